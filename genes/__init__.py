@@ -1,0 +1,1 @@
+"""The gene tree: corrections become small, enforced, revocable rules."""

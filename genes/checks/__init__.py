@@ -1,0 +1,1 @@
+"""The guard engine. Plain Python, shared by hooks, gates, the API and `genetree check`."""

@@ -1,0 +1,1 @@
+"""What runs in a checkout. It never imports Django."""

@@ -1,0 +1,1 @@
+"""The built-in reading of what people say. It needs no key, download or Django."""

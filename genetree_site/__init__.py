@@ -1,0 +1,1 @@
+"""Settings, URLs, the Celery app, the API root and the `genetree` command."""

@@ -1,0 +1,81 @@
+"""The `genetree` command. Each subcommand is imported on use, so client ones never load Django."""
+
+import importlib
+import os
+import sys
+
+from learning.errors import GeneTreeError
+
+CHECKOUT_COMMANDS = {
+    "connect": ("genes.client.connect:connect", "connect this checkout's agents to a project"),
+    "disconnect": ("genes.client.connect:disconnect", "undo connect"),
+    "doctor": ("genes.client.doctor:main", "explain what is wrong with this checkout's set-up"),
+    "check": ("genes.client.check:main", "run the guards on a change or on all files"),
+    "export": ("genes.client.check:export", "write the active guards to a file, for CI"),
+    "teach": ("genes.client.commands:teach", "state a rule"),
+    "agenda": ("genes.client.commands:agenda", "list what waits for an agent"),
+    "import-rules": ("genes.client.importing:main", "suggest rules from files and transcripts"),
+    "mcp": ("genes.client.mcp_server:main", "serve the agent's tools (agents start this)"),
+}
+SERVER_COMMANDS = {
+    "serve": ("genetree_site.commands.serve:main", "run the web server, workers and scheduler"),
+    "login-link": ("genetree_site.commands.owner:login_link", "print a one-time sign-in link"),
+    "token": ("genetree_site.commands.owner:token", "print a new personal token"),
+    "repository": ("genetree_site.commands.owner:repository", "set a project's repository"),
+    "demo": ("genes.demo:main", "build a sample project"),
+    "import": ("learning.pipeline.commands:import_", "import experiences, rewards or a suite"),
+    "export-ledger": ("learning.pipeline.commands:export", "export the same"),
+    "score": ("genes.scoring:main", "measure the judge and author on labelled cases"),
+    "backup": ("genetree_site.commands.backup:backup", "write the whole state to a file"),
+    "restore": ("genetree_site.commands.backup:restore", "load a backup into an empty install"),
+    "manage": ("genetree_site.cli:manage", "run a Django management command"),
+}
+
+
+def usage() -> str:
+    lines = ["usage: genetree COMMAND [--help]"]
+    for title, commands in ("In a checkout", CHECKOUT_COMMANDS), ("On the server", SERVER_COMMANDS):
+        lines += ["", f"{title}:"]
+        lines += [f"  {name:15}{summary}" for name, (_, summary) in commands.items()]
+    return "\n".join(lines)
+
+
+def set_up_django() -> None:
+    import django
+
+    # Another project's settings are often exported in a developer's shell.
+    os.environ["DJANGO_SETTINGS_MODULE"] = "genetree_site.settings"
+    django.setup()
+
+
+def manage(argv: list[str]) -> int:
+    from django.core.management import execute_from_command_line
+
+    execute_from_command_line(["genetree manage", *argv])
+    return 0
+
+
+def main(argv: list[str] | None = None) -> int:
+    name, *arguments = (sys.argv[1:] if argv is None else argv) or ["--help"]
+    if name in ("-h", "--help"):
+        print(usage())
+        return 0
+    if name == "--version":
+        from importlib.metadata import version
+
+        print(version("genetree"))
+        return 0
+    commands = CHECKOUT_COMMANDS | SERVER_COMMANDS
+    if name not in commands:
+        print(f"genetree: there is no command {name!r}.\n\n{usage()}", file=sys.stderr)
+        return 2
+    module, function = commands[name][0].split(":")
+    try:
+        if name in SERVER_COMMANDS:
+            set_up_django()
+        return int(getattr(importlib.import_module(module), function)(arguments))
+    except GeneTreeError as error:
+        print(f"genetree: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130

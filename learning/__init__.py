@@ -1,0 +1,1 @@
+"""Governance: projects, access, approvals, jobs, the judge and the learning pipeline."""
