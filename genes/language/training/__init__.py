@@ -1,0 +1,1 @@
+"""Training data and the training command of the built-in detector."""
