@@ -1,0 +1,1 @@
+"""Pages for the tree, the inbox and System evolution."""

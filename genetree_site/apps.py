@@ -1,0 +1,9 @@
+from django.contrib.admin.apps import AdminConfig
+
+
+class StaffAdminConfig(AdminConfig):
+    def ready(self) -> None:
+        # Importing the Celery app makes it the one that queues jobs in this process.
+        import genetree_site.celery  # noqa: F401
+
+        super().ready()

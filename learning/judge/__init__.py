@@ -1,0 +1,1 @@
+"""Typed questions, answered yes, no or unsure, and always recorded."""

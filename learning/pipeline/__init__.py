@@ -1,0 +1,1 @@
+"""The governed road from experience to an active artifact."""

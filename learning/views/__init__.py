@@ -1,0 +1,1 @@
+"""Pages for accounts, projects and approvals."""

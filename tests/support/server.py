@@ -1,0 +1,1 @@
+"""A real `genetree serve` for tests."""
