@@ -1,0 +1,22 @@
+"""A gene as an author writes it, before any gate has seen it."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+Kind = Literal["guard", "tool", "skill", "schedule", "lesson"]
+Json = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Draft:
+    kind: Kind
+    quote: str
+    """An exact substring of the message."""
+    sentence: str
+    """One line, shown to people and told to agents."""
+    text: str = ""
+    definition: Json | None = None
+    violating: tuple[Json, ...] = ()
+    compliant: tuple[Json, ...] = ()
+    cadence: str = ""
+    """Five-field cron, for schedules."""
