@@ -1,0 +1,85 @@
+"""Requests to the GeneTree server. urllib, because httpx takes longer to import than a hook has."""
+
+import http.client
+import json
+import urllib.request
+from typing import Any
+from urllib.parse import urlsplit
+
+from genes.client.connection import Connection
+from learning.errors import GeneTreeError
+
+TIMEOUT = 15.0
+
+
+class ServerUnreachable(GeneTreeError):
+    """No usable answer. The same request may work later."""
+
+    def __init__(self, message: str, *, hung: bool = False) -> None:
+        super().__init__(message)
+        self.hung = hung
+
+
+class ServerRefused(GeneTreeError):
+    def __init__(self, message: str, status: int) -> None:
+        super().__init__(message)
+        self.status = status
+
+
+def is_loopback(url: str) -> bool:
+    return urlsplit(url).hostname in ("127.0.0.1", "localhost", "::1")
+
+
+def _opener(url: str) -> urllib.request.OpenerDirector:
+    """Follows no redirect, which would hand the token to another address."""
+    opener = urllib.request.OpenerDirector()
+    if not is_loopback(url):
+        opener.add_handler(urllib.request.ProxyHandler())
+    secure = url.startswith("https:")
+    opener.add_handler(urllib.request.HTTPSHandler() if secure else urllib.request.HTTPHandler())
+    return opener
+
+
+def _exchange(url: str, outgoing: urllib.request.Request, timeout: float) -> tuple[int, bytes]:
+    try:
+        with _opener(url).open(outgoing, timeout=timeout) as response:
+            return response.status, response.read()
+    except (OSError, http.client.HTTPException) as error:
+        cause = getattr(error, "reason", error)
+        raise ServerUnreachable(
+            f"The server at {url} does not answer ({getattr(cause, 'strerror', None) or cause}).",
+            hung=isinstance(cause, TimeoutError),
+        ) from None
+
+
+def call(
+    url: str, token: str, method: str, path: str, body: object = None, *, timeout: float = TIMEOUT
+) -> Any:
+    """One API call; `path` is relative to /api/v1."""
+    headers = {"Content-Type": "application/json", "User-Agent": "genetree"}
+    if token:
+        headers["Authorization"] = f"Bearer {token}"
+    data = None if body is None else json.dumps(body).encode()
+    outgoing = urllib.request.Request(f"{url}/api/v1{path}", data, headers, method=method)
+    status, content = _exchange(url, outgoing, timeout)
+    if status >= 500 or status == 429:
+        raise ServerUnreachable(f"The server at {url} cannot answer now (HTTP {status}).")
+    try:
+        answer = json.loads(content) if content or status >= 300 else None
+    except ValueError:
+        problem = f"The server at {url} did not answer as GeneTree does (HTTP {status})."
+        raise (
+            ServerRefused(problem, status) if status >= 400 else ServerUnreachable(problem)
+        ) from None
+    if status >= 300:
+        detail = answer.get("detail") if isinstance(answer, dict) else None
+        raise ServerRefused(str(detail or f"The server refused (HTTP {status})."), status)
+    return answer
+
+
+def request(
+    connection: Connection, method: str, path: str, body: object = None, *, timeout: float = TIMEOUT
+) -> Any:
+    """One API call; `path` is relative to /api/v1/projects/{project}."""
+    full_path = f"/projects/{connection.project}/{path.lstrip('/')}"
+    return call(connection.url, connection.token, method, full_path, body, timeout=timeout)
