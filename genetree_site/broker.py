@@ -1,0 +1,48 @@
+"""Kombu's filesystem transport, made safe against readers that overtake writers and crashes."""
+
+import json
+import logging
+import os
+import time
+import uuid
+from pathlib import Path
+from queue import Empty
+from typing import Any
+
+from kombu.transport import filesystem, virtual
+from kombu.utils.json import dumps
+
+logger = logging.getLogger(__name__)
+
+
+class Channel(filesystem.Channel):
+    # Fan-out keeps a table in a file that a crash can tear, and nothing here needs it.
+    supports_fanout = False
+    get_table = virtual.Channel.get_table
+
+    def _put(self, queue: str, payload: Any, **_: Any) -> None:
+        message = Path(self.data_folder_out, f"{time.time_ns()}_{uuid.uuid4()}.{queue}.msg")
+        draft = message.with_suffix(".draft")
+        try:
+            draft.write_text(dumps(payload))
+            draft.rename(message)
+        finally:
+            draft.unlink(missing_ok=True)
+
+    def _get(self, queue: str) -> Any:
+        for name in sorted(os.listdir(self.data_folder_in)):
+            if name.endswith(f".{queue}.msg"):
+                message = Path(self.data_folder_in, name)
+                try:
+                    content = message.read_bytes()
+                    message.unlink()
+                    return json.loads(content)
+                except FileNotFoundError:
+                    continue
+                except ValueError:
+                    logger.warning("Dropped the torn queue file %s; the sweep repeats it.", name)
+        raise Empty
+
+
+class Transport(filesystem.Transport):
+    Channel = Channel

@@ -1,0 +1,158 @@
+"""`genetree serve`: the web server, the workers and beat under one command."""
+
+import fcntl
+import gc
+import shlex
+import shutil
+import socket
+import sys
+import time
+from argparse import ArgumentParser, Namespace
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
+from http.client import HTTPConnection, HTTPException
+from pathlib import Path
+
+from django.conf import settings
+
+from genetree_site.commands import install
+from genetree_site.commands.roles import run_web, run_worker
+from genetree_site.commands.supervisor import Supervisor
+from learning import links
+from learning.errors import GeneTreeError
+
+ROLES = ("web", "quick", "long")
+SECONDS_TO_ANSWER = 120
+
+
+def _parse(argv: list[str]) -> Namespace:
+    parser = ArgumentParser(prog="genetree serve", description="Run GeneTree until Ctrl-C.")
+    parser.add_argument("--port", type=int, default=8000, help="default: 8000; 0 picks a free one")
+    parser.add_argument("--host", default="127.0.0.1", help="default: 127.0.0.1")
+    parser.add_argument("--web-processes", type=int, default=1, metavar="N", help="default: 1")
+    parser.add_argument(
+        "--only",
+        nargs="+",
+        choices=ROLES,
+        default=ROLES,
+        help="run only the web server, the quick worker (with beat) or the long worker",
+    )
+    options = parser.parse_args(argv)
+    if not 0 <= options.port <= 65535:
+        parser.error("a port is a number from 0 to 65535")
+    if not 1 <= options.web_processes <= 64:
+        parser.error("--web-processes is a number from 1 to 64")
+    return options
+
+
+@contextmanager
+def _sole_server_of_home() -> Iterator[None]:
+    with (settings.SERVER_HOME / "serve.lock").open("w") as lock:
+        # The children of a server that was just killed hold the lock for a moment longer.
+        for _ in range(20):
+            with suppress(BlockingIOError):
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                break
+            time.sleep(0.1)
+        else:
+            raise GeneTreeError(
+                f"{settings.SERVER_HOME.parent} is already being served, at "
+                f"{links.absolute_url('/')}. Stop that server, or set another GENETREE_HOME."
+            )
+        yield
+
+
+def _free_address(host: str, port: int) -> tuple[str, int]:
+    """Granian shares a port with whoever else allows it, so this asks for the port alone first."""
+    try:
+        family, *_, address = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]
+        with socket.socket(family) as probe:
+            probe.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+            probe.bind(address)
+            return probe.getsockname()[0], probe.getsockname()[1]
+    except OSError as error:
+        raise GeneTreeError(
+            f"Cannot listen on port {port} of {host}: {error.strerror}. "
+            "Choose another with: genetree serve --port N"
+        ) from error
+
+
+def _local_authority(host: str, port: int) -> str:
+    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+    return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
+
+
+def _answers(authority: str) -> bool:
+    web = HTTPConnection(authority, timeout=5)
+    try:
+        web.request("GET", "/healthz")
+        return web.getresponse().status == 200
+    except (OSError, HTTPException):
+        return False
+    finally:
+        web.close()
+
+
+def _command() -> str:
+    """What to type in another terminal, where this environment may not be active."""
+    script = Path(sys.executable).with_name("genetree")
+    if not script.exists():
+        return f"{shlex.quote(sys.executable)} -m genetree_site"
+    on_path = shutil.which("genetree")
+    in_environment = sys.prefix != sys.base_prefix and on_path == str(script)
+    found = on_path and script.samefile(on_path) and not in_environment
+    return "genetree" if found else shlex.quote(str(script))
+
+
+def _welcome() -> str:
+    lines = [f"GeneTree is running at {links.absolute_url('/')} (Ctrl-C stops it)", ""]
+    # A shared server's output goes to a log, which is no place for a sign-in link.
+    if settings.PUBLIC_URL:
+        return "\n".join([*lines, f"For a sign-in link, run: {_command()} login-link", ""])
+    with install.database():
+        if admin := install.first_admin():
+            lines += ["Sign in with this link, which works once:", ""]
+            lines += [f"    {links.create_sign_in_link(admin)}", ""]
+    lines += ["Then, in the checkout where your agent works:", ""]
+    return "\n".join([*lines, f"    {_command()} connect", ""])
+
+
+def _await_web(supervisor: Supervisor, authority: str) -> bool:
+    deadline = time.monotonic() + SECONDS_TO_ANSWER
+    while supervisor.tend(0.02):
+        if _answers(authority):
+            return True
+        if time.monotonic() > deadline:
+            raise GeneTreeError("The web server did not start. The lines above say why.")
+    return False
+
+
+def main(argv: list[str]) -> int:
+    options = _parse(argv)
+    install.require_real_secret()
+    roles: dict[str, Callable[[], None]] = {}
+    authority = ""
+    with ExitStack() as stack:
+        if "web" in options.only:
+            stack.enter_context(_sole_server_of_home())
+            host, port = _free_address(options.host, options.port)
+            roles["web"] = partial(run_web, host, port, options.web_processes)
+            authority = _local_authority(host, port)
+        roles |= {queue: partial(run_worker, queue) for queue in options.only if queue != "web"}
+        with install.database():
+            install.migrate(upgrade=True)
+            install.create_first_admin()
+        if authority:
+            (settings.SERVER_HOME / "url").write_text(f"http://{authority}")
+        # The collector would otherwise touch, and so copy, the memory that the children share.
+        gc.collect()
+        gc.freeze()
+        supervisor = stack.enter_context(Supervisor(roles))
+        if not authority:
+            print(f"GeneTree's workers are running: {', '.join(roles)}", flush=True)
+        elif _await_web(supervisor, authority):
+            print(_welcome(), flush=True)
+        while supervisor.tend(0.2):
+            pass
+    return 0

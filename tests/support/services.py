@@ -1,0 +1,156 @@
+"""Scratch PostgreSQL and Redis servers, and scratch databases on a running PostgreSQL."""
+
+import glob
+import os
+import shutil
+import signal
+import socket
+import subprocess
+import tempfile
+import time
+import uuid
+from contextlib import suppress
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import psutil
+import psycopg
+import redis
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+def wait_until(condition, seconds=60, pause=0.05):
+    """Returns the condition's first true value."""
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, f"Waited {seconds} s for {condition.__qualname__}"
+        time.sleep(pause)
+    return value
+
+
+def is_running(process):
+    try:
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
+def create_database(server_url):
+    name = f"genetree_{uuid.uuid4().hex}"
+    with psycopg.connect(server_url, autocommit=True) as connection:
+        connection.execute(f"CREATE DATABASE {name}")
+    return urlsplit(server_url)._replace(path=f"/{name}").geturl()
+
+
+def drop_database(server_url, url):
+    with psycopg.connect(server_url, autocommit=True) as connection:
+        connection.execute(f"DROP DATABASE IF EXISTS {urlsplit(url).path[1:]} WITH (FORCE)")
+
+
+class Service:
+    """Runs on a free loopback port while its `with` block lasts."""
+
+    user = None
+    stop_signal = signal.SIGTERM
+
+    def __enter__(self):
+        self.port = free_port()
+        self.folder = Path(tempfile.mkdtemp(prefix="genetree-service-"))
+        self.prepare()
+        self.start()
+        return self
+
+    def prepare(self):
+        pass
+
+    def start(self):
+        with (self.folder / "log").open("a") as log:
+            self.process = subprocess.Popen(
+                self.command(), stdout=log, stderr=log, user=self.user, cwd=self.folder
+            )
+        wait_until(self.answers)
+
+    def kill(self):
+        """`kill -9` of the server and all its children."""
+        main = psutil.Process(self.process.pid)
+        main.suspend()
+        children = main.children(recursive=True)
+        for process in main, *children:
+            with suppress(psutil.NoSuchProcess):
+                process.kill()
+        self.process.wait()
+        wait_until(lambda: not any(map(is_running, children)))
+
+    def __exit__(self, *_):
+        self.process.send_signal(self.stop_signal)
+        self.process.wait()
+        shutil.rmtree(self.folder)
+
+
+class Postgres(Service):
+    user = "postgres" if os.geteuid() == 0 else None
+    stop_signal = signal.SIGINT
+
+    @staticmethod
+    def program(name):
+        folders = [os.environ["PATH"], *sorted(glob.glob("/usr/lib/postgresql/*/bin"))]
+        found = shutil.which(name, path=os.pathsep.join(folders))
+        assert found, "PostgreSQL is not installed."
+        return found
+
+    @property
+    def url(self):
+        return f"postgres://genetree@127.0.0.1:{self.port}/postgres"
+
+    def prepare(self):
+        if self.user:
+            shutil.chown(self.folder, self.user)
+        options = ["-D", "data", "-U", "genetree", "-A", "trust", "-E", "UTF8", "--no-sync"]
+        subprocess.run(
+            [self.program("initdb"), *options],
+            check=True,
+            capture_output=True,
+            user=self.user,
+            cwd=self.folder,
+        )
+
+    def command(self):
+        options = ["-h", "127.0.0.1", "-p", str(self.port), "-k", "", "-N", "300"]
+        return [self.program("postgres"), "-D", "data", *options]
+
+    def answers(self):
+        with suppress(psycopg.OperationalError), psycopg.connect(self.url):
+            return True
+        return False
+
+
+class Redis(Service):
+    @property
+    def url(self):
+        return f"redis://127.0.0.1:{self.port}/0"
+
+    def command(self):
+        return ["redis-server", "--bind", "127.0.0.1", "--port", str(self.port), "--save", ""]
+
+    def answers(self):
+        with suppress(redis.RedisError), redis.Redis.from_url(self.url) as client:
+            return client.ping()
+        return False
+
+
+def run_with_services(command):
+    """Runs a command, such as the test suite, with TEST_DATABASE_URL and TEST_BROKER_URL set."""
+    with Postgres() as postgres, Redis() as broker:
+        urls = {"TEST_DATABASE_URL": postgres.url, "TEST_BROKER_URL": broker.url}
+        return subprocess.call(command, env=os.environ | urls)
+
+
+if __name__ == "__main__":
+    import sys
+
+    sys.exit(run_with_services(sys.argv[1:]))
