@@ -1,0 +1,145 @@
+"""What a file imports, and under which local names."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from genes.checks.globs import name_matches
+from genes.checks.source import Source, Span
+from genes.checks.syntax import grammar_of, nodes_of, span_of
+
+
+class Import(NamedTuple):
+    """`local` is the name that it has in this file: "*" for all of its members, "" for none."""
+
+    module: str
+    local: str = ""
+
+
+_STATEMENT_KINDS = (
+    *("import_statement", "import_from_statement", "future_import_statement", "import_spec"),
+    *("import_declaration", "import_header", "import_directive", "import_or_export"),
+    *("use_declaration", "extern_crate_declaration", "using_directive", "preproc_include"),
+    *("namespace_use_declaration", "require_expression", "require_once_expression"),
+    *("include_expression", "include_once_expression"),
+)
+_LOADER_KINDS = ("call", "call_expression", "function_call", "builtin_function")
+_LOADERS = {
+    "javascript": r"""(require|import)\s*\(\s*["'`]""",
+    "python": r"""(__import__|(importlib\.)?import_module)\s*\(\s*["']""",
+    "ruby": r"""(require|require_relative|gem)[\s(]+["']""",
+    "lua": r"""require[\s(]*["']""",
+    "zig": r"""@import\s*\(""",
+    "elixir": r"(import|alias|require|use)\s",
+}
+_QUOTED = re.compile(r"""["'`<]([^"'`<>\n]+)["'`>]""")
+_COMMENT = re.compile(r"(?<![^\s,({])(?:#(?!\s*include)|//).*|/\*[\s\S]*?\*/")
+_KEYWORDS = re.compile(
+    r"^(?:(?:@\w+|pub(?:\([^)]*\))?|global|import|using|use|alias|require|extern|crate|static"
+    r"|function|const|class|struct|enum|func)\s+)+"
+)
+
+
+def dotted(name: str) -> str:
+    """One spelling for `a.b`, `a::b`, `a->b`, `a?.b`, `a\\b` and `a/b`."""
+    return re.sub(r"[?!&]*\.|::?|\??->|[\\/]", ".", "".join(name.split()))
+
+
+def import_spans(modules: list[str], source: Source) -> list[Span]:
+    return [
+        span
+        for span, imports in source.derived(imports_in)
+        if any(_is_inside(found.module, module, source) for found in imports for module in modules)
+    ]
+
+
+def _is_inside(found: str, module: str, source: Source) -> bool:
+    found, module = found.removeprefix("node:"), module.removeprefix("node:")
+    if source.language == "dart":
+        found, module = found.removeprefix("package:"), module.removeprefix("package:")
+    if _family(source) in ("javascript", "go"):  # There `lodash.get` is another package.
+        names, wanted = re.split("[/#]", found), module.split("/")
+    else:
+        names, wanted = dotted(found).split("."), dotted(module).split(".")
+    return len(names) >= len(wanted) and all(map(name_matches, wanted, names))
+
+
+def _family(source: Source) -> str:
+    grammar = grammar_of(source)
+    return "javascript" if grammar in ("typescript", "tsx") else grammar
+
+
+def imports_in(source: Source) -> list[tuple[Span, list[Import]]]:
+    family = _family(source)
+    nodes = nodes_of(_STATEMENT_KINDS, source)
+    if family == "go":
+        nodes = [node for node in nodes if node.kind() == "import_spec"]
+    if family == "javascript":
+        nodes += [node for node in nodes_of(("export_statement",), source) if node.field("source")]
+    found = [(span_of(node), list(_read(node.text(), family))) for node in nodes]
+    return found + list(_loaded(source, family))
+
+
+def _loaded(source: Source, family: str) -> Iterator[tuple[Span, list[Import]]]:
+    """Imports that are written as calls, such as `const fs = require("fs")`."""
+    if family not in _LOADERS or not re.search(_LOADERS[family], source.text):
+        return
+    for node in nodes_of(_LOADER_KINDS, source, regex=f"^{_LOADERS[family]}"):
+        module = _QUOTED.search(node.text())
+        if family == "elixir" or not module:
+            yield span_of(node), list(_read(node.text(), family))
+            continue
+        holder = node.parent()
+        if holder and holder.kind() == "await_expression":
+            holder = holder.parent()
+        target = holder.field("name") if holder and holder.kind() == "variable_declarator" else None
+        yield span_of(node), list(_javascript_names(module[1], target.text() if target else ""))
+
+
+def _read(statement: str, family: str) -> Iterator[Import]:
+    statement = " ".join(_COMMENT.sub("", statement).replace("\\\n", " ").split()).rstrip(";")
+    quoted = _QUOTED.search(statement) if family != "csharp" else None
+    if quoted and family == "javascript":
+        clause = re.sub(
+            r"^(import|export)( type\b)?|\bfrom\s*$|=.*", "", statement[: quoted.start()]
+        )
+        yield from _javascript_names(quoted[1], clause)
+    elif quoted:
+        alias = re.match(r"([\w.]+) [\"`]", statement) if family == "go" else None
+        local = alias[1].replace(".", "*") if alias else quoted[1].rpartition("/")[2]
+        yield Import(quoted[1], local)
+    elif names := re.match(r"from (\S+) import\b(.*)", statement):
+        yield from _listed(names[2].strip(" ()"), names[1].removesuffix(".") + ".")
+    elif family == "python":
+        for found in _listed(statement.removeprefix("import "), ""):
+            yield found if f" as {found.local}" in statement else Import(found.module)
+    elif alias := re.match(r"(?:global )?using (\w+) ?= ?(.+)", statement):
+        yield Import(alias[2], alias[1])
+    elif family == "csharp":
+        yield Import(_KEYWORDS.sub("", statement), "*")
+    else:
+        yield from _listed(_KEYWORDS.sub("", statement).replace(", as: ", " as "), "")
+
+
+def _listed(names: str, prefix: str) -> Iterator[Import]:
+    """Reads `a, b as c` and nested groups such as `a::{b, c::{d as e}}`."""
+    prefixes = [prefix]
+    for item, mark in re.findall(r"([^{},]*)([{},]|$)", names):
+        name, *alias = re.split(r" as | ?=> ?", item.strip())
+        if mark == "{":
+            prefixes.append(prefixes[-1] + name)
+        elif name:
+            module = dotted(prefixes[-1] + name.lstrip("\\:")).removesuffix(".self")
+            parent, _, last = module.rpartition(".")
+            yield Import(parent, "*") if last in "*_" else Import(module, (alias or [last])[0])
+        if mark == "}" and len(prefixes) > 1:
+            prefixes.pop()
+
+
+def _javascript_names(module: str, clause: str) -> Iterator[Import]:
+    yield Import(module)
+    whole, _, members = clause.partition("{")
+    for name in re.findall(r"[\w$]+", whole.replace("* as ", "")):
+        yield Import(module, name)
+    for member, alias in re.findall(r"(?:type )?([\w$]+)(?:(?: as |\s*:\s*)([\w$]+))?", members):
+        yield Import(module if member == "default" else f"{module}#{member}", alias or member)

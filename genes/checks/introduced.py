@@ -1,0 +1,86 @@
+"""Tells the problems that a write introduced from those that the file already had."""
+
+from __future__ import annotations
+
+from genes.checks.source import Finding, Outcome, Source
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+# An edited line is compared with this many vanished ones, which keeps the cost linear.
+MAX_COMPARISONS = 50
+
+
+def judge(find: Callable[[Source], list[Finding]], now: Source, before: Source | None) -> Outcome:
+    findings = find(now)
+    new = findings
+    if findings and before is not None:
+        new = _introduced(findings, now, find(before), before)
+    return [now.report(finding) for finding in new], len(findings) - len(new)
+
+
+def _introduced(
+    findings: list[Finding], now: Source, older: list[Finding], before: Source
+) -> list[Finding]:
+    """Pairs each problem with an older one, on the strongest evidence first."""
+    for identity in _in_context, _on_its_line:
+        findings, older = _unpaired(findings, now, older, before, identity)
+    vanished: dict[str, list[set[str]]] = {}
+    for line, text, _ in older:
+        vanished.setdefault(_squeezed(text), []).append(_words(before.line(line)))
+    return [
+        (line, text, detail)
+        for line, text, detail in findings
+        if not _take_similar(vanished.get(_squeezed(text), []), now.line(line), text)
+    ]
+
+
+def _unpaired(
+    findings: list[Finding],
+    now: Source,
+    older: list[Finding],
+    before: Source,
+    identity: Callable[[Finding, Source], object],
+) -> tuple[list[Finding], list[Finding]]:
+    waiting: dict[object, list[Finding]] = {}
+    for finding in older:
+        waiting.setdefault(identity(finding, before), []).append(finding)
+    unpaired = []
+    for finding in findings:
+        if twins := waiting.get(identity(finding, now)):
+            twins.pop()
+        else:
+            unpaired.append(finding)
+    return unpaired, [finding for twins in waiting.values() for finding in twins]
+
+
+def _on_its_line(finding: Finding, source: Source) -> object:
+    return _squeezed(finding[1]), source.line(finding[0]).strip()
+
+
+def _in_context(finding: Finding, source: Source) -> object:
+    """Of two identical lines, this picks the one that was added as the new problem."""
+    return _on_its_line(finding, source), source.line(finding[0] - 1).strip()
+
+
+def _take_similar(vanished: list[set[str]], line: str, text: str) -> bool:
+    """An edit elsewhere on the line, or a formatter's rewrapping, leaves the same old problem."""
+    if not vanished:
+        return False
+    words = _words(line)
+    speaks_for_itself = len(_words(text)) >= 3
+    for index, old in enumerate(vanished[:MAX_COMPARISONS]):
+        if speaks_for_itself or 2 * len(words & old) > len(words | old) or words == old:
+            del vanished[index]
+            return True
+    return False
+
+
+def _squeezed(text: str) -> str:
+    """The same after a formatter has changed spacing, quotes and trailing commas."""
+    return "".join(text.split()).replace("'", '"').replace(",)", ")")
+
+
+def _words(line: str) -> set[str]:
+    return set("".join(char if char.isalnum() else " " for char in line[:1000]).split())

@@ -1,0 +1,147 @@
+"""What is known about common programs' command lines. Unknown programs work by convention."""
+
+
+def _table(rows: dict[str, str]) -> dict[str, frozenset[str]]:
+    return {
+        name: frozenset(row.split()) for names, row in rows.items() for name in names.split("|")
+    }
+
+
+# Flags that take a value, by program or by program and subcommand.
+VALUE_FLAGS = _table(
+    {
+        "aws": "--profile --region --output --endpoint-url --query",
+        "bash|sh|zsh|dash|ksh": "-o -O --rcfile",
+        "cargo": "-C -Z -p --package --manifest-path --features --target",
+        "conda|mamba|micromamba": "-n --name -p --prefix -c --channel",
+        "cp|mv|ln": "-t --target-directory -S --suffix",
+        "curl": "-o --output -X --request -H --header -d --data -u --user -A -F -T -b -e -m -w",
+        "docker|podman": "-H --host --context --config",
+        "docker build": "-t --tag -f --file --build-arg --target --platform",
+        "docker compose|docker-compose": "-f --file -p --project-name --profile --env-file",
+        "docker run|docker exec|podman run": "-e --env -v --volume -p --publish -w --workdir -u "
+        "--user --name --network --entrypoint --env-file --platform --mount -m --memory",
+        "env": "-u --unset -C --chdir",
+        "gh": "-R --repo -t --title -b --body -B --base",
+        "git": "-C -c --git-dir --work-tree --namespace",
+        "git branch": "-u --set-upstream-to --contains --merged --no-merged --sort --format",
+        "git checkout": "-b -B --orphan",
+        "git clean": "-e --exclude",
+        "git commit": "-m --message -F --file --author --date --fixup --squash --trailer -t",
+        "git log|git show": "--grep --author --since --until -S -G -n",
+        "git merge|git stash|git tag": "-m --message",
+        "git push": "-o --push-option --repo",
+        "git restore": "-s --source",
+        "git switch": "--create --force-create",
+        "grep|rg": "-e --regexp -f --file -m -A -B -C -g --glob --include --exclude",
+        "head|tail": "-n -c",
+        "helm": "-n --namespace --kube-context -f --values --set --version",
+        "install": "-m -o -g -t",
+        "kubectl|oc": "-n --namespace --context --kubeconfig --cluster -l --selector -o --output "
+        "-c --container --filename",
+        "make": "-C -f --directory --file",
+        "mkdir": "-m --mode",
+        "mysql": "-e --execute -h --host -u --user -P -D",
+        "nice|ionice": "-n -c --adjustment",
+        "npm|npx|bunx": "--prefix -w --workspace --registry -p --package --tag",
+        "perl": "-e -E -I -M",
+        "pip": "-r --requirement -c --constraint -e -i --index-url --extra-index-url -t --target",
+        "pipx": "--spec --python",
+        "pnpm": "-C --dir -F --filter",
+        "poetry": "-C --directory -G --group",
+        "psql": "-c --command -d --dbname -h --host -U --username -p --port -f --file",
+        "pytest": "-k -m -p -c -o -n",
+        "python": "-m -c -W -X",
+        "rsync": "-e --exclude --include",
+        "sed": "-e --expression -f --file",
+        "sort": "-o --output -k -t",
+        "stdbuf": "-i -o -e",
+        "sudo|doas": "-u --user -g --group -C -D -h -p -R -T -U",
+        "time": "-f -o",
+        "timeout": "-s --signal -k --kill-after",
+        "touch": "-d -r -t",
+        "truncate": "-s --size -r",
+        "uv|uvx": "--with --from --python -p --project --directory --group --extra --package "
+        "--env-file --index",
+        "watch": "-n --interval",
+        "wget": "-O --output-document -P -o",
+        "xargs": "-I -n -P -L -d -a -E -s",
+        "yarn": "--cwd",
+    }
+)
+# Flags that take no value, so that the word after one is the subcommand.
+SWITCHES = frozenset({"--verbose", "--quiet", "--silent", "--debug", "--global", "--bare", "-q"})
+
+# Spellings that mean the same; the first is the one that is compared.
+SYNONYMS = {
+    "chmod|chown|chgrp": "-R/--recursive",
+    "cp": "-r/-R/--recursive -f/--force",
+    "curl": "-k/--insecure -X/--request -o/--output -H/--header -f/--fail -d/--data",
+    "docker build": "-t/--tag -f/--file",
+    "docker compose|docker-compose": "-v/--volumes -d/--detach -f/--file",
+    "docker run": "-d/--detach -v/--volume -p/--publish -e/--env -u/--user",
+    "docker system|docker image|docker volume|docker rm": "-a/--all -f/--force",
+    "git add": "-A/--all -f/--force -u/--update -p/--patch",
+    "git branch": "-d/--delete -m/--move -f/--force",
+    "git checkout|git clean|git rm": "-f/--force",
+    "git commit": "-n/--no-verify -m/--message -a/--all -s/--signoff -S/--gpg-sign",
+    "git push": "-f/--force -u/--set-upstream -d/--delete -n/--dry-run",
+    "git rebase": "-i/--interactive",
+    "git switch": "-c/--create -C/--force-create",
+    "helm": "-n/--namespace -f/--values",
+    "kubectl|oc": "-n/--namespace -A/--all-namespaces -l/--selector namespace/namespaces/ns",
+    "mysql": "-e/--execute -h/--host -u/--user",
+    "npm": "install/i/add uninstall/remove/rm/un run/run-script test/t -g/--global -f/--force "
+    "-D/--save-dev -E/--save-exact",
+    "pip": "-U/--upgrade -r/--requirement",
+    "pnpm|bun": "install/i remove/rm -g/--global -D/--save-dev",
+    "psql": "-c/--command -d/--dbname -h/--host -U/--username",
+    "rm": "-r/-R/--recursive -f/--force",
+    "sed": "-i/--in-place",
+}
+_SPELLINGS = {
+    name: {spelling: group.split("/") for group in groups for spelling in group.split("/")}
+    for name, groups in _table(SYNONYMS).items()
+}
+
+# Programs whose `-name` is one flag, not four.
+SINGLE_DASH_PROGRAMS = frozenset(
+    {"terraform", "tofu", "terragrunt", "packer", "find", "go", "java", "javac", "gcc", "clang"}
+    | {"xcodebuild", "xcrun", "ffmpeg", "openssl", "swiftc", "vault", "pwsh", "powershell"}
+)
+SHELLS = frozenset({"bash", "sh", "zsh", "dash", "ksh"})
+
+# Programs that run the rest of their command line, and how many arguments come before it.
+WRAPPERS = dict.fromkeys(
+    [
+        *("sudo", "doas", "env", "command", "builtin", "exec", "nohup", "nice", "ionice", "time"),
+        *("xargs", "stdbuf", "watch", "setsid", "caffeinate", "busybox", "xcrun", "cross-env"),
+        *("npx", "pnpx", "bunx", "uvx", "corepack", "fvm", "npm exec", "pnpm exec", "pnpm dlx"),
+        *("yarn exec", "yarn dlx", "bun x", "bundle exec", "uv run", "uv tool run", "poetry run"),
+        *("pipenv run", "pipx run", "pdm run", "hatch run", "rye run", "pixi run", "conda run"),
+        *("mamba run", "micromamba run"),
+    ],
+    0,
+) | {"timeout": 1, "flock": 1, "chroot": 1, "taskset": 1}
+
+_VERSIONED = ("python", "pip", "pypy")
+
+
+def program_name(word: str) -> str:
+    """`/usr/bin/pip3.11`, `pip.exe` and `pip@latest` are all `pip`."""
+    name = word.replace("\\", "/").rpartition("/")[2].removesuffix(".exe").removesuffix(".cmd")
+    name = name.partition("@")[0] or name
+    unversioned = name.rstrip("0123456789.")
+    return unversioned if unversioned in _VERSIONED else name
+
+
+def value_flags(program: str, subcommand: str = "") -> frozenset[str]:
+    nothing: frozenset[str] = frozenset()
+    return VALUE_FLAGS.get(program, nothing) | VALUE_FLAGS.get(f"{program} {subcommand}", nothing)
+
+
+def spellings(program: str, subcommand: str, word: str) -> list[str]:
+    for name in f"{program} {subcommand}", program:
+        if word in _SPELLINGS.get(name, ()):
+            return _SPELLINGS[name][word]
+    return [word]

@@ -1,0 +1,96 @@
+"""Which parts of a text are comments, strings, or Markdown's code."""
+
+import re
+
+from genes.checks.source import Source, Span
+
+PLAIN, COMMENT, STRING, QUOTED_CODE = range(4)
+
+_COMMENT_KINDS = (
+    *("comment", "line_comment", "block_comment", "multiline_comment", "js_comment", "haddock"),
+)
+_STRING_KINDS = (
+    *("string", "string_literal", "template_string", "raw_string", "raw_string_literal"),
+    *("interpreted_string_literal", "verbatim_string_literal", "interpolated_string"),
+    *("interpolated_string_expression", "line_string_literal", "multi_line_string_literal"),
+    *("multiline_string", "encapsed_string", "heredoc_body", "nowdoc_body", "ansi_c_string"),
+    *("string_value", "string_lit", "quoted_template", "heredoc_template", "string_expression"),
+    *("indented_string_expression", "double_quote_scalar", "single_quote_scalar", "jsx_text"),
+    "quoted_attribute_value",
+)
+_INTERPOLATION_KINDS = (
+    *("interpolation", "template_substitution", "interpolated_expression"),
+    *("template_interpolation", "command_substitution"),
+)
+
+_DOUBLE = r'"(?:[^"\\\n]|\\.)*+"'
+_QUOTES = _DOUBLE + r"|'(?:[^'\\\n]|\\.)*+'"
+_TRIPLE = r'"""[\s\S]*?(?:"""|\Z)' + r"|'''[\s\S]*?(?:'''|\Z)"
+_BLOCK = r"/\*[\s\S]*?(?:\*/|\Z)"
+_MARKUP = r"<!--[\s\S]*?(?:-->|\Z)"
+_HASH = r"(?<!\S)#.*"
+# Comments and strings of the languages that have no grammar.
+_LEXERS = {
+    "dockerfile": (r"^[ \t]*#.*", _QUOTES),
+    "graphql": ("#.*", f"{_TRIPLE}|{_DOUBLE}"),
+    "ini": (r"(?<!\S)[#;].*", _DOUBLE),
+    "makefile": (_HASH, _QUOTES),
+    "objc": (f"//.*|{_BLOCK}", _QUOTES),
+    "perl": (_HASH, _QUOTES),
+    "powershell": (rf"<#[\s\S]*?(?:#>|\Z)|{_HASH}", r""""[^"]*+"|'[^']*+'"""),
+    "protobuf": (f"//.*|{_BLOCK}", _QUOTES),
+    "r": ("#.*", _QUOTES),
+    "sql": (rf"--.*|{_BLOCK}|\{{#[\s\S]*?(?:#\}}|\Z)", r"'[^']*+'"),
+    "toml": ("#.*", rf"{_TRIPLE}|{_DOUBLE}|'[^'\n]*+'"),
+    "xml": (_MARKUP, r'(?<==)"[^"]*+"'),
+}
+_FENCE = r"^[ \t>]*+(`{3,}+(?!.*`)|~{3,}+).*[\s\S]*?(?:^[ \t>]*+\1[`~]*[ \t]*$|\Z)"
+_CODE_SPAN = r"(?<!`)(`++)(?!`).+?(?<!`)\2(?!`)"
+
+
+def is_within(places: list[str], span: Span, source: Source) -> bool:
+    """A match counts as being where it starts, so code may run on into a string."""
+    start, end = span
+    matched = source.text[start:end]
+    start += len(matched) - len(matched.lstrip()) if matched.strip() else 0
+    region = source.derived(_regions)[start]
+    if source.language == "markdown":
+        place = {PLAIN: "prose", COMMENT: "comments", QUOTED_CODE: "code"}[region]
+        return place in places
+    if region == PLAIN:
+        return "code" in places or "prose" in places
+    return ("comments" if region == COMMENT else "strings") in places
+
+
+def _regions(source: Source) -> bytearray:
+    """The kind of region at each position."""
+    regions = bytearray(len(source.text) + 1)
+    # Outer spans first, so that code inside a string, and a string inside that, paint over them.
+    for (start, end), kind in sorted(_marked(source), key=lambda item: (item[0][0], -item[0][1])):
+        regions[start:end] = bytes([kind]) * (end - start)
+    return regions
+
+
+def _marked(source: Source) -> list[tuple[Span, int]]:
+    if source.language == "markdown":
+        code = re.finditer(f"{_FENCE}|{_CODE_SPAN}|(?P<comment>{_MARKUP})", source.text, re.M)
+        return [(match.span(), COMMENT if match["comment"] else QUOTED_CODE) for match in code]
+    if source.language in _LEXERS:
+        comment, string = _LEXERS[source.language]
+        tokens = re.finditer(f"(?P<comment>{comment})|{string}", source.text, re.M)
+        return [(token.span(), COMMENT if token["comment"] else STRING) for token in tokens]
+    return _marked_by_grammar(source) if source.language else []
+
+
+def _marked_by_grammar(source: Source) -> list[tuple[Span, int]]:
+    from genes.checks.syntax import nodes_of, span_of
+
+    kinds = (
+        dict.fromkeys(_COMMENT_KINDS, COMMENT)
+        | dict.fromkeys(_STRING_KINDS, STRING)
+        | dict.fromkeys(_INTERPOLATION_KINDS, PLAIN)
+    )
+    marked = [(span_of(node), kinds[node.kind()]) for node in nodes_of(tuple(kinds), source)]
+    if source.language in ("vue", "svelte"):
+        marked += [(match.span(), COMMENT) for match in re.finditer(_MARKUP, source.text)]
+    return marked

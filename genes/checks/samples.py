@@ -1,0 +1,60 @@
+"""The first gate: a definition must hit each violating sample and no compliant one."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from genes.checks.actions import Action, Write, parse_action, text_of
+from genes.checks.compiled import CompiledChecks, compile_checks
+from genes.checks.definition import DefinitionError, validate_definition
+from genes.checks.engine import run_checks
+from genes.checks.source import clean_text, excerpt
+from learning.errors import InvalidInput
+
+MAX_SAMPLES = 50
+Samples = Sequence[Mapping[str, Any]]
+
+
+class _Unfinished(Exception):
+    pass
+
+
+def sample_objections(
+    definition: Mapping[str, Any], violating: Samples, compliant: Samples
+) -> list[str]:
+    try:
+        compiled = compile_checks({0: validate_definition(definition)})
+    except DefinitionError as error:
+        return error.problems
+    if len(violating) + len(compliant) > MAX_SAMPLES:
+        return [f"Give at most {MAX_SAMPLES} samples."]
+    objections = [] if violating else ["Give at least one violating sample, to show that it hits."]
+    for label, samples in ("Violating", violating), ("Compliant", compliant):
+        for number, sample in enumerate(samples, 1):
+            try:
+                objection = _objection(compiled, parse_action(sample), label == "Violating")
+            except InvalidInput as error:
+                objection = f"is not an action. {error}"
+            except _Unfinished as error:  # The rest would each wait for the same time limit.
+                return [*objections, f"{label} sample {number} could not be checked: {error}."]
+            objections += [f"{label} sample {number} {objection}"] if objection else []
+    return objections
+
+
+def _objection(compiled: CompiledChecks, action: Action, should_hit: bool) -> str:
+    verdict = run_checks(compiled, action)
+    if verdict.unchecked:
+        raise _Unfinished(verdict.unchecked[0])
+    if bool(verdict.hits) == should_hit:
+        return ""
+    name = action.path if isinstance(action, Write) else (text_of(action) or "").partition("\n")[0]
+    name = f"({action.type} `{excerpt(clean_text(name))}`)"
+    if verdict.hits:
+        hit = verdict.hits[0]
+        where = f" on line {hit.line}" if hit.line else ""
+        return f"{name} was hit{where}: {hit.detail or hit.excerpt}. Narrow the guard."
+    if verdict.old:
+        return f'{name} was not hit: its problem is already in "before", so it is not new.'
+    if verdict.ran:
+        return f"{name} was not hit: it is in scope, but no matcher found anything."
+    keys = '"paths", "exclude", "languages" and "on"' if isinstance(action, Write) else '"on"'
+    return f"{name} was not hit: it is outside the guard's scope. Check {keys}."

@@ -1,0 +1,261 @@
+"""Reads a command line with Bash's grammar and lists the programs that it would start."""
+
+import re
+from collections.abc import Iterator
+
+from ast_grep_py import SgNode, SgRoot
+
+from genes.checks import programs
+from genes.checks.arguments import Arguments
+from genes.checks.command_spec import is_flag
+from genes.checks.shell_words import UNKNOWN, heredoc_text, word_values
+from genes.checks.source import Source, Unchecked
+
+MAX_NESTED_SHELLS = 8
+MAX_LOOP_VALUES = 20
+_ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
+_OWN_SHELL = ("subshell", "command_substitution", "process_substitution", "function_definition")
+_REDIRECTS = ("file_redirect", "heredoc_redirect", "herestring_redirect")
+_SUBSTITUTIONS = ("command_substitution", "process_substitution")
+
+
+class State:
+    """What earlier commands on the line have changed."""
+
+    def __init__(self, via: tuple[str, ...] = (), depth: int = 0) -> None:
+        self.cwd = "."
+        self.previous_cwds: list[str] = []
+        self.variables: dict[str, str] = {"PWD": "."}
+        self.exported: list[str] = []
+        self.via = via
+        self.depth = depth
+
+    def copy(self) -> "State":
+        state = State(self.via, self.depth)
+        state.cwd, state.variables, state.exported = self.cwd, {**self.variables}, [*self.exported]
+        return state
+
+    def change_folder(self, folder: str) -> None:
+        self.previous_cwds.append(self.cwd)
+        self.cwd = folder if re.match(r"[/~\0]|[A-Za-z]:", folder) else f"{self.cwd}/{folder}"
+
+
+class Invocation:
+    """One program with its words. `sudo rm x` is two: `sudo`, and `rm` via `sudo`."""
+
+    def __init__(self, words: list[str], text: str, state: State) -> None:
+        self.program = programs.program_name(words[0]) if words else ""
+        self.words = words[1:]
+        self.arguments = Arguments(self.program, self.words)
+        self.text = text
+        self.cwd = state.cwd
+        self.via = state.via
+        self.settings = [*state.exported]
+        self.redirects: list[tuple[str, str]] = []
+        self.input: list[str] = []
+        self.piped_to: list[Invocation] = []
+
+
+def invocations_in(source: Source) -> list[Invocation]:
+    return _read_script(source.text, State())
+
+
+def _read_script(script: str, state: State) -> list[Invocation]:
+    if state.depth > MAX_NESTED_SHELLS:
+        raise Unchecked(f"it nests more than {MAX_NESTED_SHELLS} shells")
+    return _walk(SgRoot(script + "\n", "bash").root(), state, [])
+
+
+def _walk(node: SgNode, state: State, redirects: list[SgNode]) -> list[Invocation]:
+    """`redirects` were written after the node, and belong to its last command."""
+    kind, children = node.kind(), node.named_children()
+    if kind == "command":
+        return _command(node, state, redirects)
+    if kind == "redirected_statement":
+        redirects = [child for child in children if child.kind() in _REDIRECTS] + redirects
+        body = node.field("body")
+        return _walk(body, state, redirects) if body else _command(node, state, [])
+    if kind == "pipeline":
+        last = len(children) - 1
+        stages = [_walk(c, state.copy(), redirects * (i == last)) for i, c in enumerate(children)]
+        return _piped(stages)
+    if kind in ("list", "negated_command") and children:
+        found = [each for child in children[:-1] for each in _walk(child, state, [])]
+        return found + _walk(children[-1], state, redirects)
+    found = _run([], node.text(), state, redirects) if redirects else []
+    if kind == "for_statement":
+        return found + _loop(node, state)
+    inner = state.copy() if kind in _OWN_SHELL else state
+    found += [each for child in children for each in _walk(child, inner, [])]
+    if kind == "variable_assignment":
+        name, _, value = _setting(node, state).partition("=")
+        state.variables[name] = value
+    elif kind == "declaration_command":
+        found += _declaration(node, state)
+    return found
+
+
+def _piped(stages: list[list[Invocation]]) -> list[Invocation]:
+    later: list[Invocation] = []
+    for stage in reversed(stages):
+        for invocation in stage:
+            invocation.piped_to += later
+        later = stage + later
+    return later
+
+
+def _loop(node: SgNode, state: State) -> list[Invocation]:
+    variable, body, items = node.field("variable"), node.field("body"), node.field_children("value")
+    found = [each for item in items for each in _substitutions(item, state)]
+    values = [value for item in items for value in word_values(item, state.variables)]
+    if variable and body:
+        # Loops inside loops would multiply, so only the outermost is followed value by value.
+        outermost = not node.inside(kind="for_statement", stopBy="end")  # type: ignore[call-arg]
+        for value in values if outermost and 0 < len(values) <= MAX_LOOP_VALUES else [UNKNOWN]:
+            state.variables[variable.text()] = value
+            found += _walk(body, state, [])
+    return found
+
+
+def _setting(assignment: SgNode, state: State) -> str:
+    name, value = assignment.field("name"), assignment.field("value")
+    text = " ".join(word_values(value, state.variables)) if value else ""
+    return f"{name.text() if name else ''}={text}"
+
+
+def _declaration(node: SgNode, state: State) -> list[Invocation]:
+    keyword, *rest = node.children()
+    words = [_setting(n, state) if n.kind() == "variable_assignment" else n.text() for n in rest]
+    if keyword.text() == "export":
+        state.exported += words
+    return [Invocation([keyword.text(), *words], node.text(), state)]
+
+
+def _substitutions(node: SgNode, state: State) -> list[Invocation]:
+    if node.kind() in _SUBSTITUTIONS:
+        return _walk(node, state, [])
+    return [each for child in node.named_children() for each in _substitutions(child, state)]
+
+
+def _command(node: SgNode, state: State, redirects: list[SgNode]) -> list[Invocation]:
+    words: list[str] = []
+    feeding: list[Invocation] = []
+    own = [child for child in node.named_children() if child.kind() in _REDIRECTS]
+    for child in node.named_children():
+        if child.kind() not in (*_REDIRECTS, "comment"):
+            feeding += _substitutions(child, state)
+            is_setting = child.kind() == "variable_assignment"
+            words += [_setting(child, state)] if is_setting else word_values(child, state.variables)
+    text = " ".join([node.text(), *(each.text().partition("\n")[0] for each in redirects)])
+    started = _run(words, text, state, own + redirects)
+    if started[0].program in programs.SHELLS or started[0].program in ("eval", "source"):
+        return _piped([feeding, started])  # `bash <(curl x)` is `curl x | bash`.
+    return feeding + started
+
+
+def _run(words: list[str], text: str, state: State, redirects: list[SgNode]) -> list[Invocation]:
+    files, inputs, afterwards = [], [], []
+    for redirect in _flattened(redirects):
+        if redirect.kind() == "file_redirect":
+            # The grammar takes arguments that follow a redirection for more file names.
+            targets = redirect.field_children("destination")
+            values = [value for node in targets for value in word_values(node, state.variables)]
+            operator = next(child.text() for child in redirect.children() if not child.is_named())
+            files += [(operator, target) for target in values[:1]]
+            words = words + values[1:]
+        elif redirect.kind() == "herestring_redirect":
+            inputs += word_values(redirect.named_children()[-1], state.variables)
+        else:
+            inputs.append(heredoc_text(redirect))
+        afterwards += [n for n in redirect.named_children() if n.kind() not in _REDIRECTS]
+    started = list(_start(words, text, state, inputs))
+    started[0].redirects = files
+    for node in afterwards:  # What follows `<<EOF` on its line hangs below the redirection.
+        more = _walk(node, state, [])
+        started = _piped([started, more]) if node.kind() == "pipeline" else started + more
+    return started
+
+
+def _flattened(redirects: list[SgNode]) -> Iterator[SgNode]:
+    for redirect in redirects:
+        yield redirect
+        yield from (child for child in redirect.named_children() if child.kind() in _REDIRECTS)
+
+
+def _start(words: list[str], text: str, state: State, inputs: list[str]) -> Iterator[Invocation]:
+    settings = []
+    while words and _ASSIGNMENT.match(words[0]):
+        settings, words = [*settings, words[0]], words[1:]
+    invocation = Invocation(words, text, state)
+    invocation.settings += settings
+    invocation.input = inputs
+    yield invocation
+    _follow_cd(invocation, state)
+    inner = state.copy()
+    inner.exported = invocation.settings
+    for script in _scripts(invocation):
+        inner.via, inner.depth = (*state.via, invocation.program), state.depth + 1
+        yield from _read_script(script, inner)
+    for wrapper, wrapped in _wrapped(invocation):
+        inner.via = (*state.via, wrapper)
+        yield from _start(wrapped, text, inner, inputs)
+
+
+def _follow_cd(invocation: Invocation, state: State) -> None:
+    folder = invocation.arguments.subcommand or "~"
+    if invocation.program == "popd" or (invocation.program == "cd" and folder == "-"):
+        state.cwd = state.previous_cwds.pop() if state.previous_cwds else UNKNOWN
+    elif invocation.program in ("cd", "pushd"):
+        state.change_folder(folder)
+
+
+def _scripts(invocation: Invocation) -> list[str]:
+    """Shell code that the program is given as text."""
+    arguments = invocation.arguments
+    if invocation.program == "eval":
+        scripts = [" ".join(invocation.words)]
+    elif invocation.program == "su":
+        scripts = arguments.values("-c", "--command")
+    elif invocation.program == "watch" and " " in arguments.subcommand:
+        scripts = arguments.operands[:1]
+    elif invocation.program not in programs.SHELLS:
+        scripts = []
+    elif arguments.has("-c"):
+        scripts = arguments.operands[:1]
+    else:
+        scripts = [] if arguments.operands else invocation.input
+    return [script.replace(UNKNOWN, "${unknown}") for script in scripts]
+
+
+def _wrapped(invocation: Invocation) -> Iterator[tuple[str, list[str]]]:
+    """The commands that a wrapper starts, each with the wrapper's name."""
+    program, words = invocation.program, invocation.words
+    if program == "find":
+        for position, word in enumerate(words):
+            if word in ("-exec", "-execdir", "-ok", "-okdir"):
+                rest = [*words[position + 1 :], ";"]
+                yield program, rest[: next(i for i, w in enumerate(rest) if w in (";", "+"))]
+    elif program in ("python", "py"):
+        rest = _past_flags(program, words, stop_at="-m")
+        if rest[:1] == ["-m"]:
+            yield "python -m", rest[1:]
+        elif rest and rest[0].endswith(".py"):
+            yield "python", rest
+    elif not (program == "command" and words[:1] in (["-v"], ["-V"])):
+        name, rest = program, _past_flags(program, words)
+        while rest and any(wrapper.startswith(f"{name} ") for wrapper in programs.WRAPPERS):
+            name, rest = f"{name} {rest[0]}", _past_flags(program, rest[1:])
+        if name in programs.WRAPPERS and rest[programs.WRAPPERS[name] :]:
+            yield name, rest[programs.WRAPPERS[name] :]
+
+
+def _past_flags(program: str, words: list[str], stop_at: str = "") -> list[str]:
+    position, takes_value = 0, programs.value_flags(program)
+    while position < len(words) and (word := words[position]) != stop_at:
+        if not is_flag(word) and word != "--":
+            break
+        last_of_cluster = (
+            word if word.startswith("--") or not word[1:].isalpha() else f"-{word[-1]}"
+        )
+        position += 2 if last_of_cluster in takes_value else 1
+    return words[position:]

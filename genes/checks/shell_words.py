@@ -1,0 +1,74 @@
+"""The text that a shell word stands for, as far as it can be known without running anything."""
+
+import re
+
+from ast_grep_py import SgNode
+
+from genes.checks.globs import expand_braces
+
+# Stands for a part that is known only at run time. A command that is checked never contains it.
+UNKNOWN = "\0"
+_ESCAPES = {"n": "\n", "t": "\t"}
+
+
+def word_values(node: SgNode, variables: dict[str, str]) -> list[str]:
+    """Usually one word, but `{a,b}` and an unquoted variable can make several."""
+    if node.kind() == "command_name":
+        node = node.children()[0]
+    value = _value(node, variables)
+    if node.kind() in ("simple_expansion", "expansion"):
+        return value.split()
+    if node.kind() == "concatenation" and any(child.text() == "{" for child in node.children()):
+        try:
+            return expand_braces(value)
+        except ValueError:
+            return [UNKNOWN]
+    return [value]
+
+
+def _value(node: SgNode, variables: dict[str, str]) -> str:
+    kind, text = node.kind(), node.text()
+    if kind == "raw_string":
+        return text[1:-1]
+    if kind == "ansi_c_string":
+        return re.sub(r"\\(.)", lambda escape: _ESCAPES.get(escape[1], escape[1]), text[2:-1])
+    if kind == "string":
+        return _double_quoted(node, variables)
+    if kind == "concatenation":
+        return "".join(_value(child, variables) for child in node.children())
+    if kind in ("simple_expansion", "expansion"):
+        return variables.get(text.strip().strip("${}"), UNKNOWN)
+    if kind == "command_substitution":
+        return _printed_by(node)
+    if kind in ("process_substitution", "arithmetic_expansion"):
+        return UNKNOWN
+    if re.match(r"[A-Za-z]:\\|\.\.?\\\w", text):  # A Windows path: these are no escapes.
+        return text
+    return re.sub(r"\\\n|\\(.)", lambda escape: escape[1] or "", text)
+
+
+def _double_quoted(node: SgNode, variables: dict[str, str]) -> str:
+    text, pieces, position = node.text()[1:-1], [], 0
+    for child in node.named_children():
+        if child.kind() != "string_content":
+            start = text.find(written := child.text().strip(), position)
+            pieces += [_unescaped(text[position:start]), _value(child, variables)]
+            position = start + len(written)
+    return "".join([*pieces, _unescaped(text[position:])])
+
+
+def _unescaped(text: str) -> str:
+    return re.sub(r'\\\n|\\(["$`\\])', lambda escape: escape[1] or "", text)
+
+
+def _printed_by(substitution: SgNode) -> str:
+    """Agents pass long texts, such as commit messages, as "$(cat <<'EOF' ...)"."""
+    heredoc = substitution.find(kind="heredoc_redirect")
+    if heredoc and re.match(r"\s*\$\(\s*cat\s*<<[^|\n]*\n", substitution.text()):
+        return heredoc_text(heredoc).rstrip("\n")
+    return UNKNOWN
+
+
+def heredoc_text(redirect: SgNode) -> str:
+    bodies = [child.text() for child in redirect.children() if child.kind() == "heredoc_body"]
+    return "".join(bodies)

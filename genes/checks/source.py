@@ -1,0 +1,87 @@
+"""One text under check, and the problems found in it."""
+
+from __future__ import annotations
+
+from genes.checks.languages import language_of
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any, TypeVar
+
+    T = TypeVar("T")
+    Check = dict[str, Any]
+
+Span = tuple[int, int]
+# Line, the offending text, detail.
+Finding = tuple[int, str, str]
+# Path, line, excerpt, detail.
+Report = tuple[str, int, str, str]
+# What a check made of an action: its new problems and the count of old ones, or why it failed.
+Outcome = tuple[list[Report], int] | str
+
+EXCERPT_LENGTH = 160
+
+
+class Unchecked(Exception):
+    """The check could not decide. The message says why."""
+
+
+def clean_text(text: str) -> str:
+    """Text that native libraries accept, with one kind of line end."""
+    if not text.isascii():
+        text = text.removeprefix("\ufeff").encode(errors="replace").decode()
+    return text.replace("\r\n", "\n")
+
+
+class Source:
+    def __init__(self, text: str, path: str = "", kind: str = "write") -> None:
+        self.text = clean_text(text)
+        self.path = path
+        self.kind = kind
+        self.language = {"command": "bash", "reply": "markdown"}.get(kind) or language_of(path)
+        self._derived: dict[object, Any] = {}
+
+    def derived(self, compute: Callable[[Source], T]) -> T:
+        """Computes something from this text once, however many guards ask for it."""
+        if compute not in self._derived:
+            self._derived[compute] = compute(self)
+        value: T = self._derived[compute]
+        return value
+
+    @property
+    def lines(self) -> list[str]:
+        return self.derived(_lines)
+
+    def line(self, number: int) -> str:
+        return self.lines[number - 1] if 0 < number <= len(self.lines) else ""
+
+    def findings_at(self, spans: list[Span]) -> list[Finding]:
+        findings = []
+        line, counted = 1, 0
+        for start, end in sorted(set(spans)):
+            text = self.text[start:end]
+            start += len(text) - len(text.lstrip()) if text.strip() else 0
+            line += self.text.count("\n", counted, max(start, counted))
+            counted = max(start, counted)
+            findings.append((line, text, ""))
+        return findings
+
+    def report(self, finding: Finding) -> Report:
+        number, text, detail = finding
+        return self.path, number, excerpt(self.line(number) or self.path, text), detail
+
+
+def _lines(source: Source) -> list[str]:
+    return source.text.removesuffix("\n").split("\n") if source.text else []
+
+
+def excerpt(line: str, around: str = "") -> str:
+    line = line.strip()
+    if len(line) <= EXCERPT_LENGTH:
+        return line
+    start = max(0, line.find(around.strip().partition("\n")[0]) - EXCERPT_LENGTH // 4)
+    # A secret that was cut in two would no longer be recognised by redaction.
+    words = line[start : start + EXCERPT_LENGTH].split(" ")
+    whole = words[bool(start) : -1 if start + EXCERPT_LENGTH < len(line) else None]
+    return ("… " if start else "") + " ".join(whole or words) + " …"

@@ -1,0 +1,86 @@
+"""Syntax trees, from ast-grep. Call this only inside a worker: see `isolation`."""
+
+import re
+from functools import cache
+from typing import Any, cast
+
+from ast_grep_py import Config, SgNode, SgRoot
+
+from genes.checks.languages import grammars_of
+from genes.checks.source import Source, Span, Unchecked
+
+_SCRIPT = re.compile(r"<script\b(?:[^>\"']|\"[^\"]*\"|'[^']*')*>(.*?)(?:</script>|\Z)", re.S | re.I)
+
+
+def grammar_of(source: Source) -> str:
+    if source.path.lower().endswith(".tsx"):
+        return "tsx"
+    return next(iter(grammars_of(source.language)), "")
+
+
+def tree(source: Source) -> SgNode:
+    return source.derived(_parse)
+
+
+def _parse(source: Source) -> SgNode:
+    text = _scripts_of(source.text) if source.language in ("vue", "svelte") else source.text
+    return SgRoot(text, grammar_of(source)).root()
+
+
+def _scripts_of(component: str) -> str:
+    """Blanks all but the scripts, so that positions stay those of the whole file."""
+    pieces, position = [], 0
+    for script in _SCRIPT.finditer(component):
+        pieces += [re.sub(r".", " ", component[position : script.start(1)]), script[1]]
+        position = script.end(1)
+    return "".join(pieces)
+
+
+def span_of(node: SgNode) -> Span:
+    extent = node.range()
+    return extent.start.index, extent.end.index
+
+
+def nodes_of(kinds: tuple[str, ...], source: Source, **conditions: Any) -> list[SgNode]:
+    """The nodes of whichever of these kinds the file's grammar has."""
+    known = _known_kinds(kinds, grammar_of(source))
+    rule = {"any": [{"kind": kind} for kind in known], **conditions}
+    return _find(tree(source), {"rule": rule}) if known else []
+
+
+@cache
+def _known_kinds(kinds: tuple[str, ...], grammar: str) -> list[str]:
+    return [kind for kind in kinds if not rule_problem({"rule": {"kind": kind}}, [grammar])]
+
+
+def _find(root: SgNode, config: dict[str, Any]) -> list[SgNode]:
+    return root.find_all(cast(Config, config))
+
+
+def rule_of(matcher: str, value: Any) -> dict[str, Any]:
+    if matcher == "pattern":
+        return {"rule": {"any": [{"pattern": pattern} for pattern in value]}}
+    return dict(value) if "rule" in value else {"rule": value}
+
+
+def rule_spans(rule: dict[str, Any], source: Source) -> list[Span]:
+    try:
+        return [span_of(node) for node in _find(tree(source), rule)]
+    except RuntimeError:
+        # A rule about JSX suits TypeScript, though only one of its two grammars accepts it.
+        if problem := rule_problem(rule, list(grammars_of(source.language))):
+            raise Unchecked(problem) from None
+        return []
+
+
+def rule_problem(rule: dict[str, Any], grammars: list[str]) -> str:
+    """Why none of the grammars accepts the rule; "" if one does."""
+    problem = ""
+    for grammar in grammars:
+        try:
+            _find(SgRoot("", grammar).root(), rule)
+        except Exception as error:
+            problem = " ".join(str(error).partition("Stack backtrace")[0].split())[:400]
+        else:
+            return ""
+    return problem
