@@ -1,0 +1,74 @@
+"""Genes as subjects of the shared approval mechanism, and what a change of mode does to them."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from django.db.models import Q, QuerySet
+from django.dispatch import receiver
+
+from genes.actions import asking
+from genes.actions.change import changing
+from genes.models import Gene, Rivalry, Wording
+from learning import approvals, signals
+from learning.access import Actor
+from learning.models import Mode, Project
+
+
+def displacing(gene_id: int) -> QuerySet[Rivalry]:
+    """The rivalries that approving this gene settles in its favour."""
+    rivalries = Rivalry.objects.filter(challenger=gene_id, open=True)
+    return rivalries.exclude(relation=Rivalry.Relation.DOUBTFUL, granted=False)
+
+
+class GeneSubject:
+    template = "genes/approval.html"
+
+    def basis(self, subject_id: int) -> approvals.Basis:
+        revision = Wording.objects.filter(gene=subject_id).values_list("pk", flat=True).first()
+        replaced = displacing(subject_id).order_by("rival").values_list("rival__wording", flat=True)
+        return approvals.Basis(str(revision), ",".join(map(str, replaced)))
+
+    def authors(self, subject_id: int) -> set[int]:
+        return Gene.objects.get(pk=subject_id).teachers()
+
+    def titles(self, subject_ids: Sequence[int]) -> dict[int, str]:
+        return dict(Wording.objects.filter(gene__in=subject_ids).values_list("gene", "sentence"))
+
+    def context(self, subject_id: int) -> dict[str, Any]:
+        replaced = displacing(subject_id).select_related("rival__wording")
+        return {
+            "gene": Gene.objects.select_related("wording", "project", "entry").get(pk=subject_id),
+            "replaced": [rivalry.rival for rivalry in replaced],
+        }
+
+    def approve(self, actor: Actor, subject_id: int) -> None:
+        with changing(actor, Project.objects.get(gene=subject_id), "Approved") as change:
+            gene = change.gene(subject_id)
+            displacing(subject_id).update(granted=True)
+            # A gene that no person said has had no trial yet; approval starts it.
+            earned = gene.earned or bool(gene.teachers())
+            change.update(gene, approved=True, for_everyone=True, earned=earned)
+            change.note(gene, "approved")
+            asking.hand_to_admins(change, gene)
+            asking.tell_teachers(gene)
+
+    def deny(self, actor: Actor, subject_id: int, reason: str) -> None:
+        with changing(actor, Project.objects.get(gene=subject_id), "Denied") as change:
+            gene = change.gene(subject_id)
+            change.fail(gene, Gene.Cause.DENIED, reason)
+            asking.tell_teachers(gene)
+
+
+SUBJECT = GeneSubject()
+approvals.register(Gene, SUBJECT)
+
+
+@receiver(signals.mode_changed)
+def apply_mode(actor: Actor, project: Project, **_: Any) -> None:
+    with changing(actor, project, f"Mode changed to {project.activation_mode}") as change:
+        live = Gene.objects.filter(project=project, verified=True).exclude(state__in=Gene.ENDED)
+        unapproved = Q(approved=False) & ~Q(state=Gene.State.ACTIVE)
+        if project.activation_mode != Mode.TRUSTED_AUTOMATIC:
+            live.filter(unapproved).update(for_everyone=False)
+        for gene_id in live.filter(unapproved).values_list("pk", flat=True):
+            change.touch(gene_id)

@@ -1,0 +1,136 @@
+"""Deletion reaches the genes. It all happens in one transaction, and work in flight re-reads."""
+
+import shutil
+from datetime import timedelta
+from typing import Any
+
+from django.db import transaction
+from django.db.models import Q, QuerySet
+from django.db.models.signals import post_delete
+from django.dispatch import receiver
+from django.utils import timezone
+
+from genes.actions.change import Change, changing
+from genes.models import (
+    AgendaItem,
+    Conversation,
+    Gene,
+    Hit,
+    Invitation,
+    Message,
+    Notice,
+    Receipt,
+    Source,
+    SystemRecord,
+    Tree,
+    Turn,
+    Wording,
+)
+from genes.models.conversations import Erased
+from genes.repository import clones_of
+from learning import audit
+from learning.access import Actor, locked
+from learning.errors import NotFound
+from learning.models import Project
+from learning.pipeline.ledgers import erase_experiences_from
+from learning.scrubbing import scrub_after_commit
+
+# Longer than a client would plausibly hold an event that was already stored.
+RECEIPT_LIFETIME = timedelta(days=90)
+
+
+def delete_conversation(actor: Actor, conversation: Conversation) -> None:
+    if conversation.person != actor.user:
+        raise NotFound("There is no such conversation.")
+    with changing(actor, conversation.project, "A conversation was deleted") as change:
+        Conversation.objects.filter(pk=conversation.pk).update(deleted=True)
+        _erase(change, conversation.messages.all(), Q(conversation=conversation), Erased.DELETED)
+        SystemRecord.objects.filter(conversations=conversation).delete()
+        audit.record(actor, change.project, conversation, "conversation deleted")
+
+
+def erase_message(actor: Actor, message: Message, why: Erased) -> None:
+    """For a message that was edited or rolled back."""
+    with changing(actor, message.project, f"A message was {why}") as change:
+        _erase(change, Message.objects.filter(pk=message.pk), Q(message=message), why)
+        SystemRecord.objects.filter(conversations=message.conversation_id).delete()
+        audit.record(actor, change.project, message, f"message {why}")
+
+
+def _erase(change: Change, messages: QuerySet[Message], came_from_it: Q, why: Erased) -> None:
+    project = change.project
+    sources = Source.objects.filter(came_from_it, erased="")
+    gene_ids = set(sources.values_list("gene", flat=True))
+    sources.update(quote="", incident=None, erased=why)
+    for gene in map(change.gene, sorted(gene_ids)):
+        if _outlives_its_source(gene):
+            change.note(gene, f"quote {why}", "It stands on something else too, and keeps working.")
+        else:
+            erase_words(change, gene)
+    erase_experiences_from(project, [f"message:{pk}" for pk in messages.values_list("pk", flat=True)])
+    AgendaItem.objects.filter(came_from_it).delete()
+    _clear_turns(Turn.objects.filter(came_from_it), why)
+    _clear_messages(messages, why)
+    Tree.outdate_views(project)
+    scrub_after_commit()
+
+
+def _outlives_its_source(gene: Gene) -> bool:
+    standing = gene.sources.filter(erased="")
+    if gene.ended:
+        # Its text does no work any more, so nothing is gained by keeping erased words in it.
+        return standing.exists() and not gene.sources.filter(gave_words=True).exclude(erased="")
+    if gene.approved or gene.said_right.exists():
+        return True
+    return standing.filter(Q(teaches=True) | ~Q(quote="")).exists()
+
+
+def erase_words(change: Change, gene: Gene) -> None:
+    change.retire(gene, Gene.Cause.ERASED)
+    if not Wording.objects.filter(gene=gene).delete()[0]:
+        return
+    quoting = gene.sources.exclude(quote="")
+    messages = quoting.values_list("message", flat=True)
+    erase_experiences_from(change.project, [f"message:{pk}" for pk in messages])
+    quoting.update(quote="", incident=None, erased=Erased.DELETED)
+    gene.gates.update(detail="")
+    gene.hits.update(excerpt="", path="")
+    gene.agenda_items.all().delete()
+    Invitation.objects.filter(Q(gene=gene) | Q(rivalry__rival=gene)).delete()
+    Notice.objects.filter(gene=gene).delete()
+    change.note(gene, "words erased")
+    Tree.outdate_views(change.project)
+    scrub_after_commit()
+
+
+def _clear_messages(messages: QuerySet[Message], why: Erased) -> None:
+    Notice.objects.filter(suggestion__in=messages).delete()
+    messages.filter(outcome=Message.Outcome.SUGGESTED).update(outcome=Message.Outcome.NONE)
+    messages.update(text="", incident=None, read=True, erased=why)
+
+
+def _clear_turns(turns: QuerySet[Turn], why: Erased) -> None:
+    Hit.objects.filter(turn__in=turns).update(excerpt="", path="", held_for=None)
+    turns.update(reply="", diff="", commands=[], erased=why)
+
+
+def expire(project: Project) -> None:
+    """Keeps counts and quotes, and retires nothing."""
+    now = timezone.now()
+    old = {"project": project, "created_at__lt": now - timedelta(days=project.retention_days)}
+    with locked(project):
+        messages = Message.objects.filter(erased="", **old)
+        turns = Turn.objects.filter(erased="", **old)
+        if messages.exists() or turns.exists():
+            Source.objects.filter(incident__isnull=False, **old).update(incident=None)
+            _clear_messages(messages, Erased.EXPIRED)
+            _clear_turns(turns, Erased.EXPIRED)
+            scrub_after_commit()
+        Notice.objects.filter(**old).delete()
+        Receipt.objects.filter(project=project, created_at__lt=now - RECEIPT_LIFETIME).delete()
+
+
+@receiver(post_delete, sender=Project)
+def remove_clone(instance: Project, **_: Any) -> None:
+    clones = clones_of(instance.pk)
+    transaction.on_commit(lambda: shutil.rmtree(clones, ignore_errors=True))

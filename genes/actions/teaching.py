@@ -1,0 +1,168 @@
+"""How words enter: a person's message, a suggestion that they confirm, an agent's proposal."""
+
+import uuid
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.utils import timezone
+
+from genes.gates.admission import propose
+from genes.conversation_answers import parse_answer
+from genes.lanes.immediate import mark_learned, read_message
+from genes.language.author import explicit_rule
+from genes.language.detector import LIKELY, lasting_probability
+from genes.language.draft import Draft
+from genes.language.origin import persons_words
+from genes.models import Conversation, Gene, Message, Source
+from genes.gates.results import record_gate
+from genes.gates.program_checks import run_program_checks
+from learning.access import Actor, locked, require_role
+from learning.errors import Conflict, InvalidInput, NotFound, TooLarge
+from learning.jobs import enqueue
+from learning.models import Project, Role
+from learning.redaction import redact
+
+MAX_MESSAGE = 50_000
+QUOTABLE_FOR = timedelta(days=1)
+# Shorter words are in almost any message, so they would prove nothing.
+SHORTEST_QUOTE_BYTES = 8
+
+
+def redact_all(value: Any) -> Any:
+    """Redacts every string in a JSON value."""
+    if isinstance(value, str):
+        return redact(value)
+    if isinstance(value, dict):
+        return {key: redact_all(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return type(value)(redact_all(item) for item in value)
+    return value
+
+
+@dataclass(frozen=True)
+class Said:
+    """A message that is ready to store. Making one is the slow part, so it needs no lock."""
+
+    text: str
+    explicit: bool
+    imported: bool
+    probable: bool
+    incident: dict[str, Any] | None
+    time_zone: str
+
+    @classmethod
+    def of(
+        cls,
+        prompt: str,
+        *,
+        explicit: bool = False,
+        imported: bool = False,
+        incident: dict[str, Any] | None = None,
+        time_zone: str = "UTC",
+    ) -> "Said":
+        if len(prompt) > MAX_MESSAGE:
+            raise TooLarge(f"A message is at most {MAX_MESSAGE:,} characters.")
+        text = redact(persons_words(prompt))
+        explicit = explicit or explicit_rule(text) is not None
+        probable = bool(text) and not imported
+        probable = probable and bool(
+            explicit or parse_answer(text) or lasting_probability(text) >= LIKELY
+        )
+        return cls(text, explicit, imported, probable, redact_all(incident), time_zone)
+
+
+def open_conversation(project: Project, person: User, key: str, host: str = "") -> Conversation:
+    return Conversation.objects.get_or_create(
+        project=project, person=person, key=key, defaults={"host": host}
+    )[0]
+
+
+def store_message(conversation: Conversation, key: str, said: Said) -> Message:
+    """Call it under the project's lock. The same key again adds nothing."""
+    message, is_new = Message.objects.get_or_create(
+        project=conversation.project,
+        person=conversation.person,
+        key=key,
+        defaults={"conversation": conversation, "read": not said.text, **vars(said)},
+    )
+    if is_new:
+        Conversation.objects.filter(pk=conversation.pk).update(last_at=timezone.now(), deleted=False)
+        if said.text:
+            enqueue(read_message, message.pk, conversation.project)
+    return message
+
+
+def record_message(actor: Actor, project: Project, conversation: str, key: str, said: Said) -> Message:
+    with locked(project) as project:
+        require_role(actor, project, Role.MEMBER)
+        return store_message(open_conversation(project, actor.person, conversation), key, said)
+
+
+def teach(actor: Actor, project: Project, text: str) -> Message:
+    """States a rule outright, as the form on the tree does."""
+    if not text.strip():
+        raise InvalidInput("Write the rule first.")
+    key = f"form-{uuid.uuid4()}"
+    return record_message(actor, project, key, key, Said.of(text, explicit=True))
+
+
+def answer_suggestion(actor: Actor, message: Message, *, is_rule: bool) -> None:
+    with locked(message.project) as project:
+        own = Message.objects.filter(pk=message.pk, person=actor.person)
+        if not own.exists():
+            raise NotFound("There is no such message.")
+        require_role(actor, project, Role.MEMBER)
+        if not own.filter(outcome=Message.Outcome.SUGGESTED).update(outcome=Message.Outcome.NONE):
+            raise Conflict("This suggestion was already answered.")
+        if is_rule:
+            own.update(explicit=True, imported=False, read=False, said_at=timezone.now())
+            enqueue(read_message, message.pk, project)
+
+
+def _quoted_message(project: Project, person: User, quote: str) -> Message | None:
+    if len(quote.encode()) < SHORTEST_QUOTE_BYTES:
+        return None
+    recent = Message.objects.filter(
+        project=project, person=person, imported=False, said_at__gte=timezone.now() - QUOTABLE_FOR
+    )
+    words = " ".join(quote.split())
+    return next((m for m in recent.order_by("-pk")[:200] if words in " ".join(m.text.split())), None)
+
+
+def propose_as_agent(
+    actor: Actor,
+    project: Project,
+    draft: Draft,
+    incident: dict[str, Any] | None = None,
+    conversation: str = "",
+) -> Gene:
+    """Without the person's recorded words, the gene counts as the agent's own conclusion."""
+    require_role(actor, project, Role.MEMBER)
+    clean = Draft(**redact_all(vars(draft)))
+    if clean.definition != draft.definition:
+        raise InvalidInput("The definition holds what looks like a secret. Match its shape instead.")
+    # A guard against secrets has them in its samples, which are redacted before they are stored.
+    checked = run_program_checks(draft, incident) if clean != draft else None
+    with locked(project) as project:
+        message = _quoted_message(project, actor.person, clean.quote)
+        source = Source(person=actor.person, incident=redact_all(incident), teaches=bool(message))
+        if message:
+            source.message, source.conversation = message, message.conversation
+            source.quote, source.said_at = clean.quote, message.said_at
+            mark_learned(message)
+        else:
+            source.conversation = conversation_at_hand(project, actor.person, conversation)
+            source.message = source.conversation.latest_message()
+        gene = propose(actor, project, clean, Gene.Origin.AGENT, [source])
+        if checked:
+            record_gate(gene, checked)
+        return gene
+
+
+def conversation_at_hand(project: Project, person: User, key: str) -> Conversation:
+    """An MCP server is not told its conversation, so the person's latest one stands in for it."""
+    latest = Conversation.objects.filter(project=project, person=person, deleted=False)
+    found = None if key else latest.order_by("last_at").last()
+    return found or open_conversation(project, person, key or "agent")

@@ -1,0 +1,208 @@
+from functools import lru_cache
+from typing import Annotated, Any, Literal
+from uuid import UUID
+
+from django.contrib.auth.models import User
+from django.db.models import Count, Q, QuerySet
+from ninja import Field, Query, Router, Schema, Status
+from pydantic import BaseModel
+
+from genes import delivery
+from genes.actions import answering, teaching
+from genes.checks.actions import parse_action
+from genes.checks.compiled import CompiledChecks, compile_checks
+from genes.checks.engine import run_checks
+from genes.events import ActionJson, JsonObject
+from genes.language.draft import Draft, Kind
+from genes.models import Gene, Invitation, Tree
+from learning.access import get_project
+from learning.api import ApiRequest, Id, Items, Text, Window
+from learning.errors import NotFound
+from learning.links import absolute_url
+from learning.models import Project, Role
+
+router = Router(tags=["genes"])
+
+
+class GeneOut(BaseModel):
+    id: int
+    sentence: str
+    kind: Gene.Kind
+    state: Gene.State
+    origin: Gene.Origin
+    level: int
+    settled: bool
+    waiting: str = Field(description="Why a verified gene reaches no agent yet.")
+    cause: str = Field(description="Why it ended, as a class.")
+    reason: str
+    repeats: int
+    parent: int | None
+    url: str
+
+
+class GateOut(Schema):
+    number: int
+    outcome: str
+    detail: str
+
+
+class GeneDetail(GeneOut):
+    text: str
+    definition: dict[str, Any] | None
+    quotes: list[str]
+    gates: list[GateOut]
+
+
+class Proposal(BaseModel):
+    kind: Kind
+    sentence: Annotated[Text, Field(max_length=2000)]
+    text: Annotated[Text, Field(max_length=20_000)] = ""
+    definition: JsonObject | None = None
+    violating: list[ActionJson] = Field([], max_length=20)
+    compliant: list[ActionJson] = Field([], max_length=20)
+    cadence: Annotated[Text, Field(max_length=100)] = ""
+    incident: ActionJson | None = None
+    quote: Annotated[Text, Field(max_length=2000)] = ""
+    conversation: Annotated[Text, Field(max_length=200)] = ""
+
+
+class InvitationOut(BaseModel):
+    id: int
+    kind: Invitation.Kind
+    cause: str
+    gene: int | None
+    question: str
+    answers: list[str]
+
+
+class CheckIn(BaseModel):
+    type: Literal["write", "command", "reply"]
+    path: str | None = None
+    content: str | None = None
+    before: str | None = None
+    command: str | None = None
+    cwd: str | None = None
+    text: str | None = None
+
+
+class HitOut(BaseModel):
+    gene: int
+    sentence: str
+    path: str
+    line: int
+    excerpt: str
+    detail: str
+
+
+class CheckOut(BaseModel):
+    generation: int
+    hits: list[HitOut]
+    held: list[HitOut] = Field(description="Hits of demoted guards, which nobody has judged real.")
+    existing: int = Field(description="Problems that were there before the write.")
+    ran: int
+    unchecked: dict[int, str]
+
+
+def _genes(project: Project) -> QuerySet[Gene]:
+    repeats = Count("sources", filter=Q(sources__repeat=True))
+    genes = Gene.objects.filter(project=project).select_related("wording", "project")
+    return genes.annotate(repeats=repeats).order_by("pk")
+
+
+def _summary(gene: Gene) -> dict[str, Any]:
+    fields = ("id", "sentence", "kind", "state", "origin", "level", "settled", "waiting", "cause")
+    return {name: getattr(gene, name) for name in (*fields, "repeats")} | {
+        "reason": gene.reason or gene.get_cause_display() or gene.get_waiting_display(),
+        "parent": gene.parent_id,
+        "url": absolute_url(gene.get_absolute_url()),
+    }
+
+
+@router.get("/genes", response=Items[GeneOut])
+def list_genes(
+    request: ApiRequest, slug: str, window: Query[Window], state: Gene.State | None = None
+) -> dict[str, Any]:
+    """Oldest first."""
+    genes = _genes(get_project(request.auth, slug))
+    listed = window.of(genes.filter(state=state) if state else genes)["items"]
+    return {"items": [_summary(gene) for gene in listed]}
+
+
+@router.get("/genes/{gene_id}", response=GeneDetail)
+def show_gene(request: ApiRequest, slug: str, gene_id: Id) -> dict[str, Any]:
+    gene = _genes(get_project(request.auth, slug)).filter(pk=gene_id).first()
+    if gene is None:
+        raise NotFound("There is no such gene.")
+    return _summary(gene) | {
+        "text": gene.wording.text if gene.has_words else "",
+        "definition": gene.wording.definition if gene.has_words else None,
+        "quotes": [source.quote for source in gene.sources.order_by("pk") if source.quote],
+        "gates": list(gene.gates.all()),
+    }
+
+
+@router.post("/proposals", response={202: GeneDetail})
+def propose_gene(request: ApiRequest, slug: str, body: Proposal) -> Status[dict[str, Any]]:
+    """An agent's own draft. Poll the gene until it is `settled` for the gates' objections."""
+    project = get_project(request.auth, slug, Role.MEMBER)
+    words = body.model_dump(exclude={"incident", "conversation", "violating", "compliant"})
+    draft = Draft(violating=tuple(body.violating), compliant=tuple(body.compliant), **words)
+    gene = teaching.propose_as_agent(request.auth, project, draft, body.incident, body.conversation)
+    return Status(202, show_gene(request, slug, gene.pk))
+
+
+@router.get("/invitations", response=Items[InvitationOut])
+def list_invitations(request: ApiRequest, slug: str, window: Query[Window]) -> dict[str, Any]:
+    """The open ones. People answer them in the inbox or in their conversation."""
+    asked = Invitation.objects.filter(project=get_project(request.auth, slug), state="open")
+    return {
+        "items": [
+            InvitationOut(
+                id=invitation.pk,
+                kind=invitation.kind,
+                cause=invitation.cause,
+                gene=invitation.gene_id,
+                question=answering.question_of(invitation),
+                answers=list(answering.choices_of(invitation).values()),
+            )
+            for invitation in window.of(answering.with_subjects(asked).order_by("pk"))["items"]
+        ]
+    }
+
+
+@lru_cache(maxsize=32)
+def _checks_for(
+    project: Project, person: User, edition: UUID
+) -> tuple[CompiledChecks, dict[int, dict[str, Any]]]:
+    """`edition` is only the key: a new one makes the cached checks unreachable."""
+    genes = {g["id"]: g for g in delivery.genes_in_force(project, person) if g["definition"]}
+    return compile_checks({pk: gene["definition"] for pk, gene in genes.items()}), genes
+
+
+@router.post("/checks", response=CheckOut)
+def check_action(request: ApiRequest, slug: str, body: CheckIn) -> CheckOut:
+    """Runs the guards in force for the caller on one action. Nothing is stored."""
+    project = get_project(request.auth, slug)
+    action = parse_action(body.model_dump(exclude_unset=True))
+    tree = Tree.of(project)
+    compiled, genes = _checks_for(project, request.auth.person, tree.edition)
+    verdict = run_checks(compiled, action)
+    hits = [
+        HitOut(
+            gene=hit.gene,
+            sentence=genes[hit.gene]["sentence"],
+            path=hit.path,
+            line=hit.line,
+            excerpt=hit.excerpt,
+            detail=hit.detail,
+        )
+        for hit in verdict.hits
+    ]
+    return CheckOut(
+        generation=tree.generation,
+        hits=[hit for hit in hits if not genes[hit.gene]["held"]],
+        held=[hit for hit in hits if genes[hit.gene]["held"]],
+        existing=sum(verdict.old.values()),
+        ran=len(verdict.ran),
+        unchecked=verdict.unchecked,
+    )

@@ -1,0 +1,134 @@
+"""The events that clients send."""
+
+import json
+from typing import Annotated, Any, Literal
+from zoneinfo import ZoneInfo
+
+from ninja import Field
+from pydantic import AfterValidator, BaseModel, BeforeValidator, TypeAdapter
+
+from genes.actions.teaching import Said
+from genes.checks.actions import parse_action
+from learning.api import Id, Text
+from learning.errors import InvalidInput
+
+MAX_DIFF = 6000
+MAX_COMMANDS = 20
+MAX_SAMPLE = 100_000
+
+
+def _trimmed(length: int) -> BeforeValidator:
+    """An excerpt that is too long is still evidence."""
+    return BeforeValidator(lambda text: text[:length].replace("\0", "") if isinstance(text, str) else text)
+
+
+def _action(value: dict[str, Any]) -> dict[str, Any]:
+    try:
+        parse_action(value)
+    except InvalidInput as error:
+        raise ValueError(str(error)) from None
+    return value
+
+
+def _storable_json(value: dict[str, Any]) -> dict[str, Any]:
+    text = json.dumps(value, ensure_ascii=False, allow_nan=False)
+    if len(text.encode()) > MAX_SAMPLE:
+        raise ValueError(f"it is over {MAX_SAMPLE:,} bytes")
+    if "\\u0000" in text.replace("\\\\", ""):
+        raise ValueError("text cannot hold a NUL character")
+    return value
+
+
+def _time_zone(name: str) -> str:
+    """A machine's odd idea of its zone must not cost the message."""
+    try:
+        return str(ZoneInfo(name))
+    except (KeyError, ValueError, OSError):
+        return "UTC"
+
+
+Key = Annotated[Text, Field(min_length=1, max_length=200)]
+Count = Annotated[int, Field(ge=0, lt=2**31)]
+JsonObject = Annotated[dict[str, Any], AfterValidator(_storable_json)]
+ActionJson = Annotated[JsonObject, AfterValidator(_action)]
+GeneIds = Annotated[list[Id], Field(max_length=10_000)]
+
+
+class NewMessage(BaseModel):
+    conversation: Key
+    id: Key
+    text: Text
+    explicit: bool = Field(False, description="The person says that it is a rule.")
+    imported: bool = Field(False, description="It can only become a suggestion.")
+    incident: ActionJson | None = Field(None, description="The action that it corrects.")
+    timezone: Annotated[Text, Field(max_length=64), AfterValidator(_time_zone)] = "UTC"
+
+    def said(self) -> Said:
+        return Said.of(
+            self.text,
+            explicit=self.explicit,
+            imported=self.imported,
+            incident=self.incident,
+            time_zone=self.timezone,
+        )
+
+
+class MessageEvent(NewMessage):
+    type: Literal["message"]
+
+
+class _Event(BaseModel):
+    id: Key
+    conversation: Annotated[Text, Field(max_length=200)] = ""
+
+
+class EditEvent(_Event):
+    type: Literal["edit"]
+    message: Key
+    text: Text
+
+
+class RollbackEvent(_Event):
+    type: Literal["rollback"]
+    message: Key
+
+
+class ReportedHit(BaseModel):
+    id: Key
+    gene: Id
+    path: Annotated[Text, _trimmed(1000)] = ""
+    line: Count = 0
+    excerpt: Annotated[Text, _trimmed(1000)] = ""
+    held: bool = False
+
+
+class TurnEvent(_Event):
+    type: Literal["turn"]
+    turn: Key
+    message: Key | None = None
+    generation: Count | None = None
+    duty: Id | None = None
+    delivered: GeneIds = []
+    omitted: GeneIds = []
+    ran: GeneIds = []
+    unchecked: GeneIds = []
+    skills_loaded: list[Text] = []
+    hits: Annotated[list[ReportedHit], Field(max_length=1000)] = []
+    reply: Annotated[Text, _trimmed(2000)] = ""
+    diff: Annotated[Text, _trimmed(MAX_DIFF)] = ""
+    commands: list[Annotated[Text, _trimmed(1000)]] = []
+
+
+class InstructionsEvent(_Event):
+    type: Literal["instructions"]
+    files: Annotated[dict[str, Annotated[Text, _trimmed(100_000)]], Field(max_length=20)]
+
+
+class FaultEvent(_Event):
+    type: Literal["fault"]
+    source: Literal["host", "tool", "genetree"]
+    summary: Annotated[Text, _trimmed(500)]
+
+
+Event = MessageEvent | EditEvent | RollbackEvent | TurnEvent | InstructionsEvent | FaultEvent
+EVENT: TypeAdapter[Event] = TypeAdapter(Annotated[Event, Field(discriminator="type")])

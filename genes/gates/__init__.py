@@ -1,0 +1,1 @@
+"""The gates that a gene passes before its trial, cheapest first."""

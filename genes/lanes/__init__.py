@@ -1,0 +1,1 @@
+"""Where genes come from: at once, after a turn, and by periodic comparison."""

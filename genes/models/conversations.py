@@ -1,0 +1,110 @@
+"""What people's checkouts send. A message is visible to its author alone."""
+
+from django.contrib.auth.models import User
+from django.db import models
+from django.db.models import Q
+from django.utils import timezone
+
+from learning.models import ProjectRow
+
+
+class Erased(models.TextChoices):
+    EXPIRED = "expired"
+    EDITED = "edited"
+    DELETED = "deleted"
+
+
+class Conversation(ProjectRow):
+    person = models.ForeignKey(User, models.PROTECT)
+    key = models.CharField(max_length=200)
+    host = models.CharField(max_length=40, blank=True)
+    last_at = models.DateTimeField(default=timezone.now)
+    deleted = models.BooleanField(
+        default=False, help_text="Its words are gone. The row stays so that repeats add nothing."
+    )
+
+    class Meta:
+        indexes = [models.Index(fields=["person", "project", "-last_at"])]
+        constraints = [
+            models.UniqueConstraint(name="one_conversation", fields=["project", "person", "key"])
+        ]
+
+    def latest_message(self) -> "Message | None":
+        return self.messages.filter(erased="").order_by("pk").last()
+
+
+class Message(ProjectRow):
+    class Outcome(models.TextChoices):
+        NONE = "none"
+        SUGGESTED = "suggested"
+        LEARNED = "learned"
+
+    conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="messages")
+    person = models.ForeignKey(User, models.PROTECT)
+    key = models.CharField(max_length=240)
+    text = models.TextField(blank=True)
+    incident = models.JSONField(null=True, blank=True)
+    time_zone = models.CharField(max_length=64, default="UTC")
+    explicit = models.BooleanField(default=False)
+    imported = models.BooleanField(default=False)
+    probable = models.BooleanField(
+        default=False, help_text="It looks like a rule, so the prompt hook waits for the outcome."
+    )
+    said_at = models.DateTimeField(default=timezone.now)
+    read = models.BooleanField(default=False)
+    outcome = models.CharField(max_length=10, choices=Outcome, default=Outcome.NONE)
+    erased = models.CharField(max_length=10, choices=Erased, blank=True)
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["project", "created_at"]),
+            models.Index(name="suggestions", fields=["person"], condition=Q(outcome="suggested")),
+            models.Index(name="probable", fields=["person", "said_at"], condition=Q(probable=True)),
+        ]
+        constraints = [
+            models.UniqueConstraint(name="one_message", fields=["project", "person", "key"])
+        ]
+
+
+class Receipt(ProjectRow):
+    """An event that was stored, so that it counts once however often it is sent."""
+
+    person = models.ForeignKey(User, models.PROTECT)
+    key = models.CharField(max_length=200)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(name="one_receipt", fields=["project", "person", "key"])
+        ]
+
+
+class Checkout(ProjectRow):
+    """One host in one of a person's checkouts, as last heard from."""
+
+    person = models.ForeignKey(User, models.PROTECT)
+    key = models.CharField(max_length=200)
+    host = models.CharField(max_length=40)
+    generation = models.PositiveIntegerField(null=True, blank=True)
+    last_event_at = models.DateTimeField(null=True, blank=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(name="one_checkout", fields=["project", "person", "key", "host"])
+        ]
+
+
+class Instructions(ProjectRow):
+    """The rules in a person's AGENTS.md and its kin.
+
+    They are kept per person, so that one checkout's file cannot mute a rule for the team.
+    """
+
+    person = models.ForeignKey(User, models.PROTECT)
+    rules = models.JSONField(default=list)
+    restated_genes = models.JSONField(default=list)
+
+    class Meta:
+        verbose_name_plural = "instructions"
+        constraints = [
+            models.UniqueConstraint(name="one_set_of_instructions", fields=["project", "person"])
+        ]

@@ -1,0 +1,74 @@
+"""Generations freeze which genes reach whom. The words live elsewhere, where erasure finds them."""
+
+import uuid
+
+from django.contrib.auth.models import User
+from django.db import models
+
+from genes.models.genes import Gene
+from learning.immutability import immutable
+from learning.models import Project, ProjectRow
+
+
+class Tree(models.Model):
+    """The moving head of a project's tree."""
+
+    project = models.OneToOneField(Project, models.CASCADE, primary_key=True)
+    generation = models.PositiveIntegerField(default=0)
+    edition = models.UUIDField(
+        default=uuid.uuid4, help_text="Changes whenever clients must fetch their view again."
+    )
+    last_compared_turn = models.BigIntegerField(default=0)
+
+    def __str__(self) -> str:
+        return f"tree of project {self.pk}"
+
+    @classmethod
+    def of(cls, project: Project) -> "Tree":
+        return cls.objects.get_or_create(project=project)[0]
+
+    @classmethod
+    def outdate_views(cls, project: Project) -> None:
+        cls.objects.filter(project=project).update(edition=uuid.uuid4())
+
+
+@immutable()
+class Generation(ProjectRow):
+    number = models.PositiveIntegerField()
+    person = models.ForeignKey(User, models.PROTECT, null=True, blank=True)
+    reason = models.CharField(max_length=200)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(name="one_generation", fields=["project", "number"])]
+
+    def __str__(self) -> str:
+        return f"generation {self.number}"
+
+
+@immutable()
+class Entry(ProjectRow):
+    """Whom a gene reaches from this generation on, until a later entry for the same gene."""
+
+    generation = models.ForeignKey(Generation, models.CASCADE, related_name="entries")
+    gene = models.ForeignKey(Gene, models.CASCADE, related_name="entries")
+    state = models.CharField(max_length=12, choices=Gene.State)
+    everyone = models.BooleanField()
+    people = models.JSONField(
+        default=list, blank=True, help_text="Whom it reaches or, if it is for everyone, spares."
+    )
+    held = models.BooleanField(default=False)
+
+    class Meta:
+        verbose_name_plural = "entries"
+        constraints = [models.UniqueConstraint(name="one_entry", fields=["generation", "gene"])]
+
+    @property
+    def in_force(self) -> bool:
+        return self.state in Gene.IN_FORCE
+
+    @property
+    def reach(self) -> tuple[str, bool, list[int], bool]:
+        return self.state, self.everyone, self.people, self.held
+
+    def reaches(self, person_id: int) -> bool:
+        return self.in_force and self.everyone != (person_id in self.people)

@@ -1,0 +1,330 @@
+"""A gene, its erasable words, and what it stands on."""
+
+import re
+
+from django.contrib.auth.models import User
+from django.db import models
+from django.db.models import Q
+from django.utils import timezone
+
+from genes.language.draft import Draft
+from genes.models.conversations import Conversation, Erased, Message
+from genes.skill_format import hash_of
+from learning.immutability import immutable
+from learning.models import Mode, Project, ProjectRow
+
+MAX_LEVEL = 5
+TOOL_SLOTS = 8
+
+
+@immutable(except_for=("enabled", "last_loaded_at"))
+class Skill(ProjectRow):
+    """One of the project's own skills, which its rules fill, or an imported one with its files."""
+
+    number = models.PositiveIntegerField()
+    title = models.CharField(max_length=64)
+    description = models.CharField(max_length=1024)
+    files = models.JSONField(default=dict, blank=True)
+    source_hash = models.CharField(max_length=64, blank=True)
+    enabled = models.BooleanField(default=True)
+    last_loaded_at = models.DateTimeField(null=True, blank=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(name="one_skill", fields=["project", "number"])]
+
+    def __str__(self) -> str:
+        return self.title
+
+    @property
+    def imported(self) -> bool:
+        return bool(self.source_hash)
+
+    @property
+    def intact(self) -> bool:
+        return hash_of(self.files) == self.source_hash
+
+    @property
+    def name(self) -> str:
+        """The folder that hosts load. It never changes, so no prompt cache is invalidated."""
+        if self.imported:
+            return self.title
+        words = re.findall(r"[a-z0-9]+", self.project.slug[:40])
+        return "-".join([*words, "practices", str(self.number)])
+
+
+class Gene(ProjectRow):
+    class Kind(models.TextChoices):
+        GUARD = "guard", "Guard"
+        TOOL = "tool", "Check tool"
+        SKILL = "skill", "Skill rule"
+        SCHEDULE = "schedule", "Schedule"
+        LESSON = "lesson", "Lesson"
+
+    class State(models.TextChoices):
+        PROPOSED = "proposed", "Proposed"
+        VERIFYING = "verifying", "Verifying"
+        ON_TRIAL = "on_trial", "On trial"
+        ACTIVE = "active", "Active"
+        RETIRED = "retired", "Retired"
+        DID_NOT_PASS = "did_not_pass", "Did not pass"
+
+    class Origin(models.TextChoices):
+        PERSON = "person", "A person's words"
+        AGENT = "agent", "Written by an agent"
+        HARDENING = "hardening", "A text rule that kept being broken"
+        PERIODIC = "periodic", "Periodic comparison"
+
+    class Cause(models.TextChoices):
+        INVALID = "invalid", "Its structure is not valid"
+        SAMPLES = "samples", "It gets its own samples wrong"
+        INCIDENT = "incident", "It misses the action that was corrected"
+        OFF_TARGET = "off_target", "It does not address what was said"
+        NOT_ONE = "not_one", "It holds more than one requirement"
+        CONFLICT = "conflict", "It conflicts with a rule in force"
+        UNTRUE = "untrue", "Its sentence does not say what it does"
+        TREE_FULL = "tree_full", "The project has as many genes as it can hold"
+        FAULT = "fault", "GeneTree could not verify it"
+        DENIED = "denied", "An admin denied it"
+        DECLINED = "declined", "The schedule was declined"
+        KEPT_OLD = "kept_old", "The old rule was kept"
+        OVERTURNED = "overturned", "Its teacher said the opposite"
+        STOPPED = "stopped", "Someone stopped using it"
+        LESSON_GONE = "lesson_gone", "The rule that it came from was withdrawn or rewritten"
+        SKILL_DISABLED = "skill_disabled", "Its skill was disabled"
+        DUPLICATE = "duplicate", "It repeats another rule"
+        REPLACED = "replaced", "It was replaced"
+        ERASED = "erased", "Its words were edited or deleted"
+
+    class Waiting(models.TextChoices):
+        STAGED = "staged", "Staged: this project's mode lets no new gene reach an agent"
+        APPROVAL = "approval", "Waits for an admin's approval"
+        RIVAL = "rival", "Waits for an answer on the rule that it contradicts"
+        ACCEPTANCE = "acceptance", "Waits for its schedule to be accepted"
+
+    CHECKS = (Kind.GUARD, Kind.TOOL)
+    TEXT_RULES = (Kind.SKILL, Kind.LESSON)
+    IN_FORCE = (State.ON_TRIAL, State.ACTIVE)
+    ENDED = (State.RETIRED, State.DID_NOT_PASS)
+    BRANCHES = {
+        "Tools and guards": CHECKS,
+        "Skills": (Kind.SKILL,),
+        "Schedules": (Kind.SCHEDULE,),
+        "Profile": (Kind.LESSON,),
+    }
+
+    kind = models.CharField(max_length=10, choices=Kind)
+    origin = models.CharField(max_length=10, choices=Origin)
+    state = models.CharField(max_length=12, choices=State, default=State.PROPOSED)
+    waiting = models.CharField(max_length=10, choices=Waiting, blank=True)
+    cause = models.CharField(max_length=16, choices=Cause, blank=True)
+    reason = models.TextField(blank=True)
+    ended_at = models.DateTimeField(null=True, blank=True)
+
+    parent = models.ForeignKey(
+        "self",
+        models.SET_NULL,
+        null=True,
+        blank=True,
+        related_name="children",
+        help_text="What it hangs under in the tree: the older gene that it replaced or repeated.",
+    )
+    derived_from = models.ForeignKey(
+        "self", models.SET_NULL, null=True, blank=True, related_name="derived"
+    )
+    skill = models.ForeignKey(Skill, models.SET_NULL, null=True, blank=True, related_name="genes")
+    tool_slot = models.PositiveSmallIntegerField(null=True, blank=True)
+    entry = models.OneToOneField(
+        "Entry",
+        models.SET_NULL,
+        null=True,
+        blank=True,
+        related_name="+",
+        help_text="Whom it reaches in the newest generation.",
+    )
+
+    compared_at = models.DateTimeField(
+        null=True, blank=True, help_text="Last compared with other rules; set by the second gate."
+    )
+    verified = models.BooleanField(default=False, help_text="It passed the first three gates.")
+    earned = models.BooleanField(default=False, help_text="It has earned activation.")
+    needs_approval = models.BooleanField(
+        default=False, help_text="It began to wait for an admin; no change of mode lifts that."
+    )
+    approved = models.BooleanField(default=False)
+    for_everyone = models.BooleanField(default=False)
+    held = models.BooleanField(default=False, help_text="Hits are handed over once judged real.")
+    said_right = models.ManyToManyField(User, blank=True, related_name="+")
+
+    level = models.PositiveSmallIntegerField(default=0)
+    counting_since = models.DateTimeField(default=timezone.now)
+    sets_counted = models.PositiveIntegerField(default=0)
+    alarms_since = models.DateTimeField(default=timezone.now)
+    deliveries = models.PositiveIntegerField(default=0)
+    omissions = models.PositiveIntegerField(default=0)
+    runs = models.PositiveIntegerField(default=0)
+    unchecked_runs = models.PositiveIntegerField(default=0)
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["project", "state"]),
+            models.Index(fields=["state", "cause"]),
+        ]
+        constraints = [
+            models.CheckConstraint(name="level_in_range", condition=Q(level__lte=MAX_LEVEL)),
+            models.CheckConstraint(
+                name="slot_in_range", condition=Q(tool_slot__range=(1, TOOL_SLOTS))
+            ),
+            models.UniqueConstraint(name="one_tool_a_slot", fields=["project", "tool_slot"]),
+            models.CheckConstraint(
+                name="tool_in_force_has_slot",
+                condition=~Q(kind="tool", state__in=["on_trial", "active"], tool_slot=None),
+            ),
+            models.CheckConstraint(
+                name="end_keeps_its_cause",
+                condition=~Q(state__in=["retired", "did_not_pass"], cause=""),
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return f"gene {self.pk}"
+
+    def get_absolute_url(self) -> str:
+        return f"/p/{self.project.slug}/genes/{self.pk}/"
+
+    @property
+    def has_words(self) -> bool:
+        return hasattr(self, "wording")
+
+    @property
+    def sentence(self) -> str:
+        return self.wording.sentence if self.has_words else "(erased)"
+
+    @property
+    def is_check(self) -> bool:
+        return self.kind in self.CHECKS
+
+    @property
+    def in_force(self) -> bool:
+        return self.state in self.IN_FORCE
+
+    @property
+    def ended(self) -> bool:
+        return self.state in self.ENDED
+
+    @property
+    def settled(self) -> bool:
+        return self.verified or self.ended
+
+    @property
+    def subject(self) -> str:
+        """How the judge's records name it."""
+        return f"gene:{self.pk}"
+
+    def is_protected_in(self, project: Project) -> bool:
+        """What an admin approved, only a signed-in admin retires, replaces or demotes."""
+        return self.approved and project.activation_mode != Mode.TRUSTED_AUTOMATIC
+
+    def reaches(self, person_id: int) -> bool:
+        return self.entry is not None and self.entry.reaches(person_id)
+
+    def teachers(self) -> set[int]:
+        """Empty for a gene that no person said."""
+        return set(self.sources.filter(teaches=True).values_list("person_id", flat=True))
+
+    def draft(self) -> Draft:
+        wording = self.wording
+        return Draft(
+            kind=self.kind,  # type: ignore[arg-type]
+            quote="",
+            sentence=wording.sentence,
+            text=wording.text,
+            definition=wording.definition,
+            violating=tuple(wording.violating),
+            compliant=tuple(wording.compliant),
+            cadence=wording.cadence,
+        )
+
+
+@immutable(erasable=True)
+class Wording(ProjectRow):
+    """A gene's words. They can be erased but never changed: new words are a new revision."""
+
+    gene = models.OneToOneField(Gene, models.CASCADE, related_name="wording")
+    sentence = models.TextField()
+    text = models.TextField(blank=True)
+    definition = models.JSONField(null=True, blank=True)
+    violating = models.JSONField(default=list, blank=True)
+    compliant = models.JSONField(default=list, blank=True)
+    cadence = models.CharField(max_length=100, blank=True)
+
+
+class Source(ProjectRow):
+    """Something that a gene stands on. Its quote is all that teammates see of a message."""
+
+    gene = models.ForeignKey(Gene, models.CASCADE, related_name="sources")
+    person = models.ForeignKey(User, models.PROTECT)
+    conversation = models.ForeignKey(Conversation, models.CASCADE, null=True, blank=True)
+    message = models.ForeignKey(
+        Message, models.CASCADE, null=True, blank=True, related_name="sources"
+    )
+    quote = models.TextField(blank=True)
+    incident = models.JSONField(null=True, blank=True)
+    said_at = models.DateTimeField(default=timezone.now)
+    teaches = models.BooleanField(default=True, help_text="Its person is one of the teachers.")
+    gave_words = models.BooleanField(default=True, help_text="The gene was worded from it.")
+    repeat = models.BooleanField(
+        default=False, help_text="It was said again although the gene already reached its person."
+    )
+    reminded = models.BooleanField(default=False)
+    erased = models.CharField(max_length=10, choices=Erased, blank=True)
+
+
+class GateResult(ProjectRow):
+    class Outcome(models.TextChoices):
+        PASSED = "passed", "Passed"
+        UNSURE = "unsure", "Left to the trial"
+        FAILED = "failed", "Failed"
+        NOT_RUN = "not_run", "Did not run"
+
+    NAMES = {1: "Program checks", 2: "Diff review", 3: "Real execution"}
+
+    gene = models.ForeignKey(Gene, models.CASCADE, related_name="gates")
+    number = models.PositiveSmallIntegerField()
+    outcome = models.CharField(max_length=10, choices=Outcome)
+    detail = models.TextField(blank=True)
+
+    class Meta:
+        ordering = ["number"]
+        constraints = [models.UniqueConstraint(name="one_result_a_gate", fields=["gene", "number"])]
+
+    @property
+    def name(self) -> str:
+        return self.NAMES[self.number]
+
+
+class Rivalry(ProjectRow):
+    """A newer gene would take an older one's place."""
+
+    class Relation(models.TextChoices):
+        OPPOSITE = "opposite", "says the opposite of"
+        REWRITE = "rewrite", "rewrites"
+        INCLUDES = "includes", "includes"
+        DOUBTFUL = "doubtful", "may repeat or contradict"
+
+    challenger = models.ForeignKey(Gene, models.CASCADE, related_name="challenges")
+    rival = models.ForeignKey(Gene, models.CASCADE, related_name="challenged_by")
+    relation = models.CharField(max_length=10, choices=Relation)
+    granted = models.BooleanField(default=False, help_text="Someone entitled to chose the new one.")
+    open = models.BooleanField(default=True)
+
+    class Meta:
+        verbose_name_plural = "rivalries"
+        constraints = [models.UniqueConstraint(name="one_rivalry", fields=["challenger", "rival"])]
+
+    @property
+    def contrary(self) -> bool:
+        return self.relation in (self.Relation.OPPOSITE, self.Relation.REWRITE)
+
+    @property
+    def doubtful(self) -> bool:
+        return self.relation == self.Relation.DOUBTFUL
