@@ -81,6 +81,7 @@ def _view(project: Project, person: User | None, tree: Tree) -> dict[str, Any]:
         "project": project.slug,
         "person": person.username if person else None,
         "generation": tree.generation,
+        "erasures": tree.erasures,
         "genes": genes,
         "skills": _skills(project, rules_by_skill),
     }

@@ -71,7 +71,7 @@ def _erase(change: Change, messages: QuerySet[Message], came_from_it: Q, why: Er
     AgendaItem.objects.filter(came_from_it).delete()
     _clear_turns(Turn.objects.filter(came_from_it), why)
     _clear_messages(messages, why)
-    Tree.outdate_views(project)
+    Tree.outdate_views(project, erased=True)
     scrub_after_commit()
 
 
@@ -99,7 +99,7 @@ def erase_words(change: Change, gene: Gene) -> None:
     Invitation.objects.filter(Q(gene=gene) | Q(rivalry__rival=gene)).delete()
     Notice.objects.filter(gene=gene).delete()
     change.note(gene, "words erased")
-    Tree.outdate_views(change.project)
+    Tree.outdate_views(change.project, erased=True)
     scrub_after_commit()
 
 

@@ -28,11 +28,10 @@ COUNTERS = {
 
 
 def note_checkout(
-    actor: Actor, project: Project, key: str, host: str, generation: int | None, *, at_work: bool
+    actor: Actor, project: Project, key: str, host: str, generation: int | None
 ) -> None:
-    """`at_work` is false for a contact that no agent's hook made, such as the self-test."""
     latest: dict[str, object] = {"generation": generation}
-    if at_work:
+    if host != Checkout.COMMAND_LINE:
         latest["last_event_at"] = timezone.now()
     Checkout.objects.bulk_create(
         [Checkout(project=project, person=actor.person, key=key, host=host, **latest)],

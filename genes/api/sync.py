@@ -47,6 +47,7 @@ class View(BaseModel):
     project: str
     person: str | None
     generation: int
+    erasures: int
     genes: list[ViewGene]
     skills: list[ViewSkill]
 
@@ -98,9 +99,8 @@ def sync(request: ApiRequest, slug: str, body: SyncIn) -> SyncOut:
     if Tree.of(project).edition.hex != body.view:
         answer.view = View.model_validate(delivery.view_for(project, person))
         generation = answer.view.generation
-    at_work = body.moment != "other"
-    reporting.note_checkout(actor, project, body.checkout, body.host, generation, at_work=at_work)
-    if at_work:
+    reporting.note_checkout(actor, project, body.checkout, body.host, generation)
+    if body.moment != "other":
         own = Conversation.objects.filter(project=project, person=person, key=body.conversation)
         conversation = own.first()
         answer.notices = delivery.take_notices(project, person, conversation)

@@ -81,6 +81,9 @@ class Receipt(ProjectRow):
 class Checkout(ProjectRow):
     """One host in one of a person's checkouts, as last heard from."""
 
+    COMMAND_LINE = "cli"
+    """The host of a contact that no hook made. It shows a connection, but no working hooks."""
+
     person = models.ForeignKey(User, models.PROTECT)
     key = models.CharField(max_length=200)
     host = models.CharField(max_length=40)

@@ -18,6 +18,9 @@ class Tree(models.Model):
     edition = models.UUIDField(
         default=uuid.uuid4, help_text="Changes whenever clients must fetch their view again."
     )
+    erasures = models.PositiveIntegerField(
+        default=0, help_text="When it changes, clients drop their older views too."
+    )
     last_compared_turn = models.BigIntegerField(default=0)
 
     def __str__(self) -> str:
@@ -28,8 +31,9 @@ class Tree(models.Model):
         return cls.objects.get_or_create(project=project)[0]
 
     @classmethod
-    def outdate_views(cls, project: Project) -> None:
-        cls.objects.filter(project=project).update(edition=uuid.uuid4())
+    def outdate_views(cls, project: Project, *, erased: bool = False) -> None:
+        erasures = models.F("erasures") + int(erased)
+        cls.objects.filter(project=project).update(edition=uuid.uuid4(), erasures=erasures)
 
 
 @immutable()
