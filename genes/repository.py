@@ -25,7 +25,7 @@ class RepositoryUnreadable(GeneTreeError):
 def _git(folder: Path, *arguments: str) -> str:
     try:
         return subprocess.run(
-            ["git", "-C", folder, *arguments],
+            ["git", "-C", folder, "-c", "core.fsmonitor=false", *arguments],
             env={**os.environ, "GIT_TERMINAL_PROMPT": "0"},
             stdin=subprocess.DEVNULL,
             capture_output=True,

@@ -6,11 +6,12 @@ from genes.actions import asking
 from genes.actions.change import Change, changing
 from genes.checks.compiled import compile_checks
 from genes.checks.scan import scan_repository
-from genes.checks.verdict import Hit as Finding
+from genes.checks.engine import Hit as Finding
 from genes.gates.results import Outcome, Result, fail_unverifiable, record_gate, unsettled_gene
 from genes.models import Gene, Hit
-from genes.repository import RepositoryUnreadable, up_to_date_checkout
+from genes.repository import up_to_date_checkout
 from learning.access import SYSTEM
+from learning.errors import GeneTreeError
 from learning.jobs import job
 from learning.redaction import redact
 
@@ -36,7 +37,7 @@ def execute(gene: Gene) -> Execution:
     try:
         root = up_to_date_checkout(project)
         scan = scan_repository(str(root), compile_checks({gene.pk: gene.wording.definition}))
-    except RepositoryUnreadable as error:
+    except GeneTreeError as error:
         return Execution(Result(3, Outcome.NOT_RUN, f"The repository could not be read: {error}"))
     checked = scan.matched.get(gene.pk, 0)
     if scan.hits:
