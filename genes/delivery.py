@@ -92,7 +92,9 @@ def _skills(project: Project, rules_by_skill: dict[int, list[str]]) -> list[dict
     for skill in Skill.objects.filter(project=project, enabled=True).order_by("number"):
         skill.project = project
         if not skill.imported and skill.pk in rules_by_skill:
-            text = write_manifest(skill.name, skill.title, skill.description, rules_by_skill[skill.pk])
+            text = write_manifest(
+                skill.name, skill.title, skill.description, rules_by_skill[skill.pk]
+            )
             skills.append({"name": skill.name, "files": {MANIFEST: text}})
         elif skill.imported and skill.intact:
             skills.append({"name": skill.name, "files": skill.files})
@@ -103,9 +105,13 @@ def _skills(project: Project, rules_by_skill: dict[int, list[str]]) -> list[dict
 
 def is_settling(project: Project, person: User) -> bool:
     just_now = timezone.now() - WORTH_WAITING_FOR
-    said = Message.objects.filter(person=person, probable=True, said_at__gte=just_now, project=project)
+    said = Message.objects.filter(
+        person=person, probable=True, said_at__gte=just_now, project=project
+    )
     verifying = Q(sources__gene__verified=False, sources__gene__ended_at=None)
-    held = Hit.objects.filter(held_for=person, project=project, verdict="", created_at__gte=just_now)
+    held = Hit.objects.filter(
+        held_for=person, project=project, verdict="", created_at__gte=just_now
+    )
     return said.filter(Q(read=False) | verifying).exists() or held.exists()
 
 
@@ -120,7 +126,9 @@ def should_propose(conversation: Conversation) -> bool:
 
 def take_confirmed_hits(project: Project, person: User) -> list[dict[str, Any]]:
     real = Hit.objects.filter(project=project, held_for=person, verdict=Hit.Verdict.REAL)
-    hits = list(real.filter(gene__state__in=Gene.IN_FORCE).values("id", "gene", "path", "line", "excerpt"))
+    hits = list(
+        real.filter(gene__state__in=Gene.IN_FORCE).values("id", "gene", "path", "line", "excerpt")
+    )
     if hits:
         real.filter(pk__in=[hit["id"] for hit in hits]).update(held_for=None)
     return hits
@@ -142,7 +150,9 @@ def take_notices(project: Project, person: User, conversation: Conversation | No
 def _line(notice: Notice) -> str:
     inbox = absolute_url("/inbox/")
     if invitation := notice.invitation:
-        answers = " or ".join(f"“{label} Q{invitation.pk}”" for label in choices_of(invitation).values())
+        answers = " or ".join(
+            f"“{label} Q{invitation.pk}”" for label in choices_of(invitation).values()
+        )
         return f"{question_of(invitation)} Reply {answers}, or answer at {inbox}"
     if notice.suggestion_id:
         return f"Was that a rule to keep? Confirm it in one click: {inbox}"

@@ -19,7 +19,9 @@ MAX_SAMPLE = 100_000
 
 def _trimmed(length: int) -> BeforeValidator:
     """An excerpt that is too long is still evidence."""
-    return BeforeValidator(lambda text: text[:length].replace("\0", "") if isinstance(text, str) else text)
+    return BeforeValidator(
+        lambda text: text[:length].replace("\0", "") if isinstance(text, str) else text
+    )
 
 
 def _action(value: dict[str, Any]) -> dict[str, Any]:

@@ -10,7 +10,9 @@ from learning.access import Actor
 from learning.models import Project
 
 
-def commit_generation(actor: Actor, project: Project, reason: str, entries: Sequence[Entry]) -> None:
+def commit_generation(
+    actor: Actor, project: Project, reason: str, entries: Sequence[Entry]
+) -> None:
     """Call it under the project's lock."""
     tree = Tree.of(project)
     tree.generation += 1

@@ -43,16 +43,14 @@ ONE_GENE = Question("one_gene", "Is `rule` about a single subject?")
 NO_CONFLICT = Question(
     "no_conflict", "Can `rule` be obeyed together with every one of `other_rules`?"
 )
-SENTENCE_TRUE = Question(
-    "sentence_true", "Is `sentence` a true summary of what `mechanism` does?"
-)
+SENTENCE_TRUE = Question("sentence_true", "Is `sentence` a true summary of what `mechanism` does?")
 
 RELEVANT = Question("relevant", "Does `rule` apply to the work shown in `turn`?")
 FOLLOWED = Question("followed", "Does the work shown in `turn` obey `rule`?")
 REAL_HIT = Question("real_hit", "Does `excerpt`, found at `path`, break `rule`?")
 CONCLUDED = Question(
     "concluded",
-    "Does `reply` report a discovery about this project that would change how later tasks are done?",
+    "Does `reply` report a discovery about this project that later tasks should heed?",
 )
 
 

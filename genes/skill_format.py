@@ -50,10 +50,14 @@ def read_skill(upload: bytes) -> SkillPackage:
     except (yaml.YAMLError, RecursionError) as error:
         raise InvalidInput(f"The front matter of {MANIFEST} is not valid YAML: {error}") from None
     if not isinstance(fields, dict):
-        raise InvalidInput(f"{MANIFEST} must start with a name and a description between --- lines.")
+        raise InvalidInput(
+            f"{MANIFEST} must start with a name and a description between --- lines."
+        )
     name, description = fields.get("name"), fields.get("description")
     if not (isinstance(name, str) and len(name) <= 64 and _NAME.fullmatch(name)):
-        raise InvalidInput("A skill's name is up to 64 lower-case letters, digits and single hyphens.")
+        raise InvalidInput(
+            "A skill's name is up to 64 lower-case letters, digits and single hyphens."
+        )
     if not (isinstance(description, str) and 0 < len(description) <= 1024):
         raise InvalidInput("A skill's description is 1 to 1,024 characters.")
     return SkillPackage(name, description, files)

@@ -46,7 +46,8 @@ def question_of(invitation: Invitation) -> str:
         return f"{rule} {rivalry.get_relation_display()} “{rivalry.rival.sentence}”. Replace it?"
     if invitation.kind == Kind.FIX:
         problems = _counted(invitation.problems, "problem")
-        return f"Check {rule} found {problems} in {_counted(invitation.files, 'existing file')}. Fix them?"
+        files = _counted(invitation.files, "existing file")
+        return f"Check {rule} found {problems} in {files}. Fix them?"
     if invitation.kind == Kind.SCHEDULE:
         return f"Make {rule} a duty, {agenda.describe_cadence(invitation.gene.wording.cadence)}?"
     ending = "Put it back on trial?" if invitation.cause == Cause.FALSE_ALARMS else "Switch it off?"
@@ -148,11 +149,18 @@ def answer_in_conversation(message: Message, spoken: SpokenAnswer) -> bool:
     """Whether the person's message answered a question that they had been asked."""
     actor = Actor(message.person, Via.AGENT_TOKEN)
     asked = with_subjects(answerable_invitations(actor).filter(project=message.project))
-    asked = asked.filter(pk=spoken.invitation_id) if spoken.invitation_id else _just_told(asked, message)
+    asked = (
+        asked.filter(pk=spoken.invitation_id)
+        if spoken.invitation_id
+        else _just_told(asked, message)
+    )
     fitting = [
         invitation
         for invitation in asked
-        if choices_of(invitation).get(spoken.choice, "").lower().startswith(spoken.phrase.split()[0])
+        if choices_of(invitation)
+        .get(spoken.choice, "")
+        .lower()
+        .startswith(spoken.phrase.split()[0])
     ]
     if len(fitting) != 1:
         return False

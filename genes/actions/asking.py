@@ -67,7 +67,9 @@ def _deciders(project: Project, gene: Gene, *others: Gene) -> set[int]:
     if gene.is_protected_in(project):
         return set()
     teachers = gene.teachers().union(*(other.teachers() for other in others))
-    return set(people_with(project, Role.MEMBER).filter(pk__in=teachers).values_list("pk", flat=True))
+    return set(
+        people_with(project, Role.MEMBER).filter(pk__in=teachers).values_list("pk", flat=True)
+    )
 
 
 def invite_to_replace(change: "Change", gene: Gene, rivalry: Rivalry) -> None:

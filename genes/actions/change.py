@@ -56,7 +56,13 @@ class Change:
         before = gene.state
         self.update(gene, state=state, **facts)
         audit.record(
-            self.actor, self.project, gene, "moved", from_state=before, to_state=state, reason=reason
+            self.actor,
+            self.project,
+            gene,
+            "moved",
+            from_state=before,
+            to_state=state,
+            reason=reason,
         )
         self.touch(gene.pk)
 

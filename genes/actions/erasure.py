@@ -67,7 +67,9 @@ def _erase(change: Change, messages: QuerySet[Message], came_from_it: Q, why: Er
             change.note(gene, f"quote {why}", "It stands on something else too, and keeps working.")
         else:
             erase_words(change, gene)
-    erase_experiences_from(project, [f"message:{pk}" for pk in messages.values_list("pk", flat=True)])
+    erase_experiences_from(
+        project, [f"message:{pk}" for pk in messages.values_list("pk", flat=True)]
+    )
     AgendaItem.objects.filter(came_from_it).delete()
     _clear_turns(Turn.objects.filter(came_from_it), why)
     _clear_messages(messages, why)

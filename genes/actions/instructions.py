@@ -31,7 +31,9 @@ def _restated(rules: Sequence[str], genes: Sequence[Gene]) -> list[int]:
     return [
         gene_id
         for gene_id, rule in told.items()
-        if any(relate(written[index], rule) == Relation.DUPLICATE for index in shortlist(rule, written))
+        if any(
+            relate(written[index], rule) == Relation.DUPLICATE for index in shortlist(rule, written)
+        )
     ]
 
 

@@ -11,7 +11,19 @@ from genes.actions.instructions import store_instructions
 from genes.actions.system_records import record_fault
 from genes.actions.teaching import Said, open_conversation, store_message
 from genes.lanes.after_turn import needs_review, review_turn
-from genes.models import Checkout, Conversation, Duty, Gene, Hit, Message, Receipt, Skill, Source, Tree, Turn
+from genes.models import (
+    Checkout,
+    Conversation,
+    Duty,
+    Gene,
+    Hit,
+    Message,
+    Receipt,
+    Skill,
+    Source,
+    Tree,
+    Turn,
+)
 from genes.models.conversations import Erased
 from learning.access import Actor, locked, require_role
 from learning.errors import GeneTreeError, NotFound
@@ -63,7 +75,9 @@ def _said_in(event: events.Event) -> Said | None:
     return Said.of(event.text) if isinstance(event, events.EditEvent) else None
 
 
-def _store(actor: Actor, project: Project, host: str, event: events.Event, said: Said | None) -> None:
+def _store(
+    actor: Actor, project: Project, host: str, event: events.Event, said: Said | None
+) -> None:
     person = actor.person
     if isinstance(event, events.MessageEvent) and said:
         store_message(open_conversation(project, person, event.conversation, host), event.id, said)
@@ -78,7 +92,9 @@ def _store(actor: Actor, project: Project, host: str, event: events.Event, said:
         case events.InstructionsEvent():
             store_instructions(project, person, event.files)
         case events.FaultEvent():
-            seen_in = Conversation.objects.filter(project=project, person=person, key=event.conversation)
+            seen_in = Conversation.objects.filter(
+                project=project, person=person, key=event.conversation
+            )
             record_fault(project, event.source, event.summary, seen_in)
 
 

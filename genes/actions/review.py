@@ -85,7 +85,9 @@ def _stop(change: Change, gene: Gene, form: Form) -> None:
 
 
 def _record_review(gene: Gene, kind: Literal["positive", "negative"]) -> None:
-    record_gene_feedback(gene.project, source=f"review:{gene.pk}", kind=kind, text="", gene_id=gene.pk)
+    record_gene_feedback(
+        gene.project, source=f"review:{gene.pk}", kind=kind, text="", gene_id=gene.pk
+    )
 
 
 def _not_right(change: Change, gene: Gene, form: Form) -> None:
@@ -173,7 +175,9 @@ def offered_actions(actor: Actor, gene: Gene) -> list[Offer]:
     role = role_of(actor, gene.project) or 0
     offers = []
     for name, transition in TRANSITIONS.items():
-        if transition.applies_to(gene) and (role >= transition.role or transition.role < Role.ADMIN):
+        if transition.applies_to(gene) and (
+            role >= transition.role or transition.role < Role.ADMIN
+        ):
             allowed = role >= transition.role
             objection = transition.objection(actor, gene) if allowed else "Viewers can only read."
             offers.append(Offer(name, transition.label, objection))

@@ -2,11 +2,11 @@
 
 from django.db.models import Max, Q, QuerySet
 
+from genes.actions import asking
 from genes.actions.change import Change, changing
 from genes.actions.standing import may_end
 from genes.models import Gene, Invitation, Skill
 from genes.skill_format import SkillPackage, hash_of
-from genes.actions import asking
 from learning import audit
 from learning.access import Actor, require_role, require_signed_in
 from learning.errors import Conflict, InvalidInput, NotAllowed
@@ -42,7 +42,9 @@ def _require_room(project: Project) -> None:
 
 def create_skill(actor: Actor, project: Project, title: str, description: str) -> Skill:
     if not (0 < len(title.strip()) <= 64 and 0 < len(description.strip()) <= 1024):
-        raise InvalidInput("A skill needs a title of up to 64 characters and a description of up to 1,024.")
+        raise InvalidInput(
+            "A skill needs a title of up to 64 characters and a description of up to 1,024."
+        )
     with changing(actor, project, "Skill created") as change:
         _require_manager(change)
         _require_room(project)

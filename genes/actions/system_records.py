@@ -16,5 +16,7 @@ def record_fault(
         project=project, origin=origin, summary=redact(summary)[:500]
     )
     if not is_new:
-        SystemRecord.objects.filter(pk=record.pk).update(count=F("count") + 1, last_at=timezone.now())
+        SystemRecord.objects.filter(pk=record.pk).update(
+            count=F("count") + 1, last_at=timezone.now()
+        )
     record.conversations.add(*seen_in)

@@ -8,16 +8,16 @@ from typing import Any
 from django.contrib.auth.models import User
 from django.utils import timezone
 
-from genes.gates.admission import propose
 from genes.conversation_answers import parse_answer
+from genes.gates.admission import propose
+from genes.gates.program_checks import run_program_checks
+from genes.gates.results import record_gate
 from genes.lanes.immediate import mark_learned, read_message
 from genes.language.author import explicit_rule
 from genes.language.detector import LIKELY, lasting_probability
 from genes.language.draft import Draft
 from genes.language.origin import persons_words
 from genes.models import Conversation, Gene, Message, Source
-from genes.gates.results import record_gate
-from genes.gates.program_checks import run_program_checks
 from learning.access import Actor, locked, require_role
 from learning.errors import Conflict, InvalidInput, NotFound, TooLarge
 from learning.jobs import enqueue
@@ -88,13 +88,17 @@ def store_message(conversation: Conversation, key: str, said: Said) -> Message:
         defaults={"conversation": conversation, "read": not said.text, **vars(said)},
     )
     if is_new:
-        Conversation.objects.filter(pk=conversation.pk).update(last_at=timezone.now(), deleted=False)
+        Conversation.objects.filter(pk=conversation.pk).update(
+            last_at=timezone.now(), deleted=False
+        )
         if said.text:
             enqueue(read_message, message.pk, conversation.project)
     return message
 
 
-def record_message(actor: Actor, project: Project, conversation: str, key: str, said: Said) -> Message:
+def record_message(
+    actor: Actor, project: Project, conversation: str, key: str, said: Said
+) -> Message:
     with locked(project) as project:
         require_role(actor, project, Role.MEMBER)
         return store_message(open_conversation(project, actor.person, conversation), key, said)
@@ -128,7 +132,9 @@ def _quoted_message(project: Project, person: User, quote: str) -> Message | Non
         project=project, person=person, imported=False, said_at__gte=timezone.now() - QUOTABLE_FOR
     )
     words = " ".join(quote.split())
-    return next((m for m in recent.order_by("-pk")[:200] if words in " ".join(m.text.split())), None)
+    return next(
+        (m for m in recent.order_by("-pk")[:200] if words in " ".join(m.text.split())), None
+    )
 
 
 def propose_as_agent(
@@ -142,7 +148,9 @@ def propose_as_agent(
     require_role(actor, project, Role.MEMBER)
     clean = Draft(**redact_all(vars(draft)))
     if clean.definition != draft.definition:
-        raise InvalidInput("The definition holds what looks like a secret. Match its shape instead.")
+        raise InvalidInput(
+            "The definition holds what looks like a secret. Match its shape instead."
+        )
     # A guard against secrets has them in its samples, which are redacted before they are stored.
     checked = run_program_checks(draft, incident) if clean != draft else None
     with locked(project) as project:

@@ -6,4 +6,4 @@ from genes.api import agenda, genes, messages, sync
 
 router = Router()
 for part in messages, genes, sync, agenda:
-    router.add_router("/projects/{slug}", part.router)
+    router.add_router("", part.router)

@@ -24,19 +24,19 @@ class Commitment(Schema):
     conversation: Annotated[Text, Field(max_length=200)] = ""
 
 
-@router.get("/agenda", response=Items[AgendaItemOut])
+@router.get("/projects/{slug}/agenda", response=Items[AgendaItemOut])
 def list_agenda(request: ApiRequest, slug: str, window: Query[Window]) -> dict[str, Any]:
     return window.of(agenda.agenda_for(request.auth, get_project(request.auth, slug)))
 
 
-@router.post("/agenda", response={201: AgendaItemOut})
+@router.post("/projects/{slug}/agenda", response={201: AgendaItemOut})
 def record_commitment(request: ApiRequest, slug: str, body: Commitment) -> Status[AgendaItem]:
     project = get_project(request.auth, slug, Role.MEMBER)
     conversation = conversation_at_hand(project, request.auth.person, body.conversation)
     return Status(201, agenda.record_commitment(request.auth, conversation, body.text))
 
 
-@router.post("/agenda/{item_id}/done", response={204: None})
+@router.post("/projects/{slug}/agenda/{item_id}/done", response={204: None})
 def finish_agenda_item(request: ApiRequest, slug: str, item_id: Id) -> Status[None]:
     agenda.finish_item(request.auth, get_project(request.auth, slug), item_id)
     return Status(204, None)

@@ -118,7 +118,7 @@ def _summary(gene: Gene) -> dict[str, Any]:
     }
 
 
-@router.get("/genes", response=Items[GeneOut])
+@router.get("/projects/{slug}/genes", response=Items[GeneOut])
 def list_genes(
     request: ApiRequest, slug: str, window: Query[Window], state: Gene.State | None = None
 ) -> dict[str, Any]:
@@ -128,7 +128,7 @@ def list_genes(
     return {"items": [_summary(gene) for gene in listed]}
 
 
-@router.get("/genes/{gene_id}", response=GeneDetail)
+@router.get("/projects/{slug}/genes/{gene_id}", response=GeneDetail)
 def show_gene(request: ApiRequest, slug: str, gene_id: Id) -> dict[str, Any]:
     gene = _genes(get_project(request.auth, slug)).filter(pk=gene_id).first()
     if gene is None:
@@ -141,7 +141,7 @@ def show_gene(request: ApiRequest, slug: str, gene_id: Id) -> dict[str, Any]:
     }
 
 
-@router.post("/proposals", response={202: GeneDetail})
+@router.post("/projects/{slug}/proposals", response={202: GeneDetail})
 def propose_gene(request: ApiRequest, slug: str, body: Proposal) -> Status[dict[str, Any]]:
     """An agent's own draft. Poll the gene until it is `settled` for the gates' objections."""
     project = get_project(request.auth, slug, Role.MEMBER)
@@ -151,7 +151,7 @@ def propose_gene(request: ApiRequest, slug: str, body: Proposal) -> Status[dict[
     return Status(202, show_gene(request, slug, gene.pk))
 
 
-@router.get("/invitations", response=Items[InvitationOut])
+@router.get("/projects/{slug}/invitations", response=Items[InvitationOut])
 def list_invitations(request: ApiRequest, slug: str, window: Query[Window]) -> dict[str, Any]:
     """The open ones. People answer them in the inbox or in their conversation."""
     asked = Invitation.objects.filter(project=get_project(request.auth, slug), state="open")
@@ -179,7 +179,7 @@ def _checks_for(
     return compile_checks({pk: gene["definition"] for pk, gene in genes.items()}), genes
 
 
-@router.post("/checks", response=CheckOut)
+@router.post("/projects/{slug}/checks", response=CheckOut)
 def check_action(request: ApiRequest, slug: str, body: CheckIn) -> CheckOut:
     """Runs the guards in force for the caller on one action. Nothing is stored."""
     project = get_project(request.auth, slug)

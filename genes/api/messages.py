@@ -28,17 +28,19 @@ def _message_out(message: Message) -> MessageOut:
     )
 
 
-@router.post("/messages", response={202: MessageOut})
+@router.post("/projects/{slug}/messages", response={202: MessageOut})
 def send_message(request: ApiRequest, slug: str, body: NewMessage) -> Status[MessageOut]:
     """Stores a person's message. The same `id` again adds nothing."""
     project = get_project(request.auth, slug, Role.MEMBER)
-    message = teaching.record_message(request.auth, project, body.conversation, body.id, body.said())
+    message = teaching.record_message(
+        request.auth, project, body.conversation, body.id, body.said()
+    )
     return Status(202, _message_out(message))
 
 
-@router.get("/messages/{path:id}", response=MessageOut)
+@router.get("/projects/{slug}/messages/{path:id}", response=MessageOut)
 def show_message(request: ApiRequest, slug: str, id: Text) -> MessageOut:
-    """What came of one of your own messages. It is `settled` once the first three gates are done."""
+    """What came of one of your own messages. `settled`: the first three gates are done."""
     project = get_project(request.auth, slug)
     message = Message.objects.filter(project=project, person=request.auth.person, key=id).first()
     if message is None:
@@ -46,7 +48,7 @@ def show_message(request: ApiRequest, slug: str, id: Text) -> MessageOut:
     return _message_out(message)
 
 
-@router.delete("/conversations/{path:conversation}", response={204: None})
+@router.delete("/projects/{slug}/conversations/{path:conversation}", response={204: None})
 def delete_conversation(request: ApiRequest, slug: str, conversation: Text) -> Status[None]:
     """Erases one of your own conversations, and what came from it."""
     project = get_project(request.auth, slug)

@@ -87,7 +87,7 @@ def _store(actor: Actor, project: Project, body: SyncIn) -> list[Refusal]:
     return [Refusal(id=key, reason=reason) for key, reason in refused.items()]
 
 
-@router.post("/sync", response=SyncOut)
+@router.post("/projects/{slug}/sync", response=SyncOut)
 def sync(request: ApiRequest, slug: str, body: SyncIn) -> SyncOut:
     """Stores queued events, and answers with what changed for the caller."""
     actor, person = request.auth, request.auth.person
@@ -113,7 +113,7 @@ def sync(request: ApiRequest, slug: str, body: SyncIn) -> SyncOut:
     return answer
 
 
-@router.get("/export", response=View)
+@router.get("/projects/{slug}/export", response=View)
 def export(request: ApiRequest, slug: str) -> dict[str, Any]:
     """What is active for everyone, for CI."""
     return delivery.view_for(get_project(request.auth, slug), None)

@@ -110,11 +110,15 @@ def _review(gene: Gene, revision: Revision) -> Result:
         del asked[Gene.Cause.OFF_TARGET]
     elif gene.origin == Gene.Origin.AGENT:
         asked[Gene.Cause.OFF_TARGET] = questions.ADDRESSES_QUOTED_WORDS
-    answers = dict(zip(asked, ask(gene.project, gene.subject, state, [*asked.values()]), strict=True))
+    answers = dict(
+        zip(asked, ask(gene.project, gene.subject, state, [*asked.values()]), strict=True)
+    )
     detail = " ".join(f"{REVIEW_LABELS[cause]}: {answer}." for cause, answer in answers.items())
     if fault := next((cause for cause in answers if answers[cause] == Answer.NO), None):
         return Result(2, Outcome.FAILED, detail, fault)
-    return Result(2, Outcome.UNSURE if Answer.UNSURE in answers.values() else Outcome.PASSED, detail)
+    return Result(
+        2, Outcome.UNSURE if Answer.UNSURE in answers.values() else Outcome.PASSED, detail
+    )
 
 
 REVIEW_LABELS = {

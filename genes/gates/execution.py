@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from genes.actions import asking
 from genes.actions.change import Change, changing
 from genes.checks.compiled import compile_checks
-from genes.checks.scan import scan_repository
 from genes.checks.engine import Hit as Finding
+from genes.checks.scan import scan_repository
 from genes.gates.results import Outcome, Result, fail_unverifiable, record_gate, unsettled_gene
 from genes.models import Gene, Hit
 from genes.repository import up_to_date_checkout
@@ -59,7 +59,13 @@ def record_execution(change: Change, gene: Gene, execution: Execution) -> None:
     judged = set(gene.hits.filter(turn=None).values_list("path", "excerpt"))
     unseen = [hit for hit in execution.findings if (hit.path, redact(hit.excerpt)) not in judged]
     Hit.objects.bulk_create(
-        Hit(project=change.project, gene=gene, path=hit.path, line=hit.line, excerpt=redact(hit.excerpt))
+        Hit(
+            project=change.project,
+            gene=gene,
+            path=hit.path,
+            line=hit.line,
+            excerpt=redact(hit.excerpt),
+        )
         for hit in unseen[:KEPT_FINDINGS]
     )
     if execution.findings:

@@ -190,6 +190,6 @@ def _count_repeat(change: Change, gene: Gene, first: Gene, opposites: list[Gene]
     action = "corrected again" if missed or known_to_them else "taught by one more person"
     change.note(first, action, f"See {gene}.")
     for old in opposites:
-        if gene.origin == Gene.Origin.PERSON and old.teachers() <= speakers:
-            if not old.is_protected_in(change.project):
-                change.retire(old, Gene.Cause.OVERTURNED)
+        theirs_alone = old.teachers() <= speakers and not old.is_protected_in(change.project)
+        if gene.origin == Gene.Origin.PERSON and theirs_alone:
+            change.retire(old, Gene.Cause.OVERTURNED)

@@ -99,7 +99,9 @@ def _harden_if_often_broken(gene: Gene) -> None:
         gene = change.gene(gene.pk)
         if not gene.in_force or audit.history(gene).filter(action=HARDENED):
             return
-        change.note(gene, HARDENED, "A guard was proposed." if draft else "No program can check it.")
+        change.note(
+            gene, HARDENED, "A guard was proposed." if draft else "No program can check it."
+        )
         if draft:
             sources = list(gene.sources.all())
             for source in sources:

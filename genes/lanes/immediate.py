@@ -86,6 +86,8 @@ def _source(message: Message, draft: Draft, drafts: list[Draft]) -> Source:
 def mark_learned(message: Message) -> None:
     Message.objects.filter(pk=message.pk).update(outcome=Message.Outcome.LEARNED)
     Notice.objects.filter(suggestion=message, told_at=None).delete()
-    earlier = Turn.objects.filter(conversation=message.conversation_id, created_at__lte=message.created_at)
+    earlier = Turn.objects.filter(
+        conversation=message.conversation_id, created_at__lte=message.created_at
+    )
     if corrected := earlier.exclude(message=message).order_by("pk").last():
         Turn.objects.filter(pk=corrected.pk).update(corrected=True)

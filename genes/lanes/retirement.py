@@ -48,7 +48,9 @@ def _correction_rate(turns: list[Turn]) -> float:
 
 def _rules_that_made_a_duty_worse(project: Project) -> Iterator[Gene]:
     for duty in Duty.objects.filter(project=project, gene__state__in=Gene.IN_FORCE):
-        turns = list(duty.turns.only("delivered", "corrected", "duty").order_by("-pk")[:DUTY_TURNS_READ])
+        turns = list(
+            duty.turns.only("delivered", "corrected", "duty").order_by("-pk")[:DUTY_TURNS_READ]
+        )
         delivered = {gene_id for turn in turns for gene_id in turn.delivered}
         for gene in _in_force(project).filter(pk__in=delivered):
             after = [turn for turn in turns if gene.pk in turn.delivered]

@@ -92,7 +92,9 @@ class Checkout(ProjectRow):
 
     class Meta:
         constraints = [
-            models.UniqueConstraint(name="one_checkout", fields=["project", "person", "key", "host"])
+            models.UniqueConstraint(
+                name="one_checkout", fields=["project", "person", "key", "host"]
+            )
         ]
 
 
