@@ -22,14 +22,20 @@ class Record:
 
 
 class Write(Record):
-    """`content` is None for a deleted file, and `before` is None for a new one."""
+    """`content` is None for a deleted file, and `before` is None for a new one.
+
+    For a renamed file, `moved_from` is its old path and `before` its text there.
+    """
 
     type = "write"
 
-    def __init__(self, path: str, content: str | None, before: str | None = None) -> None:
+    def __init__(
+        self, path: str, content: str | None, before: str | None = None, moved_from: str = ""
+    ) -> None:
         self.path = tidy_path(path)
         self.content = content
         self.before = before
+        self.moved_from = moved_from
 
 
 class Command(Record):

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from genes.checks.source import Check, Outcome
 
 MAX_CHARACTERS = 2_000_000
+BINARY = "it is binary"
 CHANGES = ("create", "edit", "delete")
 NAME_MATCHERS = ("name_must_match", "name_must_not_match")
 _SIZE_MATCHERS = ("max_lines", "max_line_length", "max_words", "max_characters", "max_bytes")
@@ -116,7 +117,7 @@ def _haystack(action: Action) -> Haystack:
 def _unreadable(text: str | None) -> str:
     if text and len(text) > MAX_CHARACTERS:
         return f"it is longer than {MAX_CHARACTERS:,} characters"
-    return "it is binary" if text and "\0" in text else ""
+    return BINARY if text and "\0" in text else ""
 
 
 def _decide_here(check: Check, action: Action) -> Outcome | None:
@@ -139,8 +140,9 @@ def _decide_here(check: Check, action: Action) -> Outcome | None:
 
 
 def _protected_write(check: Check, write: Write) -> Outcome:
-    change = "delete" if write.content is None else "create" if write.before is None else "edit"
-    unchanged = write.content is not None and write.content == write.before
+    is_new = write.before is None or write.moved_from
+    change = "delete" if write.content is None else "create" if is_new else "edit"
+    unchanged = change == "edit" and write.content == write.before
     if unchanged or change not in check.get("against", CHANGES):
         return [], 0
     return [(write.path, 0, write.path, f"{change}s a protected file")], 0

@@ -18,9 +18,10 @@ class Subject:
     def __init__(self, action: Action) -> None:
         self.action = action
         path = action.path if isinstance(action, Write) else ""
-        before = action.before if isinstance(action, Write) else None
         self.now = Source(text_of(action) or "", path, action.type)
-        self.before = None if before is None else Source(before, path)
+        self.before = None
+        if isinstance(action, Write) and action.before is not None:
+            self.before = Source(action.before, action.moved_from or path)
 
     def evaluate(self, check: Check) -> Outcome:
         if check["matcher"] == "compiles":

@@ -8,14 +8,12 @@ from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 
 from genes.checks.actions import Write
+from genes.checks.compiled import CompiledChecks
 from genes.checks.engine import MAX_CHARACTERS, Hit, Verdict, run_checks, selects
 from genes.checks.isolation import MAX_IDLE_WORKERS
 from genes.checks.languages import languages_of
 from learning.errors import GeneTreeError
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from genes.checks.compiled import CompiledChecks
 
 # Even at four bytes a character, a file cut here is still past the limit on characters.
 MAX_READ_BYTES = 4 * MAX_CHARACTERS + 4
@@ -28,6 +26,13 @@ class Scan:
         self.matched: dict[int, int] = {}
         self.unchecked: list[tuple[str, str]] = []
 
+    def read(self, root: str, path: str) -> str | None:
+        try:
+            return read_file(root, path)
+        except OSError as error:
+            self.unchecked.append((path, f"it cannot be read: {error.strerror}"))
+            return None
+
     def add(self, path: str, verdict: Verdict) -> None:
         self.hits += verdict.hits
         self.unchecked += [(path, why) for why in dict.fromkeys(verdict.unchecked.values())]
@@ -38,7 +43,7 @@ class Scan:
 
 
 def scan_repository(
-    root: str, compiled: "CompiledChecks", paths: Iterable[str] | None = None
+    root: str, compiled: CompiledChecks, paths: Iterable[str] | None = None
 ) -> Scan:
     """Checks files as they stand: every problem is a hit, but a protected file is no problem."""
     scan = Scan()
@@ -51,13 +56,13 @@ def scan_repository(
     return scan
 
 
-def is_watched(compiled: "CompiledChecks", path: str) -> bool:
+def is_watched(compiled: CompiledChecks, path: str) -> bool:
     languages = languages_of(path)
     return any(selects(bundle[0], path, languages) for bundle in compiled["write"])
 
 
 def scan_writes(
-    compiled: "CompiledChecks", writes: Iterable[Write], scan: Scan, *, changed: bool = True
+    compiled: CompiledChecks, writes: Iterable[Write], scan: Scan, *, changed: bool = True
 ) -> None:
     workers = min(os.cpu_count() or 1, MAX_IDLE_WORKERS)
     waiting: deque[tuple[str, Future[Verdict]]] = deque()
@@ -73,13 +78,12 @@ def scan_writes(
 
 def _existing(root: str, paths: list[str], scan: Scan) -> Iterator[Write]:
     for path in paths:
-        try:
-            content = read_file(root, path)
-        except OSError as error:
-            scan.unchecked.append((path, f"it cannot be read: {error.strerror}"))
-            continue
-        if content is not None:
+        if (content := scan.read(root, path)) is not None:
             yield Write(path, content)
+
+
+def decode(content: bytes) -> str:
+    return content[:MAX_READ_BYTES].decode(errors="surrogateescape")
 
 
 def read_file(root: str, path: str) -> str | None:
@@ -97,7 +101,7 @@ def read_file(root: str, path: str) -> str | None:
         return None
     with open(full, "rb") as file:
         size = min(os.fstat(file.fileno()).st_size, MAX_READ_BYTES)
-        return file.read(size).decode(errors="surrogateescape")
+        return decode(file.read(size))
 
 
 def list_files(root: str) -> list[str]:
