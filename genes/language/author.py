@@ -1,9 +1,17 @@
 """The built-in author: turn a person's words into drafts, with no model."""
 
 import re
+import textwrap
 from collections.abc import Sequence
 
+from genes.language.clauses import Role
+from genes.language.cutting import Rule, cut_rules
 from genes.language.draft import Draft
+from genes.language.guards.writing import write_guard
+from genes.language.schedules import cadence_of
+from genes.language.vocabulary import regex
+
+LONGEST_SENTENCE = 300
 
 _REMEMBER = re.compile(
     r"\s*(?:please\s+)?(?:remember(?: this)?|记住|記住|请记住|覚えて(?:おいて)?|recuerda|lembre-se|lembra|"
@@ -19,6 +27,34 @@ def explicit_rule(text: str) -> str | None:
 
 
 def draft_genes(text: str, *, languages: Sequence[str] = ()) -> list[Draft]:
-    """One draft per requirement in a text that is known to hold a lasting rule."""
-    quote = explicit_rule(text) or text.strip()
-    return [Draft("skill", quote, " ".join(quote.split()))]
+    """One draft per requirement in a text that is known to hold a lasting rule.
+
+    `languages` are the repository's, commonest first.
+    """
+    rules = {rule.wording: rule for rule in cut_rules(explicit_rule(text) or text)}
+    return [_draft(rule, languages) for rule in rules.values()]
+
+
+def _draft(rule: Rule, languages: Sequence[str]) -> Draft:
+    sentence = rule.wording
+    if len(sentence) > LONGEST_SENTENCE:
+        shortened = textwrap.wrap(sentence[: LONGEST_SENTENCE * 2], LONGEST_SENTENCE - 1)[0]
+        sentence = f"{shortened}…"
+    # One line cannot hold a long rule, a list or a code block; the body keeps them as typed.
+    body = rule.quote if sentence != rule.wording or "\n" in rule.quote else ""
+    if cadence := cadence_of(rule.clauses):
+        return Draft("schedule", rule.quote, sentence, body, cadence=cadence)
+    if check := write_guard(rule.clauses, languages):
+        return Draft(
+            "guard", rule.quote, sentence, body, check.guard, check.violating, check.compliant
+        )
+    return Draft("lesson" if _is_fact_or_taste(rule) else "skill", rule.quote, sentence, body)
+
+
+def _is_fact_or_taste(rule: Rule) -> bool:
+    first = rule.clauses[0]
+    directs = first.role is not Role.REMARK or any(
+        c.role in (Role.WANT, Role.COMPLAINT) for c in rule.clauses
+    )
+    forbids = any(c.role is Role.BAN and not regex(r"not\b").match(c.text) for c in rule.clauses)
+    return bool(regex("<<taste>>").search(first.text)) or not (directs or forbids)

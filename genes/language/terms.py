@@ -5,7 +5,9 @@ from functools import lru_cache
 
 _IDEOGRAPHS = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 _WORD = re.compile(r"[^\W_]+")
-_PIECE = re.compile(rf"[{_IDEOGRAPHS}]+|[A-Z]?[a-z]+\d*(?![^\W{_IDEOGRAPHS}A-Z])|[^\W{_IDEOGRAPHS}]+")
+_PIECE = re.compile(
+    rf"[{_IDEOGRAPHS}]+|[A-Z]?[a-z]+\d*(?![^\W{_IDEOGRAPHS}A-Z])|[^\W{_IDEOGRAPHS}]+"
+)
 _ENDINGS = ("ations", "ation", "ments", "ment", "ings", "ing", "ies", "ied", "ed", "es", "ly", "s")
 STOP_WORDS = frozenset(
     """a about after again all also always an and any are as at be been before but by can could

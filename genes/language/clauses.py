@@ -1,0 +1,136 @@
+"""Split a message into clauses, and tell what each one does."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import Enum, auto
+from itertools import pairwise
+
+from genes.language.gloss import QUOTED, gloss, outside_quotes, tongue_of
+from genes.language.vocabulary import mentions, opens_with, regex, table
+
+# A longer run without punctuation is pasted material, and some shapes are slow on it.
+LONGEST_CLAUSE = 500
+
+_CALL_ARGUMENTS = re.compile(r"(?<=[A-Za-z0-9_!])\([^()\n]{0,100}\)|\{[^{}\n]{0,100}\}")
+_FULL_STOP = r"(?<!\be\.g)(?<!\bi\.e)(?<!\betc)(?<!\bvs)(?<![ .!?])[.!?]++(?=\s|\Z)|[。！？\n]"
+_PAUSE = r"[,;](?=\s)|[，；：（）()]|:(?=\s)|\s[-–—]{1,2}\s(?!\w+\s*$)|(?<=\w)—(?=\w)|\s[-–—]\s"
+_BULLET = re.compile(r"^[ \t]*(?:[-*•]|\d{1,2}[.)])[ \t]+", re.MULTILINE)
+_HIDDEN = "\ue000"
+
+
+class Role(Enum):
+    BAN = auto()
+    WANT = auto()
+    ALLOW = auto()
+    COMPLAINT = auto()
+    CONDITION = auto()
+    SETTING = auto()
+    REMARK = auto()
+    PADDING = auto()
+
+
+@dataclass(frozen=True)
+class Clause:
+    role: Role
+    text: str
+    """In glossed English."""
+
+
+@dataclass(frozen=True)
+class Piece:
+    """A stretch of the message between two pauses. "X instead of Y" is one, with two clauses."""
+
+    start: int
+    end: int
+    sentence: int
+    english: str
+    clauses: tuple[Clause, ...]
+
+    def has(self, *roles: Role) -> bool:
+        return any(clause.role in roles for clause in self.clauses)
+
+
+def clauses_of(text: str) -> list[Clause]:
+    return [clause for piece in pieces_of(text) for clause in piece.clauses]
+
+
+def pieces_of(text: str) -> list[Piece]:
+    tongue = tongue_of(text)
+    pieces = []
+    for number, (start, end) in enumerate(_sentences(_masked(text))):
+        for left, right in _stretches(_masked(text[start:end]), tongue):
+            words = text[start + left : start + right]
+            english = gloss(words, tongue) if len(words) <= LONGEST_CLAUSE else ""
+            clauses = _clauses(english) if english else (_unread(words),)
+            pieces.append(Piece(start + left, start + right, number, english, clauses))
+    return pieces
+
+
+def _unread(words: str) -> Clause:
+    if len(words) > LONGEST_CLAUSE:
+        return Clause(Role.CONDITION, words[:LONGEST_CLAUSE])
+    return Clause(Role.PADDING, "")
+
+
+def _masked(text: str) -> str:
+    """The same length, with the punctuation of quotations and calls out of sight."""
+    text = QUOTED.sub(lambda match: _HIDDEN * len(match[0]), text)
+    text = _CALL_ARGUMENTS.sub(lambda match: "_" * len(match[0]), text)
+    return _BULLET.sub(lambda match: " " * len(match[0]), text)
+
+
+def _sentences(masked: str) -> Iterator[tuple[int, int]]:
+    # A line that ends in a colon or comma runs on, as does one that was only wrapped.
+    joined = re.sub(r"(?<=[:：,])\n|(?<=[^\n]{60}[a-z])\n(?=[a-z])", " ", masked)
+    return _between(joined, [match.span() for match in re.finditer(_FULL_STOP, joined)])
+
+
+def _stretches(masked: str, tongue: str) -> Iterator[tuple[int, int]]:
+    joints = regex(f"{_PAUSE}|{table(f'tongues/{tongue}')['joints']}").finditer(masked)
+    breaks = [match.span() for match in joints if not _is_list_comma(match)]
+    return _between(masked, breaks)
+
+
+def _is_list_comma(match: re.Match[str]) -> bool:
+    after = match.string[match.end() : match.end() + 200]
+    return match[0] == "," and bool(regex("<<rest_of_list>>").match(after))
+
+
+def _between(text: str, breaks: list[tuple[int, int]]) -> Iterator[tuple[int, int]]:
+    for (_, start), (end, _) in pairwise([(0, 0), *breaks, (len(text), len(text))]):
+        stretch = text[start:end]
+        if stretch.strip():
+            yield start + len(stretch) - len(stretch.lstrip()), start + len(stretch.rstrip())
+
+
+def _clauses(english: str) -> tuple[Clause, ...]:
+    """Shapes mark with "¦" where one piece holds several clauses."""
+    parts = [part.strip(" ,") for part in english.split("¦")]
+    bare = [outside_quotes(part, _without_opening) for part in parts if part]
+    return tuple(Clause(_role(part), part) for part in bare) or (Clause(Role.PADDING, ""),)
+
+
+def _without_opening(text: str) -> str:
+    return regex(r"^(?:(?:<<opening>>|<<lasting_opening>>)(?:[\s,]+|$))+").sub("", text)
+
+
+def _role(clause: str) -> Role:
+    plain = QUOTED.sub("X", clause)
+    if not plain or regex(r"<<padding>>\W*").fullmatch(plain):
+        return Role.PADDING
+    if opens_with("condition", plain) and not mentions("direct_order", plain):
+        return Role.CONDITION
+    if regex("<<permission>>").search(plain):
+        return Role.ALLOW
+    if opens_with("complaint", plain):
+        return Role.COMPLAINT
+    if opens_with("reason", plain) and not mentions("obligation", plain):
+        return Role.REMARK
+    if regex("<<prohibition>>").search(plain):
+        return Role.BAN
+    if opens_with("verb", plain) or mentions("obligation", plain):
+        return Role.WANT
+    if opens_with("setting", plain):
+        return Role.WANT if mentions("use", plain) else Role.SETTING
+    return Role.REMARK

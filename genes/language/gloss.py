@@ -1,0 +1,75 @@
+"""Reword a clause, in any known language, into the plain English that the author reads.
+
+This is no translation. Known words are swapped one by one and the others stay as they are, which
+later stops a guard from being built on words that were not understood.
+"""
+
+import re
+from collections.abc import Callable, Sequence
+from functools import cache
+
+from genes.language.vocabulary import END, START, regex, table, tables
+
+QUOTED = re.compile(
+    r"```.*?```|`[^`\n]{1,300}`|\"[^\"\n]{1,300}\"|“[^”\n]{1,300}”|「[^」\n]{1,300}」|«[^»\n]{1,300}»"
+    r"|„[^“\n]{1,300}“|(?<![\w'])'[^'\n]{1,300}'(?!\w)|‘[^’\n]{1,300}’(?!\w)",
+    re.DOTALL,
+)
+_PRIVATE_USE = 0xF0000
+
+
+def tongue_of(text: str) -> str:
+    """The code of the language that a text is written in; English when nothing else shows."""
+    prose = QUOTED.sub(" ", text[:2000])
+    scores = {
+        code: len(regex(tongue["signs"]).findall(prose)) * tongue.get("weight", 1)
+        for code, tongue in tables("tongues").items()
+    }
+    return max(scores, key=lambda code: (scores[code], code == "en"))
+
+
+def gloss(clause: str, tongue: str) -> str:
+    def reword(text: str) -> str:
+        if tongue != "en":
+            text = _swap_words(rewrite(text, table(f"tongues/{tongue}")["shapes"]), tongue)
+        tidy = " ".join(text.replace("’", "'").split())
+        return rewrite(tidy, table("tongues/en")["shapes"])
+
+    return outside_quotes(clause, reword)
+
+
+def rewrite(text: str, shapes: Sequence[Sequence[str]]) -> str:
+    for shape, replacement in shapes:
+        text = regex(shape).sub(replacement, text).strip()
+    return text
+
+
+def outside_quotes(text: str, change: Callable[[str], str]) -> str:
+    """Apply a change while each quotation stands in as one character that it cannot alter."""
+    quotations: dict[int, str] = {}
+
+    def hide(match: re.Match[str]) -> str:
+        stand_in = _PRIVATE_USE + len(quotations)
+        quotations[stand_in] = match[0]
+        return chr(stand_in)
+
+    return change(QUOTED.sub(hide, text)).translate(quotations)
+
+
+def _swap_words(text: str, tongue: str) -> str:
+    pattern, english = _dictionary(tongue)
+    return pattern.sub(lambda match: f" {english[(match.lastindex or 0) - 1]} ", text)
+
+
+@cache
+def _dictionary(code: str) -> tuple[re.Pattern[str], list[str]]:
+    tongue = table(f"tongues/{code}")
+    entries = [
+        (word, english)
+        for english, words in tongue["words"].items()
+        for word in re.split(r"\|(?![^(]*\))", words)
+    ]
+    entries.sort(key=lambda entry: len(re.sub(r"\\w\*|\(.*?\)", "_", entry[0])), reverse=True)
+    words = "|".join(f"({word})" for word, _ in entries)
+    source = words if tongue.get("unspaced") else f"{START}(?:{words})(?:{END}|(?<='))"
+    return re.compile(source, re.IGNORECASE), [english for _, english in entries]

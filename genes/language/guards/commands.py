@@ -1,0 +1,231 @@
+"""Shell commands that a rule names."""
+
+import re
+import shlex
+from dataclasses import replace
+
+from genes.language.draft import Json
+from genes.language.guards.parts import Context, NotUnderstood, Part, as_entry, with_samples
+from genes.language.phrase import Phrase, unquoted
+from genes.language.places import Scope
+from genes.language.vocabulary import mentions, regex, table
+
+FLAG = r"--?[A-Za-z][\w-]*(?:=[^\s`'\",]*)?"
+Words = tuple[str, ...]
+
+
+def take_commands(phrase: Phrase) -> list[Words]:
+    """Use up each command, such as ("terraform", "apply|destroy", "-auto-approve")."""
+    found = []
+    for match in phrase.find("<<quoted>>"):
+        words = tuple(re.sub(r"<[^>]*>|\.\.\.|…", " ", unquoted(match[0])).split())
+        if words and _is_command(words, phrase, match):
+            phrase.use(*match.span())
+            found.append((match.start(), words))
+    for match in phrase.find(r"[\w.][\w./+-]*(?<!\.)"):
+        if phrase.text[match.start()] == match[0][0] and _is_program(match[0], phrase, match):
+            rest = regex(table("programs")["arguments"]).match(phrase.text, match.end())
+            written = re.sub(
+                r"(?<=\w)(?:,? or |,? and |, |/)(?=\w+(?: |,|$))", "|", rest[0] if rest else ""
+            )
+            words = (match[0].lower() if _is_known(match[0]) else match[0], *written.split())
+            if _is_command(words, phrase, match):
+                phrase.use(match.start(), rest.end() if rest else match.end())
+                found.append((match.start(), words))
+    return [words for _, words in sorted(found)]
+
+
+def _is_known(word: str) -> bool:
+    programs = table("programs")
+    return bool(regex(f"{programs['plain']}|{programs['ambiguous']}").fullmatch(word))
+
+
+def _is_run(phrase: Phrase, match: re.Match[str]) -> bool:
+    return bool(
+        regex(r"\b(?:run|running|ran|execute|executing)(?: bare| plain| raw)?$").search(
+            phrase.before(match.start())
+        )
+    )
+
+
+def _is_program(word: str, phrase: Phrase, match: re.Match[str]) -> bool:
+    script = regex(table("programs")["script"]).fullmatch(word)
+    return _is_known(word) or bool(
+        script and (mentions("run", phrase.original) or word[:2] == "./")
+    )
+
+
+def _is_command(words: Words, phrase: Phrase, match: re.Match[str]) -> bool:
+    if re.search(r"[(){};<>]|^\W*$|(?:^| )[|=&]+(?: |$)", " ".join(words)) or mentions(
+        "speech", phrase.unused()
+    ):
+        return False
+    if not _is_program(words[0], phrase, match):
+        has_flag = any(re.fullmatch(FLAG, word) for word in words[1:])
+        return bool(re.fullmatch(r"[a-z][\w-]*", words[0])) and (has_flag or _is_run(phrase, match))
+    if len(words) > 1 or _is_run(phrase, match):
+        return True
+    after = phrase.original[match.end() :].lstrip("`'\"")
+    if regex(r"\b(?:in|inside|under|for)(?: \w+)?$").search(phrase.before(match.start())):
+        return False
+    if regex(table("programs")["ambiguous"]).fullmatch(words[0]):
+        alone = regex(r"(?:^not|\b(?:use|using|or|bare|plain)|^no)$").search(
+            phrase.before(match.start())
+        )
+        in_shell = regex(table("programs")["shell_context"]).search(phrase.original)
+        return bool(
+            alone
+            and (in_shell or not regex("<<function>>").fullmatch(words[0]))
+            and regex(r"$|,| (?:or|for|to|directly|here)\b").match(after)
+        )
+    return not regex(
+        r" (?:files?|modules?|models?|charts?|manifests?|config|code|tests?|images?)\b"
+    ).match(after)
+
+
+def banned_commands(phrase: Phrase, context: Context) -> list[Part]:
+    commands = take_commands(phrase)
+    if phrase.find("without"):
+        return _with_required_flags(phrase, commands, "without")
+    listed = list(commands)
+    for match in phrase.take(FLAG):
+        another = regex(r"(?:\bor|\band|,)$").search(phrase.before(match.start()))
+        if not commands:
+            listed.append((*_command_elsewhere(context, match[0]), match[0]))
+        elif another:
+            listed += [(*_without_arguments(words), match[0]) for words in commands]
+        else:
+            listed = [(*words, match[0]) for words in listed]
+    return [_banned(words) for words in listed]
+
+
+def _command_elsewhere(context: Context, flag: str) -> Words:
+    """Whose flag it is: a program that the rule names elsewhere, or any."""
+    named = take_commands(Phrase(context.text))
+    if not named and len(flag) < 4:
+        raise NotUnderstood
+    return named[0][:1] if named else ("*",)
+
+
+def _without_arguments(words: Words) -> Words:
+    return (words[0], *(word for word in words[1:] if word[0].isalpha()))
+
+
+def _line(words: Words) -> str:
+    return " ".join("tool" if word == "*" else word.partition("|")[0] for word in words)
+
+
+def _banned(words: Words) -> Part:
+    line = _line(words)
+    good = [f"echo {shlex.quote(line)}", f"grep -rn {shlex.quote(words[-1].lstrip('-'))} docs"]
+    if words[0] in ("echo", "grep"):
+        good = [f"git log --grep {shlex.quote(line)}"]
+    if len(words) > 1 and words[0] != "*":
+        good.append(f"{words[0]} --version")
+    return Part({"commands": [" ".join(words)]}, (line, f"ls && {line}"), tuple(good))
+
+
+def required_flags(phrase: Phrase, context: Context) -> list[Part]:
+    """As in "always pass -n to kubectl" and "run pytest through uv run"."""
+    commands = take_commands(phrase)
+    if len(commands) == 2 and phrase.take("through|via|with|using|under|prefix(?:ed)?"):
+        inner, wrapper = sorted(commands, key=_is_wrapper)
+        return [_only_via(inner, wrapper)] if _is_wrapper(wrapper) else []
+    if len(commands) == 1 and (split := _split_wrapper(commands[0])):
+        return [_only_via(*split)]
+    return _with_required_flags(phrase, commands, "<<supply>>|with")
+
+
+def _is_wrapper(words: Words) -> bool:
+    return bool(regex(table("programs")["wrappers"]).fullmatch(" ".join(words)))
+
+
+def _split_wrapper(words: Words) -> tuple[Words, Words] | None:
+    cuts = (cut for cut in range(len(words) - 1, 0, -1) if _is_wrapper(words[:cut]))
+    return next(((words[cut : cut + 1], words[:cut]) for cut in cuts), None)
+
+
+def _only_via(inner: Words, wrapper: Words) -> Part:
+    through = table("programs")["wrapper_names"].get(" ".join(wrapper), " ".join(wrapper))
+    entry = {"run": " ".join(inner), "unless_via": [through]}
+    return Part({"commands": [entry]}, (_line(inner),), (f"{through} {_line(inner)}",))
+
+
+def _with_required_flags(phrase: Phrase, commands: list[Words], verbs: str) -> list[Part]:
+    valued = rf"`{FLAG}(?: [^`]+)?`|{FLAG}|`?[A-Z][A-Z_]+=[^\s`]*`?"
+    flags = [unquoted(match[0]).split()[0].strip("`") for match in phrase.take(valued)]
+    if not (commands and flags and phrase.take(verbs)):
+        return []
+    phrase.take("<<supply>>|explicit(?:ly)?")
+    flags = [re.sub(r"=(?:<.*|\.\.\.)?$", "", flag) for flag in flags]
+    choices = [flags] if phrase.find("or") else [[flag] for flag in flags]
+    return [_needing(words, either, flags) for words in commands for either in choices]
+
+
+def _needing(words: Words, either: list[str], every: list[str]) -> Part:
+    entry = {"run": " ".join(words), "without": [*either, "--help", "--version"]}
+    if len(words) == 1:
+        entry["without"] = [*entry["without"], *table("programs")["local_subcommands"]]
+    settings = [flag for flag in every if not flag.startswith("-")]
+    line = " ".join([*settings, _line(words), *(flag for flag in every if flag not in settings)])
+    return Part({"commands": [entry]}, (_line(words),), (line, f"echo {shlex.quote(_line(words))}"))
+
+
+def rival_commands(phrase: Phrase, context: Context) -> list[Part]:
+    """Choosing one package manager rules out the others."""
+    commands = take_commands(phrase)
+    if len(commands) != 1 or not phrase.take("<<use>>|only|on"):
+        return []
+    phrase.take("<<package_purpose>>")
+    rivals = table("programs")["rivals"].get(" ".join(commands[0]), [])
+    return [_banned(tuple(rival.split())) for rival in rivals]
+
+
+def sparing_commands(part: Part, text: str) -> Part:
+    """The part, narrowed so that the commands and flags named in `text` pass."""
+    phrase = Phrase(text)
+    commands = take_commands(phrase)
+    flags = [match[0] for match in phrase.take(FLAG)]
+    entries = [_spare(as_entry(entry), commands, flags) for entry in part.guard["commands"]]
+    narrowed = replace(part, guard={**part.guard, "commands": entries})
+    return with_samples(narrowed, [_line(words) for words in commands if len(words) > 1])
+
+
+def _spare(entry: Json, commands: list[Words], flags: list[str]) -> str | Json:
+    banned = entry["run"].split()
+    without = [*entry.get("without", ()), *(flag for flag in flags if flag not in banned)]
+    via = list(entry.get("unless_via", ()))
+    for words in commands:
+        if (split := _split_wrapper(words)) and split[0][0] == banned[0]:
+            via.append(" ".join(split[1]))
+        elif _is_wrapper(words) and words[0] != banned[0]:
+            via.append(table("programs")["wrapper_names"].get(" ".join(words), " ".join(words)))
+        elif set(banned) < set(words) and words[0] == banned[0]:
+            without += next(word for word in words if word not in banned).split("|")
+    narrowed = {**entry, "without": without, "unless_via": via}
+    kept = {key: value for key, value in narrowed.items() if value}
+    return kept if len(kept) > 1 else str(entry["run"])
+
+
+def as_text(part: Part, scope: Scope) -> Part:
+    """A command that is banned inside scripts, Dockerfiles or workflows is a line of text."""
+    entries = part.guard.get("commands", ())
+    if not entries or not set(scope.languages) <= set(table("programs")["script_languages"]):
+        return part
+    if not all(isinstance(entry, str) and "*" not in entry for entry in entries):
+        raise NotUnderstood
+    lines = [
+        [f"(?:{'|'.join(map(re.escape, word.split('|')))})" for word in entry.split()]
+        for entry in entries
+    ]
+    sources = [
+        r"(?:^|[\s;&|(\"'])" + r"[ \t]+(?:[^\s;&|]+[ \t]+)*?".join(words) + r"(?:[\s;\"']|$)"
+        for words in lines
+    ]
+    guard = {
+        "regex": sources,
+        "within": ["code"] if "yaml" not in scope.languages else ["code", "strings"],
+    }
+    frame = {"dockerfile": "RUN {}", "yaml": "run: {}"}.get(scope.languages[0], "{}")
+    line = _line(tuple(entries[0].split()))
+    return Part(guard, (frame.format(line),), (f"# {line}",))

@@ -1,0 +1,72 @@
+"""Named things, such as a force-push or a bare except, from the catalogue in data/concepts."""
+
+import re
+from functools import cache
+from typing import Any
+
+from genes.language.draft import Json
+from genes.language.guards.parts import Context, Part
+from genes.language.phrase import Phrase
+from genes.language.places import language_of, take_scope
+from genes.language.vocabulary import regex, tables
+
+
+@cache
+def catalogue() -> dict[str, Json]:
+    return {name: entry for file in tables("concepts").values() for name, entry in file.items()}
+
+
+def take_concepts(phrase: Phrase, key: str, context: Context) -> list[Part]:
+    """Use up the concepts that the phrase `bans` or `wants`. The longest name wins."""
+    found = [
+        (match, concept)
+        for concept in catalogue().values()
+        if key in concept
+        for match in phrase.find(concept[key])
+        if regex(concept.get("needs", "")).search(context.text)
+    ]
+    if not found:
+        return []
+    named = take_scope(Phrase(phrase.text)) | context.scope
+    languages = {*named.languages, *filter(None, map(language_of, named.paths))}
+    found = [each for each in found if _suits(each[1], languages, context)]
+    parts: dict[tuple[int, int], list[Part]] = {}
+    for match, concept in sorted(found, key=lambda each: -len(each[0][0])):
+        if match.span() in parts or phrase.text[match.start() : match.end()] == match[0]:
+            phrase.use(*match.span())
+            parts.setdefault(match.span(), []).append(part_of(concept, match.groupdict()))
+    return [part for same_words in parts.values() for part in same_words]
+
+
+def _suits(concept: Json, named: set[str], context: Context) -> bool:
+    """One name can mean a different thing in each language."""
+    own = set(concept["guard"].get("languages", ()))
+    if own and named:
+        return bool(own & named)
+    return not concept.get("only_if_named") or bool(own & set(context.languages[:1]))
+
+
+def part_of(concept: Json, values: dict[str, str | None] | None = None) -> Part:
+    """`values` fill the `<name>` slots of the concept's guard and samples."""
+    slots = concept.get("defaults", {}) | {
+        key: value for key, value in (values or {}).items() if value
+    }
+    filled = _filled({key: concept[key] for key in ("guard", "bad", "good")}, slots)
+    return Part(
+        filled["guard"],
+        tuple(filled["bad"]),
+        tuple(filled["good"]),
+        prose=concept.get("prose", False),
+        file=concept.get("file", ""),
+        spares=concept.get("spares", ""),
+    )
+
+
+def _filled(value: Any, slots: dict[str, str]) -> Any:
+    if isinstance(value, str):
+        return re.sub(r"<(\w+)>", lambda match: slots.get(match[1], match[0]), value)
+    if isinstance(value, list):
+        return [_filled(each, slots) for each in value]
+    if isinstance(value, dict):
+        return {key: _filled(each, slots) for key, each in value.items()}
+    return value

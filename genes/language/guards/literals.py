@@ -1,0 +1,205 @@
+"""Calls, imports, pieces of code and words that a rule spells out."""
+
+import re
+from dataclasses import replace
+from functools import cache
+
+from genes.language.guards.parts import Context, Part, literal_regex, with_samples
+from genes.language.phrase import Phrase, unquoted
+from genes.language.places import Scope, language_of
+from genes.language.vocabulary import mentions, regex, table
+
+LITERAL = "<<quoted>>|<<code_token>>"
+_NAME = r"[A-Za-z_$][\w$]*(?:(?:\.|::)[A-Za-z_$*][\w$]*)*!?"
+
+
+@cache
+def _known(kind: str) -> dict[str, tuple[str, list[str]]]:
+    """Lower-case name -> its name in code, and the languages that have it."""
+    known: dict[str, tuple[str, list[str]]] = {}
+    for languages, entries in table("code")[kind].items():
+        for entry in entries.split():
+            said, _, written = entry.partition("=")
+            known.setdefault(said.lower(), (written or said, []))[1].extend(languages.split("-"))
+    return known
+
+
+def is_library(name: str) -> bool:
+    return name.lower() in _known("libraries")
+
+
+def take_literals(phrase: Phrase) -> list[str]:
+    """Use up what is quoted, looks like code, or is a known library, function or keyword."""
+    found = phrase.take(LITERAL)
+    for match in phrase.find(r"[A-Za-z][\w-]*"):
+        word = match[0].lower()
+        known = any(word in _known(kind) for kind in ("libraries", "functions", "keywords"))
+        named = regex(r"\b(?:import|importing|call|calling)$").search(phrase.before(match.start()))
+        if known or (named and not mentions("harmless", word)):
+            phrase.use(*match.span())
+            found.append(match)
+    return [match[0] for match in sorted(found, key=re.Match.start)]
+
+
+def banned_words(phrase: Phrase, scope: Scope, context: Context) -> list[Part]:
+    """As in: never say "leverage"."""
+    spoken = phrase.find("<<speech>>")
+    in_prose = scope.channels or scope.within or _is_prose(scope)
+    quoted = [match[0] for match in phrase.find("<<quoted>>")]
+    plain = quoted and all(re.fullmatch(r"[^`][\w\s'’,!-]+.", each) for each in quoted)
+    if not (spoken or (quoted and in_prose) or (plain and not _is_about_code(scope, context))):
+        return []
+    opening = phrase.find(r"(?:start|open|begin)\w*")
+    words = [unquoted(match[0]).strip(" .,!…") for match in phrase.take("<<quoted>>")]
+    for match in [] if words else phrase.take("<<unquoted_words>>"):
+        words += re.split(r",? (?:or|and) |, ", match["words"])
+    phrase.take("<<speech>>|like|such as|filler|buzzwords?")
+    if not words or not all(words):
+        return []
+    guard = {"on": ["reply", "write"], "paths": table("places")["prose"], "within": ["prose"]}
+    if opening:
+        starts = [rf"(?i)\A\W*{literal_regex(word)}" for word in words]
+        bad = tuple(f"{word}, here it is." for word in words)
+        return [Part({"on": ["reply"], "regex": starts}, bad, (f"Done; {words[0]}.",), prose=True)]
+    exact = any(
+        word.lower() in context.wanted.lower() and word not in context.wanted for word in words
+    )
+    spelled = words if exact else [form for word in words for form in _forms(word)]
+    guard |= {"words": spelled, "case_sensitive": exact}
+    return [
+        Part(guard, tuple(f"We note {word} here." for word in words), ("All done.",), prose=True)
+    ]
+
+
+def _forms(word: str) -> list[str]:
+    """A banned word is banned in the plural and in other tenses too."""
+    if not re.fullmatch("[a-z]{5,}", word) or word.endswith(("ly", "ed", "ing")):
+        return [word]
+    root = word.removesuffix("e")
+    return (
+        [word, f"{word}ly"] if word.endswith("s") else [word, f"{word}s", f"{root}ed", f"{root}ing"]
+    )
+
+
+def _is_prose(scope: Scope) -> bool:
+    kinds = {*scope.languages, *map(language_of, scope.paths)}
+    return "markdown" in kinds or any(regex("<<prose_path>>").search(path) for path in scope.paths)
+
+
+def _is_about_code(scope: Scope, context: Context) -> bool:
+    return (
+        bool(scope.languages) or mentions("call", context.text) or mentions("import", context.text)
+    )
+
+
+def banned_code(phrase: Phrase, scope: Scope, context: Context) -> list[Part]:
+    named = [*scope.languages, *filter(None, map(language_of, scope.paths))]
+    return [_code_part(literal, phrase, named, context) for literal in take_literals(phrase)]
+
+
+def _code_part(literal: str, phrase: Phrase, named: list[str], context: Context) -> Part:
+    code = unquoted(literal).strip()
+    name = re.sub(r"\((?:\.\.\.|…)?\)?$", "", code)
+    is_name = bool(re.fullmatch(rf"\.?{_NAME}", name))
+    is_function = name.lower() in _known("functions")
+    if module := re.fullmatch(r"import ([\w.@/-]+)", code):
+        return _import(module[1], named, context)
+    imported = regex("<<import>>").search(phrase.original) and re.fullmatch(r"[\w.@/:-]+", code)
+    if is_library(code) or (imported and not is_function and name == code):
+        return _import(code, named, context)
+    called = name != code or is_function or mentions("call", phrase.original)
+    if is_name and called and _can_parse_calls(named):
+        return _call(name, named, context)
+    return _code_text(f"{name}(" if is_name and name != code else code, named, context)
+
+
+def _can_parse_calls(languages: list[str]) -> bool:
+    return all("call" in table("places")["languages"][each] for each in languages)
+
+
+def _language(candidates: list[str], named: list[str], context: Context) -> str:
+    """The language to write samples in."""
+    in_use = [each for each in context.languages if each in candidates or not candidates]
+    known = table("places")["languages"]
+    return next(
+        (each for each in (*named, *in_use, *candidates) if "call" in known.get(each, ())), "python"
+    )
+
+
+def _sample_name(language: str) -> str:
+    return str(table("places")["languages"][language]["files"][0].replace("*", "example"))
+
+
+def _import(said: str, named: list[str], context: Context) -> Part:
+    module, languages = _known("libraries").get(said.lower(), (said, []))
+    language = _language(languages, named, context)
+    syntax = table("places")["languages"][language]
+    if language == "python" and not languages and not module.replace(".", "").isidentifier():
+        language, syntax = "typescript", table("places")["languages"]["typescript"]
+    statement = syntax["import"].replace("NAME", module)
+    good = (
+        f"{syntax['comment']} {statement.splitlines()[-1]}",
+        statement.replace(module, f"other_{module.strip('@')}"),
+    )
+    return Part({"imports": [module]}, (statement,), good, file=_sample_name(language))
+
+
+def _call(said: str, named: list[str], context: Context) -> Part:
+    name, languages = _known("functions").get(said.lower(), (said, []))
+    receiver, _, method = name.rpartition(".")
+    if regex(table("code")["any_object"]).fullmatch(receiver):
+        name = f".{method}"
+    calls = [name] if languages or "." in name else [name, f".{name}"]
+    calls = [*calls, *table("code")["same_calls"].get(name, ())]
+    language = _language(languages, named, context)
+    syntax = table("places")["languages"][language]
+    written = f"value{name}" if name.startswith(".") else name.replace("*", "log")
+    line = syntax["call"].replace("NAME", written)
+    good = (
+        f"{syntax['comment']} {line}\n",
+        syntax["call"].replace("NAME", f"my_{written}" if "." not in name else "other"),
+    )
+    return Part({"calls": calls}, (line,), good, file=_sample_name(language))
+
+
+def _code_text(code: str, named: list[str], context: Context) -> Part:
+    written, languages = _known("keywords").get(code.lower(), (code, []))
+    sql = "sql" in (named or languages) or bool(regex(table("code")["sql"]).match(code))
+    source = ("(?i)" if sql else "") + literal_regex(
+        code if code.lower() == written.lower() and named else written
+    )
+    guard = {"regex": [source], "languages": ["sql"] if sql else languages}
+    if not (named or guard["languages"]):
+        guard["exclude"] = table("places")["prose"]
+    language = next(iter(named or guard["languages"]), None) or _language([], [], context)
+    good = ["value"]
+    if not regex(table("code")["comment_or_string"]).search(code):
+        guard["within"] = ["code"]
+        good.append(f"{table('places')['languages'][language].get('comment', '')} {code}")
+    commented = "comment" in table("places")["languages"][language]
+    bad = code if code.lower() == written.lower() and named else written
+    return Part(guard, (bad,), tuple(good if commented else good[:1]), file=_sample_name(language))
+
+
+def sparing_code(part: Part, text: str) -> Part:
+    """The part, narrowed so that a longer form that `text` recommends passes."""
+    banned = [each for key in ("calls", "imports", "words") for each in part.guard.get(key, ())]
+    patterns = [*part.guard.get("regex", ()), *(literal_regex(each.rstrip("*")) for each in banned)]
+    allow = list(part.guard.get("allow", ()))
+    for code in (unquoted(literal).removesuffix("()") for literal in take_literals(Phrase(text))):
+        if any(_is_inside(pattern, code) for pattern in patterns):
+            allow.append(literal_regex(code))
+    spared = replace(part, guard={**part.guard, "allow": allow}) if allow else part
+    quoted = [unquoted(match[0]) for match in Phrase(text).find("<<quoted>>")]
+    return with_samples(
+        spared, [f"We note {each} here." for each in quoted if "words" in part.guard]
+    )
+
+
+def _is_inside(pattern: str, code: str) -> bool:
+    try:
+        found = re.search(pattern, code)
+    except re.error:
+        # RE2 knows classes, such as \p{...}, that `re` does not.
+        return False
+    return bool(found and found[0] != code)

@@ -1,0 +1,58 @@
+"""Join a rule's checks into one guard, and keep it only if it passes its own samples."""
+
+from collections.abc import Iterable, Sequence
+
+from genes.checks.definition import DefinitionError, validate_definition
+from genes.checks.samples import sample_objections
+from genes.language.clauses import Clause
+from genes.language.draft import Json
+from genes.language.guards.parts import Check, NotUnderstood
+from genes.language.guards.reading import read_checks
+
+_LISTS = ("commands", "calls", "imports", "words", "regex", "pattern", "protect")
+_MOST_CLAUSES = 16
+
+
+def write_guard(clauses: Sequence[Clause], languages: Sequence[str] = ()) -> Check | None:
+    if len(clauses) > _MOST_CLAUSES:
+        return None
+    try:
+        return verified(read_checks(clauses, languages))
+    except NotUnderstood:
+        return None
+
+
+def verified(checks: Sequence[Check]) -> Check | None:
+    """One guard that hits wherever any of the checks does."""
+    guards = _joined(check.guard for check in checks)
+    try:
+        definition = validate_definition(guards[0] if len(guards) == 1 else {"any": guards})
+    except DefinitionError:
+        return None
+    violating = _distinct(sample for check in checks for sample in check.violating)
+    near_misses = (sample for check in checks for sample in check.compliant)
+    compliant = _distinct(sample for sample in near_misses if sample not in violating)
+    if sample_objections(definition, violating, compliant):
+        return None
+    return Check(definition, violating, compliant)
+
+
+def _joined(guards: Iterable[Json]) -> list[Json]:
+    """Guards with the same scope and options share their lists."""
+    joined: list[Json] = []
+    for guard in guards:
+        twin = next((each for each in joined if _settings(each) == _settings(guard)), None)
+        if twin is None:
+            joined.append(dict(guard))
+            continue
+        for key in guard.keys() & _LISTS:
+            twin[key] = list(_distinct((*twin.get(key, ()), *guard[key])))
+    return joined
+
+
+def _settings(guard: Json) -> Json:
+    return {key: value for key, value in guard.items() if key not in _LISTS and value}
+
+
+def _distinct(items: Iterable[Json]) -> tuple[Json, ...]:
+    return tuple({repr(item): item for item in items}.values())

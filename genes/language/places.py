@@ -1,0 +1,144 @@
+"""Where a rule applies: paths, file types, languages, replies, commit messages."""
+
+import re
+from dataclasses import dataclass, fields, replace
+from itertools import pairwise
+
+from genes.language.phrase import Phrase
+from genes.language.vocabulary import regex, table
+
+
+@dataclass(frozen=True)
+class Scope:
+    paths: tuple[str, ...] = ()
+    languages: tuple[str, ...] = ()
+    exclude: tuple[str, ...] = ()
+    within: tuple[str, ...] = ()
+    channels: tuple[str, ...] = ()
+    """Text that is not a file: "reply", "commit" or "pull_request"."""
+
+    def __bool__(self) -> bool:
+        return self.selects_files or bool(self.channels)
+
+    def __or__(self, other: "Scope") -> "Scope":
+        names = [field.name for field in fields(self)]
+        both = {name: (*getattr(self, name), *getattr(other, name)) for name in names}
+        return Scope(**{name: tuple(dict.fromkeys(values)) for name, values in both.items()})
+
+    @property
+    def selects_files(self) -> bool:
+        return bool(self.paths or self.languages or self.exclude or self.within)
+
+    def narrowed(self, other: "Scope") -> "Scope":
+        """What is in both, as in "the .sql files" and "under models/"."""
+        return replace(self | other, paths=common_paths(self.paths, other.paths))
+
+    def globs(self) -> tuple[str, ...]:
+        """The same files by glob alone, for the places where a language cannot be named."""
+        types = [glob for language in self.languages for glob in globs_of(language)]
+        return common_paths(self.paths, tuple(types))
+
+    def single_files(self) -> tuple[str, ...]:
+        return tuple(path for path in self.paths if "*" not in path)
+
+    def without_single_files(self) -> "Scope":
+        return replace(self, paths=tuple(path for path in self.paths if "*" in path))
+
+
+def common_paths(first: tuple[str, ...], second: tuple[str, ...]) -> tuple[str, ...]:
+    """Folders crossed with file names. Of two sets that cannot be crossed, the first stands."""
+    for outer, inner in ((first, second), (second, first)):
+        folders = [path for path in outer if path.endswith("/**")]
+        if folders and inner and all("/" not in name for name in inner):
+            crossed = [f"{folder}/{name}" for folder in folders for name in inner]
+            return (*crossed, *(path for path in outer if path not in folders))
+    return first or second
+
+
+def globs_of(language: str) -> list[str]:
+    return list(table("places")["languages"][language]["files"])
+
+
+def language_of(path: str) -> str | None:
+    ending = "*." + path.rpartition(".")[2]
+    name = path.rpartition("/")[2]
+    known = table("places")["languages"]
+    return next((each for each in known if {ending, name} & set(globs_of(each))), None)
+
+
+def take_scope(phrase: Phrase) -> Scope:
+    """Use up every place that the phrase names."""
+    written = _take_paths(phrase)
+    found = sorted([*written, *_take_named(phrase)], key=lambda place: place[0].start())
+    if not found:
+        return Scope()
+    explicit = {match.start() for match, _ in written}
+    alternatives = [found[0][1]]
+    for (earlier, _), (match, place) in pairwise(found):
+        between = phrase.original[earlier.end() : match.start()]
+        if re.search(r",|\b(?:or|and|nor)\b", between):
+            alternatives.append(place)
+        elif match.start() in explicit:
+            alternatives[-1] = place.narrowed(alternatives[-1])
+        else:
+            alternatives[-1] = alternatives[-1].narrowed(place)
+    return _either(alternatives)
+
+
+def _either(alternatives: list[Scope]) -> Scope:
+    scope = Scope()
+    for each in alternatives:
+        scope |= each
+    of_files = [each for each in alternatives if each.selects_files]
+    if not all(each.within for each in of_files):
+        scope = replace(scope, within=())
+    by_language = [each for each in of_files if each.languages]
+    # "Python files in src/ or lib/" shares its language; "docs/ or Python files" does not.
+    if scope.paths and by_language and not by_language[0].paths and not _shares_folder(of_files):
+        globs = tuple(dict.fromkeys(glob for each in of_files for glob in each.globs()))
+        return replace(scope, paths=globs, languages=())
+    return scope
+
+
+def _shares_folder(alternatives: list[Scope]) -> bool:
+    return all(each.languages for each in alternatives)
+
+
+def _take_paths(phrase: Phrase) -> list[tuple[re.Match[str], Scope]]:
+    shapes = table("places")["paths"]
+    found = []
+    for match in phrase.take(shapes["folder"]):
+        found.append((match, Scope(paths=(_glob(match["name"].rstrip("/") + "/"),))))
+    for match in phrase.find(r"[\w.*{~/\[][\w.*{},~/\[\]-]*(?<![,.])"):
+        located = bool(regex(shapes["lead_in"]).search(phrase.before(match.start())))
+        sure = regex(shapes["sure"]).fullmatch(match[0])
+        possible = located and regex(shapes["possible"]).fullmatch(match[0])
+        if (sure or possible) and not regex(shapes["never"]).fullmatch(match[0]):
+            phrase.use(*match.span())
+            found.append((match, Scope(paths=(_glob(match[0]),))))
+    return found
+
+
+def _glob(written: str) -> str:
+    path = written.removeprefix("./")
+    if regex(r"\.<<extension>>").fullmatch(path):
+        return f"*{path}"
+    name = path.rpartition("/")[2]
+    if name == "**" or (
+        name not in ("", "*") and regex(table("places")["paths"]["file"]).search(name)
+    ):
+        return path
+    folder = path.rstrip("*").rstrip("/")
+    anywhere = "/" not in folder and not written.startswith("./")
+    return f"**/{folder}/**" if anywhere else f"{folder.lstrip('/')}/**"
+
+
+def _take_named(phrase: Phrase) -> list[tuple[re.Match[str], Scope]]:
+    found = []
+    for place in table("places")["named"].values():
+        scope = Scope(**{key: tuple(value) for key, value in place.items() if key != "says"})
+        found += [(match, scope) for match in phrase.take(place["says"])]
+    for name, language in table("places")["languages"].items():
+        scope = Scope(languages=tuple(language.get("means", [name])))
+        found += [(match, scope) for match in phrase.take(language["says"])]
+    return found
