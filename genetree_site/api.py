@@ -1,20 +1,25 @@
 """The root of the JSON API."""
 
-from typing import Any
-
-from django.contrib.auth.decorators import login_not_required
 from django.http import HttpRequest, HttpResponse
-from django.urls import URLPattern
-from ninja import NinjaAPI
-from ninja.errors import ValidationError
+from ninja import NinjaAPI, Swagger
+from ninja.errors import AuthenticationError, HttpError, ValidationError
 
 from genes.api import router as genes_router
+from genetree_site.limits import LimitedJsonParser
 from learning.api import TokenAuth
 from learning.api import router as projects_router
 from learning.errors import GeneTreeError
 from learning.pipeline.api import router as pipeline_router
 
-api = NinjaAPI(title="GeneTree", version="1", auth=TokenAuth(), urls_namespace="api")
+api = NinjaAPI(
+    title="GeneTree",
+    version="1",
+    auth=TokenAuth(),
+    urls_namespace="api",
+    parser=LimitedJsonParser(),
+    # Swagger would otherwise send the description to its makers' validator.
+    docs=Swagger({"validatorUrl": None}),
+)
 for router in projects_router, genes_router, pipeline_router:
     api.add_router("", router)
 
@@ -30,10 +35,15 @@ def invalid_request(request: HttpRequest, error: ValidationError) -> HttpRespons
     return api.create_response(request, {"detail": "; ".join(problems)}, status=422)
 
 
-def api_urls() -> tuple[list[Any], str, str]:
-    """The API answers to tokens, so it is exempt from the sign-in that pages need."""
-    patterns, app_name, namespace = api.urls
-    for pattern in patterns:
-        assert isinstance(pattern, URLPattern)
-        login_not_required(pattern.callback)
-    return patterns, app_name, namespace
+@api.exception_handler(AuthenticationError)
+def unknown_token(request: HttpRequest, error: AuthenticationError) -> HttpResponse:
+    detail = "The token is missing, unknown or revoked. Send: Authorization: Bearer TOKEN"
+    return api.create_response(request, {"detail": detail}, status=401)
+
+
+@api.exception_handler(HttpError)
+def http_error(request: HttpRequest, error: HttpError) -> HttpResponse:
+    # Ninja wraps whatever the parser raises in a refusal that does not say why.
+    if isinstance(error.__cause__, GeneTreeError):
+        return refusal(request, error.__cause__)
+    return api.create_response(request, {"detail": str(error)}, status=error.status_code)

@@ -22,6 +22,7 @@ SERVER_COMMANDS = {
     "login-link": ("genetree_site.commands.owner:login_link", "print a one-time sign-in link"),
     "token": ("genetree_site.commands.owner:token", "print a new personal token"),
     "repository": ("genetree_site.commands.owner:repository", "set a project's repository"),
+    "status": ("genetree_site.commands.status:main", "show the workers and waiting or failed jobs"),
     "demo": ("genes.demo:main", "build a sample project"),
     "import": ("learning.pipeline.commands:import_", "import experiences, rewards or a suite"),
     "export-ledger": ("learning.pipeline.commands:export", "export the same"),
@@ -76,6 +77,11 @@ def main(argv: list[str] | None = None) -> int:
         return int(getattr(importlib.import_module(module), function)(arguments))
     except GeneTreeError as error:
         print(f"genetree: {error}", file=sys.stderr)
+        return 2
+    except OSError as error:
+        # A full disk or a read-only folder needs no traceback.
+        place = f": {error.filename}" if error.filename else ""
+        print(f"genetree: {error.strerror or error}{place}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:
         return 130

@@ -1,21 +1,17 @@
 """Settings come from the environment; docs/configuration.md lists every variable."""
 
-import os
-import secrets
-import tempfile
-from contextlib import suppress
+import sys
 from datetime import timedelta
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
 
 import django_stubs_ext
-import environ
+from django.http.request import split_domain_port
 
+from genetree_site import environment as env
 from learning.home import home_dir
 
 django_stubs_ext.monkeypatch()
-env = environ.FileAwareEnv()
 
 SERVER_HOME = Path(home_dir()) / "server"
 SERVER_HOME.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -24,25 +20,34 @@ SERVER_HOME.mkdir(mode=0o700, parents=True, exist_ok=True)
 _PACKAGE = Path(__file__).resolve().parent
 _ASSETS = _PACKAGE if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent
 
-
-def _stored_secret(path: Path) -> str:
-    if not path.exists():
-        # Linking a finished file lets processes that start together agree on one secret.
-        with tempfile.NamedTemporaryFile("w", dir=path.parent) as draft, suppress(FileExistsError):
-            draft.write(secrets.token_urlsafe(64))
-            draft.flush()
-            os.link(draft.name, path)
-    return path.read_text()
-
-
-SECRET_KEY = env.str("GENETREE_SECRET_KEY", "") or _stored_secret(SERVER_HOME / "secret-key")
+SECRET_KEY = env.text("GENETREE_SECRET_KEY") or env.stored_secret(SERVER_HOME / "secret-key")
 DEBUG = False
 
-PUBLIC_URL = env.str("GENETREE_PUBLIC_URL", "").rstrip("/")
+_public = env.origin("GENETREE_PUBLIC_URL")
+PUBLIC_URL = _public.geturl()
+TRUSTED_PROXIES = env.networks("GENETREE_TRUSTED_PROXIES")
 ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]"]
 if PUBLIC_URL:
-    ALLOWED_HOSTS.append(urlsplit(PUBLIC_URL).hostname)
+    ALLOWED_HOSTS.append(split_domain_port(_public.netloc)[0])
     CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
+if _public.scheme == "https":
+    # The Entrance middleware drops this header unless a trusted proxy sent it.
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
+    SECURE_SSL_HOST = _public.netloc
+    SECURE_HSTS_SECONDS = 365 * 24 * 3600
+    SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
+# Cookies ignore ports, so the usual name would clash with any other Django site on this machine.
+SESSION_COOKIE_NAME = "genetree_session"
+
+DATA_UPLOAD_MAX_MEMORY_SIZE = 16 << 20
+MAX_UPLOAD = 128 << 20
+MAX_ANONYMOUS_BODY = 64 << 10
+MAX_JSON_DEPTH = 64
+MAX_JSON_VALUES = 1_000_000
+REQUESTS_PER_MINUTE = env.number("GENETREE_REQUESTS_PER_MINUTE", 12_000)
+ANONYMOUS_REQUESTS_PER_MINUTE = env.number("GENETREE_ANONYMOUS_REQUESTS_PER_MINUTE", 600)
+METRICS_TOKEN = env.text("GENETREE_METRICS_TOKEN")
 
 INSTALLED_APPS = [
     "learning",
@@ -62,13 +67,16 @@ INSTALLED_APPS = [
     "template_partials",
 ]
 MIDDLEWARE = [
+    "genetree_site.middleware.Entrance",
     "django.middleware.security.SecurityMiddleware",
-    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "genetree_site.assets.StaticFiles",
     "csp.middleware.CSPMiddleware",
+    "genetree_site.middleware.Api",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "genetree_site.middleware.PageLimits",
     "django.contrib.auth.middleware.LoginRequiredMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
@@ -96,26 +104,14 @@ TEMPLATES = [
 STATIC_URL = "/static/"
 STATICFILES_DIRS = [_ASSETS / "static"]
 WHITENOISE_USE_FINDERS = True
+STORAGES = {
+    "default": {"BACKEND": "django.core.files.storage.FileSystemStorage"},
+    "staticfiles": {"BACKEND": "genetree_site.assets.VersionedStorage"},
+}
 
 WEB_THREADS = 8
 WORKER_THREADS = 8
-
-_database: dict[str, Any] = (
-    env.db_url("DATABASE_URL")
-    if env.str("DATABASE_URL", "")
-    else {"ENGINE": "django.db.backends.sqlite3", "NAME": SERVER_HOME / "genetree.sqlite3"}
-)
-if _database["ENGINE"].endswith("sqlite3"):
-    _database["CONN_MAX_AGE"] = None
-    _database["OPTIONS"] = {
-        "transaction_mode": "IMMEDIATE",
-        "timeout": 30,
-        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA secure_delete=ON",
-    }
-else:
-    _database["CONN_HEALTH_CHECKS"] = True
-    _database.setdefault("OPTIONS", {})["pool"] = {"min_size": 1, "max_size": 12}
-DATABASES = {"default": _database}
+DATABASES = {"default": env.database(env.text("DATABASE_URL"), SERVER_HOME / "genetree.sqlite3")}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 TIME_ZONE = "UTC"
 
@@ -139,6 +135,9 @@ AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
 AXES_LOCKOUT_TEMPLATE = "registration/locked_out.html"
 AXES_RESET_ON_SUCCESS = True
 AXES_VERBOSE = False
+AXES_ENABLE_RETRY_AFTER_HEADER = True
+# That log keeps the path of each sign-in, which holds the secret of a link.
+AXES_DISABLE_ACCESS_LOG = True
 CONTENT_SECURITY_POLICY = {
     "DIRECTIVES": {
         "default-src": ["'self'"],
@@ -150,22 +149,25 @@ CONTENT_SECURITY_POLICY = {
     }
 }
 
-EMAIL_CONFIGURED = bool(env.str("GENETREE_EMAIL_URL", ""))
+EMAIL_CONFIGURED = bool(env.text("GENETREE_EMAIL_URL"))
 if EMAIL_CONFIGURED:
-    vars().update(env.email_url("GENETREE_EMAIL_URL"))
+    vars().update(env.email("GENETREE_EMAIL_URL"))
 EMAIL_TIMEOUT = 10
-DEFAULT_FROM_EMAIL = env.str("GENETREE_EMAIL_FROM", "genetree@localhost")
-NOTIFICATION_WEBHOOK = env.str("GENETREE_NOTIFICATION_WEBHOOK", "")
-OUTBOUND_ALLOW_LIST = env.list("GENETREE_OUTBOUND_ALLOW_LIST", default=[])
+DEFAULT_FROM_EMAIL = env.text("GENETREE_EMAIL_FROM", "genetree@localhost")
+NOTIFICATION_WEBHOOK = env.text("GENETREE_NOTIFICATION_WEBHOOK")
+OUTBOUND_ALLOW_LIST = env.words("GENETREE_OUTBOUND_ALLOW_LIST")
 
 # Models are named as pydantic-ai names them ("provider:model"); empty means the built-in one.
-JUDGE_MODEL = env.str("GENETREE_JUDGE_MODEL", "")
-AUTHOR_MODEL = env.str("GENETREE_AUTHOR_MODEL", "")
-CHAT_MODEL = env.str("GENETREE_CHAT_MODEL", AUTHOR_MODEL)
-MODEL_TIMEOUT_SECONDS = env.float("GENETREE_MODEL_TIMEOUT", 30)
+JUDGE_MODEL = env.text("GENETREE_JUDGE_MODEL")
+AUTHOR_MODEL = env.text("GENETREE_AUTHOR_MODEL")
+CHAT_MODEL = env.text("GENETREE_CHAT_MODEL", AUTHOR_MODEL)
+MODEL_TIMEOUT_SECONDS = env.number("GENETREE_MODEL_TIMEOUT", 30)
 
-CELERY_BROKER_URL = env.str("CELERY_BROKER_URL", "") or "filesystem://"
-if CELERY_BROKER_URL == "filesystem://":
+JOB_LEASE_SECONDS = env.number("GENETREE_JOB_LEASE", 45)
+SWEEP_SECONDS = min(10, JOB_LEASE_SECONDS / 3)
+CELERY_BROKER_URL = env.broker("CELERY_BROKER_URL")
+if not CELERY_BROKER_URL:
+    CELERY_BROKER_URL = "filesystem://localhost"
     _queue = SERVER_HOME / "queue"
     _queue.mkdir(exist_ok=True)
     CELERY_BROKER_TRANSPORT = "genetree_site.broker:Transport"
@@ -176,7 +178,7 @@ if CELERY_BROKER_URL == "filesystem://":
     }
 else:
     CELERY_BROKER_TRANSPORT_OPTIONS = {
-        "global_keyprefix": env.str("GENETREE_BROKER_PREFIX", "genetree:"),
+        "global_keyprefix": env.text("GENETREE_BROKER_PREFIX", "genetree:"),
         "socket_connect_timeout": 1,
         "socket_timeout": 5,
         "max_retries": 0,
@@ -188,6 +190,47 @@ CELERY_TASK_IGNORE_RESULT = True
 CELERY_TASK_PUBLISH_RETRY = False
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 CELERY_WORKER_PREFETCH_MULTIPLIER = 0
-CELERY_BEAT_SCHEDULE = {
-    "sweep": {"task": "learning.jobs.sweep", "schedule": 10, "options": {"expires": 30}}
+CELERY_BEAT_SCHEDULE: dict[str, Any] = {
+    "sweep": {
+        "task": "learning.jobs.sweep",
+        "schedule": SWEEP_SECONDS,
+        "options": {"expires": 3 * SWEEP_SECONDS},
+    },
+    "heartbeat": {
+        "task": "learning.jobs.heartbeat",
+        "args": ["long"],
+        "schedule": SWEEP_SECONDS,
+        "options": {"queue": "long", "expires": 3 * SWEEP_SECONDS},
+    },
+}
+
+_log_level = env.choice(
+    "GENETREE_LOG_LEVEL", ("info", "warning", "error"), "info" if PUBLIC_URL else "warning"
+)
+_log_format = env.choice(
+    "GENETREE_LOG_FORMAT", ("json", "text"), "text" if sys.stderr.isatty() else "json"
+)
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {
+        "text": {
+            "()": "genetree_site.logs.TextFormatter",
+            "fmt": "%(asctime)s %(levelname)s %(name)s: %(message)s",
+        },
+        "json": {
+            "()": "genetree_site.logs.JsonFormatter",
+            "fmt": "%(levelname)s %(name)s %(process)d %(message)s",
+            "rename_fields": {"levelname": "level", "name": "logger"},
+            "timestamp": True,
+        },
+    },
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": _log_format}},
+    "root": {"handlers": ["stderr"], "level": "WARNING"},
+    "loggers": {
+        **{name: {"level": _log_level.upper()} for name in ("genetree_site", "genes", "learning")},
+        "django": {"handlers": [], "level": "WARNING"},
+        # These quote paths, which can hold a link's secret. The request log covers the same events.
+        **{name: {"level": "CRITICAL"} for name in ("django.request", "django.security", "axes")},
+    },
 }

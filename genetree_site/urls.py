@@ -1,12 +1,12 @@
 from django.contrib import admin
 from django.urls import include, path
 
-from genetree_site.api import api_urls
-from genetree_site.health import healthz
+from genetree_site.api import api
+
+handler500 = "genetree_site.failures.server_error"
 
 urlpatterns = [
-    path("api/v1/", api_urls()),
-    path("healthz", healthz),
+    path("api/v1/", api.urls),
     path("admin/", admin.site.urls),
     path("", include("learning.views.urls")),
     path("", include("learning.judge.urls")),

@@ -1,32 +1,48 @@
 """Pending work is a row: claimed under a lease, harmless when delivered twice, swept when lost.
 
 A job is a function of one id. It may run again after a crash, so it re-reads what it acts on.
+
+A project's jobs of one kind form a lane, and workers are told only of the front of each lane.
+However much one project queues, another's job waits behind a few of them at most.
 """
 
 import logging
 import threading
-import traceback
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from celery import shared_task
-from django.db import DatabaseError, connection, transaction
-from django.db.models import Exists, F, OuterRef, QuerySet
+from django.conf import settings
+from django.db import Error, connection, transaction
+from django.db.models import Count, Exists, F, Min, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from learning.models import Job, Project, Tick
 
 logger = logging.getLogger(__name__)
 
-LEASE = timedelta(seconds=45)
-ANNOUNCE_AGAIN_AFTER = timedelta(seconds=20)
+LEASE = timedelta(seconds=settings.JOB_LEASE_SECONDS)
+ANNOUNCE_AGAIN_AFTER = LEASE / 2
 MAX_ATTEMPTS = 5
-SWEEP_BATCH = 500
 SWEEP_TICK = "sweep"
 
 Work = Callable[[int], None]
+
+
+@dataclass(frozen=True)
+class Queue:
+    lane_width: int
+    time_limit: timedelta
+    heartbeat: str
+
+
+QUEUES = {
+    "quick": Queue(lane_width=4, time_limit=timedelta(minutes=15), heartbeat=SWEEP_TICK),
+    "long": Queue(lane_width=2, time_limit=timedelta(hours=25), heartbeat="long worker"),
+}
 
 
 class RetryLater(Exception):
@@ -40,13 +56,25 @@ class RetryLater(Exception):
 @dataclass(frozen=True)
 class _Kind:
     work: Work
-    queue: str
-    one_per_project: bool
-    on_failure: Work | None
+    queue: str = "quick"
+    one_per_project: bool = False
+    on_failure: Work | None = None
 
 
 _kinds: dict[str, _Kind] = {}
 _periods: dict[Work, timedelta] = {}
+
+
+class UnknownJob(Exception):
+    """Another version of GeneTree queued it."""
+
+
+def _unknown(_: int) -> None:
+    raise UnknownJob
+
+
+def _kind(name: str) -> _Kind:
+    return _kinds.get(name) or _Kind(_unknown)
 
 
 def job(
@@ -83,39 +111,75 @@ def enqueue(work: Work, subject_id: int = 0, project: Project | None = None) -> 
     row = Job.objects.create(
         name=name, subject_id=subject_id, project=project, serial_key=serial_key
     )
-    transaction.on_commit(lambda: _announce(row))
+    transaction.on_commit(lambda: _announce_if_at_front(row))
 
 
-def _announce(row: Job) -> None:
+def _unfinished() -> QuerySet[Job]:
+    return Job.objects.exclude(state=Job.State.FAILED)
+
+
+def _front_of_lane(name: str, project_id: int | None) -> list[int]:
+    """The jobs of a lane that may start now."""
+    kind, now = _kind(name), timezone.now()
+    lane = _unfinished().order_by("pk").values_list("pk", "due_at")
+    if kind.one_per_project and project_id:
+        front = lane.filter(serial_key=f"{name}:{project_id}")[:1]
+    else:
+        not_postponed = Q(state=Job.State.RUNNING) | Q(due_at__lte=now)
+        width = QUEUES[kind.queue].lane_width
+        front = lane.filter(not_postponed, name=name, project_id=project_id)[:width]
+    return [job_id for job_id, due_at in front if due_at <= now]
+
+
+@contextmanager
+def _leaving_failures_to_the_sweep() -> Iterator[None]:
     try:
-        run_job.apply_async([row.pk], queue=_kinds[row.name].queue)
+        yield
     except Exception as error:
-        logger.warning("The broker did not take %s (%r); the sweep will retry.", row, error)
+        logger.warning("Could not tell a worker of a job (%r); the sweep will retry.", error)
+
+
+def _announce(name: str, job_id: int, seconds: float | None = None) -> None:
+    run_job.apply_async((job_id,), queue=_kind(name).queue, countdown=seconds)
+
+
+def _announce_if_at_front(row: Job) -> None:
+    with _leaving_failures_to_the_sweep():
+        if row.pk in _front_of_lane(row.name, row.project_id):
+            _announce(row.name, row.pk)
 
 
 def claimable_jobs() -> QuerySet[Job]:
     """Jobs that are due or whose lease ran out, and that have none of their series ahead."""
-    unfinished = Job.objects.filter(state__in=[Job.State.WAITING, Job.State.RUNNING])
-    ahead = unfinished.filter(serial_key=OuterRef("serial_key"), pk__lt=OuterRef("pk"))
-    return unfinished.filter(~Exists(ahead.filter(serial_key__gt="")), due_at__lte=timezone.now())
+    now = timezone.now()
+    series = _unfinished().filter(serial_key=OuterRef("serial_key"))
+    ahead = series.filter(pk__lt=OuterRef("pk"))
+    # PostgreSQL can commit a row after one with a higher id has started.
+    running = series.filter(state=Job.State.RUNNING, due_at__gt=now)
+    is_free = Q(serial_key="") | (~Exists(ahead) & ~Exists(running))
+    return _unfinished().filter(is_free, due_at__lte=now)
 
 
 @shared_task
 def run_job(job_id: int) -> None:
-    with transaction.atomic():
-        claimed = claimable_jobs().filter(pk=job_id)
-        lease_end = timezone.now() + LEASE
-        if not claimed.update(
-            state=Job.State.RUNNING, due_at=lease_end, attempts=F("attempts") + 1
-        ):
-            return
-        row = Job.objects.get(pk=job_id)
+    row = _claim(job_id)
+    if row is None:
+        return
     if row.attempts > MAX_ATTEMPTS:
-        _give_up(row, row.cause or "Its worker died each time.")
+        _give_up(row, row.cause or "Each attempt hung, or its worker died.")
     else:
         _attempt(row)
-    if row.serial_key and (following := claimable_jobs().filter(serial_key=row.serial_key).first()):
-        _announce(following)
+    with _leaving_failures_to_the_sweep():
+        for following in _front_of_lane(row.name, row.project_id):
+            _announce(row.name, following)
+
+
+@transaction.atomic
+def _claim(job_id: int) -> Job | None:
+    claimable, lease_end = claimable_jobs().filter(pk=job_id), timezone.now() + LEASE
+    if claimable.update(state=Job.State.RUNNING, due_at=lease_end, attempts=F("attempts") + 1):
+        return Job.objects.get(pk=job_id)
+    return None
 
 
 def _held(row: Job) -> QuerySet[Job]:
@@ -126,14 +190,13 @@ def _held(row: Job) -> QuerySet[Job]:
 def _attempt(row: Job) -> None:
     try:
         with _renewing_lease(row):
-            _kinds[row.name].work(row.subject_id)
+            _kind(row.name).work(row.subject_id)
     except RetryLater as outage:
         _postpone(row, str(outage), outage.seconds, attempts=row.attempts - 1)
     except Exception as error:
-        # An exception's message can quote what a person said, so only its place is logged.
+        # An exception's message can quote what a person said, so only its type is kept.
         cause = type(error).__name__
-        frames = "".join(traceback.format_tb(error.__traceback__))
-        logger.error("%s raised %s on attempt %d:\n%s", row, cause, row.attempts, frames)
+        logger.exception("%s raised %s on attempt %d.", row, cause, row.attempts)
         if row.attempts < MAX_ATTEMPTS:
             _postpone(row, cause, 2**row.attempts, attempts=row.attempts)
         else:
@@ -151,30 +214,40 @@ def _postpone(row: Job, cause: str, seconds: float, attempts: int) -> None:
         attempts=attempts,
         cause=cause[:300],
     )
+    if seconds < settings.SWEEP_SECONDS:
+        with _leaving_failures_to_the_sweep():
+            _announce(row.name, row.pk, seconds)
 
 
+@transaction.atomic
 def _give_up(row: Job, cause: str) -> None:
-    on_failure = _kinds[row.name].on_failure
-    with transaction.atomic():
-        if _held(row).update(state=Job.State.FAILED, cause=cause) and on_failure:
-            on_failure(row.subject_id)
+    on_failure = _kind(row.name).on_failure
+    if _held(row).update(state=Job.State.FAILED, cause=cause) and on_failure:
+        try:
+            with transaction.atomic():
+                on_failure(row.subject_id)
+        except Exception:
+            # The job must end as failed all the same, or it would block its lane for ever.
+            logger.exception("%s could not mark its subject as failed.", row)
 
 
 def retry_job(row: Job) -> None:
     failed = Job.objects.filter(pk=row.pk, state=Job.State.FAILED)
-    if failed.update(state=Job.State.WAITING, attempts=0, due_at=timezone.now()):
-        transaction.on_commit(lambda: _announce(row))
+    if failed.update(state=Job.State.WAITING, attempts=0, cause="", due_at=timezone.now()):
+        transaction.on_commit(lambda: _announce_if_at_front(row))
 
 
 @contextmanager
 def _renewing_lease(row: Job) -> Iterator[None]:
+    """Past its queue's time limit a job counts as hung: its lease lapses, and it is tried again."""
     finished = threading.Event()
+    deadline = time.monotonic() + QUEUES[_kind(row.name).queue].time_limit.total_seconds()
 
     def renew() -> None:
-        while not finished.wait(LEASE.total_seconds() / 3):
+        while not finished.wait(LEASE.total_seconds() / 3) and time.monotonic() < deadline:
             try:
                 _held(row).update(due_at=timezone.now() + LEASE)
-            except DatabaseError as error:
+            except Error as error:
                 logger.warning("Could not renew the lease of %s: %r", row, error)
             finally:
                 connection.close()
@@ -187,20 +260,35 @@ def _renewing_lease(row: Job) -> Iterator[None]:
 
 
 @shared_task
+def heartbeat(queue: str) -> None:
+    Tick.objects.update_or_create(name=QUEUES[queue].heartbeat, defaults={"at": timezone.now()})
+
+
+@shared_task
 def sweep() -> None:
     """Queues periodic work that is due, and announces again what the broker or a worker lost."""
+    heartbeat("quick")
     now = timezone.now()
-    Tick.objects.update_or_create(name=SWEEP_TICK, defaults={"at": now})
+    _queue_periodic_work(now)
+    lost = _unfinished().filter(due_at__lte=now, announced_at__lte=now - ANNOUNCE_AGAIN_AFTER)
+    for name, project_id in lost.values_list("name", "project_id").distinct():
+        front = list(lost.filter(pk__in=_front_of_lane(name, project_id)))
+        for row in front:
+            _announce(name, row.pk)
+            Job.objects.filter(pk=row.pk).update(announced_at=now)
+
+
+def _queue_periodic_work(now: datetime) -> None:
+    last_queued = dict(Tick.objects.values_list("name", "at"))
     for work, every in _periods.items():
+        name = work.__name__
+        if name in last_queued and last_queued[name] > now - every:
+            continue
         with transaction.atomic():
-            tick, is_new = Tick.objects.get_or_create(name=work.__name__, defaults={"at": now})
-            if is_new or Tick.objects.filter(pk=tick.pk, at__lte=now - every).update(at=now):
+            _, is_new = Tick.objects.get_or_create(name=name, defaults={"at": now})
+            is_due = is_new or Tick.objects.filter(name=name, at__lte=now - every).update(at=now)
+            if is_due and not _unfinished().filter(name=name, subject_id=0).exists():
                 enqueue(work)
-    lost = claimable_jobs().filter(announced_at__lte=now - ANNOUNCE_AGAIN_AFTER)
-    rows = list(lost.order_by("announced_at")[:SWEEP_BATCH])
-    Job.objects.filter(pk__in=[row.pk for row in rows]).update(announced_at=now)
-    for row in rows:
-        _announce(row)
 
 
 def run_due_jobs(project: Project | None = None) -> None:
@@ -208,3 +296,31 @@ def run_due_jobs(project: Project | None = None) -> None:
     scope = {"project": project} if project else {}
     while row := claimable_jobs().filter(**scope).order_by("pk").first():
         run_job(row.pk)
+
+
+@dataclass
+class QueueHealth:
+    seconds_since_heartbeat: float | None
+    waiting: int = 0
+    running: int = 0
+    failed: int = 0
+    oldest_wait_seconds: float = 0
+
+    @property
+    def has_worker(self) -> bool:
+        age = self.seconds_since_heartbeat
+        return age is not None and age < 6 * settings.SWEEP_SECONDS
+
+
+def queue_health() -> dict[str, QueueHealth]:
+    now = timezone.now()
+    ages = {tick.name: (now - tick.at).total_seconds() for tick in Tick.objects.all()}
+    health = {name: QueueHealth(ages.get(queue.heartbeat)) for name, queue in QUEUES.items()}
+    groups = Job.objects.values_list("name", "state").annotate(Count("pk"), Min("created_at"))
+    for name, state, count, oldest in groups:
+        queue = health[_kind(name).queue]
+        setattr(queue, state, getattr(queue, state) + count)
+        if state == Job.State.WAITING:
+            waited = (now - oldest).total_seconds()
+            queue.oldest_wait_seconds = max(queue.oldest_wait_seconds, waited)
+    return health

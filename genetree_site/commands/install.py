@@ -1,8 +1,9 @@
 """Checking an install, and bringing its database to the state that the code expects."""
 
 import fcntl
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from django.conf import settings
 from django.contrib.auth.models import User
@@ -10,6 +11,7 @@ from django.core.management import call_command
 from django.db import Error, connection
 from django.db.migrations.executor import MigrationExecutor
 
+from learning import links
 from learning.errors import GeneTreeError
 
 FIRST_ADMIN = "admin"
@@ -17,7 +19,12 @@ MIGRATION_LOCK = 0x47656E65
 PLACEHOLDER_WORDS = ("changeme", "change-me", "change_me", "insecure", "placeholder", "example")
 
 
-def require_real_secret() -> None:
+def require_sound_settings() -> None:
+    if settings.PUBLIC_URL.startswith("https") and not settings.TRUSTED_PROXIES:
+        raise GeneTreeError(
+            "GENETREE_PUBLIC_URL is https, so set GENETREE_TRUSTED_PROXIES to the address of the "
+            "proxy that ends TLS, such as 127.0.0.1."
+        )
     secret = settings.SECRET_KEY
     if (
         len(secret) < 50
@@ -31,11 +38,25 @@ def require_real_secret() -> None:
 
 
 @contextmanager
+def sole_use_of_home() -> Iterator[None]:
+    with (settings.SERVER_HOME / "serve.lock").open("w") as lock:
+        # The children of a server that was just killed hold the lock for a moment longer.
+        for _ in range(20):
+            with suppress(BlockingIOError):
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                break
+            time.sleep(0.1)
+        else:
+            raise GeneTreeError(
+                f"{settings.SERVER_HOME.parent} is already being served, at "
+                f"{links.absolute_url('/')}. Stop that server, or set another GENETREE_HOME."
+            )
+        yield
+
+
+@contextmanager
 def database() -> Iterator[None]:
     """Lets a command report the database's failures in one line."""
-    # A pool would hide the cause behind a timeout, and its threads would not survive a fork.
-    options = connection.settings_dict["OPTIONS"]
-    pool = options.pop("pool", None)
     try:
         yield
     except Error as error:
@@ -44,8 +65,6 @@ def database() -> Iterator[None]:
         raise GeneTreeError(f"Cannot use the database {name}: {cause}") from error
     finally:
         connection.close()
-        if pool:
-            options["pool"] = pool
 
 
 @contextmanager
@@ -62,24 +81,33 @@ def _alone() -> Iterator[None]:
         yield
 
 
-def applied_migrations() -> list[str]:
-    applied = MigrationExecutor(connection).loader.applied_migrations
-    return sorted(f"{app}.{name}" for app, name in applied)
+def checked_executor() -> MigrationExecutor:
+    """Refuses a database that this code must not touch."""
+    executor = MigrationExecutor(connection)
+    applied = set(executor.loader.applied_migrations)
+    if not any(app == "learning" for app, _ in applied):
+        # Developers often have another project's DATABASE_URL exported.
+        ours = {"django_migrations", *connection.introspection.django_table_names()}
+        if foreign := sorted(set(connection.introspection.table_names()) - ours):
+            raise GeneTreeError(
+                f"DATABASE_URL names another application's database (it has the table "
+                f"{foreign[0]}). Unset it, or name an empty database."
+            )
+    if unknown := sorted(applied - set(executor.loader.disk_migrations)):
+        raise GeneTreeError(
+            f"The database is newer than this GeneTree (it has {'.'.join(unknown[0])}). "
+            "Upgrade GeneTree, or restore a backup from before the upgrade."
+        )
+    return executor
 
 
 def migrate(*, upgrade: bool) -> None:
     """Creates the tables of a new install. Those of an older one change only with `upgrade`."""
     with _alone():
-        executor = MigrationExecutor(connection)
-        applied, graph = executor.loader.applied_migrations, executor.loader.graph
-        if unknown := sorted(set(applied) - set(executor.loader.disk_migrations)):
-            raise GeneTreeError(
-                f"The database is newer than this GeneTree (it has {'.'.join(unknown[0])}). "
-                "Upgrade GeneTree, or restore a backup from before the upgrade."
-            )
-        if upgrade or not applied:
+        executor = checked_executor()
+        if upgrade or not executor.loader.applied_migrations:
             call_command("migrate", verbosity=0, interactive=False)
-        elif executor.migration_plan(graph.leaf_nodes()):
+        elif executor.migration_plan(executor.loader.graph.leaf_nodes()):
             raise GeneTreeError(
                 "The database is older than this GeneTree. Run genetree serve to upgrade it."
             )

@@ -3,6 +3,8 @@
 import os
 import socket
 import warnings
+from datetime import timedelta
+from importlib import import_module
 from typing import Any
 
 from celery.beat import EmbeddedService
@@ -17,6 +19,8 @@ def _load_site() -> Any:
     die_with_parent()
     from genetree_site.wsgi import application
 
+    # Django would load every view during the first request.
+    import_module(settings.ROOT_URLCONF)
     return application
 
 
@@ -45,11 +49,21 @@ def run_web(host: str, port: int, processes: int) -> None:
     ).serve(target_loader=_load_site, wrap_loader=False)
 
 
+def _start_beat() -> None:
+    """Sweeping twice is harmless, so each quick worker has its own beat and none is special."""
+    for entry in app.conf.beat_schedule.values():
+        # Whatever was lost while the server was down is due at once.
+        entry["last_run_at"] = app.now() - timedelta(days=1)
+    EmbeddedService(app, thread=True, scheduler_cls="celery.beat:Scheduler").start()
+
+
 def run_worker(queue: str) -> None:
     # The system checks would load every page's code into the workers.
     os.environ["CELERY_SKIP_CHECKS"] = "1"
     # Its warning about root concerns pickled messages, which are refused, and names a flag we lack.
     warnings.simplefilter("ignore", SecurityWarning)
+    # It announces its own shutdown there, even when told to be quiet.
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
     worker = app.Worker(
         hostname=f"{queue}-{os.getpid()}@{socket.gethostname()}",
         queues=[queue],
@@ -61,6 +75,5 @@ def run_worker(queue: str) -> None:
         without_heartbeat=True,
     )
     if queue == "quick":
-        # Sweeping twice is harmless, so each quick worker has its own beat and none is special.
-        EmbeddedService(app, thread=True, scheduler_cls="celery.beat:Scheduler").start()
+        _start_beat()
     worker.start()

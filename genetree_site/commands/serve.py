@@ -1,15 +1,15 @@
 """`genetree serve`: the web server, the workers and beat under one command."""
 
-import fcntl
 import gc
+import os
 import shlex
 import shutil
 import socket
 import sys
 import time
 from argparse import ArgumentParser, Namespace
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Callable
+from contextlib import ExitStack
 from functools import partial
 from http.client import HTTPConnection, HTTPException
 from pathlib import Path
@@ -46,23 +46,6 @@ def _parse(argv: list[str]) -> Namespace:
     return options
 
 
-@contextmanager
-def _sole_server_of_home() -> Iterator[None]:
-    with (settings.SERVER_HOME / "serve.lock").open("w") as lock:
-        # The children of a server that was just killed hold the lock for a moment longer.
-        for _ in range(20):
-            with suppress(BlockingIOError):
-                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                break
-            time.sleep(0.1)
-        else:
-            raise GeneTreeError(
-                f"{settings.SERVER_HOME.parent} is already being served, at "
-                f"{links.absolute_url('/')}. Stop that server, or set another GENETREE_HOME."
-            )
-        yield
-
-
 def _free_address(host: str, port: int) -> tuple[str, int]:
     """Granian shares a port with whoever else allows it, so this asks for the port alone first."""
     try:
@@ -81,6 +64,21 @@ def _free_address(host: str, port: int) -> tuple[str, int]:
 def _local_authority(host: str, port: int) -> str:
     host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
     return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
+
+
+def _publish_url(url: str) -> None:
+    published = settings.SERVER_HOME / "url"
+    # A server must be able to restart on a full disk.
+    if not published.exists() or published.read_text() != url:
+        published.write_text(url)
+
+
+def _share_metrics_between_processes() -> None:
+    if settings.METRICS_TOKEN:
+        folder = settings.SERVER_HOME / "metrics"
+        shutil.rmtree(folder, ignore_errors=True)
+        folder.mkdir()
+        os.environ["PROMETHEUS_MULTIPROC_DIR"] = str(folder)
 
 
 def _answers(authority: str) -> bool:
@@ -130,12 +128,12 @@ def _await_web(supervisor: Supervisor, authority: str) -> bool:
 
 def main(argv: list[str]) -> int:
     options = _parse(argv)
-    install.require_real_secret()
+    install.require_sound_settings()
     roles: dict[str, Callable[[], None]] = {}
     authority = ""
     with ExitStack() as stack:
         if "web" in options.only:
-            stack.enter_context(_sole_server_of_home())
+            stack.enter_context(install.sole_use_of_home())
             host, port = _free_address(options.host, options.port)
             roles["web"] = partial(run_web, host, port, options.web_processes)
             authority = _local_authority(host, port)
@@ -144,7 +142,8 @@ def main(argv: list[str]) -> int:
             install.migrate(upgrade=True)
             install.create_first_admin()
         if authority:
-            (settings.SERVER_HOME / "url").write_text(f"http://{authority}")
+            _publish_url(settings.PUBLIC_URL or f"http://{authority}")
+            _share_metrics_between_processes()
         # The collector would otherwise touch, and so copy, the memory that the children share.
         gc.collect()
         gc.freeze()

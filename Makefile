@@ -1,0 +1,49 @@
+PYTHON ?= $(shell for name in python3 python3.11 python3.12 python3.13 python3.14 python; do \
+	$$name -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null && echo $$name && break; done)
+PORT ?= 8000
+HOSTS_DIR ?= $(CURDIR)/.hosts
+BIN = .venv/bin
+INSTALL = $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt -e
+
+# Hooks start a new interpreter for every tool call, which is slow without bytecode.
+unexport PYTHONDONTWRITEBYTECODE
+
+.PHONY: run test test-postgres test-hosts lint
+
+run: .venv/.installed
+	@exec $(BIN)/genetree serve --port $(PORT)
+
+test: .venv/.installed-dev
+	$(BIN)/pytest -n auto --maxprocesses 8 --dist loadfile $(ARGS)
+
+test-postgres: .venv/.installed-dev
+	$(BIN)/python -m tests.support.services $(MAKE) test
+
+test-hosts: .venv/.installed-dev | $(HOSTS_DIR)/node_modules
+	HOSTS_DIR="$(HOSTS_DIR)" $(BIN)/python tests/hosts/run
+
+lint: .venv/.installed-dev
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/python manage.py makemigrations --check --dry-run --settings tests.settings
+
+$(BIN)/pip:
+	@test -n "$(PYTHON)" || { echo "GeneTree needs Python 3.11 or newer. Name one: make run PYTHON=/path/to/python"; exit 1; }
+	$(PYTHON) -m venv .venv
+
+.venv/.installed: pyproject.toml constraints.txt | $(BIN)/pip
+	@echo "Installing GeneTree into .venv; the first time takes a minute or two."
+	@$(INSTALL) .
+	@touch $@
+
+.venv/.installed-dev: pyproject.toml constraints.txt | $(BIN)/pip
+	@echo "Installing GeneTree and its test tools into .venv."
+	@$(INSTALL) '.[dev]'
+	@touch .venv/.installed $@
+
+$(HOSTS_DIR)/node_modules:
+	mkdir -p "$(HOSTS_DIR)"
+	cp tests/hosts/package.json "$(HOSTS_DIR)"
+	npm install --prefix "$(HOSTS_DIR)" --ignore-scripts --no-audit --no-fund

@@ -1,0 +1,61 @@
+"""The answer to a request that is refused, or that the server cannot serve."""
+
+import errno
+import logging
+import sys
+
+from django.db import InterfaceError, OperationalError
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.views import defaults
+
+logger = logging.getLogger(__name__)
+
+API_PREFIX = "/api/"
+RETRY_SECONDS = 5
+DISK_FULL = "The server's disk is full. Its admin must free some space; then try again."
+DISK_FAILS = "The server cannot write to its disk, which may be full. Tell its admin."
+DATABASE_DOWN = "The server's database is unavailable. Try again in a moment."
+OUTAGES = {
+    "SQLITE_FULL": DISK_FULL,
+    "SQLITE_IOERR": DISK_FAILS,
+    "SQLITE_READONLY": DISK_FAILS,
+    "SQLITE_CANTOPEN": DISK_FAILS,
+    "SQLITE_BUSY": "The server's database is busy. Try again in a moment.",
+    "53100": DISK_FULL,
+}
+
+
+def refusal(request: HttpRequest, status: int, detail: str, retry_after: int = 0) -> HttpResponse:
+    """Needs neither the database nor a session."""
+    headers = {"Retry-After": str(retry_after)} if retry_after else {}
+    if request.path_info.startswith(API_PREFIX):
+        return JsonResponse({"detail": detail}, status=status, headers=headers)
+    return HttpResponse(f"{detail}\n", "text/plain; charset=utf-8", status, headers=headers)
+
+
+def outage(error: BaseException | None) -> str | None:
+    """What is wrong around the server, or None if the error is a bug."""
+    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+        return DISK_FULL
+    if not isinstance(error, OperationalError | InterfaceError):
+        return None
+    if sqlite_code := getattr(error.__cause__, "sqlite_errorname", None):
+        return OUTAGES.get("_".join(sqlite_code.split("_")[:2]))
+    state = getattr(error.__cause__, "sqlstate", None) or ""
+    # Class 54 is a statement past one of PostgreSQL's limits: trying again cannot help.
+    return None if state.startswith("54") else OUTAGES.get(state, DATABASE_DOWN)
+
+
+def route_of(request: HttpRequest) -> str:
+    """The URL's pattern. Its path can hold a sign-in secret, so that is never logged."""
+    return f"/{request.resolver_match.route}" if request.resolver_match else "(no route)"
+
+
+def server_error(request: HttpRequest) -> HttpResponse:
+    if cause := outage(sys.exception()):
+        logger.error("%s %s: %s", request.method, route_of(request), cause)
+        return refusal(request, 503, cause, RETRY_SECONDS)
+    logger.exception("%s %s failed.", request.method, route_of(request))
+    if request.path_info.startswith(API_PREFIX):
+        return refusal(request, 500, "GeneTree has a fault. The server's log says where.")
+    return defaults.server_error(request)

@@ -1,0 +1,149 @@
+"""What every request passes before a page or the API sees it."""
+
+import logging
+import time
+from collections.abc import Callable
+from ipaddress import ip_address
+
+from django.conf import settings
+from django.core.exceptions import DisallowedHost
+from django.http import HttpRequest, HttpResponse
+from django.urls import Resolver404, resolve
+
+from genetree_site import health
+from genetree_site.failures import API_PREFIX, refusal, route_of
+from genetree_site.limits import RateLimit, TooManyRequests, require_body_within
+from learning.errors import GeneTreeError
+
+logger = logging.getLogger("genetree_site.requests")
+
+OPEN_API_PATHS = ("/api/v1/device-logins", "/api/v1/docs", "/api/v1/openapi.json")
+# Checking a password is slow on purpose.
+COST_OF_ANONYMOUS_FORM = 10
+
+
+class Middleware:
+    def __init__(self, get_response: Callable[[HttpRequest], HttpResponse]) -> None:
+        self.get_response = get_response
+
+
+def _is_trusted_proxy(address: str) -> bool:
+    try:
+        return any(ip_address(address) in network for network in settings.TRUSTED_PROXIES)
+    except ValueError:
+        return False
+
+
+def _believe_only_trusted_proxies(request: HttpRequest) -> None:
+    meta = request.META
+    if not _is_trusted_proxy(meta.get("REMOTE_ADDR", "")):
+        meta.pop("HTTP_X_FORWARDED_PROTO", None)
+        return
+    # Each proxy appends its peer, so everything left of the first stranger is that stranger's word.
+    for hop in reversed(meta.get("HTTP_X_FORWARDED_FOR", "").split(",")):
+        try:
+            meta["REMOTE_ADDR"] = str(ip_address(hop.strip()))
+        except ValueError:
+            break
+        if not _is_trusted_proxy(meta["REMOTE_ADDR"]):
+            break
+
+
+class Entrance(Middleware):
+    """Answers probes, finds out who is calling, and logs and counts each request."""
+
+    def __call__(self, request: HttpRequest) -> HttpResponse:
+        # Probes come over plain HTTP, addressed to whatever name the machine has.
+        if probe := health.PROBES.get(request.path_info):
+            return probe(request)
+        started = time.perf_counter()
+        _believe_only_trusted_proxies(request)
+        try:
+            request.get_host()
+        except DisallowedHost:
+            advice = "GeneTree does not know this host name. Set GENETREE_PUBLIC_URL to it."
+            response = refusal(request, 400, advice)
+        else:
+            response = self.get_response(request)
+        _record(request, response.status_code, time.perf_counter() - started)
+        return response
+
+
+def _record(request: HttpRequest, status: int, seconds: float) -> None:
+    route = route_of(request)
+    if settings.METRICS_TOKEN:
+        from genetree_site.metrics import REQUEST_SECONDS
+
+        REQUEST_SECONDS.labels(route, status).observe(seconds)
+    facts = {
+        "method": request.method,
+        "route": route,
+        "status": status,
+        "milliseconds": round(seconds * 1000, 1),
+        "address": request.META.get("REMOTE_ADDR"),
+    }
+    logger.info("%(method)s %(route)s %(status)d %(milliseconds).1f ms", facts, extra=facts)
+
+
+class _Limited(Middleware):
+    def __init__(self, get_response: Callable[[HttpRequest], HttpResponse]) -> None:
+        super().__init__(get_response)
+        self.known = RateLimit(settings.REQUESTS_PER_MINUTE)
+        self.anonymous = RateLimit(settings.ANONYMOUS_REQUESTS_PER_MINUTE)
+
+    def __call__(self, request: HttpRequest) -> HttpResponse:
+        try:
+            return self.serve(request)
+        except TooManyRequests as error:
+            return refusal(request, error.status, str(error), error.seconds)
+        except GeneTreeError as error:
+            return refusal(request, error.status, str(error))
+
+    def serve(self, request: HttpRequest) -> HttpResponse:
+        raise NotImplementedError
+
+    def admit_stranger(self, request: HttpRequest, cost: int = 1) -> None:
+        self.anonymous.spend(request.META.get("REMOTE_ADDR"), cost)
+        require_body_within(request, settings.MAX_ANONYMOUS_BODY)
+
+
+class Api(_Limited):
+    """Serves the API here, since it has no use for the sessions and forms that follow."""
+
+    def serve(self, request: HttpRequest) -> HttpResponse:
+        if not request.path_info.startswith(API_PREFIX):
+            return self.get_response(request)
+        if request.path_info.startswith(OPEN_API_PATHS):
+            self.admit_stranger(request)
+        else:
+            self.known.spend(hash(request.META.get("HTTP_AUTHORIZATION")))
+            require_body_within(request, settings.DATA_UPLOAD_MAX_MEMORY_SIZE)
+        response = self._dispatch(request)
+        if response.status_code == 401:
+            self.anonymous.spend(request.META.get("REMOTE_ADDR"))
+            response["WWW-Authenticate"] = "Bearer"
+        return response
+
+    def _dispatch(self, request: HttpRequest) -> HttpResponse:
+        try:
+            match = request.resolver_match = resolve(request.path_info)
+        except Resolver404:
+            return refusal(request, 404, "There is no such endpoint. /api/v1/docs lists them.")
+        response: HttpResponse = match.func(request, *match.args, **match.kwargs)
+        if response.status_code == 405:
+            allowed = response["Allow"]
+            response = refusal(request, 405, f"This endpoint takes only {allowed}.")
+            response["Allow"] = allowed
+        return response
+
+
+class PageLimits(_Limited):
+    def serve(self, request: HttpRequest) -> HttpResponse:
+        if request.user.is_authenticated:
+            self.known.spend(request.user.pk)
+            is_upload = request.content_type == "multipart/form-data"
+            limit = settings.MAX_UPLOAD if is_upload else settings.DATA_UPLOAD_MAX_MEMORY_SIZE
+            require_body_within(request, limit)
+        else:
+            self.admit_stranger(request, COST_OF_ANONYMOUS_FORM if request.method == "POST" else 1)
+        return self.get_response(request)
