@@ -1,0 +1,76 @@
+"""What views share: fragments, pages of rows, and reading a request."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+from django.db.models import Model, QuerySet
+from django.http import HttpRequest, HttpResponse, QueryDict
+from django.shortcuts import render
+
+from learning.errors import InvalidInput, NotFound
+
+PAGE_SIZE = 50
+MAX_DIGITS = 15
+
+Row = TypeVar("Row")
+Stored = TypeVar("Stored", bound=Model)
+
+
+def render_page(
+    request: HttpRequest,
+    template: str,
+    context: Mapping[str, Any],
+    *,
+    fragments: Sequence[str] = (),
+    status: int = 200,
+) -> HttpResponse:
+    """The whole page, or the partial of that name when htmx targets one of `fragments`."""
+    target = request.headers.get("HX-Target")
+    name = f"{template}#{target}" if target in fragments else template
+    return render(request, name, context, status=status)
+
+
+def number(data: QueryDict, name: str, default: int | None = None) -> int:
+    text = str(data.get(name, "")).strip()
+    if not text and default is not None:
+        return default
+    if not text.isdecimal() or len(text) > MAX_DIGITS:
+        raise InvalidInput(f"{name.replace('_', ' ').capitalize()} must be a whole number.")
+    return int(text)
+
+
+def one_of(data: QueryDict, name: str, choices: Mapping[str, Row]) -> Row:
+    """The value that the field names. A form's buttons choose their action this way."""
+    try:
+        return choices[str(data.get(name, ""))]
+    except KeyError:
+        raise InvalidInput(f"The {name} must be one of: {', '.join(choices)}.") from None
+
+
+def fetch(rows: QuerySet[Stored], **lookup: Any) -> Stored:
+    if row := rows.filter(**lookup).first():
+        return row
+    raise NotFound(f"There is no such {rows.model._meta.verbose_name}.")
+
+
+@dataclass(frozen=True)
+class Page(Generic[Row]):
+    rows: list[Row]
+    number: int
+    has_more: bool
+
+    def __iter__(self) -> Iterator[Row]:
+        return iter(self.rows)
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+
+def paginate(
+    request: HttpRequest, rows: QuerySet[Any, Row] | Sequence[Row], size: int = PAGE_SIZE
+) -> Page[Row]:
+    """Unlike Django's paginator it never counts, so a page costs the same in a table of millions."""
+    page = max(number(request.GET, "page", 1), 1)
+    found = list(rows[(page - 1) * size : page * size + 1])
+    return Page(found[:size], page, has_more=len(found) > size)

@@ -1,0 +1,85 @@
+// Conveniences on top of plain links and forms. Every page works without this file.
+
+const SHORTCUTS_OFF = "genetree-shortcuts-off";
+const find = (selector) => document.querySelector(selector);
+
+function showFailure(text) {
+  find("#failure span").textContent = text;
+  find("#failure").hidden = false;
+}
+
+// htmx leaves the page as it is when a request fails, so what was typed stays; say why it failed.
+document.addEventListener("htmx:responseError", ({ detail: { xhr } }) => {
+  const explained = xhr.getResponseHeader("Content-Type")?.startsWith("text/plain");
+  showFailure(explained ? xhr.responseText : `The server answered ${xhr.status}. Reload and try again.`);
+});
+document.addEventListener("htmx:sendError", () => {
+  showFailure("The server cannot be reached. What you typed is still here.");
+});
+document.addEventListener("htmx:beforeRequest", ({ detail }) => {
+  if (!detail.elt.matches("[data-poll]")) find("#failure").hidden = true;
+});
+
+// A poll must not replace what someone is typing in, nor run in a tab that nobody sees.
+document.addEventListener("htmx:confirm", (event) => {
+  if (event.detail.elt.matches("[data-poll]") && document.hidden) event.preventDefault();
+});
+
+document.addEventListener("click", async ({ target }) => {
+  for (const menu of document.querySelectorAll(".menu[open]")) menu.open = menu.contains(target);
+  if (target.closest("#failure button")) find("#failure").hidden = true;
+  if (target.closest("[data-back]")) history.back();
+  if (target.closest("[data-help]")) showHelp();
+  const button = target.closest(".copy button");
+  if (button) {
+    const text = button.parentElement.querySelector("pre");
+    getSelection().selectAllChildren(text);
+    await navigator.clipboard?.writeText(text.textContent);
+    button.textContent = navigator.clipboard ? "Copied" : "Selected";
+  }
+});
+
+document.addEventListener("change", ({ target }) => {
+  if (target.id === "single-keys") localStorage.setItem(SHORTCUTS_OFF, target.checked ? "" : "yes");
+});
+
+function showHelp() {
+  find("#single-keys").checked = !localStorage.getItem(SHORTCUTS_OFF);
+  find("#shortcuts").showModal();
+}
+
+function step(by) {
+  const items = [...document.querySelectorAll("[data-item]")].filter((item) => item.checkVisibility());
+  let at = items.findIndex((item) => item.contains(document.activeElement));
+  if (at < 0) at = items.findIndex((item) => item.hasAttribute("aria-current"));
+  items[at < 0 ? 0 : at + by]?.focus();
+}
+
+function press(key) {
+  const control = find(`[data-key="${CSS.escape(key)}"]`);
+  // Keys only move around: a button, which might decide something, is never pressed by one.
+  if (control?.matches("a")) control.click();
+  else if (control) control.focus();
+  else if (key === "j" || key === "k") step(key === "j" ? 1 : -1);
+  else if (key === "?") showHelp();
+  else return false;
+  return true;
+}
+
+document.addEventListener("keydown", (event) => {
+  const { key, target, ctrlKey, metaKey, altKey } = event;
+  if (key === "Enter" && (ctrlKey || metaKey) && target.form) {
+    event.preventDefault();
+    const button = target.matches("button") ? target : target.form.querySelector("button");
+    if (!button?.disabled) target.form.requestSubmit(button);
+    return;
+  }
+  const busy = target.matches("input, textarea, select") || find("dialog[open]");
+  if (busy || ctrlKey || metaKey || altKey || localStorage.getItem(SHORTCUTS_OFF)) return;
+  if (press(key)) event.preventDefault();
+});
+
+htmx.onLoad(() => {
+  for (const element of document.querySelectorAll("[data-needs-script]")) element.hidden = false;
+  for (const element of document.querySelectorAll("[data-without-script]")) element.hidden = true;
+});
