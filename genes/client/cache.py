@@ -8,6 +8,7 @@ import sys
 
 import genes.checks
 from genes.client import fastjson, files
+from genes.client.turn import all_turns
 from learning.errors import GeneTreeError
 
 TYPE_CHECKING = False
@@ -119,8 +120,15 @@ def store_view(connection: Connection, view: View) -> None:
     files.write_bytes(connection.path("views", "current"), key.encode())
 
 
-def drop_views(connection: Connection, *, keep: set[str]) -> None:
-    keep = keep | {"current", _current_key(connection)}
+def drop_views(connection: Connection, *, even_pinned: bool = False) -> None:
+    """Keep the newest view, and those that running turns are pinned to."""
+    newest = files.modified_at(connection.path("views", "current"))
+    keep = {"current", _current_key(connection)}
+    if not even_pinned:
+        keep |= {turn.view for turn in all_turns(connection) if turn.running}
     for name in files.names_in(connection.path("views")):
-        if name.partition(".")[0] not in keep:
-            files.remove(connection.path("views", name))
+        path = connection.path("views", name)
+        # A parallel hook may be halfway through storing a newer one.
+        arriving = not even_pinned and files.modified_at(path) > newest
+        if name.partition(".")[0] not in keep and not arriving:
+            files.remove(path)

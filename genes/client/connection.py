@@ -1,4 +1,4 @@
-"""Which project a folder belongs to. The answer lives under GENETREE_HOME, never in the checkout."""
+"""Which project a folder belongs to. The answer lives in GENETREE_HOME, never in the checkout."""
 
 from __future__ import annotations
 
@@ -25,6 +25,7 @@ class Connection:
         checkout: str,
         hosts: Sequence[str] = (),
         borrowed_token: bool = False,
+        local: bool = False,
     ) -> None:
         self.root = root
         self.folder = folder
@@ -35,6 +36,8 @@ class Connection:
         self.hosts = list(hosts)
         # A token that was handed to us may be in use elsewhere, so it is not ours to revoke.
         self.borrowed_token = borrowed_token
+        # Whether this is the server that runs from the same GENETREE_HOME.
+        self.local = local
 
     def path(self, *parts: str) -> str:
         return os.path.join(self.folder, *parts)
@@ -57,7 +60,7 @@ def git_dir(root: str) -> str | None:
     entry = os.path.join(root, ".git")
     if os.path.isdir(entry):
         return entry
-    pointer = files.read_line(entry)
+    pointer = files.read_line(entry) if os.path.isfile(entry) else ""
     if not pointer.startswith("gitdir: "):
         return None
     return os.path.realpath(os.path.join(root, pointer.removeprefix("gitdir: ")))

@@ -27,13 +27,15 @@ class Notes:
         if line not in self.lines:
             self.lines.append(line)
 
-    def tell_once(self, topic: str, line: str) -> bool:
-        """Say `line` unless `topic` came up before and has not been resolved since."""
+    def is_new(self, topic: str) -> bool:
+        """False if `topic` came up before and has not been resolved since."""
         try:
-            first = files.claim(self._marker(topic))
+            return files.claim(self._marker(topic))
         except OSError:
-            first = True  # With nowhere to remember it, repeating beats silence.
-        if first:
+            return True  # With nowhere to remember it, repeating beats silence.
+
+    def tell_once(self, topic: str, line: str) -> bool:
+        if first := self.is_new(topic):
             self.tell(line)
         return first
 

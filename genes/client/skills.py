@@ -33,6 +33,10 @@ def _inside(folder: str, path: str) -> bool:
     return os.path.realpath(os.path.join(folder, path)).startswith(os.path.join(folder, ""))
 
 
+def _pattern(root: str, folder: str) -> str:
+    return os.path.relpath(folder, root).replace(os.sep, "/") + "/"
+
+
 def _our_files(folder: str) -> list[str] | None:
     listing = files.read_bytes(os.path.join(folder, MANIFEST))
     if listing is None:
@@ -61,9 +65,9 @@ def _write(root: str, place: str, skill: Skill) -> str:
         return ""
     if obstacle := _obstacle(root, folder, skill):
         return obstacle
-    update_excludes(root, add=[os.path.relpath(folder, root).replace(os.sep, "/") + "/"])
+    update_excludes(root, add=[_pattern(root, folder)])
     for path in set(_our_files(folder) or ()) - set(skill["files"]):
-        files.remove(os.path.join(folder, path))
+        _remove_file(os.path.join(folder, path))
     # Claimed before, and sealed after: a write that is cut short is finished next time.
     os.makedirs(folder, exist_ok=True)
     files.replace_keeping_mode(os.path.join(folder, MANIFEST), b"-" + manifest)
@@ -73,13 +77,17 @@ def _write(root: str, place: str, skill: Skill) -> str:
     return ""
 
 
+def _remove_file(path: str) -> None:
+    files.remove(path)
+    with contextlib.suppress(OSError):  # It stops at the first folder that holds anything.
+        os.removedirs(os.path.dirname(path))
+
+
 def _remove(root: str, place: str) -> None:
     folder = os.path.realpath(os.path.join(root, place))
     ours = _our_files(folder)
     if ours is None or not _inside(root, folder):
         return
     for path in *ours, MANIFEST:
-        files.remove(os.path.join(folder, path))
-        with contextlib.suppress(OSError):  # It stops at the first folder that holds anything.
-            os.removedirs(os.path.dirname(os.path.join(folder, path)))
-    update_excludes(root, drop=[os.path.relpath(folder, root).replace(os.sep, "/") + "/"])
+        _remove_file(os.path.join(folder, path))
+    update_excludes(root, drop=[_pattern(root, folder)])

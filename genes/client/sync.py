@@ -13,7 +13,6 @@ from genes.client.notes import Notes
 from genes.client.outbox import Event, queue_event
 from genes.client.server import ServerRefused, ServerUnreachable
 from genes.client.skills import write_skills
-from genes.client.turn import all_turns
 from genes.client.views import AgendaItem, ConfirmedHit, View
 
 __all__ = ["Exchange", "current_view", "queue_event", "sync"]
@@ -46,6 +45,7 @@ class Exchange:
         self.view = cache.load_view(connection)
         self.online = True
         self.settling = False
+        self.waited = False
         self.propose = False
         self.agenda: list[AgendaItem] = []
         self.confirmed_hits: list[ConfirmedHit] = []
@@ -101,6 +101,7 @@ class Exchange:
     def _wait_until_settled(self, moment: str) -> None:
         deadline = time.monotonic() + SETTLE_SECONDS
         while self.settling and time.monotonic() < deadline:
+            self.waited = True
             time.sleep(SETTLE_INTERVAL)
             self._send_batch({}, moment)
 
@@ -169,8 +170,7 @@ class Exchange:
         self.view = view
         with self.notes:
             cache.store_view(self.connection, view)
-            pinned = {turn.view for turn in all_turns(self.connection) if turn.running}
-            cache.drop_views(self.connection, keep=set() if erased else pinned)
+            cache.drop_views(self.connection, even_pinned=erased)
             if self._damaged:
                 self.notes.resolve(str(cache.DamagedCache()))
                 self.notes.tell("The cached rules were damaged, and have been fetched again.")

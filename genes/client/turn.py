@@ -37,6 +37,7 @@ class Turn:
         self.background = False
         self.continued = False
         self.running = False
+        self.left_work_running = False
 
     @classmethod
     def load(cls, connection: Connection, conversation: str, subagent: str = "") -> Turn:
@@ -63,7 +64,7 @@ class Turn:
         files.write_json(self.path("turn.json"), vars(self))
 
     def record(self, **entry: object) -> None:
-        files.append_record(self.path("journal"), entry)
+        files.append_record(self.path("journal"), {"time": time.time(), **entry})
 
     def journal(self) -> list[dict[str, Any]]:
         return files.read_records(self.path("journal"))
@@ -71,8 +72,26 @@ class Turn:
     def clear_journal(self) -> None:
         files.remove(self.path("journal"))
 
-    def commands(self) -> list[str]:
-        return [entry["command"] for entry in self.journal() if entry.get("command")]
+    def commands(self) -> list[tuple[float, str]]:
+        """The commands that were let through, each with its time."""
+        entries = (entry for entry in self.journal() if entry.get("command"))
+        return [(e["time"], e["command"]) for e in entries if not e.get("denied")]
+
+    def mark_forgotten(self, occasion: str = "") -> None:
+        """The model has lost the rules. A named occasion counts only the first time."""
+        if not occasion or files.claim(self.path(f"compaction-{files.digest(occasion)}")):
+            files.claim(self.path("forgotten"))
+
+    def take_forgotten(self) -> bool:
+        return files.remove(self.path("forgotten"))
+
+    def keep_notes(self, lines: list[str]) -> None:
+        for line in lines:
+            files.append_record(self.path("notes"), line)
+
+    def take_notes(self) -> list[str]:
+        lines = files.read_records(self.path("notes"))
+        return lines if lines and files.remove(self.path("notes")) else []
 
     def last_active(self) -> float:
         return max(files.modified_at(self.folder), files.modified_at(self.path("journal")))

@@ -1,0 +1,100 @@
+"""The net change between two snapshots of a work tree."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable
+
+from genes.checks.actions import Write
+from genes.client.git import read_blobs
+from genes.client.guarding import UNREADABLE, as_content, read_content
+from genes.client.history import History
+from genes.client.ledger import content_digest
+from genes.client.snapshots import Snapshot
+
+MOST_FILES = 5_000
+MOST_RENAME_COMPARISONS = 10_000
+
+
+class Change:
+    def __init__(self, write: Write, others: list[str]) -> None:
+        self.write = write
+        # This file in commits that the turn pulled or switched to. Their problems are not new.
+        self.others = others
+        self.moved_content: str | None = None
+
+
+class NetChange:
+    def __init__(self, start: Snapshot, end: Snapshot) -> None:
+        self._start, self._end = start, end
+        self._history = history = History(start, end)
+        paths = sorted(self._candidates())
+        self.skipped = len(paths[MOST_FILES:])
+        del paths[MOST_FILES:]
+        names = [f"{c}:{p}" for p in paths for c in (*self._own_commits(p), *history.foreign) if c]
+        self._blobs = read_blobs(end.root, names)
+        self.changes = [change for path in paths if (change := self._change(path))]
+        _pair_renames(self.changes)
+
+    def _candidates(self) -> set[str]:
+        start, end = self._start, self._end
+        touched = {
+            path
+            for path, stamp in end.stamps.items()
+            if stamp != start.stamps.get(path) or end.copies.get(path) != start.copies.get(path)
+        }
+        # A file that became clean was reverted or stashed, unless it is gone altogether.
+        cleaned = start.stamps.keys() - end.stamps.keys()
+        gone = {path for path in cleaned if not os.path.lexists(os.path.join(end.root, path))}
+        return touched | gone | self._history.committed.keys()
+
+    def _own_commits(self, path: str) -> list[str]:
+        """A foreign commit that merely carries one of these versions excuses nothing."""
+        made = self._history.committed.get(path, []) if self._history.foreign else []
+        return [self._start.head, *made]
+
+    def _at(self, commit: str, path: str) -> str | None:
+        return as_content(self._blobs.get(f"{commit}:{path}"))
+
+    def _versions(self, commits: Iterable[str], path: str) -> dict[str, str | None]:
+        return {content_digest(text): text for text in (self._at(c, path) for c in commits)}
+
+    def _change(self, path: str) -> Change | None:
+        start, stamp = self._start, self._start.stamps.get(path)
+        if stamp and path not in start.copies:
+            return self._without_copy(path, stamp)
+        before = self._at(start.head, path) if stamp is None else start.copies.get(path)
+        location = os.path.join(start.root, path)
+        content = read_content(location)
+        own = self._versions(self._own_commits(path), path)
+        foreign = self._versions(self._history.foreign, path)
+        others = {key: text for key, text in foreign.items() if key not in own}
+        if content_digest(content) in (content_digest(before), *others) or os.path.isdir(location):
+            return None
+        return Change(Write(path, content, before), [text for text in others.values() if text])
+
+    def _without_copy(self, path: str, stamp: str) -> Change | None:
+        """With nothing to compare against, only the fact of the change can be checked."""
+        if self._end.stamps.get(path) == stamp:
+            return None
+        exists = os.path.lexists(os.path.join(self._end.root, path))
+        return Change(Write(path, UNREADABLE * 2 if exists else None, UNREADABLE), [])
+
+
+def _pair_renames(changes: list[Change]) -> None:
+    """A new file that is mostly a deleted one inherits its old problems."""
+    deleted = [c.write.before for c in changes if c.write.content is None and c.write.before]
+    created = [c for c in changes if c.write.before is None and c.write.content]
+    exact = {content_digest(text) for text in deleted}
+    for change in created:
+        if content_digest(change.write.content) in exact:
+            change.moved_content = change.write.content
+    unpaired = [change for change in created if change.moved_content is None]
+    if not 0 < len(unpaired) * len(deleted) <= MOST_RENAME_COMPARISONS:
+        return
+    sources = [(set(text.splitlines()), text) for text in deleted]
+    for change in unpaired:
+        lines = set((change.write.content or "").splitlines())
+        share, text = max((len(lines & old) / max(len(lines), len(old)), t) for old, t in sources)
+        if share >= 0.5:
+            change.moved_content = text

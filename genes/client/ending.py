@@ -1,0 +1,108 @@
+"""The end of a turn: check the reply and the net change, report, and continue at most once."""
+
+from __future__ import annotations
+
+from genes.checks.actions import Reply
+from genes.client import cache, files
+from genes.client.reports import turn_event
+from genes.client.review import Review
+from genes.client.session import Problem, Session, describe
+from genes.client.snapshots import Snapshot, Survey
+from genes.client.sync import Exchange
+from genes.client.turn import Turn
+
+
+class Ending:
+    def __init__(self, problems: list[Problem], objection: str) -> None:
+        self.problems = problems
+        # What to tell the agent so that it goes on; empty when the turn is over.
+        self.objection = objection
+
+
+def end_turn(
+    session: Session, reply: str, survey: Survey, repeated: bool = False, background: bool = False
+) -> Ending:
+    turn, notes = session.turn, session.notes
+    exchange = Exchange(session.connection, session.host.name, session.conversation, notes)
+    # Notices and confirmed hits are sent once, so they must not go to a subagent.
+    moment = "other" if session.subagent else "end"
+    exchange.attempt(moment)
+    _take_newest_generation(session, exchange)
+    start = None
+    with notes:
+        start = Snapshot.load(turn) or _parents_start(session)
+    held = any(hit["held"] for entry in turn.journal() for hit in entry.get("hits", ()))
+    problems, old = settle_account(session, exchange, reply or _last_reply(turn), start, survey)
+    exchange.attempt(moment, settle=held or bool(session.checks and session.checks.held))
+    problems += confirmed_problems(exchange)
+
+    continues = bool(problems) and not repeated and not turn.continued
+    if problems and not continues:
+        rules = " ".join(dict.fromkeys(problem.rule for problem in problems))
+        notes.tell(f"The turn ended with a rule broken ({problems[0]}): {rules[:500]}")
+    turn.running, turn.left_work_running = continues, background
+    turn.continued = turn.continued or continues
+    with notes:
+        _checkpoint(session, survey)
+    opening = "This turn's reply or changes break a rule of this project and need a fix."
+    return Ending(problems, describe(opening, problems, old) if continues else "")
+
+
+def settle_account(
+    session: Session, exchange: Exchange, reply: str, start: Snapshot | None, survey: Survey
+) -> tuple[list[Problem], int]:
+    """Check what is unchecked and queue the turn's report. Returns new and older problems."""
+    review = Review(session)
+    with session.notes:
+        if reply:
+            review.findings.add(session.inspect(Reply(reply)))
+        if start:
+            review.run(start, survey)
+    problems = session.record(review.findings)
+    with session.notes:
+        exchange.add(turn_event(session.turn, reply, review.writes))
+        session.turn.clear_journal()
+    return problems, review.findings.old
+
+
+def confirmed_problems(exchange: Exchange) -> list[Problem]:
+    rules = {g["id"]: g["sentence"] for g in exchange.view["genes"]} if exchange.view else {}
+    return [
+        Problem(hit["gene"], rules[hit["gene"]], hit["path"], hit["line"], hit["excerpt"])
+        for hit in exchange.confirmed_hits
+        if hit["gene"] in rules
+    ]
+
+
+def _take_newest_generation(session: Session, exchange: Exchange) -> None:
+    turn, view = session.turn, exchange.view
+    if view and turn.view != cache.key_of(view):
+        turn.view, session.checks = cache.key_of(view), None
+        if turn.generation is None:
+            turn.generation = view["generation"]
+
+
+def _parents_start(session: Session) -> Snapshot | None:
+    """For a subagent whose start its host does not announce."""
+    if not session.subagent or session.turn.id:
+        return None
+    parent = Turn.load(session.connection, session.conversation)
+    session.turn.id, session.turn.message = parent.id, parent.message
+    return Snapshot.load(parent)
+
+
+def _last_reply(turn: Turn) -> str:
+    return next((entry["reply"] for entry in reversed(turn.journal()) if "reply" in entry), "")
+
+
+def _checkpoint(session: Session, survey: Survey) -> None:
+    """Another hook may continue the turn too, so the state of the files is kept either way."""
+    turn = session.turn
+    if session.subagent and not turn.running:
+        files.remove_folder(turn.folder)
+    else:
+        files.remove(turn.path("snapshot"))
+        turn.save()
+        if snapshot := survey.snapshot():
+            snapshot.save(turn)
+    cache.drop_views(session.connection)

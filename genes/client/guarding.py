@@ -1,0 +1,118 @@
+"""The checks around each tool call. Nothing here touches the network or starts git."""
+
+from __future__ import annotations
+
+import os
+import stat
+
+from genes.checks.actions import Command, Write, relative_path
+from genes.client import files, ledger
+from genes.client.connection import find_connection
+from genes.client.session import Findings, describe
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from genes.client.hosts.base import Step
+    from genes.client.session import Problem, Session
+
+LARGEST_FILE = 16_000_000
+# Stands for content that we do not have. Guards treat it as binary: only names and paths count.
+UNREADABLE = "\0"
+
+
+def as_content(data: bytes | None) -> str | None:
+    return None if data is None else data.decode("utf-8", "replace")
+
+
+def read_content(path: str) -> str | None:
+    """None if there is no file. Links are not followed, as they may lead out of the checkout."""
+    try:
+        status = os.lstat(path)
+        if not stat.S_ISREG(status.st_mode):
+            return UNREADABLE
+        with open(path, "rb") as file:
+            return as_content(file.read(LARGEST_FILE))
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    except OSError:
+        return UNREADABLE
+
+
+def check_command(session: Session, command: Command) -> list[Problem]:
+    findings = session.inspect(command)
+    denied = not all(map(session.is_held, findings.problems))
+    skills = _skills_read_by(command.command)
+    return session.record(findings, command=command.command[:4_000], denied=denied, skills=skills)
+
+
+def _skills_read_by(command: str) -> list[str]:
+    """Codex has no tool for loading a skill: it reads the file."""
+    return [part.rpartition("/")[2] for part in command.split("/SKILL.md")[:-1]]
+
+
+def before_command(session: Session, command: str, cwd: str) -> str:
+    root = session.connection.root
+    folder = os.path.relpath(os.path.realpath(cwd), root).replace(os.sep, "/")
+    problems = check_command(session, Command(command, "" if folder == "." else folder, root))
+    opening = "The command was not run, because it breaks a rule of this project."
+    return describe(opening, problems)
+
+
+def inspect_move(session: Session, write: Write) -> Findings:
+    """A moved file keeps its old problems, but its name and place are new."""
+    findings = session.inspect(write)
+    known = {problem.gene for problem in findings.problems}
+    naming = session.inspect(Write(write.path, UNREADABLE)).problems
+    findings.problems += [problem for problem in naming if problem.gene not in known]
+    return findings
+
+
+def check_write(session: Session, root: str, write: Write, *, moved: bool = False) -> Findings:
+    findings = inspect_move(session, write) if moved else session.inspect(write)
+    with session.notes:
+        seen = Write(write.path, write.content) if moved else write
+        ledger.note_checked(session.connection, session.turn, root, seen, findings.problems)
+    return findings
+
+
+def _place(session: Session, path: str, cwd: str) -> tuple[str, str] | None:
+    """The work tree that holds a file and its path in there, unless it is outside the project."""
+    absolute = os.path.realpath(os.path.join(cwd, path))
+    owner = find_connection(os.path.dirname(absolute))
+    if owner is None or owner.folder != session.connection.folder:
+        return None
+    relative = relative_path(absolute, owner.root)
+    return (owner.root, relative) if relative else None
+
+
+def _stash(session: Session, step: Step) -> str:
+    return session.turn.path(f"before-{files.digest(step.id)}")
+
+
+def before_write(session: Session, step: Step, cwd: str) -> None:
+    places = {path: _place(session, path, cwd) for path in step.paths}
+    contents = {path: read_content(os.path.join(*at)) for path, at in places.items() if at}
+    files.write_json(_stash(session, step), contents)
+
+
+def _old_contents(session: Session, step: Step) -> dict[str, str | None]:
+    if not step.id:
+        return dict.fromkeys(step.paths, step.before)
+    contents = files.read_json(_stash(session, step)) or {}
+    files.remove(_stash(session, step))
+    return contents
+
+
+def after_write(session: Session, step: Step, cwd: str) -> str:
+    """A file whose old content is unknown is left for the end of the turn."""
+    findings = Findings()
+    contents = _old_contents(session, step)
+    for given in contents:
+        if place := _place(session, given, cwd):
+            root, path = place
+            before = contents.get(step.moves.get(given, given))
+            content = read_content(os.path.join(*place)) if step.content is None else step.content
+            write = Write(path, content, before)
+            findings.add(check_write(session, root, write, moved=given in step.moves))
+    opening = "The change was saved, but it breaks a rule of this project and needs a fix."
+    return describe(opening, session.record(findings), findings.old)

@@ -1,0 +1,120 @@
+"""Checks the part of a turn's net change that nobody has checked, and that is this agent's."""
+
+from __future__ import annotations
+
+import os
+import time
+from collections import Counter
+
+from genes.checks.actions import Write
+from genes.client import files, ledger
+from genes.client.changes import MOST_FILES, Change, NetChange
+from genes.client.guarding import inspect_move
+from genes.client.session import Findings, Problem, Session
+from genes.client.snapshots import Snapshot, Survey
+from genes.client.turn import all_turns
+
+TIME_LIMIT = 20.0
+# A neighbour's command that began this long before our turn may still be writing files.
+LONGEST_COMMAND = 600.0
+
+
+class Review:
+    """`findings` holds what the agent has not heard yet, and `writes` all that it changed."""
+
+    def __init__(self, session: Session) -> None:
+        self.session = session
+        self.findings = Findings()
+        self.writes: list[Write] = []
+
+    def run(self, start: Snapshot, survey: Survey) -> None:
+        if start.root != survey.root:  # The agent has moved to another worktree.
+            survey = Survey(start.root)
+        end = survey.snapshot()
+        if end is None:
+            return
+        net = NetChange(start, end)
+        checked = ledger.checked_since(self.session.connection, start.root, start.at)
+        neighbours = _Neighbours(self.session, start)
+        deadline = time.monotonic() + TIME_LIMIT
+        for change in net.changes:
+            if time.monotonic() > deadline:
+                net.skipped += 1
+            else:
+                self._review(change, checked.get(change.write.path, []), neighbours)
+        if net.skipped:
+            self.session.notes.tell(
+                f"{net.skipped:,} changed files were not checked: the end of a turn takes at most "
+                f"{MOST_FILES:,} files and {TIME_LIMIT:.0f} seconds. `genetree check` checks all."
+            )
+
+    def _review(self, change: Change, entries: list[ledger.Entry], neighbours: _Neighbours) -> None:
+        session, write = self.session, change.write
+        theirs = [entry for entry in entries if entry["conversation"] != session.conversation]
+        if ledger.accounts_for(theirs, write) or (not entries and neighbours.wrote(write.path)):
+            return
+        self.writes.append(write)
+        # Our own writes are checked again if a newer generation has arrived since.
+        valid = [
+            entry for entry in entries if entry in theirs or entry["view"] == session.turn.view
+        ]
+        if ledger.accounts_for(valid, write):
+            return
+        findings = self._inspect(change)
+        findings.problems = _unheard(findings.problems, entries)
+        self.findings.add(findings)
+        with session.notes:
+            root = neighbours.root
+            ledger.note_checked(session.connection, session.turn, root, write, findings.problems)
+
+    def _inspect(self, change: Change) -> Findings:
+        path, content = change.write.path, change.write.content
+        if change.moved_content is None:
+            findings = self.session.inspect(change.write)
+        else:
+            findings = inspect_move(self.session, Write(path, content, change.moved_content))
+        for other in change.others if findings.problems else ():
+            also_new = self.session.inspect(Write(path, content, other)).problems
+            counts = Counter(p.fingerprint for p in findings.problems)
+            counts -= Counter(p.fingerprint for p in also_new)
+            findings.problems = _without(findings.problems, counts)
+        return findings
+
+
+def _without(problems: list[Problem], counts: Counter[str]) -> list[Problem]:
+    kept = []
+    for problem in problems:
+        counts[problem.fingerprint] -= 1
+        if counts[problem.fingerprint] < 0:
+            kept.append(problem)
+    return kept
+
+
+def _unheard(problems: list[Problem], entries: list[ledger.Entry]) -> list[Problem]:
+    return _without(problems, Counter(mark for entry in entries for mark in entry["problems"]))
+
+
+class _Neighbours:
+    """Other agents at work in the same folder. Each answers for its own commands when it ends."""
+
+    def __init__(self, session: Session, start: Snapshot) -> None:
+        self.root = start.root
+        self._ours = [command for _, command in session.turn.commands()]
+        self._theirs: list[tuple[float, str]] = []
+        for turn in all_turns(session.connection):
+            if turn.folder == session.turn.folder or not turn.running or turn.root != start.root:
+                continue
+            commands = [c for c in turn.commands() if c[0] > start.at - LONGEST_COMMAND]
+            if turn.conversation == session.conversation and not session.host.names_subagents:
+                self._ours += [command for _, command in commands]
+            else:
+                self._theirs += commands
+
+    def wrote(self, path: str) -> bool:
+        """No host says which command changed a file, so this goes by who named it and when."""
+        name = os.path.basename(path)
+        if not self._theirs or any(name in command for command in self._ours):
+            return False
+        # A file's clock is coarser than ours.
+        changed = (files.modified_at(os.path.join(self.root, path)) or time.time()) + 0.02
+        return any(at <= changed and (name in c or not self._ours) for at, c in self._theirs)
