@@ -8,6 +8,12 @@ State = Mapping[str, str]
 
 
 @dataclass(frozen=True)
+class Verdict:
+    answer: Answer
+    probability: float | None = None
+
+
+@dataclass(frozen=True)
 class Question:
     """One fact to judge. `text` names the parts of the state in backticks.
 
@@ -24,3 +30,6 @@ class Question:
         if probability is None or self.no_below <= probability < self.yes_from:
             return Answer.UNSURE
         return Answer.YES if probability >= self.yes_from else Answer.NO
+
+    def verdict(self, probability: float | None) -> Verdict:
+        return Verdict(self.answer(probability), probability)

@@ -1,0 +1,145 @@
+"""Single requests through pydantic-ai. It takes seconds to import, so only workers load this."""
+
+import asyncio
+import json
+import logging
+import os
+import threading
+from collections.abc import Coroutine, Mapping
+from functools import cache
+from typing import Any, TypeVar
+
+from django.conf import settings
+from pydantic_ai import exceptions as errors
+from pydantic_ai.direct import model_request
+from pydantic_ai.messages import ModelRequest, ModelResponse
+from pydantic_ai.models import Model, infer_model
+from pydantic_ai.models.decision import DecisionModel, DecisionRequest, NoulAnswer, NoulQuestion
+from pydantic_ai.models.system_one import SystemOneModel
+from pydantic_ai.providers.system_one import SystemOneProvider
+
+from learning.judge.calls import Reply
+from learning.judge.outages import Busy, InputDeclined, MalformedAnswer, ModelUnavailable
+from learning.judge.questions import State
+
+T = TypeVar("T")
+
+JEV_URL = "https://api.typesafe.ai"
+JEV_DOLLARS_PER_INPUT_TOKEN = 0.042 / 1e6
+MISCONFIGURED_SECONDS = 120
+LONGEST_RETRY_AFTER = 3600
+
+# Their debug lines hold whole requests.
+for _library in "openai", "anthropic":
+    logging.getLogger(_library).setLevel(logging.WARNING)
+
+# A client belongs to one event loop. Sharing both lets every worker thread reuse connections.
+_loop = asyncio.new_event_loop()
+threading.Thread(target=_loop.run_forever, name="models", daemon=True).start()
+
+
+@cache
+def model_named(name: str) -> Model:
+    provider, _, model = name.partition(":")
+    try:
+        if not model:
+            raise errors.UserError("Write it as provider:model, such as openai-chat:gpt-5-mini.")
+        return _jev(model) if provider == "typesafe" else infer_model(name)
+    except (errors.UserError, ImportError, ValueError) as error:
+        raise ModelUnavailable(f"{name} is not set up: {error}", MISCONFIGURED_SECONDS) from None
+
+
+def _jev(model: str) -> Model:
+    """Jev speaks System One, which spares its SDK and checks that answers fit their questions."""
+    if not (key := os.environ.get("TYPESAFE_API_KEY")):
+        raise errors.UserError("Set the `TYPESAFE_API_KEY` environment variable.")
+    url = os.environ.get("TYPESAFE_BASE_URL") or JEV_URL
+    return SystemOneModel(model, provider=SystemOneProvider(base_url=url, api_key=key))
+
+
+def gives_probabilities(name: str) -> bool:
+    return isinstance(model_named(name), DecisionModel)
+
+
+def decide(name: str, state: State, questions: Mapping[str, str]) -> Reply[dict[str, float]]:
+    """The probability of yes for each question."""
+    model = model_named(name)
+    assert isinstance(model, DecisionModel)
+    request = DecisionRequest(
+        state=dict(state),
+        questions={key: NoulQuestion(instructions=text) for key, text in questions.items()},
+    )
+    response = _send(name, model.decide(request, {}))
+    answers = {key: a.noul for key, a in response.answers.items() if isinstance(a, NoulAnswer)}
+    if answers.keys() != questions.keys() or not all(0 <= p <= 1 for p in answers.values()):
+        raise MalformedAnswer(name)
+    usage = response.usage
+    is_jev = name.startswith("typesafe:")
+    cost = usage.input_tokens * JEV_DOLLARS_PER_INPUT_TOKEN if is_jev else None
+    return Reply(answers, response.model_name, usage.total_tokens, cost)
+
+
+def chat(name: str, prompt: str, system: str) -> Reply[str]:
+    if gives_probabilities(name):
+        cause = f"{name} can only judge. Name a chat model to write text."
+        raise ModelUnavailable(cause, MISCONFIGURED_SECONDS)
+    messages = [ModelRequest.user_text_prompt(prompt, instructions=system or None)]
+    request = model_request(model_named(name), messages, model_settings={"max_retries": 0})
+    response = _send(name, request)
+    if response.finish_reason == "content_filter":
+        raise InputDeclined(f"{name} filtered the request.")
+    if not response.text:
+        raise MalformedAnswer(name)
+    answered_by = response.model_name or name
+    return Reply(response.text, answered_by, response.usage.total_tokens, _cost(response))
+
+
+def _cost(response: ModelResponse) -> float | None:
+    try:
+        return float(response.cost().total_price)
+    except LookupError:
+        return None
+
+
+def _send(name: str, request: Coroutine[Any, Any, T]) -> T:
+    timed = asyncio.wait_for(request, settings.MODEL_TIMEOUT_SECONDS)
+    try:
+        return asyncio.run_coroutine_threadsafe(timed, _loop).result()
+    except Exception as error:
+        # The original can hold the provider's echo of the request, so it is not chained.
+        raise _outage(name, error) from None
+
+
+def _outage(name: str, error: Exception) -> ModelUnavailable:
+    match error:
+        case TimeoutError() | errors.ModelTimeoutError():
+            seconds = settings.MODEL_TIMEOUT_SECONDS
+            return ModelUnavailable(f"{name} did not answer within {seconds:g} s.")
+        case errors.ModelContextWindowExceededError() | errors.ContentFilterError():
+            return InputDeclined(f"{name} declined the request as too long or filtered it.")
+        case errors.ModelHTTPError():
+            return _refusal(name, error)
+        case errors.ModelConnectionError():
+            return Busy(f"{name} could not be reached.")
+        case errors.UnexpectedModelBehavior() | ValueError():
+            return MalformedAnswer(name)
+        case _ if isinstance(error.__cause__, json.JSONDecodeError):
+            return MalformedAnswer(name)
+    return ModelUnavailable(f"The request to {name} failed with {type(error).__name__}.")
+
+
+def _refusal(name: str, error: errors.ModelHTTPError) -> ModelUnavailable:
+    answered = f"{name} answered HTTP {error.status_code}"
+    match error:
+        case errors.ModelAuthenticationError():
+            advice = "it refuses the API key"
+        case errors.ModelNotFoundError():
+            advice = "check the model's name and the base URL"
+        case errors.ModelQuotaExceededError():
+            advice = "the account's quota is used up"
+        case _ if error.status_code == 429 or error.status_code >= 500:
+            wait = error.retry_after and min(error.retry_after, LONGEST_RETRY_AFTER)
+            return Busy(f"{answered}.", wait or None)
+        case _:
+            advice = "it rejects the request"
+    return ModelUnavailable(f"{answered}: {advice}.", MISCONFIGURED_SECONDS)
