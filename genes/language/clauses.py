@@ -13,7 +13,7 @@ from genes.language.vocabulary import mentions, opens_with, regex, table
 LONGEST_CLAUSE = 500
 
 _CALL_ARGUMENTS = re.compile(r"(?<=[A-Za-z0-9_!])\([^()\n]{0,100}\)|\{[^{}\n]{0,100}\}")
-_FULL_STOP = r"(?<!\be\.g)(?<!\bi\.e)(?<!\betc)(?<!\bvs)(?<![ .!?])[.!?]++(?=\s|\Z)|[。！？\n]"
+_FULL_STOP = r"(?<!\be\.g)(?<!\bi\.e)(?<!\betc)(?<!\bvs)(?<![ .!?])(?!(?<=\btry)!|(?<=\bas)!|(?<=ln)!|(?<=dbg)!|(?<=panic)!|(?<=todo)!)[.!?]++(?=\s|\Z)|[。！？\n]"
 _PAUSE = r"[,;](?=\s)|[，；：（）()]|:(?=\s)|\s[-–—]{1,2}\s(?!\w+\s*$)|(?<=\w)—(?=\w)|\s[-–—]\s"
 _BULLET = re.compile(r"^[ \t]*(?:[-*•]|\d{1,2}[.)])[ \t]+", re.MULTILINE)
 _HIDDEN = "\ue000"
@@ -63,8 +63,16 @@ def pieces_of(text: str) -> list[Piece]:
             words = text[start + left : start + right]
             english = gloss(words, tongue) if len(words) <= LONGEST_CLAUSE else ""
             clauses = _clauses(english) if english else (_unread(words),)
+            if left == 0 and text[start + right : start + right + 1] in (":", "："):
+                clauses = tuple(map(_as_label, clauses))
             pieces.append(Piece(start + left, start + right, number, english, clauses))
     return pieces
+
+
+def _as_label(clause: Clause) -> Clause:
+    """In "request handlers: no print", the label says where."""
+    is_label = clause.role is Role.REMARK and len(clause.text.split()) <= 3
+    return Clause(Role.SETTING, clause.text) if is_label else clause
 
 
 def _unread(words: str) -> Clause:

@@ -7,7 +7,7 @@ from itertools import groupby
 from genes.language.clauses import Clause, Piece, Role, pieces_of
 from genes.language.detector import LIKELY, SURE, lasting_probability
 from genes.language.gloss import QUOTED, outside_quotes, rewrite, tongue_of
-from genes.language.terms import terms_in
+from genes.language.thesaurus import subjects_of
 from genes.language.vocabulary import mentions, opens_with, regex, table
 
 _DIRECTIVES = (Role.BAN, Role.WANT)
@@ -113,23 +113,21 @@ def _continues(group: list[Piece], run: list[Piece]) -> bool:
 
 
 def _complements(group: list[Piece], piece: Piece, *, loosely: bool) -> bool:
-    """Whether a piece is the other half of "not this, but that"."""
+    """Whether a piece is the other half of "not this, but that". Within a sentence, it usually is."""
     has_ban = any(each.has(Role.BAN) for each in group)
     has_want = any(each.has(Role.WANT) for each in group)
-    if piece.has(Role.BAN) == piece.has(Role.WANT):
+    if piece.has(Role.BAN) == piece.has(Role.WANT) or has_ban == has_want:
         return False
     if piece.has(Role.BAN):
-        chooses = any(mentions("use", each.english) for each in group)
-        bare = not mentions("action", QUOTED.sub("X", piece.english))
-        related = _share_terms(group, piece) or (bare and (chooses or loosely))
-        return has_want and not has_ban and related
-    replaces = mentions("replacement", piece.english) and not mentions("habit", piece.english)
-    return has_ban and not has_want and (replaces or loosely or _share_terms(group, piece))
+        same_matter = loosely and not mentions("other_matter", QUOTED.sub("X", piece.english))
+        return has_want and (same_matter or _share_terms(group, piece))
+    replaces = mentions("replacement", piece.english) and not _is_habit(piece)
+    return has_ban and (replaces or (loosely and not _is_habit(piece)) or _share_terms(group, piece))
 
 
 def _share_terms(group: list[Piece], piece: Piece) -> bool:
-    earlier = {term for each in group for term in terms_in(each.english)}
-    return not earlier.isdisjoint(terms_in(piece.english))
+    earlier = subjects_of(" ".join(each.english for each in group))
+    return not earlier.isdisjoint(subjects_of(piece.english))
 
 
 def _leans_back(piece: Piece) -> bool:

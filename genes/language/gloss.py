@@ -15,12 +15,13 @@ QUOTED = re.compile(
     r"|„[^“\n]{1,300}“|(?<![\w'])'[^'\n]{1,300}'(?!\w)|‘[^’\n]{1,300}’(?!\w)",
     re.DOTALL,
 )
+_CODE = re.compile(r"\w*+(?:[./_]\w++)+|(?<= )-+\w+|\b(?i:e[mn][- ]dash)", re.ASCII)
 _PRIVATE_USE = 0xF0000
 
 
 def tongue_of(text: str) -> str:
     """The code of the language that a text is written in; English when nothing else shows."""
-    prose = QUOTED.sub(" ", text[:2000])
+    prose = _CODE.sub(" ", QUOTED.sub(" ", text[:2000]))
     scores = {
         code: len(regex(tongue["signs"]).findall(prose)) * tongue.get("weight", 1)
         for code, tongue in tables("tongues").items()

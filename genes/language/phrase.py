@@ -12,6 +12,7 @@ class Phrase:
     def __init__(self, text: str) -> None:
         self.original = text
         self.text = text
+        self.used: list[tuple[int, int]] = []
         self._quotations = [match.span() for match in QUOTED.finditer(text)]
 
     def find(self, source: str) -> list[re.Match[str]]:
@@ -25,7 +26,14 @@ class Phrase:
             self.use(*match.span())
         return matches
 
+    def trial(self) -> "Phrase":
+        """A copy to read ahead in, without using up any of this one's words."""
+        copy = Phrase(self.original)
+        copy.text = self.text
+        return copy
+
     def use(self, start: int, end: int) -> None:
+        self.used.append((start, end))
         self.text = self.text[:start] + _USED * (end - start) + self.text[end:]
 
     def before(self, position: int) -> str:

@@ -46,7 +46,8 @@ def stem(word: str) -> str:
     if not word.isascii():
         return word[:6]
     for ending in _ENDINGS:
-        if word.endswith(ending) and len(word) - len(ending) >= 3 and not word.endswith("ss"):
+        shortest = 5 if ending in ("ments", "ment", "ly") else 3
+        if word.endswith(ending) and len(word) - len(ending) >= shortest and word[-2:] != "ss":
             word = word.removesuffix(ending) + ("y" if ending in ("ies", "ied") else "")
             break
     if len(word) > 3 and word[-1] == word[-2] and not word.isdigit():

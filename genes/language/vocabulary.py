@@ -10,7 +10,7 @@ _DATA = Path(__file__).with_name("data")
 
 # A token's edges. Unlike \b, these do not fall inside `os.path`, `src/app` or `--no-verify`.
 START = r"(?<![\w./@$-])"
-END = r"(?![\w/-]|\.\w)"
+END = r"(?![\w/(-]|\.\w|=\w)"
 
 
 @cache

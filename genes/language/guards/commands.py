@@ -68,6 +68,8 @@ def _is_command(words: Words, phrase: Phrase, match: re.Match[str]) -> bool:
     after = phrase.original[match.end() :].lstrip("`'\"")
     if regex(r"\b(?:in|inside|under|for)(?: \w+)?$").search(phrase.before(match.start())):
         return False
+    if regex(r" (?:cli )?(?:commands?|calls?|cli)\b").match(after):
+        return not regex("<<function>>").fullmatch(words[0])
     if regex(table("programs")["ambiguous"]).fullmatch(words[0]):
         alone = regex(r"(?:^not|\b(?:use|using|or|bare|plain)|^no)$").search(
             phrase.before(match.start())

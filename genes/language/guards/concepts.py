@@ -5,6 +5,7 @@ from functools import cache
 from typing import Any
 
 from genes.language.draft import Json
+from genes.language.guards.commands import take_commands
 from genes.language.guards.parts import Context, Part
 from genes.language.phrase import Phrase
 from genes.language.places import language_of, take_scope
@@ -27,15 +28,28 @@ def take_concepts(phrase: Phrase, key: str, context: Context) -> list[Part]:
     ]
     if not found:
         return []
-    named = take_scope(Phrase(phrase.text)) | context.scope
+    named = take_scope(phrase.trial()) | context.scope
     languages = {*named.languages, *filter(None, map(language_of, named.paths))}
-    found = [each for each in found if _suits(each[1], languages, context)]
+    trial = phrase.trial()
+    take_commands(trial)
+    found = [
+        (match, concept)
+        for match, concept in found
+        if _suits(concept, languages, context) and not _splits_command(match, trial.used)
+    ]
     parts: dict[tuple[int, int], list[Part]] = {}
     for match, concept in sorted(found, key=lambda each: -len(each[0][0])):
         if match.span() in parts or phrase.text[match.start() : match.end()] == match[0]:
             phrase.use(*match.span())
             parts.setdefault(match.span(), []).append(part_of(concept, match.groupdict()))
     return [part for same_words in parts.values() for part in same_words]
+
+
+def _splits_command(match: re.Match[str], commands: list[tuple[int, int]]) -> bool:
+    """`git stash drop` is a command of its own, and no ban on stashing."""
+    return any(
+        start + 1 < edge < end - 1 for start, end in commands for edge in match.span()
+    )
 
 
 def _suits(concept: Json, named: set[str], context: Context) -> bool:

@@ -141,7 +141,11 @@ def _import(said: str, named: list[str], context: Context) -> Part:
         f"{syntax['comment']} {statement.splitlines()[-1]}",
         statement.replace(module, f"other_{module.strip('@')}"),
     )
-    return Part({"imports": [module]}, (statement,), good, file=_sample_name(language))
+    guard = {"imports": [module]}
+    if language == "python" and "." in module:
+        # `os.path` is reached through a plain `import os` too.
+        guard |= {"regex": [literal_regex(module)], "within": ["code"], "languages": [language]}
+    return Part(guard, (statement,), good, file=_sample_name(language))
 
 
 def _call(said: str, named: list[str], context: Context) -> Part:

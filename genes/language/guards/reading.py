@@ -83,11 +83,10 @@ def _place_alone(clause: Clause) -> Scope | None:
 
 def _setting(clauses: Sequence[Clause]) -> Scope:
     scope = Scope()
-    for index, clause in enumerate(clauses):
-        is_label = index == 0 and clause.role is Role.REMARK and len(clause.text.split()) <= 2
-        if clause.role in (Role.SETTING, Role.CONDITION) or (is_label and len(clauses) > 1):
+    for clause in clauses:
+        if clause.role in (Role.SETTING, Role.CONDITION):
             place = _place_alone(clause)
-            if place is None and clause.role is not Role.CONDITION:
+            if place is None and clause.role is Role.SETTING:
                 raise NotUnderstood
             scope = scope.narrowed(place or Scope())
     return scope
@@ -121,7 +120,7 @@ def _checks(
         parts = reader(phrase, context)
         scope = take_scope(phrase).narrowed(context.scope)
         if parts and _is_understood(phrase, parts):
-            if inherited is None and not all(map(_is_tool_choice, parts)):
+            if inherited is None and not _is_tool_choice(earlier, parts):
                 raise NotUnderstood
             if clause.role is Role.COMPLAINT:
                 scope = scope.without_single_files()
@@ -169,13 +168,14 @@ def _inherited(clause: Clause, earlier: Sequence[Clause]) -> Scope | None:
     return scope
 
 
-def _is_tool_choice(part: Part) -> bool:
+def _is_tool_choice(earlier: Sequence[Clause], parts: list[Part]) -> bool:
     """A purpose ("for dates") describes a library or program, but narrows a keyword."""
-    return bool({"imports", "commands"} & part.guard.keys() or part.spares)
+    tools = all({"imports", "commands"} & part.guard.keys() or part.spares for part in parts)
+    return tools and bool(Phrase(earlier[-1].text).find("<<purpose>>"))
 
 
 def _is_understood(phrase: Phrase, parts: list[Part]) -> bool:
-    if phrase.leftover() and all({"imports", "commands"} & part.guard.keys() for part in parts):
+    if all({"imports", "commands"} & part.guard.keys() for part in parts):
         phrase.take("<<purpose>>")
     return not phrase.leftover()
 
@@ -208,13 +208,13 @@ def _readers(clause: Clause) -> list[Reader]:
 
 
 def _banned_words(phrase: Phrase, context: Context) -> list[Part]:
-    scope = take_scope(Phrase(phrase.text)) | context.scope
+    scope = take_scope(phrase.trial()) | context.scope
     return literals.banned_words(phrase, scope, context)
 
 
 def _banned_things(phrase: Phrase, context: Context) -> list[Part]:
     parts = take_concepts(phrase, "bans", context) + commands.banned_commands(phrase, context)
-    in_files = take_scope(Phrase(phrase.text)) | context.scope
+    in_files = take_scope(phrase.trial()) | context.scope
     if (
         any("commands" in part.guard for part in parts)
         and in_files.languages
@@ -225,14 +225,12 @@ def _banned_things(phrase: Phrase, context: Context) -> list[Part]:
 
 
 def _banned_code(phrase: Phrase, context: Context) -> list[Part]:
-    placeless = Phrase(phrase.original)
-    placeless.text = phrase.text
+    placeless = phrase.trial()
     scope = take_scope(placeless) | context.scope
-    before = placeless.text
+    places = len(placeless.used)
     parts = literals.banned_code(placeless, scope, context)
-    for position, (old, new) in enumerate(zip(before, placeless.text, strict=True)):
-        if old != new:
-            phrase.use(position, position + 1)
+    for span in placeless.used[places:]:
+        phrase.use(*span)
     return parts
 
 

@@ -39,7 +39,7 @@ def size_limit(phrase: Phrase, context: Context, *, banned: bool) -> list[Part]:
     if unit == "kilobytes":
         number *= 1024
     whole_files = key == "max_line_length" or phrase.find("files?|modules?")
-    if not (whole_files or take_scope(Phrase(phrase.text)) or context.scope):
+    if not (whole_files or take_scope(phrase.trial()) or context.scope):
         return []
     within_limit = piece * (number - (key in ("max_bytes", "max_characters")))
     guard = {key: number}
@@ -52,7 +52,7 @@ def _templated(name: str, number: int, **slots: str) -> Part:
 
 
 def _function_limits(phrase: Phrase, context: Context, number: int) -> list[Part]:
-    scope = take_scope(Phrase(phrase.text)) | context.scope
+    scope = take_scope(phrase.trial()) | context.scope
     named = {*scope.languages, *filter(None, map(language_of, scope.paths))}
     parts = []
     for language, function in table("requirements")["functions"].items():
@@ -71,7 +71,7 @@ def _function_limits(phrase: Phrase, context: Context, number: int) -> list[Part
 def required_content(phrase: Phrase, context: Context) -> list[Part]:
     """As in "every shell script must start with `set -euo pipefail`"."""
     shapes = table("requirements")["content"]
-    trial = Phrase(phrase.text)
+    trial = phrase.trial()
     scope = take_scope(trial) | context.scope
     literals = [match for match in trial.find(LITERAL)]
     at_start, at_end = phrase.take(shapes["at_start"]), phrase.take(shapes["at_end"])
@@ -146,10 +146,10 @@ def _template(text: str, is_prefix: bool, is_suffix: bool) -> tuple[str, str]:
     holes = table("requirements")["names"]["holes"]
     source, sample = "", ""
     written = ("*" if is_suffix else "") + text + ("*" if is_prefix else "")
-    for piece in re.findall("|".join(f"(?:{hole[0]})" for hole in holes) + "|.", written):
-        filled = next((hole[1:] for hole in holes if re.fullmatch(hole[0], piece)), None)
-        source += filled[0] if filled else re.escape(piece)
-        sample += filled[1] if filled else piece
+    for piece in re.finditer("|".join(f"({hole[0]})" for hole in holes) + "|.", written):
+        filled = holes[piece.lastindex - 1][1:] if piece.lastindex else None
+        source += filled[0] if filled else re.escape(piece[0])
+        sample += filled[1] if filled else piece[0]
     return source + (r"(?:\.\w+)?" if "." not in text else ""), sample
 
 

@@ -9,7 +9,7 @@ from genes.language.draft import Json
 from genes.language.guards.parts import Check, NotUnderstood
 from genes.language.guards.reading import read_checks
 
-_LISTS = ("commands", "calls", "imports", "words", "regex", "pattern", "protect")
+LISTED_MATCHERS = ("commands", "calls", "imports", "words", "regex", "pattern", "protect")
 _MOST_CLAUSES = 16
 
 
@@ -45,13 +45,13 @@ def _joined(guards: Iterable[Json]) -> list[Json]:
         if twin is None:
             joined.append(dict(guard))
             continue
-        for key in guard.keys() & _LISTS:
+        for key in guard.keys() & LISTED_MATCHERS:
             twin[key] = list(_distinct((*twin.get(key, ()), *guard[key])))
     return joined
 
 
 def _settings(guard: Json) -> Json:
-    return {key: value for key, value in guard.items() if key not in _LISTS and value}
+    return {key: value for key, value in guard.items() if key not in LISTED_MATCHERS and value}
 
 
 def _distinct(items: Iterable[Json]) -> tuple[Json, ...]:

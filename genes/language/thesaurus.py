@@ -1,0 +1,57 @@
+"""Reduce glossed English to terms, so that two wordings of one thing give the same term."""
+
+from collections.abc import Iterable
+from functools import cache
+
+from genes.language.terms import stem, terms_in, terms_of, words_in
+from genes.language.vocabulary import table
+
+Terms = frozenset[str]
+
+_LONGEST_PHRASE = 4
+
+
+def canonical(text: str) -> list[str]:
+    """The text's terms in order, with each known word or phrase replaced by its group's name."""
+    words = [table("thesaurus")["numbers"].get(word.lower(), word) for word in words_in(text)]
+    stems = [stem(word.lower()) for word in words]
+    terms, position = [], 0
+    while position < len(words):
+        lengths = range(min(_LONGEST_PHRASE, len(words) - position), 0, -1)
+        phrases = (tuple(stems[position : position + length]) for length in lengths)
+        phrase = next((each for each in phrases if each in _synonyms()), None)
+        terms += [_synonyms()[phrase]] if phrase else terms_of(words[position])
+        position += len(phrase) if phrase else 1
+    return terms
+
+
+def weighty(terms: Iterable[str]) -> Terms:
+    return frozenset(terms) - _light()
+
+
+def subjects_of(text: str) -> Terms:
+    """What a text is about. Rivals, such as npm and yarn, share a subject."""
+    terms = Terms(antonyms().get(term, term) for term in weighty(canonical(text)))
+    rivalries = (f"rivalry {n}" for n, group in enumerate(groups("rivals")) if group & terms)
+    return terms.union(rivalries)
+
+
+@cache
+def groups(name: str) -> list[Terms]:
+    return [frozenset(terms_in(line)) for line in table("thesaurus")[name]]
+
+
+@cache
+def antonyms() -> dict[str, str]:
+    return {stem(second): stem(first) for first, second in table("thesaurus")["antonyms"]}
+
+
+@cache
+def _light() -> Terms:
+    return frozenset(terms_in(table("thesaurus")["light"])) - frozenset(_synonyms().values())
+
+
+@cache
+def _synonyms() -> dict[tuple[str, ...], str]:
+    lines = [line.split(", ") for line in table("thesaurus")["synonyms"]]
+    return {tuple(map(stem, each.split())): stem(line[0]) for line in lines for each in line}
