@@ -14,7 +14,7 @@ LONGEST_CLAUSE = 500
 
 _CALL_ARGUMENTS = re.compile(r"(?<=[A-Za-z0-9_!])\([^()\n]{0,100}\)|\{[^{}\n]{0,100}\}")
 _FULL_STOP = r"(?<!\be\.g)(?<!\bi\.e)(?<!\betc)(?<!\bvs)(?<![ .!?])(?!(?<=\btry)!|(?<=\bas)!|(?<=ln)!|(?<=dbg)!|(?<=panic)!|(?<=todo)!)[.!?]++(?=\s|\Z)|[。！？\n]"
-_PAUSE = r"[,;](?=\s)|[，；：（）()]|:(?=\s)|\s[-–—]{1,2}\s(?!\w+\s*$)|(?<=\w)—(?=\w)|\s[-–—]\s"
+_PAUSE = r"[,;](?=\s)|[，；：（）()]|(?<!never)(?<!don't)(?<!do not)(?<!avoid):(?=\s)|\s[-–—]{1,2}\s(?!\w+\s*$)|(?<=\w)—(?=\w)|\s[-–—]\s"
 _BULLET = re.compile(r"^[ \t]*(?:[-*•]|\d{1,2}[.)])[ \t]+", re.MULTILINE)
 _HIDDEN = "\ue000"
 
@@ -63,10 +63,16 @@ def pieces_of(text: str) -> list[Piece]:
             words = text[start + left : start + right]
             english = gloss(words, tongue) if len(words) <= LONGEST_CLAUSE else ""
             clauses = _clauses(english) if english else (_unread(words),)
-            if left == 0 and text[start + right : start + right + 1] in (":", "："):
+            if text[start + right : start + right + 1] in (":", "：") and _opens(pieces, number):
                 clauses = tuple(map(_as_label, clauses))
             pieces.append(Piece(start + left, start + right, number, english, clauses))
     return pieces
+
+
+def _opens(earlier: list[Piece], sentence: int) -> bool:
+    return all(
+        each.has(Role.SETTING, Role.PADDING) for each in earlier if each.sentence == sentence
+    )
 
 
 def _as_label(clause: Clause) -> Clause:

@@ -110,7 +110,11 @@ def _never_meet(first: Meaning, second: Meaning) -> bool:
     if apart(first.scope, second.scope):
         return True
     one, other = first.terms, second.terms
-    different = [each for each in groups("settings") if each & one and each & other and not each & one & other]
+    different = [
+        each
+        for each in groups("settings")
+        if each & one and each & other and not each & one & other
+    ]
     # "Deploy to staging" and "deploy to production" differ in the demand itself.
     return bool(different) and len((one | other) - different[0]) > 1
 
@@ -137,7 +141,9 @@ def _conflict(first: Meaning, second: Meaning) -> Relation | None:
 
 def _all_disputed(old: Meaning, new: Meaning) -> bool:
     """Retiring the old rule must not take an undisputed requirement with it."""
-    spared = [one for one in old.claims if not any(_clash(one, other, old, new) for other in new.claims)]
+    spared = [
+        one for one in old.claims if not any(_clash(one, other, old, new) for other in new.claims)
+    ]
     bans_fall = all(one.stance is not Stance.AGAINST for one in spared)
     had_ban = any(one.stance is Stance.AGAINST for one in old.claims)
     return not spared or (bans_fall and had_ban and all(len(one.terms) == 1 for one in spared))
@@ -165,9 +171,15 @@ def _rivalry(only_old: Terms, only_new: Terms, one: Claim, other: Claim) -> Rela
         if not (group & only_old and group & only_new):
             continue
         rest, other_rest = one.terms - group, other.terms - group
-        if rest == other_rest and one.relations == other.relations and (rest or group is not numbers):
+        if (
+            rest == other_rest
+            and one.relations == other.relations
+            and (rest or group is not numbers)
+        ):
             return Relation.OPPOSITE
-        if _share(rest, other_rest) >= RESEMBLANCE or (group is not numbers and (rest & other_rest or not (rest and other_rest))):
+        if _share(rest, other_rest) >= RESEMBLANCE or (
+            group is not numbers and (rest & other_rest or not (rest and other_rest))
+        ):
             return Relation.UNSURE
     return None
 
@@ -176,7 +188,9 @@ def _relate_guards(old: Draft, new: Draft) -> Relation | None:
     if not (old.definition and new.definition):
         return None
     before, after = matchers_of(old.definition), matchers_of(new.definition)
-    common = [(a, b) for a in before for b in after if a.what == b.what and not apart(a.scope, b.scope)]
+    common = [
+        (a, b) for a in before for b in after if a.what == b.what and not apart(a.scope, b.scope)
+    ]
     if not common:
         return _differing_limits(old, new)
     first, second = _meaning(old), _meaning(new)
@@ -187,7 +201,11 @@ def _relate_guards(old: Draft, new: Draft) -> Relation | None:
     advice = [claim for claim in second.claims if claim.stance is Stance.FOR]
     bans = second.terms_of(Stance.AGAINST)
     if not bans or all(claim.terms <= first.terms for claim in advice):
-        return Relation.DUPLICATE if len(second.claims) <= len(first.claims) + len(after) else Relation.OVERLAP
+        return (
+            Relation.DUPLICATE
+            if len(second.claims) <= len(first.claims) + len(after)
+            else Relation.OVERLAP
+        )
     return Relation.UNSURE if first.terms_of(Stance.FOR) else Relation.OVERLAP
 
 
@@ -198,10 +216,18 @@ def _includes(outer: Matcher, inner: Matcher) -> bool:
 def _differing_limits(old: Draft, new: Draft) -> Relation | None:
     first, second = old.definition or {}, new.definition or {}
     differing = [key for key in first.keys() | second.keys() if first.get(key) != second.get(key)]
-    settings = [key for key in differing if key.startswith(("max_", "name_must")) and key in first and key in second]
+    settings = [
+        key
+        for key in differing
+        if key.startswith(("max_", "name_must")) and key in first and key in second
+    ]
     if not settings:
         return None
-    return Relation.OPPOSITE if settings == differing and settings[0].startswith("max_") else Relation.UNSURE
+    return (
+        Relation.OPPOSITE
+        if settings == differing and settings[0].startswith("max_")
+        else Relation.UNSURE
+    )
 
 
 def _agreement(first: Meaning, second: Meaning) -> Relation | None:
@@ -214,7 +240,11 @@ def _agreement(first: Meaning, second: Meaning) -> Relation | None:
     if not added:
         return Relation.DUPLICATE if covers(first.scope, second.scope) else Relation.OVERLAP
     extends = all(_is_stated(claim, second) for claim in first.claims)
-    if extends and first.scope == second.scope and all(each.stance is not Stance.PERMITS for each in added):
+    if (
+        extends
+        and first.scope == second.scope
+        and all(each.stance is not Stance.PERMITS for each in added)
+    ):
         return Relation.OVERLAP
     return None
 
@@ -252,13 +282,21 @@ def merge(old: Draft, new: Draft) -> Draft | None:
     check = _joint_guard([each for each in (old, new) if each.definition])
     if check is None:
         return None
-    return replace(merged, kind="guard", definition=check.guard, violating=check.violating, compliant=check.compliant)
+    return replace(
+        merged,
+        kind="guard",
+        definition=check.guard,
+        violating=check.violating,
+        compliant=check.compliant,
+    )
 
 
 def _restates(new: Draft, old: Draft) -> bool:
     first, second = _meaning(old), _meaning(new)
     same_ground = first.circumstances == second.circumstances and first.spared == second.spared
-    stated = all(_is_stated(claim, second) for claim in first.claims) and first.aside <= second.aside
+    stated = (
+        all(_is_stated(claim, second) for claim in first.claims) and first.aside <= second.aside
+    )
     return bool(first.claims) and stated and same_ground and covers(second.scope, first.scope)
 
 

@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import groupby, takewhile
 
 from genes.language.clauses import Clause, Piece, Role, pieces_of
 from genes.language.detector import LIKELY, SURE, lasting_probability
@@ -32,7 +32,23 @@ def cut_rules(message: str) -> list[Rule]:
     if not chosen or _heads_a_list(message, pieces):
         clauses = (Clause(Role.CONDITION, message),)
         return [Rule(message.strip(), " ".join(message.split()), clauses)]
-    return [_rule(message, _trimmed(group)) for group in chosen]
+    labels = list(takewhile(lambda piece: _is_label(message, piece), pieces))
+    rules = [_rule(message, _trimmed(group)) for group in chosen]
+    return [
+        rule if group[0].start == pieces[0].start else _labelled(rule, message, labels)
+        for rule, group in zip(rules, chosen, strict=True)
+    ]
+
+
+def _is_label(message: str, piece: Piece) -> bool:
+    return piece.has(Role.SETTING) and message[piece.end : piece.end + 1] in (":", "：")
+
+
+def _labelled(rule: Rule, message: str, labels: list[Piece]) -> Rule:
+    """After "In web/:" every rule of the message is about that place."""
+    words = "".join(f"{message[label.start : label.end]}: " for label in labels)
+    clauses = (clause for label in labels for clause in label.clauses)
+    return Rule(rule.quote, words + rule.wording, (*clauses, *rule.clauses))
 
 
 def _heads_a_list(message: str, pieces: list[Piece]) -> bool:
@@ -122,7 +138,9 @@ def _complements(group: list[Piece], piece: Piece, *, loosely: bool) -> bool:
         same_matter = loosely and not mentions("other_matter", QUOTED.sub("X", piece.english))
         return has_want and (same_matter or _share_terms(group, piece))
     replaces = mentions("replacement", piece.english) and not _is_habit(piece)
-    return has_ban and (replaces or (loosely and not _is_habit(piece)) or _share_terms(group, piece))
+    return has_ban and (
+        replaces or (loosely and not _is_habit(piece)) or _share_terms(group, piece)
+    )
 
 
 def _share_terms(group: list[Piece], piece: Piece) -> bool:

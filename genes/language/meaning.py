@@ -66,7 +66,9 @@ def meaning_of(text: str) -> Meaning:
             spared |= place
         elif weighty(canonical(regex("<<omission>>").sub("", rest))):
             scope |= place if not (claims and clause.role is Role.WANT) else Scope()
-            claims += _claims(clause, rest if not claims or clause.role is not Role.WANT else clause.text)
+            claims += _claims(
+                clause, rest if not claims or clause.role is not Role.WANT else clause.text
+            )
         else:
             # In "write scripts in Python" the places are the demand.
             claims += _claims(clause, clause.text)

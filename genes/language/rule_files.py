@@ -2,13 +2,20 @@
 
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
-LONGEST_RULE = 600
+from genes.language.phrase import Phrase
+from genes.language.places import take_scope
+from genes.language.vocabulary import opens_with, tokens
+
+LONGEST_RULE = 2000
+
+_CROSSES = "❌🚫⛔ "
 
 _FRONT_MATTER = re.compile(r"\A---\n.*?\n---\n", re.DOTALL)
 _COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
 _ITEM = re.compile(r"\s*(?:[-*+•]|\d{1,3}[.)])\s+(?:\[[ xX]\]\s+)?")
-_HEADING = re.compile(r"\s{0,3}#{1,6}\s+")
+_HEADING = re.compile(r"\s{0,3}(#{1,6})\s+")
 _NOT_PROSE = re.compile(
     r"\s*(?:\||[-=*_]{3,}\s*$|</?\w+[^>]*>\s*$|@\S+\s*$|!?\[[^\]]*\]\(\S*\)\s*$)"
 )
@@ -16,29 +23,60 @@ _FORBIDDING = re.compile(
     r"(?i)(?:(?:you (?:must|should) |things to |what )?(?:never|do not|don[’']?ts?|avoid|not to do)"
     r"(?: do)?(?: (?:this|these|the following|any of these))?|forbidden|prohibited|not allowed)\W*$"
 )
-_ALREADY_NEGATIVE = re.compile(r"(?i)(?:never|do not|don[’']t|no|avoid)\b")
 _NOT_A_RULE = re.compile(r"(?i)`[^`]+`\s*(?:[-–—:].*)?$|this (?:file|document) ")
+
+
+class _Block(NamedTuple):
+    text: str
+    is_item: bool = False
+    level: int = 0
+    """Of a heading."""
 
 
 def rules_in(markdown: str) -> list[str]:
     """List items and paragraphs, each on one line, without headings, code, tables or repeats."""
     rules = []
     forbidding = False
-    for is_item, text in _blocks(markdown):
-        if not is_item:
-            forbidding = bool(_FORBIDDING.match(text.lstrip("❌🚫⛔ ")))
-        elif (forbidding or text.startswith(("❌", "🚫"))) and not text.endswith(":"):
-            text = _forbid(text.lstrip("❌🚫 "))
-        if _is_candidate(text):
-            rules.append(text)
+    labels: dict[int, str] = {}
+    for block in _blocks(markdown):
+        text = block.text
+        if block.level:
+            labels = {level: label for level, label in labels.items() if level < block.level}
+            labels[block.level] = _label(text)
+        if not block.is_item:
+            forbidding = bool(_FORBIDDING.match(text.lstrip(_CROSSES)))
+        elif forbidding or text.startswith(tuple(_CROSSES.strip())):
+            text = _forbid(text.lstrip(_CROSSES))
+        if not block.level and _is_candidate(text):
+            rules.append("".join(labels.values()) + text)
     return list(dict.fromkeys(rules))
+
+
+def cursor_globs(markdown: str) -> list[str]:
+    """The files that a Cursor rule is attached to. Its front matter is often not valid YAML."""
+    front = _FRONT_MATTER.match("\n".join(markdown.splitlines()) + "\n")
+    if not front or re.search(r"^alwaysApply: *true", front[0], re.MULTILINE):
+        return []
+    listed = re.search(r"^(?:globs|paths):(.*(?:\n *- .*)*)", front[0], re.MULTILINE)
+    globs = re.findall(r"(?:\{[^}]*\}|[^\s,\"'\[\]])+", listed[1]) if listed else []
+    return [] if {"*", "**", "**/*"} & set(globs) else [glob for glob in globs if glob != "-"]
+
+
+def _label(heading: str) -> str:
+    """A heading that names a language or a path limits the rules under it."""
+    place = tokens("<<heading_filler>>").sub("", heading).strip(" :&")
+    phrase = Phrase(place)
+    scope = take_scope(phrase)
+    names_place = scope.languages or (scope.paths and "/" in place)
+    return f"{place}: " if names_place and not phrase.leftover() else ""
 
 
 def _forbid(text: str) -> str:
     """Under "Never:", an item read alone would say the opposite of what its writer meant."""
-    if _ALREADY_NEGATIVE.match(text):
+    if opens_with("negation", text):
         return text
-    return f"Avoid: {text}"
+    plain = text[:1].lower() + text[1:] if opens_with("ordinary_opening", text) else text
+    return f"Do not {plain}" if opens_with("verb", text) else f"Avoid {plain}"
 
 
 def _is_candidate(text: str) -> bool:
@@ -47,19 +85,24 @@ def _is_candidate(text: str) -> bool:
     return fits and not text.endswith((":", "：")) and not _NOT_A_RULE.match(text)
 
 
-def _blocks(markdown: str) -> Iterator[tuple[bool, str]]:
-    """Each block as (whether it is a list item, its text); a heading reads as a lead-in."""
+def _blocks(markdown: str) -> Iterator[_Block]:
     is_item, lines = False, list[str]()
     for line in (*_prose_lines(markdown), ""):
         item, heading = _ITEM.match(line), _HEADING.match(line)
-        if lines and (item or heading or not line.strip()):
-            yield is_item, _plain(" ".join(lines))
+        if lines and (item or heading or not line.strip() or _ends_rule(lines[-1], line)):
+            yield _Block(_plain(" ".join(lines)), is_item)
             lines = []
         if heading:
-            yield False, _plain(line[heading.end() :]) + ":"
+            yield _Block(_plain(line[heading.end() :]), level=len(heading[1]))
         elif line.strip():
             is_item = is_item if lines else bool(item)
             lines.append(line[item.end() :] if item else line.lstrip("> "))
+
+
+def _ends_rule(line: str, following: str) -> bool:
+    """Plain rule files have a rule per line, while Markdown wraps one over several."""
+    was_wrapped = len(line) > 60 and not line.endswith((".", "。"))
+    return not was_wrapped and (following[:1].isupper() or not following[:1].isascii())
 
 
 def _prose_lines(markdown: str) -> Iterator[str]:

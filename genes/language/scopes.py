@@ -53,10 +53,16 @@ def _excludes(first: Scope, second: Scope) -> bool:
 
 def _holds(glob: str, path: str) -> bool:
     bare = path.removeprefix("**/")
-    return any(fnmatch.fnmatch(each, glob, flags=fnmatch.BRACE | fnmatch.DOTMATCH) for each in (path, bare, f"/{bare}"))
+    return any(
+        fnmatch.fnmatch(each, glob, flags=fnmatch.BRACE | fnmatch.DOTMATCH)
+        for each in (path, bare, f"/{bare}")
+    )
 
 
 def _may_meet(one: str, other: str) -> bool:
     # A file type can be in any folder.
-    crossing = any(a.startswith("*.") and a.count(".") == 1 and b.endswith("/**") for a, b in ((one, other), (other, one)))
+    crossing = any(
+        a.startswith("*.") and a.count(".") == 1 and b.endswith("/**")
+        for a, b in ((one, other), (other, one))
+    )
     return crossing or _holds(one, other) or _holds(other, one)

@@ -47,9 +47,7 @@ def take_concepts(phrase: Phrase, key: str, context: Context) -> list[Part]:
 
 def _splits_command(match: re.Match[str], commands: list[tuple[int, int]]) -> bool:
     """`git stash drop` is a command of its own, and no ban on stashing."""
-    return any(
-        start + 1 < edge < end - 1 for start, end in commands for edge in match.span()
-    )
+    return any(start + 1 < edge < end - 1 for start, end in commands for edge in match.span())
 
 
 def _suits(concept: Json, named: set[str], context: Context) -> bool:

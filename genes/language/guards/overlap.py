@@ -40,7 +40,9 @@ def _matchers(part: Json) -> Iterator[Matcher]:
     if not listed or "rule" in rest:
         yield Matcher(options, "", scope)
     for key in listed:
-        yield from (Matcher(json.dumps([key, each], sort_keys=True), options, scope) for each in part[key])
+        yield from (
+            Matcher(json.dumps([key, each], sort_keys=True), options, scope) for each in part[key]
+        )
 
 
 def passing(definition: Json, actions: tuple[Json, ...]) -> tuple[Json, ...]:
