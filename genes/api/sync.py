@@ -82,7 +82,7 @@ def _store(actor: Actor, project: Project, body: SyncIn) -> list[Refusal]:
         except ValidationError as error:
             problem = error.errors()[0]
             where = ".".join(map(str, problem["loc"]))
-            refused[ascii(raw.get("id")).strip("'")[:200]] = f"{where}: {problem['msg']}"
+            refused[str(raw.get("id"))[:200]] = f"{where}: {problem['msg']}"
     refused |= reporting.store_events(actor, project, body.host, valid)
     return [Refusal(id=key, reason=reason) for key, reason in refused.items()]
 

@@ -27,6 +27,25 @@ def banned_call(name):
     }
 
 
+def check_tool(word):
+    code = f"""
+def check(action):
+    assert "crash" not in action["text"]
+    return ["found"] if "{word}" in action["text"] else []
+"""
+    return {
+        "kind": "tool",
+        "sentence": f"Never write {word}.",
+        "definition": {"paths": ["*.py"], "code": code},
+        "violating": [write(word)],
+        "compliant": [write("fine")],
+    }
+
+
+def text_rule(sentence, kind="skill"):
+    return {"kind": kind, "sentence": sentence}
+
+
 def write(content, path="app.py", **more):
     return {"type": "write", "path": path, "content": content, **more}
 
