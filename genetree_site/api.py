@@ -1,11 +1,13 @@
 """The root of the JSON API."""
 
+from django.conf import settings
+from django.core.exceptions import RequestDataTooBig
 from django.http import HttpRequest, HttpResponse
 from ninja import NinjaAPI, Swagger
 from ninja.errors import AuthenticationError, HttpError, ValidationError
 
 from genes.api import router as genes_router
-from genetree_site.limits import LimitedJsonParser
+from genetree_site.limits import LimitedJsonParser, too_large
 from learning.api import TokenAuth
 from learning.api import router as projects_router
 from learning.errors import GeneTreeError
@@ -33,6 +35,11 @@ def refusal(request: HttpRequest, error: GeneTreeError) -> HttpResponse:
 def invalid_request(request: HttpRequest, error: ValidationError) -> HttpResponse:
     problems = (f"{'.'.join(map(str, item['loc']))}: {item['msg']}" for item in error.errors[:10])
     return api.create_response(request, {"detail": "; ".join(problems)}, status=422)
+
+
+@api.exception_handler(RequestDataTooBig)
+def oversized(request: HttpRequest, error: RequestDataTooBig) -> HttpResponse:
+    return refusal(request, too_large(settings.DATA_UPLOAD_MAX_MEMORY_SIZE))
 
 
 @api.exception_handler(AuthenticationError)

@@ -50,11 +50,17 @@ class RateLimit:
                 self._full_at.popitem(last=False)
 
 
+def too_large(limit: int) -> TooLarge:
+    size = f"{limit >> 20:,} MiB" if limit >> 20 else f"{limit >> 10} KiB"
+    return TooLarge(f"This request is larger than the limit of {size}.")
+
+
 def require_body_within(request: HttpRequest, limit: int) -> None:
-    length = request.META.get("CONTENT_LENGTH") or "0"
+    length = request.META.get("CONTENT_LENGTH") or ""
     if length.isdecimal() and int(length) > limit:
-        size = f"{limit >> 20} MiB" if limit >> 20 else f"{limit >> 10} KiB"
-        raise TooLarge(f"This request is larger than the limit of {size}.")
+        raise too_large(limit)
+    if not length and "HTTP_TRANSFER_ENCODING" in request.META:
+        raise TooLarge("A body this large needs a Content-Length header.")
 
 
 def require_modest_json(body: bytes) -> None:

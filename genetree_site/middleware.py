@@ -117,7 +117,8 @@ class Api(_Limited):
             self.admit_stranger(request)
         else:
             self.known.spend(hash(request.META.get("HTTP_AUTHORIZATION")))
-            require_body_within(request, settings.DATA_UPLOAD_MAX_MEMORY_SIZE)
+            # Imports stream their body. Django refuses a large one that is read whole.
+            require_body_within(request, settings.MAX_UPLOAD)
         response = self._dispatch(request)
         if response.status_code == 401:
             self.anonymous.spend(request.META.get("REMOTE_ADDR"))

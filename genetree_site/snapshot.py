@@ -18,7 +18,8 @@ from learning.errors import InvalidInput
 
 FORMAT = "genetree-backup-1"
 END = {"end": True}
-BATCH = 500
+# A row can hold megabytes.
+BATCH = 100
 
 Migration = tuple[str, str]
 

@@ -15,5 +15,6 @@ def application(environ: WSGIEnvironment, start_response: StartResponse) -> Iter
     # Django takes a body without a stated length, as Node.js sends it by default, for an empty one.
     if "HTTP_TRANSFER_ENCODING" in environ and not environ.get("CONTENT_LENGTH"):
         body = environ["wsgi.input"].read(settings.DATA_UPLOAD_MAX_MEMORY_SIZE + 1)
-        environ |= {"wsgi.input": BytesIO(body), "CONTENT_LENGTH": str(len(body))}
+        if len(body) <= settings.DATA_UPLOAD_MAX_MEMORY_SIZE:
+            environ |= {"wsgi.input": BytesIO(body), "CONTENT_LENGTH": str(len(body))}
     return _django(environ, start_response)

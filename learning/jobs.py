@@ -41,7 +41,7 @@ class Queue:
 
 QUEUES = {
     "quick": Queue(lane_width=4, time_limit=timedelta(minutes=15), heartbeat=SWEEP_TICK),
-    "long": Queue(lane_width=2, time_limit=timedelta(hours=25), heartbeat="long worker"),
+    "long": Queue(lane_width=2, time_limit=timedelta(hours=12), heartbeat="long worker"),
 }
 
 
