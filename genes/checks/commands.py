@@ -11,12 +11,10 @@ from genes.checks.effects import WRITE, Effect, effects_of, place
 from genes.checks.engine import CHANGES, selects
 from genes.checks.globs import name_matches
 from genes.checks.languages import languages_of
-from genes.checks.programs import SINGLE_DASH_PROGRAMS, program_name, value_flags
+from genes.checks.programs import SINGLE_DASH_PROGRAMS, TASK_RUNNERS, program_name, value_flags
 from genes.checks.shell import Invocation, invocations_in
 from genes.checks.shell_words import UNKNOWN
-from genes.checks.source import Report, Source, excerpt
-
-Check = dict[str, Any]
+from genes.checks.source import Check, Report, Source, excerpt
 
 
 def command_reports(check: Check, command: Command, source: Source) -> list[Report]:
@@ -110,24 +108,24 @@ def _operands_after(spec: Spec, invocation: Invocation) -> list[str] | None:
     if not any(name_matches(program, invocation.program) for program in spec.programs):
         return None
     arguments = invocation.arguments
-    position, flags, is_subcommand = 0, [], True
+    if invocation.words[-1:] == ["--help"] and spec.words and ["--help"] not in spec.words:
+        return None
+    position, is_subcommand = 0, invocation.program not in TASK_RUNNERS
+    flags: list[str] = []
     for alternatives in spec.words:
         if all(is_flag(word) or word == "--" for word in alternatives):
             if not any(_has_flag(flag, arguments) for flag in alternatives):
                 return None
             flags = alternatives
             continue
-        takes_value = value_flags(arguments.program, arguments.subcommand).intersection(flags)
-        found = (
-            None
-            if takes_value
-            else _find(alternatives, arguments, position, is_subcommand and not flags)
-        )
-        if found is not None:
+        is_value = bool(value_flags(arguments.program, arguments.subcommand).intersection(flags))
+        found = _find(alternatives, arguments, position, is_subcommand and not flags)
+        follows_long_flag = any(flag.startswith("--") for flag in flags)
+        if not (found is None or is_value or (follows_long_flag and found in arguments.doubtful)):
             position = found + 1
         elif not any(_is_met(word, flags, arguments) for word in alternatives):
             return None
-        flags, is_subcommand = [], is_subcommand and bool(takes_value)
+        flags, is_subcommand = [], is_subcommand and is_value
     return arguments.operands[position:]
 
 

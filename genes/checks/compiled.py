@@ -6,7 +6,8 @@ Each matcher of each guard becomes one *check*. Checks that share a trigger shar
 import marshal
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from typing import Any
+from typing import Any, Literal
+from unicodedata import normalize
 
 from genes.checks import literals
 from genes.checks.command_spec import command_needs
@@ -25,6 +26,8 @@ CompiledChecks = dict[str, Any]
 EVERYWHERE: Trigger = ((), (), ())
 OPTIONS = ("case_sensitive", "within", "allow", "when", "max_matches", "against")
 ALWAYS: Needs = [[]]
+_CODE_MATCHERS = ("calls", "imports", "pattern", "rule")
+_UNICODE_FORMS: tuple[Literal["NFC", "NFD"], ...] = ("NFC", "NFD")
 
 
 def compile_checks(definitions: Mapping[int, Mapping[str, Any]]) -> CompiledChecks:
@@ -56,14 +59,11 @@ def _keys(needs: Needs) -> list[bytes]:
 
 def _checks(guard: dict[str, Any]) -> Iterator[tuple[str, Trigger, dict[str, Any]]]:
     for part in guard.get("any", [guard]):
-        options = {key: part[key] for key in OPTIONS if key in part}
         for matcher in MATCHERS:
             if matcher not in part or (matcher == "regex" and "words" in part):
                 continue
-            check = {"matcher": matcher, matcher: part[matcher], **options}
-            if matcher == "words":  # One check, so that max_matches counts both.
-                check["regex"] = part.get("regex", [])
             trigger = _file_trigger(matcher, part)
+            check = _check(matcher, part, trigger)
             for kind in _action_types(matcher, part):
                 if kind == "write":
                     yield kind, trigger, check
@@ -72,12 +72,25 @@ def _checks(guard: dict[str, Any]) -> Iterator[tuple[str, Trigger, dict[str, Any
                     yield kind, EVERYWHERE, check | ({"files": trigger} if on_files else {})
 
 
+def _check(matcher: str, part: dict[str, Any], trigger: Trigger) -> dict[str, Any]:
+    check = {key: part[key] for key in (matcher, *OPTIONS) if key in part} | {"matcher": matcher}
+    if matcher == "words":
+        check["regex"] = part.get("regex", [])  # One check, so that max_matches counts both.
+        spellings = {normalize(form, words) for words in part["words"] for form in _UNICODE_FORMS}
+        check["words"] = sorted(spellings.union(part["words"]))
+    if matcher == "require" and "within" not in part:
+        check["proofs"] = [literals.proof_of(regex) for regex in part["require"]]
+    if "notebook" in trigger[2]:
+        check["cells"] = True
+    return check
+
+
 def _action_types(matcher: str, part: dict[str, Any]) -> list[str]:
     if matcher == "commands":
         return ["command"]
     if matcher in ("protect", "name_must_not_match"):
         return ["write", "command"]
-    if matcher in ("calls", "imports", "pattern", "rule", "name_must_match"):
+    if matcher in (*_CODE_MATCHERS, "name_must_match"):
         return ["write"]
     return list(part.get("on", ["write"]))
 
@@ -87,7 +100,9 @@ def _file_trigger(matcher: str, part: dict[str, Any]) -> Trigger:
     if matcher == "protect":
         return compile_globs(part["protect"]), exclude, ()
     languages = set(part.get("languages", ()))
-    if matcher in ("calls", "imports", "pattern", "rule"):
+    if "python" in languages and matcher in ("words", "regex", *_CODE_MATCHERS):
+        languages.add("notebook")
+    if matcher in _CODE_MATCHERS:
         supported = WITH_CALLS if matcher in ("calls", "imports") else WITH_GRAMMAR
         languages = (languages or set(supported)) & supported
     return compile_globs(part.get("paths", [])), exclude, tuple(sorted(languages))

@@ -51,14 +51,14 @@ class Verdict(Record):
             self.old[gene] = self.old.get(gene, 0) + old
 
 
-def run_checks(compiled: CompiledChecks, action: Action, *, changed: bool = True) -> Verdict:
-    """With `changed` off, a write stands for a file that merely exists."""
+def run_checks(compiled: CompiledChecks, action: Action) -> Verdict:
     verdict = Verdict()
-    verdict.unchecked.update(compiled["broken"])
+    return settle(candidates(compiled, action, verdict), action, verdict)
+
+
+def settle(checks: list[tuple[int, Check]], action: Action, verdict: Verdict) -> Verdict:
     isolated = []
-    for gene, check in _candidates(compiled, action, verdict):
-        if not changed and check["matcher"] == "protect":
-            continue
+    for gene, check in checks:
         outcome = _decide_here(check, action)
         if outcome is None:
             isolated.append((gene, check))
@@ -71,10 +71,8 @@ def run_checks(compiled: CompiledChecks, action: Action, *, changed: bool = True
         for (gene, _), outcome in zip(isolated, outcomes, strict=True):
             verdict.record(gene, outcome)
     verdict.ran.difference_update(verdict.unchecked)
-    distinct = {
-        (hit.line, hit.gene, hit.path, hit.excerpt, hit.detail): hit for hit in verdict.hits
-    }
-    verdict.hits = [distinct[key] for key in sorted(distinct)]
+    hits = {(hit.line, hit.gene, hit.path, hit.excerpt, hit.detail): hit for hit in verdict.hits}
+    verdict.hits = [hits[key] for key in sorted(hits)]
     return verdict
 
 
@@ -85,17 +83,18 @@ def selects(trigger: Trigger, path: str, languages: tuple[str, ...]) -> bool:
     return (not paths or globs.matches(paths, path)) and not globs.matches(exclude, path)
 
 
-def _candidates(
+def candidates(
     compiled: CompiledChecks, action: Action, verdict: Verdict
 ) -> list[tuple[int, Check]]:
     """Notes whose trigger matched, and decodes the checks that could hit."""
+    verdict.unchecked.update(compiled["broken"])
     bundles = compiled[action.type]
     if isinstance(action, Write):
         languages = languages_of(action.path)
         bundles = [bundle for bundle in bundles if selects(bundle[0], action.path, languages)]
     if not bundles:
         return []
-    haystack = None if _unreadable(text_of(action)) else _haystack(action)
+    haystack = _haystack(action)
     vocabulary = haystack.vocabulary if haystack else None
     numbers = set()
     for _, genes, keys in bundles:
@@ -107,7 +106,11 @@ def _candidates(
     ]
 
 
-def _haystack(action: Action) -> Haystack:
+def _haystack(action: Action) -> Haystack | None:
+    """None when literals prove nothing, as in a notebook, whose code is escaped as JSON."""
+    is_notebook = isinstance(action, Write) and "notebook" in languages_of(action.path)
+    if is_notebook or _unreadable(text_of(action)):
+        return None
     if not isinstance(action, Command):
         return Haystack(text_of(action) or "")
     unquoted = action.command.replace("\\\n", "").translate({34: None, 39: None, 92: None})
@@ -132,7 +135,11 @@ def _decide_here(check: Check, action: Action) -> Outcome | None:
             return None
     if matcher != "max_bytes" and (reason := _unreadable(text)):
         return reason
-    if matcher in _SIZE_MATCHERS and "allow" not in check and "when" not in check:
+    if "proofs" in check:
+        framed = f"\0\n{text}\n"
+        if "cells" not in check and all(proof and proof in framed for proof in check["proofs"]):
+            return [], 0
+    if matcher in _SIZE_MATCHERS and check.keys().isdisjoint(("allow", "when", "cells")):
         from genes.checks.evaluation import Subject
 
         return Subject(action).evaluate(check)

@@ -33,7 +33,19 @@ class Subject:
 
             applies = _applies(check, self.now)
             return (command_reports(check, self.action, self.now) if applies else []), 0
-        return judge(lambda source: _findings(check, source), self.now, self.before)
+        now, before = _as_read(check, self.now), self.before and _as_read(check, self.before)
+        outcome = judge(lambda source: _findings(check, source), now, before)
+        reports, old = outcome
+        tolerated = check.get("max_matches", 0) if check["matcher"] in ("words", "regex") else 0
+        return outcome if len(reports) + old > tolerated else ([], 0)
+
+
+def _as_read(check: Check, source: Source) -> Source:
+    if source.language != "notebook" or "cells" not in check:
+        return source
+    from genes.checks.notebooks import code_of
+
+    return source.derived(code_of)
 
 
 def _applies(check: Check, source: Source) -> bool:
@@ -65,9 +77,7 @@ def _findings(check: Check, source: Source) -> list[Finding]:
         spans = not_allowed(spans, check, source)
     if matcher == "max_line_length":
         return sizes.describe_long_lines(check[matcher], spans, source)
-    tolerated = check.get("max_matches", 0) if matcher in ("words", "regex") else 0
-    findings = source.findings_at(spans)
-    return findings if len(findings) > tolerated else []
+    return source.findings_at(spans)
 
 
 def _spans(check: Check, source: Source) -> list[Span]:

@@ -108,4 +108,5 @@ def reaches(globs: tuple[Glob, ...], operand: str, *, recursive: bool) -> bool:
 def _shell_matches(name: str, segment: str) -> bool:
     if segment.startswith(".") and not name.startswith("."):
         return False
-    return name == segment or ("*" not in segment and name_matches(name, segment))
+    stem = segment.rstrip("*")
+    return name == segment or (bool(stem) and "*" not in stem and name_matches(name, stem))

@@ -59,6 +59,8 @@ def _is_inside(found: str, module: str, source: Source) -> bool:
         found, module = found.removeprefix("package:"), module.removeprefix("package:")
     if _family(source) in ("javascript", "go"):  # There `lodash.get` is another package.
         names, wanted = re.split("[/#]", found), module.split("/")
+        if name_matches(module, found.replace("#", ".")):  # One member, as in `react.useEffect`.
+            return True
     else:
         names, wanted = dotted(found).split("."), dotted(module).split(".")
     return len(names) >= len(wanted) and all(map(name_matches, wanted, names))

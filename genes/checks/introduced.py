@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from genes.checks.source import Finding, Outcome, Source
+from genes.checks.source import Finding, Report, Source, Unchecked
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -12,12 +12,21 @@ if TYPE_CHECKING:
 MAX_COMPARISONS = 50
 
 
-def judge(find: Callable[[Source], list[Finding]], now: Source, before: Source | None) -> Outcome:
+def judge(
+    find: Callable[[Source], list[Finding]], now: Source, before: Source | None
+) -> tuple[list[Report], int]:
     findings = find(now)
     new = findings
     if findings and before is not None:
-        new = _introduced(findings, now, find(before), before)
+        new = _introduced(findings, now, _older(find, before), before)
     return [now.report(finding) for finding in new], len(findings) - len(new)
+
+
+def _older(find: Callable[[Source], list[Finding]], before: Source) -> list[Finding]:
+    try:
+        return find(before)
+    except Unchecked:  # A text that made no sense to the check had no problem that it knows.
+        return []
 
 
 def _introduced(

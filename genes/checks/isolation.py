@@ -6,6 +6,7 @@ either costs one unchecked guard, and never a hook or a web thread.
 
 from __future__ import annotations
 
+import atexit
 import marshal
 import os
 import sys
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
 CHECK_CPU_SECONDS = 2
 ACTION_SECONDS = 8
 MAX_IDLE_WORKERS = 4
+TOO_SLOW = "the check was too slow, or its parser crashed"
 _BOOT = (
     "import sys; sys.path[:] = sys.argv[1:]; from genes.checks.isolation import serve;"
     "serve(sys.stdin.buffer, sys.stdout.buffer)"
@@ -100,6 +102,12 @@ class Worker:
 _idle: dict[int, list[Worker]] = {}
 
 
+@atexit.register
+def _close_idle_workers() -> None:
+    for worker in _idle.pop(os.getpid(), []):
+        worker.close()
+
+
 def run_isolated(checks: list[Check], action: Action) -> list[Outcome]:
     """One outcome for each check, in order."""
     deadline = time.monotonic() + ACTION_SECONDS
@@ -114,7 +122,7 @@ def run_isolated(checks: list[Check], action: Action) -> list[Outcome]:
             break
         outcomes += worker.run(checks[len(outcomes) :], action, seconds)
         if len(outcomes) < len(checks):
-            outcomes.append("the check was too slow, or its parser crashed")
+            outcomes.append(TOO_SLOW)
         elif len(idle) < MAX_IDLE_WORKERS:
             idle.append(worker)
         else:

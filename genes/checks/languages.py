@@ -22,6 +22,7 @@ EXTENSIONS = {
     "makefile": "mk",
     "markdown": "md mdx markdown",
     "nix": "nix",
+    "notebook": "ipynb",
     "objc": "m mm",
     "perl": "pl pm",
     "php": "php",
@@ -60,12 +61,14 @@ ALIASES = _BY_EXTENSION | {
     "c++": "cpp",
     "docker": "dockerfile",
     "golang": "go",
+    "jupyter": "notebook",
     "make": "makefile",
     "objective-c": "objc",
     "shell": "bash",
 }
 WITH_CALLS = frozenset(
     {"c", "cpp", "csharp", "dart", "elixir", "go", "java", "javascript", "kotlin", "lua", "php"}
+    | {"notebook"}
     | {"python", "ruby", "rust", "scala", "solidity", "svelte", "swift", "typescript", "vue", "zig"}
 )
 WITH_GRAMMAR = WITH_CALLS.union(
@@ -93,6 +96,6 @@ def grammars_of(language: str) -> tuple[str, ...]:
         return ("typescript", "tsx")
     if language in _ALSO_COUNTS_AS:
         return ("typescript",)
-    if language == "terraform":
-        return ("hcl",)
+    if language in ("terraform", "notebook"):
+        return ("hcl" if language == "terraform" else "python",)
     return (language,) if language in WITH_GRAMMAR else ()

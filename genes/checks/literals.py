@@ -52,11 +52,40 @@ def _listed(value: object) -> list[Any]:
 
 
 def regex_needs(regex: str) -> Groups:
-    if "\\Q" in regex or "{," in regex:  # The two dialects read these differently.
+    return _sequence_needs(_parsed(regex))
+
+
+def proof_of(regex: str) -> str:
+    """A string whose presence proves a match, with "\\0\\n" for the text's start; or "".
+
+    It lets a hook see that required content is there without loading a regex engine.
+    """
+    items = _parsed(regex)
+    starts = {_parser.AT_BEGINNING: "\n", _parser.AT_BEGINNING_STRING: "\0\n"}
+    proof = ""
+    for position, (operator, argument) in enumerate(items):
+        if operator is _parser.LITERAL:
+            proof += chr(argument)
+        elif operator is _parser.AT and argument in starts and position == 0:
+            proof += starts[argument]
+        elif operator is _parser.AT and argument is _parser.AT_END and position == len(items) - 1:
+            proof += "\n"
+        elif operator is _parser.MAX_REPEAT and argument[0] == 0:
+            continue
+        elif operator is _parser.MAX_REPEAT and list(argument[2]) == _parsed(r"\s"):
+            proof += " " * argument[0]
+        else:
+            return ""
+    return "" if re.search(r"\(\?\w*-", regex) else proof
+
+
+def _parsed(regex: str) -> list[Any]:
+    """Python's reading of an RE2 regex; nothing if the two dialects might differ on it."""
+    if re.search(r"\\Q|\{,|\{(\d+,)?0\d|(?<!\[)\[:|^\(\?[a-zA-Z-]+\)[*+?{]", regex):
         return []
     try:
         with warnings.catch_warnings(action="ignore"):
-            return _sequence_needs(_parser.parse(_in_python_syntax(regex)))
+            return list(_parser.parse(_in_python_syntax(regex)))
     except (re.error, RecursionError, OverflowError):
         return []
 

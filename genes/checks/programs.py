@@ -109,6 +109,8 @@ SINGLE_DASH_PROGRAMS = frozenset(
     {"terraform", "tofu", "terragrunt", "packer", "find", "go", "java", "javac", "gcc", "clang"}
     | {"xcodebuild", "xcrun", "ffmpeg", "openssl", "swiftc", "vault", "pwsh", "powershell"}
 )
+# Programs that take several tasks in place of one subcommand.
+TASK_RUNNERS = frozenset({"make", "gradle", "gradlew", "mvn", "mvnw", "rake", "sbt", "just", "ant"})
 SHELLS = frozenset({"bash", "sh", "zsh", "dash", "ksh"})
 
 # Programs that run the rest of their command line, and how many arguments come before it.

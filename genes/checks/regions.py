@@ -2,6 +2,7 @@
 
 import re
 
+from genes.checks.languages import grammars_of
 from genes.checks.source import Source, Span
 
 PLAIN, COMMENT, STRING, QUOTED_CODE = range(4)
@@ -79,7 +80,9 @@ def _marked(source: Source) -> list[tuple[Span, int]]:
         comment, string = _LEXERS[source.language]
         tokens = re.finditer(f"(?P<comment>{comment})|{string}", source.text, re.M)
         return [(token.span(), COMMENT if token["comment"] else STRING) for token in tokens]
-    return _marked_by_grammar(source) if source.language else []
+    if source.language == "notebook":  # Read as JSON, since the guard named no language.
+        return []
+    return _marked_by_grammar(source) if grammars_of(source.language) else []
 
 
 def _marked_by_grammar(source: Source) -> list[tuple[Span, int]]:

@@ -3,20 +3,22 @@
 import os
 import stat
 import subprocess
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 
 from genes.checks.actions import Write
 from genes.checks.compiled import CompiledChecks
-from genes.checks.engine import MAX_CHARACTERS, Hit, Verdict, run_checks, selects
-from genes.checks.isolation import MAX_IDLE_WORKERS
+from genes.checks.engine import MAX_CHARACTERS, Hit, Verdict, candidates, selects, settle
+from genes.checks.isolation import MAX_IDLE_WORKERS, TOO_SLOW
 from genes.checks.languages import languages_of
+from genes.checks.source import Check
 from learning.errors import GeneTreeError
-
 
 # Even at four bytes a character, a file cut here is still past the limit on characters.
 MAX_READ_BYTES = 4 * MAX_CHARACTERS + 4
+MAX_FILES_IN_MEMORY = 128
+MAX_TIMEOUTS = 5
 
 
 class Scan:
@@ -25,6 +27,7 @@ class Scan:
         self.old: dict[int, int] = {}
         self.matched: dict[int, int] = {}
         self.unchecked: list[tuple[str, str]] = []
+        self.timeouts: Counter[int] = Counter()
 
     def read(self, root: str, path: str) -> str | None:
         try:
@@ -33,7 +36,8 @@ class Scan:
             self.unchecked.append((path, f"it cannot be read: {error.strerror}"))
             return None
 
-    def add(self, path: str, verdict: Verdict) -> None:
+    def add(self, path: str, result: Future[Verdict] | Verdict) -> None:
+        verdict = result.result() if isinstance(result, Future) else result
         self.hits += verdict.hits
         self.unchecked += [(path, why) for why in dict.fromkeys(verdict.unchecked.values())]
         for gene in verdict.ran:
@@ -64,16 +68,31 @@ def is_watched(compiled: CompiledChecks, path: str) -> bool:
 def scan_writes(
     compiled: CompiledChecks, writes: Iterable[Write], scan: Scan, *, changed: bool = True
 ) -> None:
+    """With `changed` off, a write stands for a file that merely exists."""
     workers = min(os.cpu_count() or 1, MAX_IDLE_WORKERS)
-    waiting: deque[tuple[str, Future[Verdict]]] = deque()
+    waiting: deque[tuple[str, Future[Verdict] | Verdict]] = deque()
     with ThreadPoolExecutor(workers) as pool:
         for write in writes:
-            waiting.append((write.path, pool.submit(run_checks, compiled, write, changed=changed)))
-            if len(waiting) > 16 * workers:  # Bounds how many files are in memory.
-                path, verdict = waiting.popleft()
-                scan.add(path, verdict.result())
-        for path, verdict in waiting:
-            scan.add(path, verdict.result())
+            verdict = Verdict()
+            found = candidates(compiled, write, verdict)
+            checks = [(gene, check) for gene, check in found if changed or "protect" not in check]
+            result = pool.submit(_settle, checks, write, verdict, scan) if checks else verdict
+            waiting.append((write.path, result))
+            if len(waiting) > MAX_FILES_IN_MEMORY:
+                scan.add(*waiting.popleft())
+        while waiting:
+            scan.add(*waiting.popleft())
+
+
+def _settle(checks: list[tuple[int, Check]], write: Write, verdict: Verdict, scan: Scan) -> Verdict:
+    """Gives up on a guard that keeps timing out, or it would cost its limit on every file."""
+    abandoned = {gene for gene, _ in checks if scan.timeouts[gene] >= MAX_TIMEOUTS}
+    verdict.unchecked |= dict.fromkeys(abandoned, "the guard was too slow on other files")
+    settle([(gene, check) for gene, check in checks if gene not in abandoned], write, verdict)
+    scan.timeouts.update(
+        gene for gene, why in verdict.unchecked.items() if why == TOO_SLOW or "TimeoutError" in why
+    )
+    return verdict
 
 
 def _existing(root: str, paths: list[str], scan: Scan) -> Iterator[Write]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import dropwhile
 
 from ast_grep_py import SgNode, SgRoot
 
@@ -14,6 +15,7 @@ from genes.checks.source import Source, Unchecked
 MAX_NESTED_SHELLS = 8
 MAX_LOOP_VALUES = 20
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
+_HEREDOC = re.compile(r"""(?<!<)<<-? *(["']?)\\?([\w-]+)\1(.*)\n[\s\S]*?^\t*\2$""", re.M)
 _OWN_SHELL = ("subshell", "command_substitution", "process_substitution", "function_definition")
 _REDIRECTS = ("file_redirect", "heredoc_redirect", "herestring_redirect")
 _SUBSTITUTIONS = ("command_substitution", "process_substitution")
@@ -27,6 +29,7 @@ class State:
         self.previous_cwds: list[str] = []
         self.variables: dict[str, str] = {"PWD": "."}
         self.exported: list[str] = []
+        self.piped_in: list[str] = []
         self.via = via
         self.depth = depth
 
@@ -63,7 +66,11 @@ def invocations_in(source: Source) -> list[Invocation]:
 def _read_script(script: str, state: State) -> list[Invocation]:
     if state.depth > MAX_NESTED_SHELLS:
         raise Unchecked(f"it nests more than {MAX_NESTED_SHELLS} shells")
-    return _walk(SgRoot(script + "\n", "bash").root(), state, [])
+    root = SgRoot(script + "\n", "bash").root()
+    if "<<" in script and root.find(kind="ERROR"):
+        # The grammar stumbles over some lines that open a here-document, and would hide the rest.
+        root = SgRoot(_HEREDOC.sub(r"\3", script) + "\n", "bash").root()
+    return _walk(root, state, [])
 
 
 def _walk(node: SgNode, state: State, redirects: list[SgNode]) -> list[Invocation]:
@@ -76,10 +83,10 @@ def _walk(node: SgNode, state: State, redirects: list[SgNode]) -> list[Invocatio
         body = node.field("body")
         return _walk(body, state, redirects) if body else _command(node, state, [])
     if kind == "pipeline":
-        last = len(children) - 1
-        stages = [_walk(c, state.copy(), redirects * (i == last)) for i, c in enumerate(children)]
-        return _piped(stages)
+        return _pipeline(children, state, redirects)
     if kind in ("list", "negated_command") and children:
+        while children[0].kind() == "list":  # A long chain is a tree too deep to recurse into.
+            children[:1] = children[0].named_children()
         found = [each for child in children[:-1] for each in _walk(child, state, [])]
         return found + _walk(children[-1], state, redirects)
     found = _run([], node.text(), state, redirects) if redirects else []
@@ -93,6 +100,23 @@ def _walk(node: SgNode, state: State, redirects: list[SgNode]) -> list[Invocatio
     elif kind == "declaration_command":
         found += _declaration(node, state)
     return found
+
+
+def _pipeline(nodes: list[SgNode], state: State, redirects: list[SgNode]) -> list[Invocation]:
+    stages, text = [], state.piped_in
+    for node in nodes:
+        inner = state.copy()
+        inner.piped_in = text
+        stages.append(_walk(node, inner, redirects if node is nodes[-1] else []))
+        text = _printed(stages[-1])
+    return _piped(stages)
+
+
+def _printed(stage: list[Invocation]) -> list[str]:
+    """What a stage of a pipeline is known to pass on."""
+    if stage and stage[-1].program in ("echo", "printf"):
+        return [" ".join(dropwhile(is_flag, stage[-1].words))]
+    return stage[-1].input if stage and stage[-1].program == "cat" else []
 
 
 def _piped(stages: list[list[Invocation]]) -> list[Invocation]:
@@ -110,7 +134,7 @@ def _loop(node: SgNode, state: State) -> list[Invocation]:
     values = [value for item in items for value in word_values(item, state.variables)]
     if variable and body:
         # Loops inside loops would multiply, so only the outermost is followed value by value.
-        outermost = not node.inside(kind="for_statement", stopBy="end")  # type: ignore[call-arg]
+        outermost = all(ancestor.kind() != "for_statement" for ancestor in node.ancestors())
         for value in values if outermost and 0 < len(values) <= MAX_LOOP_VALUES else [UNKNOWN]:
             state.variables[variable.text()] = value
             found += _walk(body, state, [])
@@ -148,7 +172,8 @@ def _command(node: SgNode, state: State, redirects: list[SgNode]) -> list[Invoca
             words += [_setting(child, state)] if is_setting else word_values(child, state.variables)
     text = " ".join([node.text(), *(each.text().partition("\n")[0] for each in redirects)])
     started = _run(words, text, state, own + redirects)
-    if started[0].program in programs.SHELLS or started[0].program in ("eval", "source"):
+    runs_text = started[0].program in (*programs.SHELLS, "eval", "source", ".")
+    if runs_text and started[0].arguments.subcommand.startswith(UNKNOWN):
         return _piped([feeding, started])  # `bash <(curl x)` is `curl x | bash`.
     return feeding + started
 
@@ -168,11 +193,15 @@ def _run(words: list[str], text: str, state: State, redirects: list[SgNode]) -> 
         else:
             inputs.append(heredoc_text(redirect))
         afterwards += [n for n in redirect.named_children() if n.kind() not in _REDIRECTS]
-    started = list(_start(words, text, state, inputs))
+    started = list(_start(words, text, state, inputs or state.piped_in))
     started[0].redirects = files
     for node in afterwards:  # What follows `<<EOF` on its line hangs below the redirection.
-        more = _walk(node, state, [])
-        started = _piped([started, more]) if node.kind() == "pipeline" else started + more
+        if node.kind() == "pipeline":
+            inner = state.copy()
+            inner.piped_in = _printed(started)
+            started = _piped([started, _walk(node, inner, [])])
+        else:
+            started += _walk(node, state, [])
     return started
 
 

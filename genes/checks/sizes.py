@@ -22,7 +22,7 @@ def _measure(key: str, source: Source) -> int:
         return len(source.lines)
     if key == "max_words":  # Bullets, dashes and table rules are not words.
         return sum(any(map(str.isalnum, word)) for word in source.text.split())
-    return len(source.text.encode() if key == "max_bytes" else source.text)
+    return len(source.raw.encode(errors="replace") if key == "max_bytes" else source.text)
 
 
 def long_lines(limit: int, source: Source) -> list[Span]:

@@ -10,8 +10,9 @@ if TYPE_CHECKING:
     from typing import Any, TypeVar
 
     T = TypeVar("T")
-    Check = dict[str, Any]
 
+# One matcher of a guard with its options, as `compiled` makes it.
+Check = dict[str, "Any"]
 Span = tuple[int, int]
 # Line, the offending text, detail.
 Finding = tuple[int, str, str]
@@ -36,6 +37,7 @@ def clean_text(text: str) -> str:
 
 class Source:
     def __init__(self, text: str, path: str = "", kind: str = "write") -> None:
+        self.raw = text
         self.text = clean_text(text)
         self.path = path
         self.kind = kind
