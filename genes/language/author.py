@@ -9,7 +9,7 @@ from genes.language.cutting import Rule, cut_rules
 from genes.language.draft import Draft
 from genes.language.guards.writing import write_guard
 from genes.language.schedules import cadence_of
-from genes.language.vocabulary import regex
+from genes.language.vocabulary import mentions, opens_with, regex
 
 LONGEST_SENTENCE = 300
 
@@ -52,9 +52,9 @@ def _draft(rule: Rule, languages: Sequence[str]) -> Draft:
 
 
 def _is_fact_or_taste(rule: Rule) -> bool:
-    first = rule.clauses[0]
-    directs = first.role is not Role.REMARK or any(
-        c.role in (Role.WANT, Role.COMPLAINT) for c in rule.clauses
-    )
-    forbids = any(c.role is Role.BAN and not regex(r"not\b").match(c.text) for c in rule.clauses)
-    return bool(regex("<<taste>>").search(first.text)) or not (directs or forbids)
+    text = " ".join(clause.text for clause in rule.clauses)
+    if regex("<<taste>>").search(text):
+        return True
+    states = rule.clauses[0].role is Role.REMARK and regex("<<factual>>").search(text)
+    orders = any(opens_with("order", clause.text) for clause in rule.clauses)
+    return bool(states) and not orders and not mentions("normative", text)

@@ -14,7 +14,7 @@ LONGEST_CLAUSE = 500
 
 _CALL_ARGUMENTS = re.compile(r"(?<=[A-Za-z0-9_!])\([^()\n]{0,100}\)|\{[^{}\n]{0,100}\}")
 _FULL_STOP = r"(?<!\be\.g)(?<!\bi\.e)(?<!\betc)(?<!\bvs)(?<![ .!?])(?!(?<=\btry)!|(?<=\bas)!|(?<=ln)!|(?<=dbg)!|(?<=panic)!|(?<=todo)!)[.!?]++(?=\s|\Z)|[。！？\n]"
-_PAUSE = r"[,;](?=\s)|[，；：（）()]|(?<!never)(?<!don't)(?<!do not)(?<!avoid):(?=\s)|\s[-–—]{1,2}\s(?!\w+\s*$)|(?<=\w)—(?=\w)|\s[-–—]\s"
+_PAUSE = r"(?<!hör auf)[,;](?=\s)|[，；：（）()]|(?<!never)(?<!don't)(?<!do not)(?<!avoid):(?=\s)|\s[-–—]{1,2}\s(?!\w+\s*$)|(?<=\w)—(?=\w)|\s[-–—]\s"
 _BULLET = re.compile(r"^[ \t]*(?:[-*•]|\d{1,2}[.)])[ \t]+", re.MULTILINE)
 _HIDDEN = "\ue000"
 
@@ -46,6 +46,8 @@ class Piece:
     sentence: int
     english: str
     clauses: tuple[Clause, ...]
+    is_english: bool
+    is_label: bool
 
     def has(self, *roles: Role) -> bool:
         return any(clause.role in roles for clause in self.clauses)
@@ -59,32 +61,33 @@ def pieces_of(text: str) -> list[Piece]:
     tongue = tongue_of(text)
     pieces = []
     for number, (start, end) in enumerate(_sentences(_masked(text))):
+        may_label = True
         for left, right in _stretches(_masked(text[start:end]), tongue):
-            words = text[start + left : start + right]
-            english = gloss(words, tongue) if len(words) <= LONGEST_CLAUSE else ""
-            clauses = _clauses(english) if english else (_unread(words),)
-            if text[start + right : start + right + 1] in (":", "：") and _opens(pieces, number):
-                clauses = tuple(map(_as_label, clauses))
-            pieces.append(Piece(start + left, start + right, number, english, clauses))
+            english, clauses = _read(text[start + left : start + right], tongue)
+            before_colon = text[start + right : start + right + 1] in (":", "：")
+            is_label = may_label and before_colon and _is_label(clauses[0])
+            may_label = is_label or (may_label and clauses[0].role is Role.PADDING)
+            if is_label:
+                clauses = (Clause(Role.SETTING, clauses[0].text),)
+            span = (start + left, start + right)
+            pieces.append(Piece(*span, number, english, clauses, tongue == "en", is_label))
     return pieces
 
 
-def _opens(earlier: list[Piece], sentence: int) -> bool:
-    return all(
-        each.has(Role.SETTING, Role.PADDING) for each in earlier if each.sentence == sentence
-    )
 
 
-def _as_label(clause: Clause) -> Clause:
+
+def _is_label(clause: Clause) -> bool:
     """In "request handlers: no print", the label says where."""
-    is_label = clause.role is Role.REMARK and len(clause.text.split()) <= 3
-    return Clause(Role.SETTING, clause.text) if is_label else clause
+    short = clause.role is Role.REMARK and len(clause.text.split()) <= 3 and clause.text.isascii()
+    return short or clause.role is Role.SETTING
 
 
-def _unread(words: str) -> Clause:
+def _read(words: str, tongue: str) -> tuple[str, tuple[Clause, ...]]:
     if len(words) > LONGEST_CLAUSE:
-        return Clause(Role.CONDITION, words[:LONGEST_CLAUSE])
-    return Clause(Role.PADDING, "")
+        return "", (Clause(Role.CONDITION, words[:LONGEST_CLAUSE]),)
+    english = gloss(words, tongue)
+    return english, _clauses(english)
 
 
 def _masked(text: str) -> str:
@@ -96,7 +99,7 @@ def _masked(text: str) -> str:
 
 def _sentences(masked: str) -> Iterator[tuple[int, int]]:
     # A line that ends in a colon or comma runs on, as does one that was only wrapped.
-    joined = re.sub(r"(?<=[:：,])\n|(?<=[^\n]{60}[a-z])\n(?=[a-z])", " ", masked)
+    joined = re.sub(r"(?<=[:：,])\n(?![ \t]{2})|(?<=[^\n]{60}[a-z])\n(?=[a-z])", " ", masked)
     return _between(joined, [match.span() for match in re.finditer(_FULL_STOP, joined)])
 
 

@@ -1,18 +1,28 @@
-"""Cut each rule out of a message, and word it as one clean line."""
+"""Cut each rule out of a message.
+
+Dropping words can change a rule, and half a rule is no rule. So only what is plainly a task is
+dropped, and a message is split only where the second part can stand by itself.
+"""
 
 import re
 from dataclasses import dataclass
 from itertools import groupby, takewhile
 
 from genes.language.clauses import Clause, Piece, Role, pieces_of
-from genes.language.detector import LIKELY, SURE, lasting_probability
-from genes.language.gloss import QUOTED, outside_quotes, rewrite, tongue_of
+from genes.language.detector import LIKELY, lasting_probability
+from genes.language.gloss import QUOTED
+from genes.language.phrase import Phrase
+from genes.language.places import take_scope
 from genes.language.thesaurus import subjects_of
-from genes.language.vocabulary import mentions, opens_with, regex, table
+from genes.language.vocabulary import mentions, opens_with, regex
+from genes.language.wording import quote_of, wording_of
+
+Run = list[Piece]
 
 _DIRECTIVES = (Role.BAN, Role.WANT)
 _LEAD_INS = (Role.CONDITION, Role.SETTING, Role.PADDING)
-_BRACKETS = {"(": ")", "（": "）"}
+# Sentences of background that are kept on each side of a rule.
+_BACKGROUND = 2
 
 
 @dataclass(frozen=True)
@@ -25,222 +35,211 @@ class Rule:
 def cut_rules(message: str) -> list[Rule]:
     """The message's rules in order; a message in which none stands out is one rule."""
     pieces = pieces_of(message)
-    groups = [group for group in _groups(pieces) if _says_something(group)]
-    chosen = [group for group in groups if _is_lasting(message, group)]
-    if not chosen and groups:
-        chosen = [max(groups, key=lambda group: lasting_probability(_span(message, group)))]
-    if not chosen or _heads_a_list(message, pieces):
-        clauses = (Clause(Role.CONDITION, message),)
-        return [Rule(message.strip(), " ".join(message.split()), clauses)]
-    labels = list(takewhile(lambda piece: _is_label(message, piece), pieces))
-    rules = [_rule(message, _trimmed(group)) for group in chosen]
-    return [
-        rule if group[0].start == pieces[0].start else _labelled(rule, message, labels)
-        for rule, group in zip(rules, chosen, strict=True)
-    ]
+    sentences = (list(each) for _, each in groupby(pieces, key=lambda piece: piece.sentence))
+    runs = [run for sentence in sentences for run in _runs(sentence) if _said(run)]
+    if not runs or _heads_a_list(message, pieces):
+        whole = (Clause(Role.CONDITION, message[:500]),)
+        return [Rule(message.strip(), " ".join(message.split()), whole)]
+    opening = takewhile(lambda piece: piece.is_label, pieces)
+    labels = [each for each in opening if opens_with("setting", each.english) or take_scope(Phrase(each.english))]
+    groups = _groups(message, runs) or [_around_the_likeliest(message, runs)]
+    return [_rule(message, group, labels) for group in groups]
 
 
-def _is_label(message: str, piece: Piece) -> bool:
-    return piece.has(Role.SETTING) and message[piece.end : piece.end + 1] in (":", "：")
+def _rule(message: str, group: Run, labels: Run) -> Rule:
+    """After a label such as "In web/:", every rule of the message is about that place."""
+    said = _said(group)
+    group = [piece for piece in group if said[0].start <= piece.start <= said[-1].start]
+    labels = [label for label in labels if label not in group]
+    heading = "".join(f"{quote_of(message, [label])}: " for label in labels)
+    clauses = (clause for piece in (*labels, *group) for clause in piece.clauses)
+    meaningful = tuple(clause for clause in clauses if clause.role is not Role.PADDING)
+    return Rule(quote_of(message, group), heading + wording_of(message, group), meaningful)
 
 
-def _labelled(rule: Rule, message: str, labels: list[Piece]) -> Rule:
-    """After "In web/:" every rule of the message is about that place."""
-    words = "".join(f"{message[label.start : label.end]}: " for label in labels)
-    clauses = (clause for label in labels for clause in label.clauses)
-    return Rule(rule.quote, words + rule.wording, (*clauses, *rule.clauses))
-
-
-def _heads_a_list(message: str, pieces: list[Piece]) -> bool:
-    """Under "Never do these:" or "In tests:", no item means by itself what was intended."""
+def _heads_a_list(message: str, pieces: Run) -> bool:
+    """Under "Never do these:" or "When testing:", no item means by itself what was intended."""
     return any(
-        piece.has(Role.BAN, Role.CONDITION, Role.SETTING)
+        piece.has(Role.BAN, Role.CONDITION)
         and re.match(r"[:：][ \t]*\n\s*(?:[-*•]|\d+[.)])", message[piece.end : piece.end + 20])
         for piece in pieces
     )
 
 
-def _groups(pieces: list[Piece]) -> list[list[Piece]]:
-    groups: list[list[Piece]] = []
-    for _, sentence in groupby(pieces, key=lambda piece: piece.sentence):
-        for index, run in enumerate(_runs(list(sentence))):
-            if index == 0 and groups and _continues(groups[-1], run):
-                groups[-1] += run
-            else:
-                groups.append(run)
-    return groups
-
-
-def _runs(sentence: list[Piece]) -> list[list[Piece]]:
-    """Split a sentence where a task or another rule begins."""
-    runs: list[list[Piece]] = [[]]
-    for piece in sentence:
-        run = runs[-1]
-        if _says_something(run) and _breaks_off(run, piece):
-            lead_in = []
-            while run[-1].has(*_LEAD_INS) and _starts_afresh(run[-1]) and len(run) > 1:
-                lead_in.append(run.pop())
-            runs.append(lead_in[::-1])
+def _runs(sentence: Run) -> list[Run]:
+    """Split a sentence where a task ends or begins, or a second rule begins."""
+    runs: list[Run] = [[]]
+    for index, piece in enumerate(sentence):
+        if _said(runs[-1]) and _breaks_off(runs[-1], sentence[index : index + 4]):
+            runs.append([])
         runs[-1].append(piece)
     return runs
 
 
-def _starts_afresh(piece: Piece) -> bool:
-    return piece.has(Role.PADDING) or opens_with("addition", piece.english)
-
-
-def _breaks_off(run: list[Piece], piece: Piece) -> bool:
+def _breaks_off(run: Run, rest: Run) -> bool:
+    piece, first = rest[0], _said(run)[0]
     if _is_task(run):
-        return _is_marked(piece) or piece.has(Role.BAN, Role.COMPLAINT)
-    if _is_chore(piece) and not run[-1].has(Role.CONDITION, Role.SETTING):
-        return not any(each.has(Role.CONDITION) or _is_habit(each) for each in run)
-    if not (piece.has(*_DIRECTIVES) and any(each.has(*_DIRECTIVES) for each in run)):
-        return False
+        return piece.has(Role.BAN) or _turns(piece) or _is_marked(piece)
     # A condition or place in front governs the whole sentence.
-    if next(each for each in run if not each.has(Role.PADDING)).has(*_LEAD_INS):
+    if first.has(*_LEAD_INS) or opens_with("setting", first.english):
         return False
-    if opens_with("setting", next(each.english for each in run if not each.has(Role.PADDING))):
+    if _is_chore(piece):
+        return not any(map(_is_habit, run))
+    if not _directs(run):
+        return mentions("new_topic", piece.english) or _turns_to_the_future(piece)
+    if not _stands_alone(rest):
         return False
-    added = opens_with("addition", piece.english) or opens_with("addition", run[-1].english)
-    if not (
-        _is_marked(piece) or piece.has(Role.BAN) or (added and mentions("also", piece.english))
-    ):
-        return False
-    return not _leans_back(piece) and (added or not _complements(run, piece, loosely=True))
+    if _turns(piece):
+        return _is_marked(piece) or piece.has(Role.BAN) or mentions("new_topic", piece.english)
+    both_emphatic = piece.has(Role.BAN) or opens_with("lasting", piece.english)
+    return both_emphatic and piece.is_english and not _elaborates(run, piece, closely=True)
 
 
-def _continues(group: list[Piece], run: list[Piece]) -> bool:
-    """Whether a sentence belongs to the rule in the sentence before it."""
-    first = next((piece for piece in run if not piece.has(Role.PADDING)), None)
-    if first is None or _is_task(group) or _is_chore(first) or not _says_something(group):
+def _groups(message: str, runs: list[Run]) -> list[Run]:
+    groups: list[list[Run]] = [[]]
+    for run, following in zip(runs, [*runs[1:], None], strict=True):
+        if _is_dropped(message, run, following, groups[-1]):
+            groups.append([])
+        elif groups[-1] and _starts_another(message, groups[-1], run):
+            groups.append([run])
+        else:
+            groups[-1].append(run)
+    kept = [_without_far_background(message, group) for group in groups if group]
+    return [group for group in kept if _is_lasting(message, group)]
+
+
+def _is_dropped(message: str, run: Run, following: Run | None, group: list[Run]) -> bool:
+    if _is_pasted(message, run):
+        return not group
+    if _is_task(run):
+        # After "you keep guessing", "read the error" is the rule.
+        return not (group and _complains(group[-1]) and not _is_chore(_said(run)[0]))
+    insists = any(each.has(Role.BAN) or mentions("insisting", each.english) for each in run)
+    if group or not following or insists or _complains(run) or not _stands_alone(following):
         return False
-    if first.has(Role.ALLOW) or _leans_back(first):
+    # A task in words that the vocabulary lacks still shows by how the speaker turns from it.
+    turns = _turns(following[0]) or _turns_to_the_future(following[0])
+    return turns and lasting_probability(quote_of(message, run)) < LIKELY
+
+
+def _starts_another(message: str, group: list[Run], run: Run) -> bool:
+    first, earlier = _said(run)[0], [piece for each in group for piece in each]
+    if run[0].sentence == earlier[-1].sentence:
         return True
-    if opens_with("addition", run[0].english):
+    gap = message[earlier[-1].end : run[0].start]
+    if re.search(r"\n\s*(?:[-*•]|\d+[.)])\s", gap):
+        return not first.has(Role.ALLOW)
+    if first.has(Role.ALLOW) or _leans_back(first):
         return False
+    if mentions("new_topic", run[0].english):
+        return True
     directive = next((piece for piece in run if piece.has(*_DIRECTIVES)), None)
-    if not any(piece.has(*_DIRECTIVES) for piece in group):
-        complained = any(piece.has(Role.COMPLAINT) for piece in group)
-        related = directive and (_leans_back(directive) or _share_terms(group, directive))
-        return not _is_task(run) and (complained or bool(related))
-    if directive is None:
-        return not _is_marked(first) and not mentions("fact", first.english)
-    return _complements(group, directive, loosely=False)
+    if not (directive and _directs(earlier) and _stands_alone(run)):
+        return False
+    if _turns(run[0]):
+        return True
+    # In another language, words that the gloss left may tie this sentence to the last.
+    clear = directive.is_english or (directive.english.isascii() and len(subjects_of(directive.english)) <= 3)
+    return clear and not _elaborates(earlier, directive, closely=False)
 
 
-def _complements(group: list[Piece], piece: Piece, *, loosely: bool) -> bool:
-    """Whether a piece is the other half of "not this, but that". Within a sentence, it usually is."""
-    has_ban = any(each.has(Role.BAN) for each in group)
-    has_want = any(each.has(Role.WANT) for each in group)
+
+
+
+def _elaborates(earlier: Run, piece: Piece, *, closely: bool) -> bool:
+    """Whether a piece is the other half of "not this, but that". In one sentence it usually is."""
+    if not subjects_of(" ".join(each.english for each in earlier)).isdisjoint(subjects_of(piece.english)):
+        return True
+    has_ban = any(each.has(Role.BAN) for each in earlier)
+    has_want = any(each.has(Role.WANT) for each in earlier)
     if piece.has(Role.BAN) == piece.has(Role.WANT) or has_ban == has_want:
         return False
     if piece.has(Role.BAN):
-        same_matter = loosely and not mentions("other_matter", QUOTED.sub("X", piece.english))
-        return has_want and (same_matter or _share_terms(group, piece))
-    replaces = mentions("replacement", piece.english) and not _is_habit(piece)
-    return has_ban and (
-        replaces or (loosely and not _is_habit(piece)) or _share_terms(group, piece)
-    )
+        return has_want and closely and not mentions("other_matter", _plain(piece))
+    return has_ban and not _is_habit(piece) and (mentions("replacement", piece.english) or not _is_marked(piece))
 
 
-def _share_terms(group: list[Piece], piece: Piece) -> bool:
-    earlier = subjects_of(" ".join(each.english for each in group))
-    return not earlier.isdisjoint(subjects_of(piece.english))
+def _without_far_background(message: str, group: list[Run]) -> Run:
+    core = [index for index, run in enumerate(group) if _directs(run) or _complains(run)]
+    if not core and len(group) > 2 * _BACKGROUND + 1:
+        return _around_the_likeliest(message, group)
+    first, last = (core[0], core[-1]) if core else (0, len(group))
+    near = group[max(first - _BACKGROUND, 0) : last + _BACKGROUND + 1]
+    return [piece for run in near for piece in run]
+
+
+def _around_the_likeliest(message: str, runs: list[Run]) -> Run:
+    if len(runs) > _BACKGROUND + 1:
+        scores = [lasting_probability(quote_of(message, run)) for run in runs]
+        best = scores.index(max(scores))
+        runs = runs[best : best + _BACKGROUND]
+    return [piece for run in runs for piece in run]
+
+
+def _is_lasting(message: str, group: Run) -> bool:
+    signs = _directs(group) or _complains(group) or any(map(_is_marked, group))
+    return signs or lasting_probability(quote_of(message, group)) >= LIKELY
+
+
+def _said(run: Run) -> Run:
+    return [piece for piece in run if not piece.has(Role.PADDING)]
+
+
+def _plain(piece: Piece) -> str:
+    return QUOTED.sub("X", piece.english)
+
+
+def _directs(run: Run) -> bool:
+    return any(piece.has(*_DIRECTIVES) for piece in run)
+
+
+def _complains(run: Run) -> bool:
+    return any(piece.has(Role.COMPLAINT) or mentions("grievance", piece.english) for piece in run)
+
+
+def _stands_alone(run: Run) -> bool:
+    said = [piece for piece in run if not piece.has(*_LEAD_INS)]
+    if not said or _leans_back(said[0]) or not subjects_of(said[0].english):
+        return False
+    text = said[0].clauses[0].text
+    if not said[0].is_english:
+        return said[0].has(Role.BAN) or len(subjects_of(text)) > 1
+    return _turns(run[0]) or opens_with("order", text) or mentions("duty", text)
+
+
+def _turns(piece: Piece) -> bool:
+    return opens_with("addition", piece.english)
+
+
+def _turns_to_the_future(piece: Piece) -> bool:
+    return piece.is_english and opens_with("lasting_opening", piece.english)
 
 
 def _leans_back(piece: Piece) -> bool:
-    return bool(regex("<<leaning_back>>").search(QUOTED.sub("X", piece.english)))
+    return bool(regex("<<leaning_back>>").search(_plain(piece)))
 
 
 def _is_marked(piece: Piece) -> bool:
-    return mentions("lasting", QUOTED.sub("X", piece.english))
+    return mentions("lasting", _plain(piece))
 
 
 def _is_habit(piece: Piece) -> bool:
-    return mentions("habit", piece.english)
+    return mentions("habit", _plain(piece))
 
 
 def _is_chore(piece: Piece) -> bool:
-    """Work for now, even when it follows a rule: "now fix it"."""
-    plain = QUOTED.sub("X", piece.english)
-    chore = regex("<<chore>>").match(plain) or mentions("one_off", plain)
+    """Work for now, even in the same breath as a rule: "now fix it"."""
+    chore = regex("<<chore>>").match(_plain(piece)) or mentions("one_off", _plain(piece))
     return bool(chore) and not _is_marked(piece) and not _is_habit(piece)
 
 
-def _is_task(pieces: list[Piece]) -> bool:
-    said = [piece for piece in pieces if not piece.has(Role.PADDING)]
-    if not said or any(_is_marked(piece) or _is_habit(piece) for piece in said):
+def _is_task(run: Run) -> bool:
+    said = _said(run)
+    if any(_is_marked(piece) or _is_habit(piece) for piece in run):
         return False
-    asks = regex("<<task>>").match(said[0].clauses[0].text) and not said[0].has(Role.BAN)
-    return _is_chore(said[0]) or bool(asks and not any(each.has(Role.BAN) for each in said))
+    asks = regex("<<task>>").match(said[0].clauses[0].text) and not _leans_back(said[-1])
+    return _is_chore(said[0]) or bool(asks and not any(piece.has(Role.BAN) for piece in said))
 
 
-def _says_something(group: list[Piece]) -> bool:
-    return any(not piece.has(*_LEAD_INS) for piece in group)
-
-
-def _is_lasting(message: str, group: list[Piece]) -> bool:
-    if _is_task(group):
-        return False
-    if any(_is_marked(piece) for piece in group) and any(p.has(*_DIRECTIVES) for p in group):
-        return True
-    if any(piece.has(Role.BAN, Role.COMPLAINT) for piece in group):
-        return True
-    if any(p.has(Role.WANT) and (_is_habit(p) or mentions("use", p.english)) for p in group):
-        return True
-    directs = any(piece.has(Role.WANT) or mentions("fact", piece.english) for piece in group)
-    return lasting_probability(_span(message, group)) >= (LIKELY if directs else SURE)
-
-
-def _trimmed(group: list[Piece]) -> list[Piece]:
-    said = [index for index, piece in enumerate(group) if not piece.has(Role.PADDING)]
-    return group[said[0] : said[-1] + 1]
-
-
-def _span(message: str, group: list[Piece]) -> str:
-    start, end = group[0].start, group[-1].end
-    words = message[start:end]
-    for opening, closing in _BRACKETS.items():
-        if words.count(opening) > words.count(closing) and message[end : end + 1] == closing:
-            return words + closing
-    return words
-
-
-def _rule(message: str, group: list[Piece]) -> Rule:
-    clauses = tuple(c for piece in group for c in piece.clauses if c.role is not Role.PADDING)
-    quote = _span(message, group)
-    return Rule(quote, _wording(message, group, tongue_of(quote)), clauses)
-
-
-def _wording(message: str, group: list[Piece], tongue: str) -> str:
-    shapes = table(f"tongues/{tongue}")["wording"]
-    line = ""
-    for index, piece in enumerate(group):
-        if piece.has(Role.PADDING):
-            continue
-        words = " ".join(message[piece.start : piece.end].split())
-        gap = message[group[index - 1].end : piece.start] if line else ""
-        if index == 0 or piece.sentence != group[index - 1].sentence or piece.has(Role.COMPLAINT):
-            words = outside_quotes(words, lambda text: rewrite(text, shapes)) or words
-        if not line or piece.sentence != group[index - 1].sentence:
-            line = f"{_closed(line)} {_capitalised(words)}" if line else _capitalised(words)
-        else:
-            line += re.sub(r"\s+", " ", gap) + words
-    return _closed(outside_quotes(line, lambda text: rewrite(text, table("grammar")["endings"])))
-
-
-def _capitalised(words: str) -> str:
-    """Only ordinary words: `npm` and `src/` keep their case."""
-    ordinary = opens_with("ordinary_opening", words) or tongue_of(words) != "en"
-    plain = re.match(r"[^\W\d_]+(?:['’]\w+)?(?:[ ,]|$)", words) and words[:1].islower()
-    spaced = not re.search("[\u3040-\ud7af]", words)
-    return words[0].upper() + words[1:] if ordinary and plain and spaced else words
-
-
-def _closed(line: str) -> str:
-    for opening, closing in _BRACKETS.items():
-        if QUOTED.sub("", line).count(opening) > QUOTED.sub("", line).count(closing):
-            line += closing
-    if line.endswith((".", "。", "!", "?")):
-        return line
-    return line + ("。" if re.search("[\u3040-\u9fff]", line) else ".")
+def _is_pasted(message: str, run: Run) -> bool:
+    return message.startswith(("```", ">"), run[0].start)

@@ -31,10 +31,11 @@ def tongue_of(text: str) -> str:
 
 def gloss(clause: str, tongue: str) -> str:
     def reword(text: str) -> str:
+        text = rewrite(text, table(f"tongues/{tongue}")["shapes"])
         if tongue != "en":
-            text = _swap_words(rewrite(text, table(f"tongues/{tongue}")["shapes"]), tongue)
+            text = _swap_words(text, tongue)
         tidy = " ".join(text.replace("’", "'").split())
-        return rewrite(tidy, table("tongues/en")["shapes"])
+        return rewrite(tidy, table("tongues/en")["common_shapes"])
 
     return outside_quotes(clause, reword)
 

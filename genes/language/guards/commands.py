@@ -77,6 +77,7 @@ def _is_command(words: Words, phrase: Phrase, match: re.Match[str]) -> bool:
         in_shell = regex(table("programs")["shell_context"]).search(phrase.original)
         return bool(
             alone
+            and words[0].lower() not in table("programs")["never_alone"]
             and (in_shell or not regex("<<function>>").fullmatch(words[0]))
             and regex(r"$|,| (?:or|for|to|directly|here)\b").match(after)
         )

@@ -63,6 +63,7 @@ def part_of(concept: Json, values: dict[str, str | None] | None = None) -> Part:
     slots = concept.get("defaults", {}) | {
         key: value for key, value in (values or {}).items() if value
     }
+    slots = _filled(slots, slots)
     filled = _filled({key: concept[key] for key in ("guard", "bad", "good")}, slots)
     return Part(
         filled["guard"],

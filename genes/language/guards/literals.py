@@ -28,6 +28,11 @@ def is_library(name: str) -> bool:
     return name.lower() in _known("libraries")
 
 
+def is_name_in_code(word: str) -> bool:
+    names = (_known(kind) for kind in ("libraries", "keywords"))
+    return any(word in each for each in names) or bool(regex(table("programs")["plain"]).fullmatch(word))
+
+
 def take_literals(phrase: Phrase) -> list[str]:
     """Use up what is quoted, looks like code, or is a known library, function or keyword."""
     found = phrase.take(LITERAL)
@@ -46,8 +51,8 @@ def banned_words(phrase: Phrase, scope: Scope, context: Context) -> list[Part]:
     spoken = phrase.find("<<speech>>")
     in_prose = scope.channels or scope.within or _is_prose(scope)
     quoted = [match[0] for match in phrase.find("<<quoted>>")]
-    plain = quoted and all(re.fullmatch(r"[^`][\w\s'’,!-]+.", each) for each in quoted)
-    if not (spoken or (quoted and in_prose) or (plain and not _is_about_code(scope, context))):
+    plain = quoted and all(re.fullmatch(r"[^`][\w\s'’,!?、。-]+.", each) for each in quoted)
+    if not (spoken or (quoted and in_prose) or (plain and not _is_about_code(phrase, scope))):
         return []
     opening = phrase.find(r"(?:start|open|begin)\w*")
     words = [unquoted(match[0]).strip(" .,!…") for match in phrase.take("<<quoted>>")]
@@ -86,10 +91,8 @@ def _is_prose(scope: Scope) -> bool:
     return "markdown" in kinds or any(regex("<<prose_path>>").search(path) for path in scope.paths)
 
 
-def _is_about_code(scope: Scope, context: Context) -> bool:
-    return (
-        bool(scope.languages) or mentions("call", context.text) or mentions("import", context.text)
-    )
+def _is_about_code(phrase: Phrase, scope: Scope) -> bool:
+    return bool(scope.languages or scope.paths or phrase.find("<<call>>|<<import>>|<<run>>"))
 
 
 def banned_code(phrase: Phrase, scope: Scope, context: Context) -> list[Part]:

@@ -7,6 +7,7 @@ from genes.language.phrase import Phrase
 from genes.language.places import Scope, take_scope
 from genes.language.vocabulary import mentions, table
 
+_VERBS = ("edit", "delete", "read", "commit", "create")
 _EVERY_CHANGE = ["create", "edit", "delete"]
 
 
@@ -15,28 +16,28 @@ def protect(phrase: Phrase, setting: Scope, spared: Scope, permitted: str) -> Ch
     scope = take_scope(phrase)
     if scope.channels or scope.within or not scope.globs():
         return None
+    verbs = {verb for verb in _VERBS if phrase.take(f"<<{verb}>>")}
+    keeps_new = phrase.take("<<already_there>>") or mentions("fresh", permitted)
+    if phrase.leftover() or not (verbs or _bans_existence(phrase)):
+        return None
     globs = list(scope.narrowed(setting).globs())
-    verbs = {
-        verb
-        for verb in ("edit", "delete", "read", "commit", "create")
-        if phrase.take(f"<<{verb}>>")
-    }
     exclude = [*scope.exclude, *spared.globs()]
-    if ".env" in globs and verbs & {"commit", "read", "edit"}:
+    if ".env" in globs and phrase.find("files"):
         globs.append(".env.*")
         exclude += table("places")["named"]["env"]["exclude"]
     if verbs == {"commit"}:
-        return None if phrase.leftover() else _never_committed(globs, exclude)
-    keeps_new = phrase.take("<<already_there>>") or (
-        "edit" in verbs and mentions("fresh", permitted)
-    )
-    if (
-        phrase.leftover()
-        or (not verbs and not phrase.find("no|never"))
-        or (not verbs and phrase.find("<<use>>|<<run>>|<<import>>|<<call>>"))
-    ):
-        return None
-    against = _against(verbs or {"create"}, bool(keeps_new) and "create" not in verbs)
+        return _never_committed(globs, exclude)
+    against = _against(verbs or {"create"}, bool(keeps_new) and "edit" in verbs and "create" not in verbs)
+    return _protecting(globs, exclude, against)
+
+
+def _bans_existence(phrase: Phrase) -> bool:
+    """As in "no .js files". "Not in components" bans something else."""
+    about_files = phrase.find("files?") or not phrase.find("in|on|from|under")
+    return bool(phrase.find("no|never") and about_files and not phrase.find("<<use>>|<<run>>|<<import>>|<<call>>"))
+
+
+def _protecting(globs: list[str], exclude: list[str], against: list[str]) -> Check:
     path = sample_path(globs[0], "example.txt")
     samples = {
         "edit": write(path, "changed\n", before="original\n"),
@@ -45,10 +46,9 @@ def protect(phrase: Phrase, setting: Scope, spared: Scope, permitted: str) -> Ch
         "read": command(f"cat {path}"),
     }
     violating = tuple(sample for verb, sample in samples.items() if verb in against)
-    compliant = [
-        sample for verb, sample in samples.items() if verb not in against and "read" not in against
-    ]
-    compliant.append(write("elsewhere/notes.unrelated", f"See {path}\n"))
+    compliant = [write("elsewhere/notes.unrelated", f"See {path}\n")]
+    if "read" not in against:
+        compliant += [sample for verb, sample in samples.items() if verb not in against]
     compliant += [write(sample_path(glob, "example.txt"), "new\n") for glob in exclude[:1]]
     guard = {"protect": globs, "against": against, "exclude": exclude}
     return Check({key: value for key, value in guard.items() if value}, violating, tuple(compliant))

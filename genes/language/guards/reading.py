@@ -48,10 +48,10 @@ def _with_pronouns_resolved(clauses: Sequence[Clause]) -> list[Clause]:
     """As in "dist/ is generated, don't edit it"."""
     resolved, subject = [], ""
     for clause in clauses:
-        if clause.role is Role.BAN and subject:
-            clause = replace(
-                clause, text=tokens("<<pronoun>>").sub(subject.replace("\\", r"\\"), clause.text, 1)
-            )
+        pronoun = tokens("<<pronoun>>").search(clause.text)
+        if clause.role is Role.BAN and subject and pronoun:
+            text = clause.text[: pronoun.start()] + subject + clause.text[pronoun.end() :]
+            clause = replace(clause, text=text)
         elif clause.role is Role.REMARK and (said := regex("<<subject>>").match(clause.text)):
             subject = subject or said["subject"]
         resolved.append(clause)
@@ -175,6 +175,7 @@ def _is_tool_choice(earlier: Sequence[Clause], parts: list[Part]) -> bool:
 
 
 def _is_understood(phrase: Phrase, parts: list[Part]) -> bool:
+    phrase.take("<<excuse>>")
     if all({"imports", "commands"} & part.guard.keys() for part in parts):
         phrase.take("<<purpose>>")
     return not phrase.leftover()

@@ -1,0 +1,53 @@
+"""A rule's quote, and its one clean line. The line only leaves words out or turns a complaint round."""
+
+import re
+from itertools import groupby
+
+from genes.language.clauses import Piece, Role
+from genes.language.gloss import QUOTED, outside_quotes, rewrite, tongue_of
+from genes.language.guards.literals import is_name_in_code
+from genes.language.vocabulary import table
+
+_BRACKETS = {"(": ")", "（": "）"}
+_UNSPACED = re.compile("[\u3040-\u9fff]")
+
+
+def quote_of(message: str, pieces: list[Piece]) -> str:
+    start, end = pieces[0].start, pieces[-1].end
+    words = message[start:end]
+    return words + message[end : end + 1] * (message[end : end + 1] in _unclosed(words))
+
+
+def wording_of(message: str, pieces: list[Piece]) -> str:
+    shapes = table(f"tongues/{tongue_of(quote_of(message, pieces))}")["wording"]
+    said = [piece for piece in pieces if not piece.has(Role.PADDING)]
+    sentences = [list(each) for _, each in groupby(said, key=lambda piece: piece.sentence)]
+    prose = [each for each in sentences if not message.startswith("```", each[0].start)]
+    return " ".join(_sentence(message, each, shapes) for each in prose or sentences)
+
+
+def _sentence(message: str, pieces: list[Piece], shapes: list[list[str]]) -> str:
+    said = " ".join(quote_of(message, pieces).split())
+    first = " ".join(quote_of(message, pieces[:1]).split())
+    opening = outside_quotes(first, lambda text: rewrite(text, shapes))
+    line = (opening + said[len(first) :]).lstrip(" ,:，、") or said
+    line = outside_quotes(line, lambda text: rewrite(text, table("grammar")["endings"]))
+    line = _capitalised(line) + "".join(_unclosed(line))
+    if message[pieces[-1].end :][:1] in ("?", "？") and not pieces[-1].has(Role.BAN):
+        return line + message[pieces[-1].end]
+    if line.endswith((".", "。", "!", "?")):
+        return line
+    return line + ("。" if _UNSPACED.search(line) else ".")
+
+
+def _unclosed(text: str) -> list[str]:
+    plain = QUOTED.sub("", text)
+    return [end for start, end in _BRACKETS.items() if plain.count(start) > plain.count(end)]
+
+
+def _capitalised(line: str) -> str:
+    """Only ordinary words: `npm` and `src/` keep their case."""
+    word = re.match(r"([^\W\d_]+)(?:['’]\w+)?(?:[ ,]|$)", line)
+    ordinary = word and word[1].islower() and not is_name_in_code(word[1])
+    mixed = line[:1].isascii() and re.search("[\u3040-\ud7af]", line)
+    return line[0].upper() + line[1:] if ordinary and not mixed else line
