@@ -2,6 +2,7 @@
 
 import logging
 from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from datetime import timedelta
 from typing import Any
 
@@ -124,7 +125,7 @@ def should_propose(conversation: Conversation) -> bool:
     return not checks.exclude(gene__state=Gene.State.DID_NOT_PASS).exists()
 
 
-def take_confirmed_hits(project: Project, person: User) -> list[dict[str, Any]]:
+def take_confirmed_hits(project: Project, person: User) -> Sequence[Mapping[str, Any]]:
     real = Hit.objects.filter(project=project, held_for=person, verdict=Hit.Verdict.REAL)
     hits = list(
         real.filter(gene__state__in=Gene.IN_FORCE).values("id", "gene", "path", "line", "excerpt")

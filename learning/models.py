@@ -50,7 +50,7 @@ class Project(models.Model):
         return self.slug
 
 
-class ProjectPermission(UserObjectPermissionBase):  # type: ignore[misc]
+class ProjectPermission(UserObjectPermissionBase):
     """django-guardian's rows, with a real key so that roles join and cascade."""
 
     content_object = models.ForeignKey(Project, models.CASCADE, related_name="permissions")
@@ -219,7 +219,10 @@ class Job(models.Model):
     created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:
-        indexes = [models.Index(fields=["state", "due_at"])]
+        indexes = [
+            models.Index(fields=["state", "due_at"]),
+            models.Index(fields=["project", "name", "id"]),
+        ]
 
     def __str__(self) -> str:
         return f"{self.name}({self.subject_id})"

@@ -30,13 +30,14 @@ class Execution:
 
 def execute(gene: Gene) -> Execution:
     project = gene.project
-    if not gene.is_check:
+    definition = gene.wording.definition
+    if definition is None:
         return Execution(Result(3, Outcome.NOT_RUN, "Only guards and check tools run over files."))
     if not project.repository:
         return Execution(Result(3, Outcome.NOT_RUN, NO_REPOSITORY.format(slug=project.slug)))
     try:
         root = up_to_date_checkout(project)
-        scan = scan_repository(str(root), compile_checks({gene.pk: gene.wording.definition}))
+        scan = scan_repository(str(root), compile_checks({gene.pk: definition}))
     except GeneTreeError as error:
         return Execution(Result(3, Outcome.NOT_RUN, f"The repository could not be read: {error}"))
     checked = scan.matched.get(gene.pk, 0)

@@ -28,10 +28,10 @@ def _require_valid_structure(draft: Draft) -> None:
     if (draft.kind in Gene.CHECKS) != (draft.definition is not None):
         raise InvalidInput("Guards and check tools need a definition, and no other kind has one.")
     if draft.definition is not None and is_tool(validate_definition(draft.definition)) != (
-        draft.kind == Gene.Kind.TOOL
+        draft.kind == "tool"
     ):
         raise InvalidInput('A definition with "code" is of kind tool; any other is of kind guard.')
-    if draft.kind == Gene.Kind.SCHEDULE:
+    if draft.kind == "schedule":
         require_cadence(draft.cadence)
 
 

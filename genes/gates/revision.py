@@ -48,8 +48,6 @@ def nearest_rules(gene: Gene, rules: QuerySet[Gene]) -> list[Gene]:
 
 def judge_relation(old: Gene, new: Gene) -> Relation:
     before, after = old.draft(), new.draft()
-    if before.definition and before.definition == after.definition:
-        return Relation.DUPLICATE
     estimate = relate(before, after)
     asked = [
         questions.known(question, None if estimate == Relation.UNSURE else estimate == relation)
