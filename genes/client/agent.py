@@ -109,7 +109,7 @@ class Conversation:
             elif isinstance(action, Reply):
                 problems = session.record(session.inspect(action))
             elif path := relative_path(action.path, root):
-                write = Write(path, action.content, action.before)
+                write = Write(path, action.content, action.before, action.moved_from)
                 findings = guarding.check_write(session, root, write)
                 problems, old = session.record(findings), findings.old
         text = describe("This breaks a rule of this project.", problems, old)

@@ -44,7 +44,6 @@ def begin_turn(session: Session, message: Mapping[str, Any] | None, survey: Surv
         _send_instructions(exchange)
     if message:
         exchange.add({"type": "message", **message, **time_zone()})
-    known = {gene["id"] for gene in exchange.view["genes"]} if exchange.view else set()
     exchange.attempt("prompt" if previous.id else "start", settle=True)
 
     session.turn = turn = previous.successor(connection.root)
@@ -60,7 +59,7 @@ def begin_turn(session: Session, message: Mapping[str, Any] | None, survey: Surv
             _mark_start(turn, survey)
     with notes:
         if exchange.view:
-            _remind(session, exchange.view, known if exchange.waited else None)
+            _remind(session, exchange.view, prompt)
             write_skills(connection.root, connection.hosts, exchange.view["skills"], notes)
         _tidy(session)
     return text
@@ -121,15 +120,15 @@ def _briefing(session: Session, exchange: Exchange, prompt: str, leftovers: str)
     return "\n\n".join(filter(None, [delivery.text, *extras]))
 
 
-def _remind(session: Session, view: View, older: set[int] | None) -> None:
+def _remind(session: Session, view: View, prompt: str) -> None:
     """A rule that this very prompt has taught is not "said before", so its line waits a turn."""
-    omitted = set(session.turn.omitted)
+    omitted, said = set(session.turn.omitted), " ".join(prompt.split())
     due = [
         gene["reminder"]
         for gene in reversed(view["genes"])
         if gene["reminder"]
         and gene["id"] not in omitted
-        and (older is None or gene["id"] in older)
+        and gene["reminder"].partition("“")[2].removesuffix("”") not in said
         and files.claim(session.connection.path("reminded", str(gene["id"])))
     ]
     for line in due[:MOST_REMINDERS]:

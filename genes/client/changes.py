@@ -21,7 +21,6 @@ class Change:
         self.write = write
         # This file in commits that the turn pulled or switched to. Their problems are not new.
         self.others = others
-        self.moved_content: str | None = None
 
 
 class NetChange:
@@ -83,18 +82,24 @@ class NetChange:
 
 def _pair_renames(changes: list[Change]) -> None:
     """A new file that is mostly a deleted one inherits its old problems."""
-    deleted = [c.write.before for c in changes if c.write.content is None and c.write.before]
-    created = [c for c in changes if c.write.before is None and c.write.content]
-    exact = {content_digest(text) for text in deleted}
-    for change in created:
-        if content_digest(change.write.content) in exact:
-            change.moved_content = change.write.content
-    unpaired = [change for change in created if change.moved_content is None]
-    if not 0 < len(unpaired) * len(deleted) <= MOST_RENAME_COMPARISONS:
-        return
-    sources = [(set(text.splitlines()), text) for text in deleted]
-    for change in unpaired:
-        lines = set((change.write.content or "").splitlines())
-        share, text = max((len(lines & old) / max(len(lines), len(old)), t) for old, t in sources)
-        if share >= 0.5:
-            change.moved_content = text
+    deleted = [c.write for c in changes if c.write.content is None and c.write.before]
+    created = [c.write for c in changes if c.write.before is None and c.write.content]
+    by_content = {content_digest(write.before): write for write in deleted}
+    affordable = len(created) * len(deleted) <= MOST_RENAME_COMPARISONS
+    for write in created:
+        source = by_content.get(content_digest(write.content))
+        if source is None and deleted and affordable:
+            source = _most_alike(write.content or "", deleted)
+        if source:
+            write.before, write.moved_from = source.before, source.path
+
+
+def _most_alike(content: str, deleted: list[Write]) -> Write | None:
+    lines = set(content.splitlines())
+
+    def likeness(write: Write) -> float:
+        old = set((write.before or "").splitlines())
+        return len(lines & old) / max(len(lines), len(old))
+
+    best = max(deleted, key=likeness)
+    return best if likeness(best) >= 0.5 else None

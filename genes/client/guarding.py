@@ -58,20 +58,10 @@ def before_command(session: Session, command: str, cwd: str) -> str:
     return describe(opening, problems)
 
 
-def inspect_move(session: Session, write: Write) -> Findings:
-    """A moved file keeps its old problems, but its name and place are new."""
+def check_write(session: Session, root: str, write: Write) -> Findings:
     findings = session.inspect(write)
-    known = {problem.gene for problem in findings.problems}
-    naming = session.inspect(Write(write.path, UNREADABLE)).problems
-    findings.problems += [problem for problem in naming if problem.gene not in known]
-    return findings
-
-
-def check_write(session: Session, root: str, write: Write, *, moved: bool = False) -> Findings:
-    findings = inspect_move(session, write) if moved else session.inspect(write)
     with session.notes:
-        seen = Write(write.path, write.content) if moved else write
-        ledger.note_checked(session.connection, session.turn, root, seen, findings.problems)
+        ledger.note_checked(session.connection, session.turn, root, write, findings.problems)
     return findings
 
 
@@ -110,9 +100,11 @@ def after_write(session: Session, step: Step, cwd: str) -> str:
     for given in contents:
         if place := _place(session, given, cwd):
             root, path = place
-            before = contents.get(step.moves.get(given, given))
+            source = step.moves.get(given)
+            origin = _place(session, source, cwd) if source else None
             content = read_content(os.path.join(*place)) if step.content is None else step.content
-            write = Write(path, content, before)
-            findings.add(check_write(session, root, write, moved=given in step.moves))
+            before = contents.get(source or given)
+            write = Write(path, content, before, moved_from=origin[1] if origin else "")
+            findings.add(check_write(session, root, write))
     opening = "The change was saved, but it breaks a rule of this project and needs a fix."
     return describe(opening, session.record(findings), findings.old)

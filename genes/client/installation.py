@@ -73,7 +73,7 @@ class SettingsFile:
 
     def _text(self) -> str:
         if self._toml:
-            return tomlkit.dumps(self.settings)
+            return tomlkit.dumps(self.settings).rstrip("\n") + "\n"
         return json.dumps(self.settings, indent=2, ensure_ascii=False) + "\n"
 
     def save(self) -> None:

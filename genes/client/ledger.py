@@ -29,6 +29,10 @@ def content_digest(content: str | None) -> str:
     return "" if content is None else files.digest(content.replace("\r\n", "\n"))
 
 
+def _start_of(write: Write) -> str:
+    return content_digest(None if write.moved_from else write.before)
+
+
 def note_checked(
     connection: Connection, turn: Turn, root: str, write: Write, problems: list[Problem]
 ) -> None:
@@ -37,7 +41,7 @@ def note_checked(
         "time": now,
         "root": root,
         "path": write.path,
-        "before": content_digest(write.before),
+        "before": _start_of(write),
         "after": content_digest(write.content),
         "problems": [problem.fingerprint for problem in problems],
         "conversation": turn.conversation,
@@ -58,7 +62,7 @@ def checked_since(connection: Connection, root: str, start: float) -> dict[str, 
 
 def accounts_for(entries: list[Entry], write: Write) -> bool:
     """Whether the entries lead from the write's old content to its new one without a gap."""
-    reached = {content_digest(write.before)}
+    reached = {_start_of(write)}
     for entry in entries:
         if entry["before"] in reached:
             reached.add(entry["after"])

@@ -9,7 +9,6 @@ from collections import Counter
 from genes.checks.actions import Write
 from genes.client import files, ledger
 from genes.client.changes import MOST_FILES, Change, NetChange
-from genes.client.guarding import inspect_move
 from genes.client.session import Findings, Problem, Session
 from genes.client.snapshots import Snapshot, Survey
 from genes.client.turn import all_turns
@@ -69,10 +68,7 @@ class Review:
 
     def _inspect(self, change: Change) -> Findings:
         path, content = change.write.path, change.write.content
-        if change.moved_content is None:
-            findings = self.session.inspect(change.write)
-        else:
-            findings = inspect_move(self.session, Write(path, content, change.moved_content))
+        findings = self.session.inspect(change.write)
         for other in change.others if findings.problems else ():
             also_new = self.session.inspect(Write(path, content, other)).problems
             counts = Counter(p.fingerprint for p in findings.problems)

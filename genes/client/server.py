@@ -68,8 +68,9 @@ def call(
         answer = json.loads(content) if content or status >= 300 else None
     except ValueError:
         problem = f"The server at {url} did not answer as GeneTree does (HTTP {status})."
+        # A proxy's page says nothing about our token or project.
         raise (
-            ServerRefused(problem, status) if status >= 400 else ServerUnreachable(problem)
+            ServerRefused(problem, status) if status == 413 else ServerUnreachable(problem)
         ) from None
     if status >= 300:
         detail = answer.get("detail") if isinstance(answer, dict) else None

@@ -13,7 +13,7 @@ from genes.client.notes import Notes
 from genes.client.outbox import Event, queue_event
 from genes.client.server import ServerRefused, ServerUnreachable
 from genes.client.skills import write_skills
-from genes.client.views import AgendaItem, ConfirmedHit, View
+from genes.client.views import AgendaItem, ConfirmedHit, Skill, View
 
 __all__ = ["Exchange", "current_view", "queue_event", "sync"]
 
@@ -25,6 +25,7 @@ BACKLOG_SECONDS = 3.0
 SETTLE_SECONDS = 3.0
 SETTLE_INTERVAL = 0.1
 UNACCEPTABLE = (400, 413, 422)
+SHUT_OUT = (401, 404)
 
 
 class Exchange:
@@ -45,7 +46,6 @@ class Exchange:
         self.view = cache.load_view(connection)
         self.online = True
         self.settling = False
-        self.waited = False
         self.propose = False
         self.agenda: list[AgendaItem] = []
         self.confirmed_hits: list[ConfirmedHit] = []
@@ -101,19 +101,33 @@ class Exchange:
     def _wait_until_settled(self, moment: str) -> None:
         deadline = time.monotonic() + SETTLE_SECONDS
         while self.settling and time.monotonic() < deadline:
-            self.waited = True
             time.sleep(SETTLE_INTERVAL)
             self._send_batch({}, moment)
 
     def _went_offline(self, error: ServerUnreachable | ServerRefused) -> None:
-        meanwhile = "The cached rules stay in force, and corrections wait in a queue."
-        if isinstance(error, ServerRefused):
-            problem = f"The server refused this checkout ({error}). Run `genetree connect` again."
-            self.notes.tell_once("refused", f"{problem} {meanwhile}")
+        if isinstance(error, ServerRefused) and error.status in SHUT_OUT:
+            self.notes.tell_once(
+                "refused",
+                "The server no longer knows this checkout: its token was revoked or its project "
+                "deleted. No rule is in force until you run `genetree connect` again.",
+            )
+            self._forget()
             return
+        meanwhile = "The cached rules stay in force, and corrections wait in a queue."
         self.notes.tell_once("offline", f"{error} {meanwhile}")
-        if error.hung:
+        if isinstance(error, ServerUnreachable) and error.hung:
             files.claim(self.connection.path("hung"))
+
+    def _forget(self) -> None:
+        """The words of a deleted project must not live on here."""
+        self.view, self._damaged = None, False
+        files.remove_folder(self.connection.path("views"))
+        self._write_skills([])
+
+    def _write_skills(self, skills: list[Skill]) -> None:
+        for root in worktrees(self.connection.root):
+            with self.notes:
+                write_skills(root, self.connection.hosts, skills, self.notes)
 
     def _came_online(self) -> None:
         self.online = True
@@ -166,7 +180,7 @@ class Exchange:
             self._adopt(answer["view"])
 
     def _adopt(self, view: View) -> None:
-        erased = self.view is None or self.view.get("erasures") != view.get("erasures")
+        erased = self.view is None or self.view["erasures"] != view["erasures"]
         self.view = view
         with self.notes:
             cache.store_view(self.connection, view)
@@ -174,9 +188,7 @@ class Exchange:
             if self._damaged:
                 self.notes.resolve(str(cache.DamagedCache()))
                 self.notes.tell("The cached rules were damaged, and have been fetched again.")
-        with self.notes:
-            for root in worktrees(self.connection.root):
-                write_skills(root, self.connection.hosts, view["skills"], self.notes)
+        self._write_skills(view["skills"])
 
 
 def sync(

@@ -1,6 +1,6 @@
 """The shapes that the server sends."""
 
-from typing import Any, NotRequired, TypedDict
+from typing import Any, TypedDict
 
 
 class Gene(TypedDict):
@@ -26,7 +26,7 @@ class View(TypedDict):
     project: str
     person: str | None
     generation: int
-    erasures: NotRequired[int]
+    erasures: int
     skills: list[Skill]
     genes: list[Gene]
 

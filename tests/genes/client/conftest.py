@@ -5,6 +5,7 @@ import socket
 import pytest
 
 from tests.genes.client.checkout import NO_FORCE, NO_PRINT, Checkout
+from tests.genes.client.team import Member
 
 
 @pytest.fixture
@@ -33,3 +34,15 @@ def agent(shop):
     agent = shop.agent()
     agent.prompt()
     return agent
+
+
+@pytest.fixture
+def newcomer(module_server, tmp_path):
+    """The admin, in a checkout on another machine than the server's."""
+    return Member(module_server, tmp_path / "shop", module_server.token).create()
+
+
+@pytest.fixture
+def teacher(newcomer):
+    newcomer.connect()
+    return newcomer

@@ -44,9 +44,9 @@ def test_a_rule_that_agents_md_holds_is_enforced_but_not_restated(shop):
 
 
 def test_the_teacher_is_reminded_once(shop):
-    shop.cache([NO_PRINT | {"reminder": "As you said before: no print."}])
+    shop.cache([NO_PRINT | {"reminder": "As you said before: “no print”"}])
     first, second = shop.agent("one").prompt(), shop.agent("two").prompt()
-    assert "As you said before: no print." in first.note
+    assert "As you said before: “no print”" in first.note
     assert "As you said" not in first.context + second.note
 
 

@@ -1,0 +1,156 @@
+"""`connect`, `disconnect` and `doctor` against a real server."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import tomllib
+from pathlib import Path
+
+import pytest
+
+from genes.client import signin
+from tests.genes.client.team import PRINT_RULE, Member, as_admin, genes
+from tests.support.server import GENETREE
+
+THEIR_SETTINGS = {
+    "permissions": {"allow": ["Bash(ls)"]},
+    "hooks": {"Stop": [{"hooks": [{"type": "command", "command": "true"}]}]},
+}
+THEIR_CONFIG = '# Mine.\nmodel = "x"\n'
+
+
+def contents(root):
+    files = [p for p in root.rglob("*") if p.is_file() and ".git" not in p.parts]
+    return {p: p.read_text() for p in [*files, root / ".git/info/exclude"]}
+
+
+def whoami(server, token):
+    return server.client(token).get("/me")
+
+
+def test_connect_merges_is_harmless_to_repeat_and_is_undone_by_disconnect(newcomer, module_server):
+    newcomer.write(".claude/settings.local.json", json.dumps(THEIR_SETTINGS, indent=2) + "\n")
+    newcomer.write(".codex/config.toml", THEIR_CONFIG)
+    before, status = contents(newcomer.root), newcomer.git("status", "--porcelain", "-uall")
+
+    output = newcomer.connect("claude", "codex", "gemini", "cursor").stdout
+    assert output.count("self-test passed") == 4
+    assert "Teammates see the sentence that a gene quotes" in output
+    connected, token = contents(newcomer.root), newcomer.connection.token
+    settings = json.loads(connected[newcomer.root / ".claude/settings.local.json"])
+    assert settings["permissions"] == THEIR_SETTINGS["permissions"]
+    assert settings["hooks"]["Stop"][0] == THEIR_SETTINGS["hooks"]["Stop"][0]
+    config = tomllib.loads(connected[newcomer.root / ".codex/config.toml"])
+    assert config["mcp_servers"]["genetree"]["args"][-2:] == ["genetree_site", "mcp"]
+    assert newcomer.git("status", "--porcelain", "-uall") == status
+    assert whoami(module_server, token).json()["token_kind"] == "agent"
+    assert not any(token in text for text in connected.values())
+    assert module_server.token.encode() not in newcomer.stored()
+    assert os.stat(newcomer.connection.path("connection.json")).st_mode & 0o777 == 0o600
+
+    newcomer.run("connect", "--host", "claude", "--host", "codex")
+    assert (contents(newcomer.root), newcomer.connection.token) == (connected, token)
+
+    newcomer.run("disconnect")
+    assert contents(newcomer.root) == before
+    assert newcomer.connection is None
+    assert whoami(module_server, token).status_code == 401
+
+
+@pytest.mark.parametrize("text", ['{"hooks": ', "[]", '{"hooks": {"Stop": 3}}'])
+def test_unusable_settings_stop_connect_before_it_changes_anything(newcomer, text):
+    newcomer.write(".gemini/settings.json", "{}")
+    newcomer.write(".claude/settings.local.json", text)
+    before = contents(newcomer.root)
+    result = newcomer.run("connect", "--host=gemini", "--host=claude", check=False)
+    assert result.returncode == 2
+    assert "settings.local.json" in result.stderr
+    assert contents(newcomer.root) == before
+
+
+def test_connect_names_the_cause_when_it_cannot_sign_in(newcomer, module_server, dead_port):
+    assert "genetree serve" in newcomer.run("connect", check=False).stderr
+    dead = f"http://127.0.0.1:{dead_port.getsockname()[1]}"
+    assert "does not answer" in newcomer.run("connect", "--url", dead, check=False).stderr
+    newcomer.token = "wrong"
+    result = newcomer.run("connect", "--url", module_server.url, check=False)
+    assert "does not accept the token" in result.stderr
+    assert not (newcomer.root / ".claude").exists()
+
+
+def test_a_bare_connect_on_the_servers_machine_needs_nothing_else(module_server, tmp_path):
+    shop = Member(module_server, tmp_path / "My App", home=module_server.home).create()
+    programs = tmp_path / "bin"
+    programs.mkdir()
+    (programs / "git").symlink_to(shutil.which("git"))
+    (programs / "codex").touch(0o755)
+    module_server.run("connect", cwd=shop.root, env=shop.env | {"PATH": str(programs)})
+    assert (shop.connection.project, shop.connection.hosts) == ("my-app", ["codex"])
+    state = """print(get_project(admin, "my-app").repository)
+print(admin.person.tokens.filter(project=None).latest("pk").revoked_at is not None)"""
+    assert as_admin(module_server, state).splitlines() == [str(shop.root), "True"]
+
+
+def test_folders_of_one_name_share_a_project_only_if_they_are_one_repository(
+    module_server, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("GENETREE_HOME", str(module_server.home))
+    first = Member(module_server, tmp_path / "a" / "api").create()
+    Member(module_server, tmp_path / "b" / "api").create()
+    Member(module_server, tmp_path / "d" / "my_api").create()
+    first.git("clone", "-q", first.root, tmp_path / "c" / "api")
+    projects = []
+    for folder in "a/api", "b/api", "c/api", "d/my_api":
+        root = str(tmp_path / folder)
+        grant = signin.sign_in(module_server.url, root, None, module_server.token)
+        signin.remember_repository(module_server.url, grant.project, root)
+        projects.append(grant.project)
+    assert projects == ["api", "api-2", "api", "my_api"]
+
+
+def test_a_team_project_of_the_folders_name_is_joined_only_on_request(newcomer, module_server):
+    module_server.add_project("shop")
+    result = newcomer.run("connect", "--url", module_server.url, check=False)
+    assert (result.returncode, "--project shop" in result.stderr) == (2, True)
+
+
+def test_nothing_crosses_when_a_checkout_changes_project(teacher, module_server):
+    teacher.run("teach", PRINT_RULE)
+    assert teacher.agent().write("a.py", "print(1)\n").context
+    teacher.run("connect", "--project", f"{teacher.project}-b")
+    assert not teacher.agent().write("b.py", "print(1)\n").context
+    assert genes(module_server, f"{teacher.project}-b") == []
+
+
+def test_without_a_token_connect_waits_for_a_sign_in_in_the_browser(newcomer, module_server):
+    module_server.add_project(newcomer.project)
+    newcomer.token = None
+    command = [*GENETREE, "connect", "--url", module_server.url, "--host", "claude"]
+    env = module_server.env | newcomer.env
+    with subprocess.Popen(command, cwd=newcomer.root, env=env, stdout=subprocess.PIPE) as process:
+        try:
+            code = re.search(r"/connect/([^/]+)/", process.stdout.readline().decode())[1]
+            project = f"get_project(admin, {newcomer.project!r})"
+            as_admin(module_server, f"links.confirm_device_login(admin, {code!r}, {project})")
+            assert process.wait(60) == 0
+        finally:
+            process.kill()
+    assert newcomer.connection.project == newcomer.project
+
+
+def test_doctor_explains_what_is_wrong_and_connect_repairs_it(teacher, module_server):
+    assert "has not called a hook yet" in teacher.run("doctor").stdout
+    teacher.agent().prompt()
+    assert "last sent a prompt" in teacher.run("doctor").stdout
+    teacher.write(".claude/settings.local.json", "{}")
+    module_server.client(teacher.connection.token).delete("/me/token")
+    result = teacher.run("doctor", check=False)
+    assert result.returncode == 1
+    assert "refused this checkout's token" in result.stdout
+    assert "has no hook for" in result.stdout
+    Path(teacher.connection.path("connection.json")).write_text("{")
+    assert "is damaged" in teacher.run("doctor", check=False).stderr
+    teacher.connect()
+    teacher.run("doctor")
