@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 from itertools import pairwise
 
@@ -12,7 +12,7 @@ from genes.language.vocabulary import mentions, opens_with, regex, table
 # A longer run without punctuation is pasted material, and some shapes are slow on it.
 LONGEST_CLAUSE = 500
 
-_CALL_ARGUMENTS = re.compile(r"(?<=[A-Za-z0-9_!])\([^()\n]{0,100}\)|\{[^{}\n]{0,100}\}")
+_CALL_ARGUMENTS = re.compile(r"(?<=[A-Za-z0-9_!])\([^()\n]{0,100}\)|\{[^{}\n]{0,100}\}|(?<=\w)\((?= |$)")
 _FULL_STOP = r"(?<!\be\.g)(?<!\bi\.e)(?<!\betc)(?<!\bvs)(?<![ .!?])(?!(?<=\btry)!|(?<=\bas)!|(?<=ln)!|(?<=dbg)!|(?<=panic)!|(?<=todo)!)[.!?]++(?=\s|\Z)|[。！？\n]"
 _PAUSE = r"(?<!hör auf)[,;](?=\s)|[，；：（）()]|(?<!never)(?<!don't)(?<!do not)(?<!avoid):(?=\s)|\s[-–—]{1,2}\s(?!\w+\s*$)|(?<=\w)—(?=\w)|\s[-–—]\s"
 _BULLET = re.compile(r"^[ \t]*(?:[-*•]|\d{1,2}[.)])[ \t]+", re.MULTILINE)
@@ -35,6 +35,8 @@ class Clause:
     role: Role
     text: str
     """In glossed English."""
+    is_aside: bool = False
+    """It stands in brackets or after a colon."""
 
 
 @dataclass(frozen=True)
@@ -69,6 +71,8 @@ def pieces_of(text: str) -> list[Piece]:
             may_label = is_label or (may_label and clauses[0].role is Role.PADDING)
             if is_label:
                 clauses = (Clause(Role.SETTING, clauses[0].text),)
+            elif re.search(r"[(（:：] ?$", text[max(start + left - 2, 0) : start + left]):
+                clauses = (replace(clauses[0], is_aside=True), *clauses[1:])
             span = (start + left, start + right)
             pieces.append(Piece(*span, number, english, clauses, tongue == "en", is_label))
     return pieces

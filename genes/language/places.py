@@ -48,6 +48,8 @@ class Scope:
 def common_paths(first: tuple[str, ...], second: tuple[str, ...]) -> tuple[str, ...]:
     """Folders crossed with file names. Of two sets that cannot be crossed, the first stands."""
     for outer, inner in ((first, second), (second, first)):
+        if outer == ("/*",) and inner and all("/" not in name for name in inner):
+            return tuple(f"/{name}" for name in inner)
         folders = [path for path in outer if path.endswith("/**")]
         if folders and inner and all("/" not in name for name in inner):
             crossed = [f"{folder}/{name}" for folder in folders for name in inner]
@@ -108,7 +110,7 @@ def _take_paths(phrase: Phrase) -> list[tuple[re.Match[str], Scope]]:
     shapes = table("places")["paths"]
     found = []
     for match in phrase.take(shapes["folder"]):
-        found.append((match, Scope(paths=(_glob(match["name"].rstrip("/") + "/"),))))
+        found.append((match, Scope(paths=(_glob((match["name"] or match["package"]).rstrip("/") + "/"),))))
     for match in phrase.find(r"[\w.*{~/\[][\w.*{},~/\[\]-]*(?<![,.])"):
         located = bool(regex(shapes["lead_in"]).search(phrase.before(match.start())))
         sure = regex(shapes["sure"]).fullmatch(match[0])
@@ -121,7 +123,7 @@ def _take_paths(phrase: Phrase) -> list[tuple[re.Match[str], Scope]]:
 
 def _glob(written: str) -> str:
     path = written.removeprefix("./")
-    if regex(r"\.<<extension>>").fullmatch(path):
+    if regex(r"(?:\.(?:pb|g|d|gen|min|spec|test|freezed|generated))?\.<<extension>>").fullmatch(path):
         return f"*{path}"
     name = path.rpartition("/")[2]
     if name == "**" or (

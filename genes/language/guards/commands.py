@@ -11,6 +11,7 @@ from genes.language.places import Scope
 from genes.language.vocabulary import mentions, regex, table
 
 FLAG = r"--?[A-Za-z][\w-]*(?:=[^\s`'\",]*)?"
+_VALUED_FLAG = rf"`{FLAG}(?: [^`]+)?`|{FLAG}(?: (?:\d+|prod\w*|staging|dev|default|all)\b)?"
 Words = tuple[str, ...]
 
 
@@ -70,6 +71,8 @@ def _is_command(words: Words, phrase: Phrase, match: re.Match[str]) -> bool:
         return False
     if regex(r" (?:cli )?(?:commands?|calls?|cli)\b").match(after):
         return not regex("<<function>>").fullmatch(words[0])
+    if regex(r"\b(?:plain|bare|raw|system|global)$").search(phrase.before(match.start())):
+        return True
     if regex(table("programs")["ambiguous"]).fullmatch(words[0]):
         alone = regex(r"(?:^not|\b(?:use|using|or|bare|plain)|^no)$").search(
             phrase.before(match.start())
@@ -91,14 +94,15 @@ def banned_commands(phrase: Phrase, context: Context) -> list[Part]:
     if phrase.find("without"):
         return _with_required_flags(phrase, commands, "without")
     listed = list(commands)
-    for match in phrase.take(FLAG):
+    for match in phrase.take(_VALUED_FLAG):
+        flag = match[0].strip("`").split()
         another = regex(r"(?:\bor|\band|,)$").search(phrase.before(match.start()))
         if not commands:
-            listed.append((*_command_elsewhere(context, match[0]), match[0]))
+            listed.append((*_command_elsewhere(context, flag[0]), *flag))
         elif another:
-            listed += [(*_without_arguments(words), match[0]) for words in commands]
+            listed += [(*_without_arguments(words), *flag) for words in commands]
         else:
-            listed = [(*words, match[0]) for words in listed]
+            listed = [(*words, *flag) for words in listed]
     return [_banned(words) for words in listed]
 
 
@@ -131,6 +135,13 @@ def _banned(words: Words) -> Part:
 def required_flags(phrase: Phrase, context: Context) -> list[Part]:
     """As in "always pass -n to kubectl" and "run pytest through uv run"."""
     commands = take_commands(phrase)
+    if not commands and phrase.find(FLAG):
+        commands = take_commands(Phrase(context.text))[:1]
+    if len(commands) == 1 and (flags := [word for word in commands[0] if word.startswith("-")]) and not _split_wrapper(commands[0]):
+        # "Always use `helm upgrade --atomic`" asks for the flag; "always run `pytest -x`" may be a duty.
+        insists = phrase.find("always|only") and phrase.find("<<use>>")
+        bare = commands[0][: commands[0].index(flags[0])]
+        return [_needing(bare, [flag], flags) for flag in flags] if insists else []
     if len(commands) == 2 and phrase.take("through|via|with|using|under|prefix(?:ed)?"):
         inner, wrapper = sorted(commands, key=_is_wrapper)
         return [_only_via(inner, wrapper)] if _is_wrapper(wrapper) else []
@@ -155,7 +166,7 @@ def _only_via(inner: Words, wrapper: Words) -> Part:
 
 
 def _with_required_flags(phrase: Phrase, commands: list[Words], verbs: str) -> list[Part]:
-    valued = rf"`{FLAG}(?: [^`]+)?`|{FLAG}|`?[A-Z][A-Z_]+=[^\s`]*`?"
+    valued = rf"{_VALUED_FLAG}|`?[A-Z][A-Z_]+=[^\s`]*`?"
     flags = [unquoted(match[0]).split()[0].strip("`") for match in phrase.take(valued)]
     if not (commands and flags and phrase.take(verbs)):
         return []

@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 from functools import cache
 
+from genes.language.guards.concepts import part_of
 from genes.language.guards.parts import Context, Part, literal_regex, with_samples
 from genes.language.phrase import Phrase, unquoted
 from genes.language.places import Scope, language_of
@@ -56,9 +57,12 @@ def banned_words(phrase: Phrase, scope: Scope, context: Context) -> list[Part]:
         return []
     opening = phrase.find(r"(?:start|open|begin)\w*")
     words = [unquoted(match[0]).strip(" .,!…") for match in phrase.take("<<quoted>>")]
+    if words:
+        listed = phrase.find("<<listed_word>>")
+        words += [each[0] for each in listed if Phrase(each[0]).leftover() and phrase.take(each[0])]
     for match in [] if words else phrase.take("<<unquoted_words>>"):
         words += re.split(r",? (?:or|and) |, ", match["words"])
-    phrase.take("<<speech>>|like|such as|filler|buzzwords?")
+    phrase.take("<<speech>>|<<about_words>>")
     if not words or not all(words):
         return []
     guard = {"on": ["reply", "write"], "paths": table("places")["prose"], "within": ["prose"]}
@@ -95,9 +99,21 @@ def _is_about_code(phrase: Phrase, scope: Scope) -> bool:
     return bool(scope.languages or scope.paths or phrase.find("<<call>>|<<import>>|<<run>>"))
 
 
+def imported_paths(phrase: Phrase) -> list[Part]:
+    """As in "never import from packages/server", however the import spells the way there."""
+    shape = table("code")["imported_path"]
+    matches = [each for each in phrase.find(shape["says"]) if not is_library(each["path"])]
+    for match in matches:
+        phrase.use(*match.span())
+    return [part_of(shape, {"name": each["path"].rstrip("/*").rpartition("/")[2]}) for each in matches]
+
+
 def banned_code(phrase: Phrase, scope: Scope, context: Context) -> list[Part]:
     named = [*scope.languages, *filter(None, map(language_of, scope.paths))]
-    return [_code_part(literal, phrase, named, context) for literal in take_literals(phrase)]
+    found = take_literals(phrase)
+    if found and all(regex(table("code")["value"]).match(unquoted(each)) for each in found):
+        phrase.take("hard-?cod(?:e|ed|ing)")
+    return [_code_part(literal, phrase, named, context) for literal in found]
 
 
 def _code_part(literal: str, phrase: Phrase, named: list[str], context: Context) -> Part:
@@ -105,6 +121,8 @@ def _code_part(literal: str, phrase: Phrase, named: list[str], context: Context)
     name = re.sub(r"\((?:\.\.\.|…)?\)?$", "", code)
     is_name = bool(re.fullmatch(rf"\.?{_NAME}", name))
     is_function = name.lower() in _known("functions")
+    if tag := re.fullmatch(r"<([A-Za-z]\w*) ?/?>", code):
+        return part_of(table("code")["element"], {"name": tag[1]})
     if module := re.fullmatch(r"import ([\w.@/-]+)", code):
         return _import(module[1], named, context)
     imported = regex("<<import>>").search(phrase.original) and re.fullmatch(r"[\w.@/:-]+", code)

@@ -1,5 +1,6 @@
 """What new files must be called."""
 
+from genes.language.draft import Json
 from genes.language.guards.parts import Check, Context, sample_path, write
 from genes.language.guards.requirements import name_pattern
 from genes.language.phrase import Phrase
@@ -11,33 +12,37 @@ def file_names(phrase: Phrase, context: Context, spared: Scope, *, banned: bool)
     shapes = table("requirements")["names"]
     if not regex(shapes["about"]).search(context.text):
         return None
-    if banned and phrase.take(shapes["spaces"]):
-        named: tuple[str, str] | None = (" ", "my file")
-        phrase.take(shapes["filler"])
-    else:
-        named = None if banned else name_pattern(phrase, "file")
+    named = _banned_characters(phrase) if banned else name_pattern(phrase, "file")
     scope = take_scope(phrase).narrowed(context.scope)
     if not named or phrase.leftover() or scope.channels or scope.within:
         return None
     pattern, name = named
-    if "." in name and not scope.languages and scope.paths:
+    # A pattern such as `*View.swift` is for some files, and only a path says which.
+    if not (banned or scope.paths or regex(shapes["any_file"]).search(phrase.original)):
+        return None
+    if "." in name and not scope.languages:
         scope = Scope(languages=_language_by_ending(name)).narrowed(scope)
     exclude = [*scope.exclude, *spared.globs(), *shapes["conventional"]]
     guard = {"paths": list(scope.paths), "languages": list(scope.languages), "exclude": exclude}
     guard = {key: value for key, value in guard.items() if value}
-    default = (
-        globs_of(scope.languages[0])[0].replace("*", "example")
-        if scope.languages
-        else "example.txt"
-    )
-    folder, slash, example = sample_path(next(iter(scope.paths), "**"), default).rpartition("/")
-    ending = "." + example.rpartition(".")[2]
-    described = write(folder + slash + (name if "." in name else name + ending), "x\n")
+    described = _sample(scope, name)
     if banned:
-        other = write(f"{folder}{slash}plain{ending}", "x\n")
-        return Check({**guard, "name_must_not_match": pattern}, (described,), (other,))
-    other = write(f"{folder}{slash}Other name_x{ending}", "x\n")
-    return Check({**guard, "name_must_match": pattern}, (other,), (described,))
+        return Check({**guard, "name_must_not_match": pattern}, described, _sample(scope, "plain"))
+    return Check({**guard, "name_must_match": pattern}, _sample(scope, "Other name_x"), described)
+
+
+def _banned_characters(phrase: Phrase) -> tuple[str, str] | None:
+    shapes = table("requirements")["names"]
+    found = [(source, name) for says, source, name in shapes["banned"] if phrase.take(says)]
+    phrase.take(shapes["filler"])
+    return ("|".join(source for source, _ in found), found[0][1]) if found else None
+
+
+def _sample(scope: Scope, name: str) -> tuple[Json]:
+    usual = globs_of(scope.languages[0])[0].replace("*", "example") if scope.languages else "a.txt"
+    folder, slash, example = sample_path(next(iter(scope.paths), "**"), usual).rpartition("/")
+    ending = "" if "." in name else "." + example.rpartition(".")[2]
+    return (write(folder + slash + name + ending, "x\n"),)
 
 
 def _language_by_ending(name: str) -> tuple[str, ...]:

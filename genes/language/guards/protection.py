@@ -17,6 +17,8 @@ def protect(phrase: Phrase, setting: Scope, spared: Scope, permitted: str) -> Ch
     if scope.channels or scope.within or not scope.globs():
         return None
     verbs = {verb for verb in _VERBS if phrase.take(f"<<{verb}>>")}
+    if all(glob.endswith("/**") for glob in scope.globs()):
+        phrase.take("<<folder_contents>>")
     keeps_new = phrase.take("<<already_there>>") or mentions("fresh", permitted)
     if phrase.leftover() or not (verbs or _bans_existence(phrase)):
         return None
@@ -33,7 +35,8 @@ def protect(phrase: Phrase, setting: Scope, spared: Scope, permitted: str) -> Ch
 
 def _bans_existence(phrase: Phrase) -> bool:
     """As in "no .js files". "Not in components" bans something else."""
-    about_files = phrase.find("files?") or not phrase.find("in|on|from|under")
+    written = re.search(r"[./*]\w", phrase.original) and not phrase.find("in|on|from|under")
+    about_files = phrase.find("files?") or written
     return bool(phrase.find("no|never") and about_files and not phrase.find("<<use>>|<<run>>|<<import>>|<<call>>"))
 
 

@@ -8,8 +8,9 @@ from genes.language.clauses import Clause, Role
 from genes.language.guards import commands, literals, requirements
 from genes.language.guards.concepts import take_concepts
 from genes.language.guards.naming import file_names
-from genes.language.guards.parts import Check, Context, NotUnderstood, Part, fit
+from genes.language.guards.parts import Check, Context, NotUnderstood, Part, as_entry, fit
 from genes.language.guards.protection import protect
+from genes.language.guards.references import resolved
 from genes.language.phrase import Phrase
 from genes.language.places import Scope, take_scope
 from genes.language.vocabulary import mentions, opens_with, regex, tokens
@@ -26,7 +27,7 @@ class Exceptions:
 
 def read_checks(clauses: Sequence[Clause], languages: Sequence[str]) -> list[Check]:
     """The checks that the rule calls for. Raises NotUnderstood rather than guess."""
-    clauses = _with_pronouns_resolved(clauses)
+    clauses = resolved(clauses)
     _refuse_hedges(clauses)
     wanted = " ; ".join(each.text for each in clauses if each.role in (Role.WANT, Role.REMARK))
     text = " ; ".join(clause.text for clause in clauses)
@@ -44,25 +45,14 @@ def read_checks(clauses: Sequence[Clause], languages: Sequence[str]) -> list[Che
     raise NotUnderstood
 
 
-def _with_pronouns_resolved(clauses: Sequence[Clause]) -> list[Clause]:
-    """As in "dist/ is generated, don't edit it"."""
-    resolved, subject = [], ""
-    for clause in clauses:
-        pronoun = tokens("<<pronoun>>").search(clause.text)
-        if clause.role is Role.BAN and subject and pronoun:
-            text = clause.text[: pronoun.start()] + subject + clause.text[pronoun.end() :]
-            clause = replace(clause, text=text)
-        elif clause.role is Role.REMARK and (said := regex("<<subject>>").match(clause.text)):
-            subject = subject or said["subject"]
-        resolved.append(clause)
-    return resolved
+
 
 
 def _refuse_hedges(clauses: Sequence[Clause]) -> None:
     for index, clause in enumerate(clauses):
         if clause.role is not Role.ALLOW and Phrase(clause.text).find("<<hedge>>"):
             raise NotUnderstood
-        if clause.role is not Role.CONDITION or _place_alone(clause) is not None:
+        if clause.role is not Role.CONDITION or _place_alone(clause, clauses) is not None:
             continue
         # In "never X; if it fails, do Y" the condition belongs to Y.
         after_ban = any(each.role is Role.BAN for each in clauses[:index])
@@ -72,10 +62,12 @@ def _refuse_hedges(clauses: Sequence[Clause]) -> None:
             raise NotUnderstood
 
 
-def _place_alone(clause: Clause) -> Scope | None:
+def _place_alone(clause: Clause, clauses: Sequence[Clause]) -> Scope | None:
     """The scope of a clause that says nothing else, such as "in tests"."""
     phrase = Phrase(clause.text)
-    commands.take_commands(phrase)
+    # "When running pytest" says whose flag is meant; for any other rule it is a condition.
+    if any(Phrase(each.text).find(commands.FLAG) for each in clauses):
+        commands.take_commands(phrase)
     scope = take_scope(phrase)
     phrase.take("<<working_on>>")
     return None if phrase.leftover() else scope
@@ -85,7 +77,7 @@ def _setting(clauses: Sequence[Clause]) -> Scope:
     scope = Scope()
     for clause in clauses:
         if clause.role in (Role.SETTING, Role.CONDITION):
-            place = _place_alone(clause)
+            place = _place_alone(clause, clauses)
             if place is None and clause.role is Role.SETTING:
                 raise NotUnderstood
             scope = scope.narrowed(place or Scope())
@@ -117,9 +109,10 @@ def _checks(
     context = replace(context, scope=context.scope.narrowed(inherited or Scope()))
     for reader in _readers(clause):
         phrase = Phrase(clause.text)
+        phrase.take("<<excuse>>")
         parts = reader(phrase, context)
         scope = take_scope(phrase).narrowed(context.scope)
-        if parts and _is_understood(phrase, parts):
+        if parts and _is_understood(phrase, parts, context):
             if inherited is None and not _is_tool_choice(earlier, parts):
                 raise NotUnderstood
             if clause.role is Role.COMPLAINT:
@@ -169,16 +162,29 @@ def _inherited(clause: Clause, earlier: Sequence[Clause]) -> Scope | None:
 
 
 def _is_tool_choice(earlier: Sequence[Clause], parts: list[Part]) -> bool:
-    """A purpose ("for dates") describes a library or program, but narrows a keyword."""
-    tools = all({"imports", "commands"} & part.guard.keys() or part.spares for part in parts)
+    tools = _are_whole_tools(parts) or all(part.spares for part in parts)
     return tools and bool(Phrase(earlier[-1].text).find("<<purpose>>"))
 
 
-def _is_understood(phrase: Phrase, parts: list[Part]) -> bool:
-    phrase.take("<<excuse>>")
-    if all({"imports", "commands"} & part.guard.keys() for part in parts):
+def _is_understood(phrase: Phrase, parts: list[Part], context: Context) -> bool:
+    phrase.take("<<classifier>>")
+    if any("commands" in part.guard for part in parts):
+        phrase.take("when(?:ever)?(?= (?:you )?(?:run|us|call|invok))")
+    if _are_whole_tools(parts) and _names_a_tool(context.wanted):
         phrase.take("<<purpose>>")
     return not phrase.leftover()
+
+
+def _are_whole_tools(parts: list[Part]) -> bool:
+    """A purpose ("for dates") describes a library or program, but narrows a keyword."""
+    runs = [as_entry(each)["run"] for part in parts for each in part.guard.get("commands", ())]
+    tools = all({"imports", "commands"} & part.guard.keys() for part in parts)
+    return tools and not any(regex("<<many_purposes>>").fullmatch(run) for run in runs)
+
+
+def _names_a_tool(text: str) -> bool:
+    phrase = Phrase(text)
+    return bool(commands.take_commands(phrase) or literals.take_literals(phrase))
 
 
 def _readers(clause: Clause) -> list[Reader]:
@@ -214,7 +220,7 @@ def _banned_words(phrase: Phrase, context: Context) -> list[Part]:
 
 
 def _banned_things(phrase: Phrase, context: Context) -> list[Part]:
-    parts = take_concepts(phrase, "bans", context) + commands.banned_commands(phrase, context)
+    parts = take_concepts(phrase, "bans", context) + literals.imported_paths(phrase) + commands.banned_commands(phrase, context)
     in_files = take_scope(phrase.trial()) | context.scope
     if (
         any("commands" in part.guard for part in parts)

@@ -1,6 +1,7 @@
 """What a file, reply or command must be like: its size, its name, what it contains."""
 
 import re
+from dataclasses import replace
 
 from genes.language.guards.concepts import part_of
 from genes.language.guards.literals import LITERAL
@@ -27,6 +28,10 @@ def size_limit(phrase: Phrase, context: Context, *, banned: bool) -> list[Part]:
         return []
     if unit in ("characters", "columns") and phrase.take(shapes["commit_subject"]):
         return [_templated("commit_subject", number, over="x" * (number + 1))]
+    if unit == "sentences":
+        part = _templated("sentences", number, over="It works. " * (number + 1))
+        in_replies = (take_scope(phrase.trial()) | context.scope).channels == ("reply",)
+        return [replace(part, guard=part.guard | {"max_matches": number})] * in_replies
     if unit == "lines" and phrase.take(shapes["function"]):
         return _function_limits(phrase, context, number)
     per_line = phrase.take("lines?|wrap(?:ped)?") or regex(r"\blines?\b").search(context.text)
@@ -83,7 +88,7 @@ def required_content(phrase: Phrase, context: Context) -> list[Part]:
         and (at_start or at_end or (contains and (of_every_file or scope.channels)))
     ):
         return []
-    if phrase.find("or") and len(literals) > 1:
+    if phrase.find(shapes["not_per_file"]) or (phrase.find("or") and len(literals) > 1):
         return []
     for match in literals:
         phrase.use(*match.span())
@@ -94,7 +99,9 @@ def required_content(phrase: Phrase, context: Context) -> list[Part]:
         anchor + ("(?i)" if "sql" in scope.languages else "") + literal_regex(text)
         for text in texts
     ]
-    guard = {"require": sources, "exclude": shapes["never_required_in"]}
+    guard = {"require": sources}
+    if "python" in scope.languages or not (scope.languages or scope.channels):
+        guard["exclude"] = shapes["never_required_in"]
     return [Part(guard, ("x = 1",), ("\n".join(texts) + "\n",), prose=True)]
 
 
@@ -127,6 +134,8 @@ def name_pattern(phrase: Phrase, subject: str) -> tuple[str, str] | None:
             phrase.take(shapes["filler"])
             return style[subject], style["sample"]
     at_start, at_end = phrase.take(shapes["prefix"]), phrase.take(shapes["suffix"])
+    if any(match[0].strip("`")[0].isdigit() for match in phrase.find(shapes["template"])):
+        at_start = at_end = []
     matches = phrase.find(shapes["affix"] if at_start or at_end else shapes["template"])
     written = [each for each in matches if not _is_location(phrase, each)]
     if not written:
