@@ -42,11 +42,17 @@ def usage() -> str:
 
 
 def set_up_django() -> None:
+    import gc
+
     import django
 
     # Another project's settings are often exported in a developer's shell.
     os.environ["DJANGO_SETTINGS_MODULE"] = "genetree_site.settings"
+    # Loading makes many objects and frees few, so collecting meanwhile only costs time.
+    gc.disable()
     django.setup()
+    gc.freeze()
+    gc.enable()
 
 
 def manage(argv: list[str]) -> int:

@@ -98,11 +98,13 @@ def migrations_in(header: Any, executor: MigrationExecutor) -> list[Migration]:
 
 
 def migrate_to(migrations: list[Migration]) -> None:
-    """Gives the database exactly those migrations, going back if need be."""
+    """Takes an up-to-date database back to those migrations."""
+    executor = MigrationExecutor(connection)
+    surplus_apps = {app for app, _ in set(executor.loader.applied_migrations) - set(migrations)}
+    if not surplus_apps:
+        return
     immutability.drop_triggers(connection.alias, plan=True)
-    loader = MigrationExecutor(connection).loader
-    surplus_apps = {app for app, _ in set(loader.applied_migrations) - set(migrations)}
-    MigrationExecutor(connection).migrate([(app, None) for app in sorted(surplus_apps)])
+    executor.migrate([(app, None) for app in sorted(surplus_apps)])
     executor = MigrationExecutor(connection)
     latest = [key for key in migrations if not _has_later(executor, key, migrations)]
     executor.migrate(latest)

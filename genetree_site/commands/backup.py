@@ -116,6 +116,7 @@ def restore(argv: list[str]) -> int:
         _require_empty_install()
         records = _with_progress(_read(path))
         migrations = snapshot.migrations_in(next(records, None), executor)
+        install.migrate(upgrade=True)
         try:
             snapshot.migrate_to(migrations)
             rows = snapshot.load(records, migrations)

@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
+from django.apps import apps
 from django.conf import settings
 from django.contrib.auth.models import User
 from django.core.management import call_command
@@ -101,16 +102,33 @@ def checked_executor() -> MigrationExecutor:
     return executor
 
 
+def _create_tables(executor: MigrationExecutor) -> None:
+    """Goes straight to where the migrations lead, because replaying them takes many seconds."""
+    with connection.schema_editor() as editor:
+        for model in apps.get_models():
+            if model._meta.can_migrate(connection):
+                editor.create_model(model)
+        editor.create_model(executor.recorder.Migration)
+        executor.recorder.migration_qs.bulk_create(
+            executor.recorder.Migration(app=app, name=name)
+            for app, name in executor.loader.disk_migrations
+        )
+
+
 def migrate(*, upgrade: bool) -> None:
     """Creates the tables of a new install. Those of an older one change only with `upgrade`."""
     with _alone():
         executor = checked_executor()
-        if upgrade or not executor.loader.applied_migrations:
-            call_command("migrate", verbosity=0, interactive=False)
-        elif executor.migration_plan(executor.loader.graph.leaf_nodes()):
-            raise GeneTreeError(
-                "The database is older than this GeneTree. Run genetree serve to upgrade it."
-            )
+        if not connection.introspection.table_names():
+            _create_tables(executor)
+        elif not upgrade:
+            if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+                raise GeneTreeError(
+                    "The database is older than this GeneTree. Run genetree serve to upgrade it."
+                )
+            return
+        # Even with nothing to apply, this lays the permissions and the triggers.
+        call_command("migrate", verbosity=0, interactive=False)
 
 
 def create_first_admin() -> None:

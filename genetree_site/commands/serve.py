@@ -66,13 +66,6 @@ def _local_authority(host: str, port: int) -> str:
     return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
 
 
-def _publish_url(url: str) -> None:
-    published = settings.SERVER_HOME / "url"
-    # A server must be able to restart on a full disk.
-    if not published.exists() or published.read_text() != url:
-        published.write_text(url)
-
-
 def _share_metrics_between_processes() -> None:
     if settings.METRICS_TOKEN:
         folder = settings.SERVER_HOME / "metrics"
@@ -142,10 +135,9 @@ def main(argv: list[str]) -> int:
             install.migrate(upgrade=True)
             install.create_first_admin()
         if authority:
-            _publish_url(settings.PUBLIC_URL or f"http://{authority}")
+            (settings.SERVER_HOME / "url").write_text(settings.PUBLIC_URL or f"http://{authority}")
             _share_metrics_between_processes()
         # The collector would otherwise touch, and so copy, the memory that the children share.
-        gc.collect()
         gc.freeze()
         supervisor = stack.enter_context(Supervisor(roles))
         if not authority:

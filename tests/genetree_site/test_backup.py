@@ -110,9 +110,11 @@ def test_a_backup_while_serving_is_one_moment_in_time(server, make_server):
 
     writer = threading.Thread(target=write)
     writer.start()
-    server.run("backup", "live.backup")
-    finished.set()
-    writer.join()
+    try:
+        server.run("backup", "live.backup")
+    finally:
+        finished.set()
+        writer.join()
     copy = make_server(start=False, empty=True)
     copy.run("restore", server.home / "live.backup")
     rows = rows_of(copy)

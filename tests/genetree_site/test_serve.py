@@ -148,3 +148,30 @@ def test_the_file_broker_skips_torn_and_unfinished_messages(tmp_path):
         queue.put({"job": 7})
         assert queue.get(timeout=5).payload == {"job": 7}
     assert not (tmp_path / "0_torn.quick.msg").exists()
+
+
+SCHEMA = """
+from django.db import connection
+
+def describe(cursor, table):
+    columns = connection.introspection.get_table_description(cursor, table)
+    rules = connection.introspection.get_constraints(cursor, table).values()
+    facts = ("columns", "unique", "foreign_key", "check")
+    yield from ((table, column.name, column.type_code, column.null_ok) for column in columns)
+    yield from ((table, *(rule[fact] for fact in facts)) for rule in rules)
+
+with connection.cursor() as cursor:
+    for table in connection.introspection.table_names():
+        print(*describe(cursor, table), sep="\\n")
+    cursor.execute("SELECT app, name FROM django_migrations")
+    print(*cursor.fetchall(), sep="\\n")
+"""
+
+
+def test_a_new_install_has_the_schema_that_the_migrations_lead_to(make_server):
+    direct, replayed = (make_server(start=False, empty=True) for _ in range(2))
+    direct.run("token")
+    replayed.run("manage", "migrate")
+    schemas = [sorted(server.python(SCHEMA).splitlines()) for server in (direct, replayed)]
+    assert len(schemas[0]) > 500
+    assert schemas[0] == schemas[1]
