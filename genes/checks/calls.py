@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from ast_grep_py import SgNode
 
@@ -61,6 +62,7 @@ def _may_be_called(name: str, source: Source) -> bool:
     )
 
 
+@lru_cache(maxsize=4096)
 def _is_named(callee: str, name: str) -> bool:
     if name.startswith((".", "*.")):
         return name_matches(f"*{name.removeprefix('*')}", callee)
@@ -110,6 +112,7 @@ def _arguments_start(call: SgNode) -> int:
     return next((span_of(child)[0] for child in arguments), 0)
 
 
+@lru_cache(maxsize=4096)
 def _plain_name(written: str) -> str:
     name = re.sub(r"^(?:new|await|try[?!]?)\s+", "", written)[-300:]
     name = re.sub(r"(?:::)?<[\w\s,.:<>\[\]|&?]*>$", "", name) if name.endswith(">") else name

@@ -1,11 +1,9 @@
 """Reads the way a guard writes a command, such as `git push -f|--force`."""
 
 import shlex
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from genes.checks.haystack import fold
-from genes.checks.literals import Groups, one_of, whole_words
-from genes.checks.programs import SYNONYMS, program_name
+from genes.checks.programs import program_name
 
 
 class Spec(NamedTuple):
@@ -23,25 +21,3 @@ def read_spec(run: str) -> Spec:
 
 def is_flag(word: str) -> bool:
     return word.startswith("-") and word not in ("-", "--")
-
-
-def command_needs(entry: str | dict[str, Any]) -> Groups:
-    spec = read_spec(entry if isinstance(entry, str) else entry["run"])
-    groups = one_of([_program_needs(program) for program in spec.programs])
-    for alternatives in spec.words:
-        if not any(map(_has_other_spellings, alternatives)):
-            groups += one_of([whole_words(word) for word in alternatives])
-    return groups
-
-
-def _program_needs(program: str) -> Groups:
-    """Part of a word, since `pip` may be typed as `pip3`."""
-    return [[piece] for part in program.split("*") for piece in fold(part).split()]
-
-
-_RESPELLED = {word for row in SYNONYMS.values() for word in row.replace("/", " ").split()}
-
-
-def _has_other_spellings(word: str) -> bool:
-    is_short_flag = is_flag(word) and not word.startswith("--")
-    return is_short_flag or word.partition("=")[0] in _RESPELLED or "?" in word or "[" in word

@@ -10,10 +10,9 @@ from typing import Any, Literal
 from unicodedata import normalize
 
 from genes.checks import literals
-from genes.checks.command_spec import command_needs
 from genes.checks.definition import MATCHERS, DefinitionError, normalise
-from genes.checks.globs import Glob, compile_globs, literal_in
-from genes.checks.haystack import Needs, fold, key_of
+from genes.checks.globs import Glob, compile_globs
+from genes.checks.haystack import Needs, key_of
 from genes.checks.languages import WITH_CALLS, WITH_GRAMMAR
 
 # Paths, exclusions, languages. An empty part restricts nothing.
@@ -120,21 +119,11 @@ def _needs(kind: str, check: dict[str, Any]) -> Needs:
     if matcher == "rule":
         return [literals.rule_needs(check["rule"])]
     if matcher == "commands":
-        return [command_needs(entry) for entry in check["commands"]]
+        return [literals.command_needs(entry) for entry in check["commands"]]
     if matcher == "protect" and kind == "command":
-        return _protect_needs(check["files"][0])
+        return literals.protect_needs(check["files"][0], check.get("against", []))
     if matcher == "name_must_not_match" and kind == "command":
         return [literals.regex_needs(check[matcher])]
     if "when" in check:
         return [literals.regex_needs(regex) for regex in check["when"]]
     return ALWAYS
-
-
-def _protect_needs(globs: tuple[Glob, ...]) -> Needs:
-    """The command names the path, or removes a folder above it, or uses a wildcard."""
-    indirect = [b" rm ", b" mv ", b" find ", b" restore ", b" checkout ", b"*", b"?", b"{", b"["]
-    named = [
-        [[piece] for segment in segments for piece in fold(literal_in(segment)).split()]
-        for _, segments in globs
-    ]
-    return [*named, [indirect]]

@@ -5,30 +5,12 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from genes.checks.actions import Command, relative_path
+from genes.checks.programs import COPIERS, DELETERS, IN_PLACE_FLAGS, OUTPUT_FLAGS, WRITERS
 from genes.checks.shell import Invocation
 from genes.checks.shell_words import UNKNOWN
 
 # A command that writes a file creates or edits it, depending on whether it exists.
 WRITE = "write"
-_DELETES = ("rm", "rmdir", "unlink", "shred", "trash", "rimraf", "git rm")
-_WRITES = ("tee", "touch", "truncate", "mkdir", "sponge", "vi", "vim", "nano")
-_COPIES = ("cp", "install", "ln", "rsync", "scp")
-_IN_PLACE_FLAGS = {
-    "sed": ("-i",),
-    "gsed": ("-i", "--in-place"),
-    "perl": ("-i",),
-    "yq": ("-i", "--inplace"),
-    "clang-format": ("-i",),
-    "prettier": ("-w", "--write"),
-    "gofmt": ("-w",),
-    "eslint": ("--fix",),
-}
-_OUTPUT_FLAGS = {
-    "curl": ("-o",),
-    "wget": ("-O", "--output-document"),
-    "sort": ("-o", "--output"),
-    "unzip": ("-d",),
-}
 _NEVER_READS = ("echo", "printf", "ls", "test", "stat", "cd", "pushd", "find", "git check-ignore")
 
 
@@ -78,13 +60,13 @@ def _program_effects(invocation: Invocation) -> Iterator[Effect]:
     operands = arguments.operands
     if name == "git":
         name, operands = f"git {arguments.subcommand}", operands[1:]
-    if name in _DELETES:
+    if name in DELETERS:
         recursive = name != "rmdir" and (name in ("rimraf", "trash") or arguments.has("-r", "-R"))
         keeps_files = arguments.has("--cached", "--dry-run")
         yield from (Effect("delete", path, recursive) for path in operands if not keeps_files)
-    elif name in ("mv", "git mv", *_COPIES):
+    elif name in ("mv", "git mv", *COPIERS):
         yield from _transfers(name, operands, arguments.values("-t", "--target-directory"))
-    elif name in _WRITES:
+    elif name in WRITERS:
         yield from (Effect(WRITE, path) for path in operands)
     elif name == "dd":
         for key, _, path in (operand.partition("=") for operand in operands):
@@ -94,7 +76,7 @@ def _program_effects(invocation: Invocation) -> Iterator[Effect]:
     elif edited := _edited(name, operands, invocation):
         yield from (Effect("edit", path) for path in edited)
     elif name not in _NEVER_READS:
-        yield from (Effect(WRITE, path) for path in arguments.values(*_OUTPUT_FLAGS.get(name, ())))
+        yield from (Effect(WRITE, path) for path in arguments.values(*OUTPUT_FLAGS.get(name, ())))
         has_pattern = name in ("grep", "rg", "sed", "awk") and not arguments.has("-e", "-f")
         yield from (Effect("read", path) for path in operands[has_pattern:])
 
@@ -109,7 +91,7 @@ def _edited(name: str, operands: list[str], invocation: Invocation) -> list[str]
         return operands if arguments.has("--worktree") or not arguments.has("--staged") else []
     if name == "patch":
         return operands[:1]
-    if not arguments.has(*_IN_PLACE_FLAGS.get(name, ())):
+    if not arguments.has(*IN_PLACE_FLAGS.get(name, ())):
         return []
     has_script = name in ("sed", "gsed", "yq") and not arguments.has("-e", "-f", "--expression")
     return [operand for operand in operands if operand][has_script:]  # macOS has `sed -i ''`.

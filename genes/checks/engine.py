@@ -9,8 +9,8 @@ from __future__ import annotations
 import marshal
 
 from genes.checks import globs
-from genes.checks.actions import Action, Command, Record, Write, text_of
-from genes.checks.haystack import Haystack
+from genes.checks.actions import Action, Command, Record, Write, text_of, tidy_path
+from genes.checks.haystack import NAMELESS_FOLDER, Haystack
 from genes.checks.languages import languages_of
 
 TYPE_CHECKING = False
@@ -114,7 +114,14 @@ def _haystack(action: Action) -> Haystack | None:
     if not isinstance(action, Command):
         return Haystack(text_of(action) or "")
     unquoted = action.command.replace("\\\n", "").translate({34: None, 39: None, 92: None})
-    return Haystack(f"{action.command}\n{unquoted}\n{action.cwd}")
+    folder = NAMELESS_FOLDER.decode() if _may_mean_a_folder_above(unquoted, action.root) else ""
+    return Haystack(f"{action.command}\n{unquoted}\n{action.cwd}\n{folder}")
+
+
+def _may_mean_a_folder_above(command: str, root: str | None) -> bool:
+    words = [word.rstrip("/;&|)`") for word in command.split()]
+    endings = (".", "PWD", "PWD}", tidy_path(root or ".").rpartition("/")[2] or ".")
+    return "find" in words or any(word.endswith(endings) for word in words)
 
 
 def _unreadable(text: str | None) -> str:

@@ -35,6 +35,8 @@ def _introduced(
     """Pairs each problem with an older one, on the strongest evidence first."""
     for identity in _in_context, _on_its_line:
         findings, older = _unpaired(findings, now, older, before, identity)
+    if not findings:
+        return []
     vanished: dict[str, list[set[str]]] = {}
     for line, text, _ in older:
         vanished.setdefault(_squeezed(text), []).append(_words(before.line(line)))
@@ -65,12 +67,12 @@ def _unpaired(
 
 
 def _on_its_line(finding: Finding, source: Source) -> object:
-    return _squeezed(finding[1]), source.line(finding[0]).strip()
+    return _squeezed(finding[1]), source.line(finding[0])
 
 
 def _in_context(finding: Finding, source: Source) -> object:
     """Of two identical lines, this picks the one that was added as the new problem."""
-    return _on_its_line(finding, source), source.line(finding[0] - 1).strip()
+    return _on_its_line(finding, source), source.line(finding[0] - 1)
 
 
 def _take_similar(vanished: list[set[str]], line: str, text: str) -> bool:

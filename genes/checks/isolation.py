@@ -165,6 +165,8 @@ def serve(requests: IO[bytes], answers: IO[bytes]) -> None:
 
     from genes.checks.evaluation import Subject
 
+    # With backtraces on, each rule that a grammar refuses would cost a tenth of a second.
+    os.environ["RUST_LIB_BACKTRACE"] = "0"
     while request := _receive(requests):
         checks, kind, fields, seconds = marshal.loads(request)
         # Its watchdog is a native thread, so it fires even while the GIL is held.

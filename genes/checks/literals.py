@@ -8,7 +8,10 @@ import warnings
 from re import _parser  # type: ignore[attr-defined]
 from typing import Any
 
-from genes.checks.haystack import NON_ASCII, fold, words_in
+from genes.checks.command_spec import is_flag, read_spec
+from genes.checks.globs import Glob, literal_in
+from genes.checks.haystack import NAMELESS_FOLDER, NON_ASCII, Needs, fold, words_in
+from genes.checks.programs import DELETERS, FILE_CHANGERS, SYNONYMS
 
 Groups = list[list[bytes]]
 
@@ -32,6 +35,40 @@ def pattern_needs(pattern: str) -> Groups:
     code = re.split(r"""["'`#]|//|/\*|--""", pattern)[0]
     names = re.findall(r"(?<![\w$])[A-Za-z_]\w*", code)
     return [[fold(name)] for name in names]
+
+
+def command_needs(entry: str | dict[str, Any]) -> Groups:
+    spec = read_spec(entry if isinstance(entry, str) else entry["run"])
+    groups = one_of([_program_needs(program) for program in spec.programs])
+    for alternatives in spec.words:
+        if not any(map(_has_other_spellings, alternatives)):
+            groups += one_of([whole_words(word) for word in alternatives])
+    return groups
+
+
+def _program_needs(program: str) -> Groups:
+    """Part of a word, since `pip` may be typed as `pip3`."""
+    return [[piece] for part in program.split("*") for piece in fold(part).split()]
+
+
+_RESPELLED = {word for row in SYNONYMS.values() for word in row.replace("/", " ").split()}
+
+
+def _has_other_spellings(word: str) -> bool:
+    is_short_flag = is_flag(word) and not word.startswith("--")
+    return is_short_flag or word.partition("=")[0] in _RESPELLED or "?" in word or "[" in word
+
+
+def protect_needs(globs: tuple[Glob, ...], against: list[str]) -> Needs:
+    """A command names the file, or reaches it through a folder above it or a wildcard."""
+    wildcard = [b"*", b"?", b"[", b"{"]
+    changer = [b">", *(word for name in FILE_CHANGERS for word in whole_words(name)[-1])]
+    remover = [b" %b " % name.split()[-1].encode() for name in (*DELETERS, "mv", "find")]
+    needs = [[wildcard] if "read" in against else [wildcard, changer], [remover, [NAMELESS_FOLDER]]]
+    for _, segments in globs:
+        named = [[piece] for segment in segments for piece in fold(literal_in(segment)).split()]
+        needs += [named, [remover, *named[:1]]]
+    return needs
 
 
 def rule_needs(rule: dict[str, Any]) -> Groups:
@@ -105,7 +142,7 @@ def _in_python_syntax(regex: str) -> str:
 def _sequence_needs(items: Any) -> Groups:
     groups: Groups = []
     run = ""
-    for operator, argument in [*items, (None, None)]:
+    for operator, argument in [*items, (None, 0)]:
         if operator is _parser.LITERAL and not chr(argument).isspace():
             run += chr(argument)
             continue

@@ -126,6 +126,30 @@ WRAPPERS = dict.fromkeys(
     0,
 ) | {"timeout": 1, "flock": 1, "chroot": 1, "taskset": 1}
 
+DELETERS = ("rm", "rmdir", "unlink", "shred", "trash", "rimraf", "git rm")
+WRITERS = ("tee", "touch", "truncate", "mkdir", "sponge", "vi", "vim", "nano")
+COPIERS = ("cp", "install", "ln", "rsync", "scp")
+IN_PLACE_FLAGS = {
+    "sed": ("-i",),
+    "gsed": ("-i", "--in-place"),
+    "perl": ("-i",),
+    "yq": ("-i", "--inplace"),
+    "clang-format": ("-i",),
+    "prettier": ("-w", "--write"),
+    "gofmt": ("-w",),
+    "eslint": ("--fix",),
+}
+OUTPUT_FLAGS = {
+    "curl": ("-o",),
+    "wget": ("-O", "--output-document"),
+    "sort": ("-o", "--output"),
+    "unzip": ("-d",),
+}
+FILE_CHANGERS = (
+    *(*DELETERS, *WRITERS, *COPIERS, *IN_PLACE_FLAGS, *OUTPUT_FLAGS),
+    *("mv", "dd", "find", "chmod", "chown", "chgrp", "patch", "git checkout", "git restore"),
+)
+
 _VERSIONED = ("python", "pip", "pypy")
 
 

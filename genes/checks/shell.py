@@ -212,7 +212,7 @@ def _flattened(redirects: list[SgNode]) -> Iterator[SgNode]:
 
 
 def _start(words: list[str], text: str, state: State, inputs: list[str]) -> Iterator[Invocation]:
-    settings = []
+    settings: list[str] = []
     while words and _ASSIGNMENT.match(words[0]):
         settings, words = [*settings, words[0]], words[1:]
     invocation = Invocation(words, text, state)

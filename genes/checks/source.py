@@ -56,7 +56,9 @@ class Source:
         return self.derived(_lines)
 
     def line(self, number: int) -> str:
-        return self.lines[number - 1] if 0 < number <= len(self.lines) else ""
+        """Without its indentation; "" if there is no such line."""
+        lines = self.derived(_stripped_lines)
+        return lines[number - 1] if 0 < number <= len(lines) else ""
 
     def findings_at(self, spans: list[Span]) -> list[Finding]:
         findings = []
@@ -76,6 +78,10 @@ class Source:
 
 def _lines(source: Source) -> list[str]:
     return source.text.removesuffix("\n").split("\n") if source.text else []
+
+
+def _stripped_lines(source: Source) -> list[str]:
+    return [line.strip() for line in source.lines]
 
 
 def excerpt(line: str, around: str = "") -> str:

@@ -11,7 +11,7 @@ from genes.checks.actions import Command, Reply, Write
 from genes.checks.compiled import compile_checks
 from genes.checks.definition import _COMMAND_KEYS, _KEYS, DefinitionError, validate_definition
 from genes.checks.describe import describe
-from genes.checks.engine import run_checks
+from genes.checks.engine import Verdict, run_checks, settle
 from genes.checks.haystack import Haystack
 from genes.checks.literals import proof_of, regex_needs
 from genes.checks.text import compile_regex
@@ -150,6 +150,42 @@ EVERYTHING = compile_checks(
 def test_any_command_line_gets_a_verdict(command, squeezed):
     action = Command(command.replace(" ", "") if squeezed else command, root="/nowhere")
     assert run_checks(EVERYTHING, action).unchecked == {}
+
+
+PROTECTED = compile_checks(
+    {1: {"protect": ["a/b/**", ".env"]}, 2: {"commands": ["rm -rf", "git rm"]}}
+)
+
+
+@settings(max_examples=300)
+@given(
+    st.sampled_from(["", "cd a; ", "cd ..; "]),
+    st.sampled_from(
+        ["rm -fR", "git rm -r", "mv", "cp", "sed -i s", "x >", "find", "tee", "r\\m -rf"]
+    ),
+    joined(
+        "a",
+        "a/b",
+        "b",
+        ".",
+        "../",
+        "*",
+        ".e??",
+        "/app",
+        "app",
+        "-delete",
+        "$PWD",
+        "c",
+        between=" ",
+        most=2,
+    ),
+    st.sampled_from(["", "a"]),
+)
+def test_the_quick_test_never_hides_a_command(prefix, program, operands, cwd):
+    action = Command(f"{prefix}{program} {operands}", cwd, "/app")
+    every_check = [(gene, check) for gene, _, check in map(marshal.loads, PROTECTED["checks"])]
+    on_commands = [pair for pair in every_check if {"files", "commands"} & pair[1].keys()]
+    assert run_checks(PROTECTED, action).hits == settle(on_commands, action, Verdict()).hits
 
 
 WORDS = st.sampled_from(["a", "python", "reply", "code", "read", "-a", "*", "a b", "!a", "{", "a|"])
