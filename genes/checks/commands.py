@@ -1,6 +1,7 @@
 """Matches guards against the programs that a command line starts."""
 
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
 from genes.checks import globs
@@ -18,15 +19,12 @@ from genes.checks.source import Check, Report, Source, excerpt
 
 
 def command_reports(check: Check, command: Command, source: Source) -> list[Report]:
+    problems = _command_problems if "commands" in check else _file_problems
     reports = []
     for invocation in source.derived(invocations_in):
-        find = _command_problems if "commands" in check else _file_problems
-        problem = next(find(check, invocation, command), None)
-        if problem and not any(
-            _matches(rx, check, invocation.text) for rx in check.get("allow", [])
-        ):
-            path, detail = problem
-            reports.append((path, 0, excerpt(invocation.text.partition("\n")[0]), detail))
+        for path, detail in islice(problems(check, invocation, command), 1):
+            if not any(_matches(regex, check, invocation.text) for regex in check.get("allow", [])):
+                reports.append((path, 0, excerpt(invocation.text.partition("\n")[0]), detail))
     return reports
 
 

@@ -10,7 +10,7 @@ import marshal
 
 from genes.checks import globs
 from genes.checks.actions import Action, Command, Record, Write, text_of, tidy_path
-from genes.checks.haystack import NAMELESS_FOLDER, Haystack
+from genes.checks.haystack import FOLDER_ABOVE, WILDCARD, Haystack
 from genes.checks.languages import languages_of
 
 TYPE_CHECKING = False
@@ -114,14 +114,18 @@ def _haystack(action: Action) -> Haystack | None:
     if not isinstance(action, Command):
         return Haystack(text_of(action) or "")
     unquoted = action.command.replace("\\\n", "").translate({34: None, 39: None, 92: None})
-    folder = NAMELESS_FOLDER.decode() if _may_mean_a_folder_above(unquoted, action.root) else ""
-    return Haystack(f"{action.command}\n{unquoted}\n{action.cwd}\n{folder}")
+    hints = b" ".join(_nameless_operands(unquoted, action.root)).decode()
+    return Haystack(f"{action.command}\n{unquoted}\n{action.cwd}\n{hints}")
 
 
-def _may_mean_a_folder_above(command: str, root: str | None) -> bool:
+def _nameless_operands(command: str, root: str | None) -> list[bytes]:
     words = [word.rstrip("/;&|)`") for word in command.split()]
     endings = (".", "PWD", "PWD}", tidy_path(root or ".").rpartition("/")[2] or ".")
-    return "find" in words or any(word.endswith(endings) for word in words)
+    found = {
+        FOLDER_ABOVE: "find" in words or any(word.endswith(endings) for word in words),
+        WILDCARD: any(char in command for char in "*?[{"),
+    }
+    return [hint for hint, is_present in found.items() if is_present]
 
 
 def _unreadable(text: str | None) -> str:

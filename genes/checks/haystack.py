@@ -9,8 +9,9 @@ from __future__ import annotations
 Needs = list[list[list[bytes]]]
 
 NON_ASCII = b"\xff"  # No UTF-8 text holds this byte, so it is free to mean "any other alphabet".
-# Stands in a command's haystack for an operand such as ".." or the checkout's own path.
-NAMELESS_FOLDER = b"nameless_folder"
+# Stand in a command's haystack for operands that reach a file without naming it.
+FOLDER_ABOVE = b"a_folder_above"
+WILDCARD = b"a_wildcard_operand"
 _WORD_BYTES = b"abcdefghijklmnopqrstuvwxyz0123456789_"
 _BLANK_THE_REST = bytes(byte if byte in _WORD_BYTES else 32 for byte in range(256))
 

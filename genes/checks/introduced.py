@@ -37,13 +37,15 @@ def _introduced(
         findings, older = _unpaired(findings, now, older, before, identity)
     if not findings:
         return []
+    old_words = {line: _words(before.line(line)) for line in {finding[0] for finding in older}}
+    new_words = {line: _words(now.line(line)) for line in {finding[0] for finding in findings}}
     vanished: dict[str, list[set[str]]] = {}
     for line, text, _ in older:
-        vanished.setdefault(_squeezed(text), []).append(_words(before.line(line)))
+        vanished.setdefault(_squeezed(text), []).append(old_words[line])
     return [
         (line, text, detail)
         for line, text, detail in findings
-        if not _take_similar(vanished.get(_squeezed(text), []), now.line(line), text)
+        if not _take_similar(vanished.get(_squeezed(text), []), new_words[line], text)
     ]
 
 
@@ -75,11 +77,10 @@ def _in_context(finding: Finding, source: Source) -> object:
     return _on_its_line(finding, source), source.line(finding[0] - 1)
 
 
-def _take_similar(vanished: list[set[str]], line: str, text: str) -> bool:
+def _take_similar(vanished: list[set[str]], words: set[str], text: str) -> bool:
     """An edit elsewhere on the line, or a formatter's rewrapping, leaves the same old problem."""
     if not vanished:
         return False
-    words = _words(line)
     speaks_for_itself = len(_words(text)) >= 3
     for index, old in enumerate(vanished[:MAX_COMPARISONS]):
         if speaks_for_itself or 2 * len(words & old) > len(words | old) or words == old:

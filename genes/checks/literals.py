@@ -10,7 +10,7 @@ from typing import Any
 
 from genes.checks.command_spec import is_flag, read_spec
 from genes.checks.globs import Glob, literal_in
-from genes.checks.haystack import NAMELESS_FOLDER, NON_ASCII, Needs, fold, words_in
+from genes.checks.haystack import FOLDER_ABOVE, NON_ASCII, WILDCARD, Needs, fold, words_in
 from genes.checks.programs import DELETERS, FILE_CHANGERS, SYNONYMS
 
 Groups = list[list[bytes]]
@@ -61,10 +61,10 @@ def _has_other_spellings(word: str) -> bool:
 
 def protect_needs(globs: tuple[Glob, ...], against: list[str]) -> Needs:
     """A command names the file, or reaches it through a folder above it or a wildcard."""
-    wildcard = [b"*", b"?", b"[", b"{"]
+    wildcard = [WILDCARD]
     changer = [b">", *(word for name in FILE_CHANGERS for word in whole_words(name)[-1])]
     remover = [b" %b " % name.split()[-1].encode() for name in (*DELETERS, "mv", "find")]
-    needs = [[wildcard] if "read" in against else [wildcard, changer], [remover, [NAMELESS_FOLDER]]]
+    needs = [[wildcard] if "read" in against else [wildcard, changer], [remover, [FOLDER_ABOVE]]]
     for _, segments in globs:
         named = [[piece] for segment in segments for piece in fold(literal_in(segment)).split()]
         needs += [named, [remover, *named[:1]]]

@@ -69,10 +69,8 @@ def semgrep(rules, program):
 
 def timed(command, checkout):
     """Wall seconds, processor seconds and the parsed output."""
-    environment = {
-        "PATH": f"{Path(command[0]).parent}:{os.environ['PATH']}",
-        "HOME": checkout.parent,
-    }
+    path = os.pathsep.join([str(Path(command[0]).parent), os.environ["PATH"]])
+    environment = {"PATH": path, "HOME": str(checkout.parent)}
     before, start = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter()
     result = subprocess.run(command, cwd=checkout, env=environment, capture_output=True)
     wall, after = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN)
