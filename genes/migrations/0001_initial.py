@@ -1,48 +1,47 @@
+import uuid
+
+import django.db.models.deletion
 import django.utils.timezone
+from django.conf import settings
 from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
     initial = True
 
-    dependencies = []
+    dependencies = [
+        ("learning", "0001_initial"),
+        migrations.swappable_dependency(settings.AUTH_USER_MODEL),
+    ]
 
     operations = [
         migrations.CreateModel(
-            name="AgendaItem",
+            name="Tree",
             fields=[
                 (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    "project",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        serialize=False,
+                        to="learning.project",
                     ),
                 ),
-                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("generation", models.PositiveIntegerField(default=0)),
                 (
-                    "kind",
-                    models.CharField(
-                        choices=[("duty", "Duty"), ("fix", "Fix"), ("commitment", "Commitment")],
-                        max_length=10,
+                    "edition",
+                    models.UUIDField(
+                        default=uuid.uuid4,
+                        help_text="Changes whenever clients must fetch their view again.",
                     ),
                 ),
-                ("commitment", models.TextField(blank=True)),
-                ("done_at", models.DateTimeField(blank=True, null=True)),
-            ],
-        ),
-        migrations.CreateModel(
-            name="Checkout",
-            fields=[
                 (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    "erasures",
+                    models.PositiveIntegerField(
+                        default=0, help_text="When it changes, clients drop their older views too."
                     ),
                 ),
-                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
-                ("key", models.CharField(max_length=200)),
-                ("host", models.CharField(max_length=40)),
-                ("generation", models.PositiveIntegerField(blank=True, null=True)),
-                ("last_event_at", models.DateTimeField(blank=True, null=True)),
+                ("last_compared_turn", models.BigIntegerField(default=0)),
             ],
         ),
         migrations.CreateModel(
@@ -65,25 +64,19 @@ class Migration(migrations.Migration):
                         help_text="Its words are gone. The row stays so that repeats add nothing.",
                     ),
                 ),
-            ],
-        ),
-        migrations.CreateModel(
-            name="Duty",
-            fields=[
                 (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    "person",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, to=settings.AUTH_USER_MODEL
                     ),
                 ),
-                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
-                ("cadence", models.CharField(max_length=100)),
-                ("time_zone", models.CharField(max_length=64)),
-                ("next_due_at", models.DateTimeField(db_index=True)),
+                (
+                    "project",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, to="learning.project"
+                    ),
+                ),
             ],
-            options={
-                "verbose_name_plural": "duties",
-            },
         ),
         migrations.CreateModel(
             name="Entry",
@@ -119,38 +112,15 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("held", models.BooleanField(default=False)),
+                (
+                    "project",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, to="learning.project"
+                    ),
+                ),
             ],
             options={
                 "verbose_name_plural": "entries",
-            },
-        ),
-        migrations.CreateModel(
-            name="GateResult",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
-                ("number", models.PositiveSmallIntegerField()),
-                (
-                    "outcome",
-                    models.CharField(
-                        choices=[
-                            ("passed", "Passed"),
-                            ("unsure", "Left to the trial"),
-                            ("failed", "Failed"),
-                            ("not_run", "Did not run"),
-                        ],
-                        max_length=10,
-                    ),
-                ),
-                ("detail", models.TextField(blank=True)),
-            ],
-            options={
-                "ordering": ["number"],
             },
         ),
         migrations.CreateModel(
@@ -294,7 +264,133 @@ class Migration(migrations.Migration):
                 ("omissions", models.PositiveIntegerField(default=0)),
                 ("runs", models.PositiveIntegerField(default=0)),
                 ("unchecked_runs", models.PositiveIntegerField(default=0)),
+                (
+                    "derived_from",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="derived",
+                        to="genes.gene",
+                    ),
+                ),
+                (
+                    "entry",
+                    models.OneToOneField(
+                        blank=True,
+                        help_text="Whom it reaches in the newest generation.",
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to="genes.entry",
+                    ),
+                ),
+                (
+                    "parent",
+                    models.ForeignKey(
+                        blank=True,
+                        help_text="What it hangs under in the tree: the older gene that it replaced or repeated.",
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="children",
+                        to="genes.gene",
+                    ),
+                ),
+                (
+                    "project",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, to="learning.project"
+                    ),
+                ),
+                (
+                    "said_right",
+                    models.ManyToManyField(
+                        blank=True, related_name="+", to=settings.AUTH_USER_MODEL
+                    ),
+                ),
             ],
+        ),
+        migrations.CreateModel(
+            name="GateResult",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("number", models.PositiveSmallIntegerField()),
+                (
+                    "outcome",
+                    models.CharField(
+                        choices=[
+                            ("passed", "Passed"),
+                            ("unsure", "Left to the trial"),
+                            ("failed", "Failed"),
+                            ("not_run", "Did not run"),
+                        ],
+                        max_length=10,
+                    ),
+                ),
+                ("detail", models.TextField(blank=True)),
+                (
+                    "project",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, to="learning.project"
+                    ),
+                ),
+                (
+                    "gene",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="gates",
+                        to="genes.gene",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["number"],
+            },
+        ),
+        migrations.AddField(
+            model_name="entry",
+            name="gene",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE, related_name="entries", to="genes.gene"
+            ),
+        ),
+        migrations.CreateModel(
+            name="Duty",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("cadence", models.CharField(max_length=100)),
+                ("time_zone", models.CharField(max_length=64)),
+                ("next_due_at", models.DateTimeField(db_index=True)),
+                (
+                    "project",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, to="learning.project"
+                    ),
+                ),
+                (
+                    "gene",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="duty",
+                        to="genes.gene",
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name_plural": "duties",
+            },
         ),
         migrations.CreateModel(
             name="Generation",
@@ -308,35 +404,31 @@ class Migration(migrations.Migration):
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
                 ("number", models.PositiveIntegerField()),
                 ("reason", models.CharField(max_length=200)),
+                (
+                    "person",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "project",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, to="learning.project"
+                    ),
+                ),
             ],
         ),
-        migrations.CreateModel(
-            name="Hit",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
-                ("key", models.CharField(blank=True, max_length=200)),
-                ("path", models.CharField(blank=True, max_length=1000)),
-                ("line", models.PositiveIntegerField(default=0)),
-                ("excerpt", models.TextField(blank=True)),
-                (
-                    "verdict",
-                    models.CharField(
-                        blank=True,
-                        choices=[
-                            ("real", "Real"),
-                            ("false", "False alarm"),
-                            ("unsure", "Not confirmed"),
-                        ],
-                        max_length=6,
-                    ),
-                ),
-            ],
+        migrations.AddField(
+            model_name="entry",
+            name="generation",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="entries",
+                to="genes.generation",
+            ),
         ),
         migrations.CreateModel(
             name="Instructions",
@@ -350,6 +442,18 @@ class Migration(migrations.Migration):
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
                 ("rules", models.JSONField(default=list)),
                 ("restated_genes", models.JSONField(default=list)),
+                (
+                    "person",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, to=settings.AUTH_USER_MODEL
+                    ),
+                ),
+                (
+                    "project",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, to="learning.project"
+                    ),
+                ),
             ],
             options={
                 "verbose_name_plural": "instructions",
@@ -418,6 +522,38 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("answer", models.CharField(blank=True, max_length=20)),
+                (
+                    "asked_by",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "gene",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="invitations",
+                        to="genes.gene",
+                    ),
+                ),
+                (
+                    "project",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, to="learning.project"
+                    ),
+                ),
+                (
+                    "recipients",
+                    models.ManyToManyField(
+                        blank=True, related_name="+", to=settings.AUTH_USER_MODEL
+                    ),
+                ),
             ],
         ),
         migrations.CreateModel(
@@ -469,6 +605,90 @@ class Migration(migrations.Migration):
                         max_length=10,
                     ),
                 ),
+                (
+                    "conversation",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="messages",
+                        to="genes.conversation",
+                    ),
+                ),
+                (
+                    "person",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, to=settings.AUTH_USER_MODEL
+                    ),
+                ),
+                (
+                    "project",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, to="learning.project"
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="AgendaItem",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[("duty", "Duty"), ("fix", "Fix"), ("commitment", "Commitment")],
+                        max_length=10,
+                    ),
+                ),
+                ("commitment", models.TextField(blank=True)),
+                ("done_at", models.DateTimeField(blank=True, null=True)),
+                (
+                    "person",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "project",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, to="learning.project"
+                    ),
+                ),
+                (
+                    "conversation",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        to="genes.conversation",
+                    ),
+                ),
+                (
+                    "gene",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="agenda_items",
+                        to="genes.gene",
+                    ),
+                ),
+                (
+                    "message",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        to="genes.message",
+                    ),
+                ),
             ],
         ),
         migrations.CreateModel(
@@ -483,28 +703,52 @@ class Migration(migrations.Migration):
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
                 ("remark", models.CharField(blank=True, max_length=300)),
                 ("told_at", models.DateTimeField(blank=True, null=True)),
-            ],
-        ),
-        migrations.CreateModel(
-            name="Observation",
-            fields=[
                 (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
-                (
-                    "relevant",
-                    models.CharField(
-                        choices=[("yes", "Yes"), ("no", "No"), ("unsure", "Unsure")], max_length=6
+                    "gene",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        to="genes.gene",
                     ),
                 ),
                 (
-                    "followed",
-                    models.CharField(
-                        choices=[("yes", "Yes"), ("no", "No"), ("unsure", "Unsure")], max_length=6
+                    "invitation",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        to="genes.invitation",
+                    ),
+                ),
+                (
+                    "person",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, to=settings.AUTH_USER_MODEL
+                    ),
+                ),
+                (
+                    "project",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, to="learning.project"
+                    ),
+                ),
+                (
+                    "suggestion",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        to="genes.message",
+                    ),
+                ),
+                (
+                    "told_in",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        to="genes.conversation",
                     ),
                 ),
             ],
@@ -520,6 +764,18 @@ class Migration(migrations.Migration):
                 ),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
                 ("key", models.CharField(max_length=200)),
+                (
+                    "person",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, to=settings.AUTH_USER_MODEL
+                    ),
+                ),
+                (
+                    "project",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, to="learning.project"
+                    ),
+                ),
             ],
         ),
         migrations.CreateModel(
@@ -551,10 +807,42 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("open", models.BooleanField(default=True)),
+                (
+                    "challenger",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="challenges",
+                        to="genes.gene",
+                    ),
+                ),
+                (
+                    "project",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, to="learning.project"
+                    ),
+                ),
+                (
+                    "rival",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="challenged_by",
+                        to="genes.gene",
+                    ),
+                ),
             ],
             options={
                 "verbose_name_plural": "rivalries",
             },
+        ),
+        migrations.AddField(
+            model_name="invitation",
+            name="rivalry",
+            field=models.OneToOneField(
+                blank=True,
+                null=True,
+                on_delete=django.db.models.deletion.CASCADE,
+                to="genes.rivalry",
+            ),
         ),
         migrations.CreateModel(
             name="Skill",
@@ -573,7 +861,42 @@ class Migration(migrations.Migration):
                 ("source_hash", models.CharField(blank=True, max_length=64)),
                 ("enabled", models.BooleanField(default=True)),
                 ("last_loaded_at", models.DateTimeField(blank=True, null=True)),
+                (
+                    "project",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, to="learning.project"
+                    ),
+                ),
             ],
+        ),
+        migrations.AddField(
+            model_name="invitation",
+            name="merge_into",
+            field=models.ForeignKey(
+                blank=True,
+                null=True,
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="+",
+                to="genes.skill",
+            ),
+        ),
+        migrations.AddField(
+            model_name="invitation",
+            name="skill",
+            field=models.ForeignKey(
+                blank=True, null=True, on_delete=django.db.models.deletion.CASCADE, to="genes.skill"
+            ),
+        ),
+        migrations.AddField(
+            model_name="gene",
+            name="skill",
+            field=models.ForeignKey(
+                blank=True,
+                null=True,
+                on_delete=django.db.models.deletion.SET_NULL,
+                related_name="genes",
+                to="genes.skill",
+            ),
         ),
         migrations.CreateModel(
             name="Source",
@@ -618,6 +941,45 @@ class Migration(migrations.Migration):
                         max_length=10,
                     ),
                 ),
+                (
+                    "conversation",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        to="genes.conversation",
+                    ),
+                ),
+                (
+                    "gene",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="sources",
+                        to="genes.gene",
+                    ),
+                ),
+                (
+                    "message",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="sources",
+                        to="genes.message",
+                    ),
+                ),
+                (
+                    "person",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, to=settings.AUTH_USER_MODEL
+                    ),
+                ),
+                (
+                    "project",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, to="learning.project"
+                    ),
+                ),
             ],
             options={
                 "abstract": False,
@@ -643,9 +1005,448 @@ class Migration(migrations.Migration):
                 ("summary", models.CharField(max_length=500)),
                 ("count", models.PositiveIntegerField(default=1)),
                 ("last_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("conversations", models.ManyToManyField(blank=True, to="genes.conversation")),
+                (
+                    "project",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, to="learning.project"
+                    ),
+                ),
             ],
             options={
                 "abstract": False,
             },
+        ),
+        migrations.CreateModel(
+            name="Turn",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("key", models.CharField(max_length=200)),
+                ("generation", models.PositiveIntegerField(blank=True, null=True)),
+                ("delivered", models.JSONField(blank=True, default=list)),
+                ("omitted", models.JSONField(blank=True, default=list)),
+                ("ran", models.JSONField(blank=True, default=list)),
+                ("unchecked", models.JSONField(blank=True, default=list)),
+                ("reply", models.TextField(blank=True)),
+                ("diff", models.TextField(blank=True)),
+                ("commands", models.JSONField(blank=True, default=list)),
+                (
+                    "corrected",
+                    models.BooleanField(default=False, help_text="The next message corrected it."),
+                ),
+                (
+                    "concluded",
+                    models.BooleanField(
+                        default=False, help_text="Its reply was searched for a lesson."
+                    ),
+                ),
+                (
+                    "erased",
+                    models.CharField(
+                        blank=True,
+                        choices=[
+                            ("expired", "Expired"),
+                            ("edited", "Edited"),
+                            ("deleted", "Deleted"),
+                        ],
+                        max_length=10,
+                    ),
+                ),
+                (
+                    "conversation",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="turns",
+                        to="genes.conversation",
+                    ),
+                ),
+                (
+                    "duty",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="turns",
+                        to="genes.duty",
+                    ),
+                ),
+                (
+                    "message",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        to="genes.message",
+                    ),
+                ),
+                (
+                    "project",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, to="learning.project"
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Observation",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "relevant",
+                    models.CharField(
+                        choices=[("yes", "Yes"), ("no", "No"), ("unsure", "Unsure")], max_length=6
+                    ),
+                ),
+                (
+                    "followed",
+                    models.CharField(
+                        choices=[("yes", "Yes"), ("no", "No"), ("unsure", "Unsure")], max_length=6
+                    ),
+                ),
+                (
+                    "gene",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="observations",
+                        to="genes.gene",
+                    ),
+                ),
+                (
+                    "project",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, to="learning.project"
+                    ),
+                ),
+                (
+                    "turn",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="observations",
+                        to="genes.turn",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Hit",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("key", models.CharField(blank=True, max_length=200)),
+                ("path", models.CharField(blank=True, max_length=1000)),
+                ("line", models.PositiveIntegerField(default=0)),
+                ("excerpt", models.TextField(blank=True)),
+                (
+                    "verdict",
+                    models.CharField(
+                        blank=True,
+                        choices=[
+                            ("real", "Real"),
+                            ("false", "False alarm"),
+                            ("unsure", "Not confirmed"),
+                        ],
+                        max_length=6,
+                    ),
+                ),
+                (
+                    "gene",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="hits",
+                        to="genes.gene",
+                    ),
+                ),
+                (
+                    "held_for",
+                    models.ForeignKey(
+                        blank=True,
+                        help_text="Whose agent is told of it once it is judged real.",
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "judged_by",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "project",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, to="learning.project"
+                    ),
+                ),
+                (
+                    "turn",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="hits",
+                        to="genes.turn",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Wording",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("sentence", models.TextField()),
+                ("text", models.TextField(blank=True)),
+                ("definition", models.JSONField(blank=True, null=True)),
+                ("violating", models.JSONField(blank=True, default=list)),
+                ("compliant", models.JSONField(blank=True, default=list)),
+                ("cadence", models.CharField(blank=True, max_length=100)),
+                (
+                    "gene",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="wording",
+                        to="genes.gene",
+                    ),
+                ),
+                (
+                    "project",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, to="learning.project"
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
+            name="Checkout",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("key", models.CharField(max_length=200)),
+                ("host", models.CharField(max_length=40)),
+                ("generation", models.PositiveIntegerField(blank=True, null=True)),
+                ("last_event_at", models.DateTimeField(blank=True, null=True)),
+                (
+                    "person",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, to=settings.AUTH_USER_MODEL
+                    ),
+                ),
+                (
+                    "project",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, to="learning.project"
+                    ),
+                ),
+            ],
+            options={
+                "constraints": [
+                    models.UniqueConstraint(
+                        fields=("project", "person", "key", "host"), name="one_checkout"
+                    )
+                ],
+            },
+        ),
+        migrations.AddIndex(
+            model_name="conversation",
+            index=models.Index(
+                fields=["person", "project", "-last_at"], name="genes_conve_person__3f1fe5_idx"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="conversation",
+            constraint=models.UniqueConstraint(
+                fields=("project", "person", "key"), name="one_conversation"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="gateresult",
+            constraint=models.UniqueConstraint(fields=("gene", "number"), name="one_result_a_gate"),
+        ),
+        migrations.AddConstraint(
+            model_name="generation",
+            constraint=models.UniqueConstraint(fields=("project", "number"), name="one_generation"),
+        ),
+        migrations.AddConstraint(
+            model_name="entry",
+            constraint=models.UniqueConstraint(fields=("generation", "gene"), name="one_entry"),
+        ),
+        migrations.AddConstraint(
+            model_name="instructions",
+            constraint=models.UniqueConstraint(
+                fields=("project", "person"), name="one_set_of_instructions"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="message",
+            index=models.Index(
+                fields=["project", "created_at"], name="genes_messa_project_a2cda8_idx"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="message",
+            index=models.Index(
+                condition=models.Q(("outcome", "suggested")), fields=["person"], name="suggestions"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="message",
+            index=models.Index(
+                condition=models.Q(("probable", True)),
+                fields=["person", "said_at"],
+                name="probable",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="message",
+            constraint=models.UniqueConstraint(
+                fields=("project", "person", "key"), name="one_message"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="agendaitem",
+            constraint=models.UniqueConstraint(
+                condition=models.Q(("done_at", None)), fields=("gene",), name="one_open_item_a_gene"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="notice",
+            index=models.Index(
+                condition=models.Q(("told_at", None)), fields=["project", "person"], name="untold"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="receipt",
+            constraint=models.UniqueConstraint(
+                fields=("project", "person", "key"), name="one_receipt"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="rivalry",
+            constraint=models.UniqueConstraint(fields=("challenger", "rival"), name="one_rivalry"),
+        ),
+        migrations.AddConstraint(
+            model_name="skill",
+            constraint=models.UniqueConstraint(fields=("project", "number"), name="one_skill"),
+        ),
+        migrations.AddIndex(
+            model_name="invitation",
+            index=models.Index(fields=["state", "project"], name="genes_invit_state_21adc4_idx"),
+        ),
+        migrations.AddConstraint(
+            model_name="invitation",
+            constraint=models.UniqueConstraint(
+                condition=models.Q(("state", "withdrawn"), _negated=True),
+                fields=("project", "topic"),
+                name="asked_once",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="gene",
+            index=models.Index(fields=["project", "state"], name="genes_gene_project_e32a24_idx"),
+        ),
+        migrations.AddIndex(
+            model_name="gene",
+            index=models.Index(fields=["state", "cause"], name="genes_gene_state_34d6f7_idx"),
+        ),
+        migrations.AddConstraint(
+            model_name="gene",
+            constraint=models.CheckConstraint(
+                condition=models.Q(("level__lte", 5)), name="level_in_range"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="gene",
+            constraint=models.CheckConstraint(
+                condition=models.Q(("tool_slot__range", (1, 8))), name="slot_in_range"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="gene",
+            constraint=models.UniqueConstraint(
+                fields=("project", "tool_slot"), name="one_tool_a_slot"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="gene",
+            constraint=models.CheckConstraint(
+                condition=models.Q(
+                    ("kind", "tool"),
+                    ("state__in", ["on_trial", "active"]),
+                    ("tool_slot", None),
+                    _negated=True,
+                ),
+                name="tool_in_force_has_slot",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="gene",
+            constraint=models.CheckConstraint(
+                condition=models.Q(
+                    ("cause", ""), ("state__in", ["retired", "did_not_pass"]), _negated=True
+                ),
+                name="end_keeps_its_cause",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="turn",
+            index=models.Index(
+                fields=["project", "created_at"], name="genes_turn_project_c885d5_idx"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="turn",
+            constraint=models.UniqueConstraint(fields=("conversation", "key"), name="one_turn"),
+        ),
+        migrations.AddConstraint(
+            model_name="observation",
+            constraint=models.UniqueConstraint(fields=("turn", "gene"), name="one_observation"),
+        ),
+        migrations.AddIndex(
+            model_name="hit",
+            index=models.Index(
+                fields=["project", "created_at"], name="genes_hit_project_73140e_idx"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="hit",
+            constraint=models.UniqueConstraint(
+                condition=models.Q(("turn__isnull", False)), fields=("turn", "key"), name="one_hit"
+            ),
         ),
     ]
