@@ -3,24 +3,27 @@
 const SHORTCUTS_OFF = "genetree-shortcuts-off";
 const find = (selector) => document.querySelector(selector);
 
-function showFailure(text) {
+let failedInBackground = false;
+
+function showFailure(text, source) {
+  failedInBackground = source.matches("[data-poll]");
   find("#failure span").textContent = text;
   find("#failure").hidden = false;
 }
 
 // htmx leaves the page as it is when a request fails, so what was typed stays; say why it failed.
-document.addEventListener("htmx:responseError", ({ detail: { xhr } }) => {
+document.addEventListener("htmx:responseError", ({ detail: { xhr, elt } }) => {
   const explained = xhr.getResponseHeader("Content-Type")?.startsWith("text/plain");
-  showFailure(explained ? xhr.responseText : `The server answered ${xhr.status}. Reload and try again.`);
+  showFailure(explained ? xhr.responseText : `The server answered ${xhr.status}. Reload and try again.`, elt);
 });
-document.addEventListener("htmx:sendError", () => {
-  showFailure("The server cannot be reached. What you typed is still here.");
+document.addEventListener("htmx:sendError", ({ detail }) => {
+  showFailure("The server cannot be reached. What you typed is still here.", detail.elt);
 });
-document.addEventListener("htmx:beforeRequest", ({ detail }) => {
-  if (!detail.elt.matches("[data-poll]")) find("#failure").hidden = true;
+document.addEventListener("htmx:beforeOnLoad", ({ detail: { xhr, elt } }) => {
+  if (xhr.status < 400 && (failedInBackground || !elt.matches("[data-poll]"))) find("#failure").hidden = true;
 });
 
-// A poll must not replace what someone is typing in, nor run in a tab that nobody sees.
+// A tab that nobody sees does not poll.
 document.addEventListener("htmx:confirm", (event) => {
   if (event.detail.elt.matches("[data-poll]") && document.hidden) event.preventDefault();
 });
@@ -82,4 +85,30 @@ document.addEventListener("keydown", (event) => {
 htmx.onLoad(() => {
   for (const element of document.querySelectorAll("[data-needs-script]")) element.hidden = false;
   for (const element of document.querySelectorAll("[data-without-script]")) element.hidden = true;
+});
+
+// The tree and the open node are replaced separately; carry over what the reader did to them.
+let folds = new Map();
+let nodeScroll, lastLeaf;
+document.addEventListener("htmx:beforeSwap", ({ detail }) => {
+  const isUpdate = detail.requestConfig.elt.matches("[data-poll], [data-in-place] *");
+  const kept = isUpdate ? detail.target.querySelectorAll("details[id]") : [];
+  folds = new Map([...kept].map((fold) => [fold.id, fold.open]));
+  nodeScroll = isUpdate ? find(".node")?.scrollTop : undefined;
+});
+document.addEventListener("htmx:afterSwap", ({ detail }) => {
+  for (const [id, open] of folds) document.getElementById(id)?.toggleAttribute("open", open);
+  const node = find(".node");
+  if (node && nodeScroll) node.scrollTop = nodeScroll;
+  for (const leaf of document.querySelectorAll(".leaf[data-gene]")) {
+    if (leaf.dataset.gene === node?.dataset.gene) leaf.setAttribute("aria-current", "true");
+    else leaf.removeAttribute("aria-current");
+  }
+  if (detail.target.id !== "node") return;
+  const { elt, verb } = detail.requestConfig;
+  if (verb === "post") htmx.trigger("#tree", "refresh");
+  if (elt.matches(".leaf")) {
+    lastLeaf = elt.id;
+    node.focus();
+  } else if (!node) document.getElementById(lastLeaf)?.focus();
 });

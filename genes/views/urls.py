@@ -1,3 +1,39 @@
-from django.urls import URLPattern
+from django.urls import path
+from django.views.generic import RedirectView
 
-urlpatterns: list[URLPattern] = []
+from genes.views import (
+    agents,
+    conversations,
+    evolution,
+    generations,
+    inbox,
+    node,
+    projects,
+    skills,
+    tree,
+)
+
+urlpatterns = [
+    path("", projects.projects, name="projects"),
+    path("inbox/", inbox.inbox, name="inbox"),
+    path("inbox/invitations/<int:invitation_id>/", inbox.answer_invitation, name="invitation"),
+    path("inbox/suggestions/<int:message_id>/", inbox.answer_suggestion, name="suggestion"),
+    path("settings/", RedirectView.as_view(pattern_name="system-evolution"), name="settings"),
+    path("settings/system-evolution/", evolution.overview, name="system-evolution"),
+    path("settings/system-evolution/<slug:listing>/", evolution.rows, name="evolution-rows"),
+    path("p/<slug:slug>/", tree.tree, name="tree"),
+    path("p/<slug:slug>/teach/", tree.teach, name="teach"),
+    path("p/<slug:slug>/genes/<int:gene_id>/", node.node, name="gene"),
+    path("p/<slug:slug>/hits/<int:hit_id>/", node.mark_hit, name="hit"),
+    path("p/<slug:slug>/generations/", generations.history, name="generations"),
+    path("p/<slug:slug>/generations/compare/", generations.compare, name="compare"),
+    path("p/<slug:slug>/agents/", agents.agents, name="agents"),
+    path("p/<slug:slug>/conversations/", conversations.conversations, name="conversations"),
+    path(
+        "p/<slug:slug>/conversations/<int:conversation_id>/",
+        conversations.conversation,
+        name="conversation",
+    ),
+    path("p/<slug:slug>/settings/skills/", skills.skills, name="skills"),
+    path("p/<slug:slug>/settings/duties/", agents.duties, name="duties"),
+]

@@ -4,6 +4,7 @@ from datetime import datetime, timedelta
 
 from django import template
 from django.templatetags.static import static
+from django.urls import reverse
 from django.utils import timezone
 from django.utils.html import escape, format_html
 from django.utils.safestring import SafeString, mark_safe
@@ -79,3 +80,10 @@ def words(name: str) -> str:
 def ticks(text: str) -> SafeString:
     """Escaped text in which `backticks` become code."""
     return mark_safe(re.sub(r"`([^`\n]+)`", r"<code>\1</code>", escape(text)))
+
+
+@register.simple_tag(takes_context=True)
+def menu_link(context: template.RequestContext, label: str, route: str, *args: str) -> str:
+    url = reverse(route, args=args)
+    marker = current(context, url) if context.request.path == url else ""
+    return format_html('<a href="{}"{}>{}</a>', url, marker, label)

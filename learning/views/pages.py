@@ -7,11 +7,16 @@ from typing import Any, Generic, TypeVar
 from django.db.models import Model, QuerySet
 from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import render
+from django.views.decorators.http import require_http_methods
 
+from learning.access import Actor, role_of
 from learning.errors import InvalidInput, NotFound
+from learning.models import Project, Role
 
 PAGE_SIZE = 50
 MAX_DIGITS = 15
+
+page_with_forms = require_http_methods(["GET", "POST"])
 
 Row = TypeVar("Row")
 Stored = TypeVar("Stored", bound=Model)
@@ -70,7 +75,12 @@ class Page(Generic[Row]):
 def paginate(
     request: HttpRequest, rows: QuerySet[Any, Row] | Sequence[Row], size: int = PAGE_SIZE
 ) -> Page[Row]:
-    """Unlike Django's paginator it never counts, so a page costs the same in a table of millions."""
+    """It never counts, so a page costs the same in a table of millions."""
     page = max(number(request.GET, "page", 1), 1)
     found = list(rows[(page - 1) * size : page * size + 1])
     return Page(found[:size], page, has_more=len(found) > size)
+
+
+def project_context(actor: Actor, project: Project) -> dict[str, Any]:
+    role = role_of(actor, project) or 0
+    return {"project": project, "is_member": role >= Role.MEMBER, "is_admin": role >= Role.ADMIN}

@@ -1,0 +1,152 @@
+"""`genetree demo`: a sample project, grown through the same actions that real use goes through."""
+
+import time
+import uuid
+from argparse import ArgumentParser
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from django.contrib.auth.models import User
+
+from genes import delivery, events
+from genes.actions import answering, reporting, review, trial
+from genes.checks.actions import parse_action
+from genes.checks.compiled import compile_checks
+from genes.checks.engine import run_checks
+from genes.models import Gene, Hit, Invitation, Tree
+from learning import projects
+from learning.access import SYSTEM, Actor, Via
+from learning.errors import GeneTreeError
+from learning.jobs import run_due_jobs
+from learning.links import absolute_url
+from learning.models import Job, Project, Role
+
+PATIENCE_SECONDS = 120
+MISTAKES = [
+    {"type": "write", "path": "shop/checkout.py", "content": 'print("charging", order.id)\n'},
+    {"type": "write", "path": "shop/refunds.py", "content": "print(response.json())\n"},
+    {"type": "command", "command": "git push --force origin main"},
+    {"type": "write", "path": "shop/stock.py", "content": "print(f'{sku} is sold out')\n"},
+    {"type": "write", "path": "web/cart.ts", "content": "console.log(cart.total);\n"},
+]
+
+
+@dataclass
+class Player:
+    """One person of the sample, with their agent."""
+
+    actor: Actor
+    project: Project
+    host: str
+
+    def report(self, **event: Any) -> None:
+        sent = {"id": uuid.uuid4().hex, "conversation": self.host, **event}
+        batch = [events.EVENT.validate_python(sent)]
+        for refusal in reporting.store_events(self.actor, self.project, self.host, batch).values():
+            raise GeneTreeError(refusal)
+        _settle(self.project)
+        generation = Tree.of(self.project).generation
+        reporting.note_checkout(self.actor, self.project, "sample", self.host, generation)
+
+    def teach(self, rule: str) -> Gene:
+        self.report(type="message", text=rule, explicit=True)
+        return Gene.objects.filter(project=self.project).latest("pk")
+
+    def work(self, actions: Sequence[dict[str, str]]) -> None:
+        """Each action is a turn, checked by the guards in force as a hook would check it."""
+        genes = delivery.genes_in_force(self.project, self.actor.person)
+        checks = compile_checks({g["id"]: g["definition"] for g in genes if g["definition"]})
+        for action in actions:
+            verdict = run_checks(checks, parse_action(action))
+            self.report(
+                type="turn",
+                turn=uuid.uuid4().hex,
+                delivered=[gene["id"] for gene in genes],
+                ran=sorted(verdict.ran),
+                hits=[
+                    dict(
+                        id=str(n), gene=hit.gene, path=hit.path, line=hit.line, excerpt=hit.excerpt
+                    )
+                    for n, hit in enumerate(verdict.hits)
+                ],
+            )
+
+    def press(self, action: str, *genes: Gene) -> None:
+        for gene in genes:
+            gene.refresh_from_db()
+            # A configured model may have worded or judged a rule differently.
+            if not gene.ended:
+                review.review_gene(self.actor, gene, action)
+
+
+def _settle(project: Project) -> None:
+    """A running server's workers take some of the jobs, so this also waits for them."""
+    give_up_at = time.monotonic() + PATIENCE_SECONDS
+    while pending := Job.objects.filter(project=project).exclude(state=Job.State.FAILED).first():
+        if time.monotonic() > give_up_at:
+            raise GeneTreeError(f"The sample is unfinished: {pending} waits. {pending.cause}")
+        run_due_jobs(project)
+        time.sleep(0.01)
+
+
+def _teammate(project: Project) -> User:
+    person = User.objects.create_user(f"{project.slug}-teammate-{project.pk}", password=None)
+    projects.set_role(SYSTEM, project, person, Role.MEMBER, "Part of the sample")
+    return person
+
+
+def build_sample(admin: User, slug: str) -> Project:
+    project = projects.create_project(Actor(admin, Via.PAGE), slug, is_sample=True)
+    you = Player(Actor(admin, Via.PAGE), project, "claude")
+    teammate = Player(Actor(_teammate(project), Via.PAGE), project, "codex")
+    _grow_rules(you, teammate)
+    you.work(MISTAKES[:3])
+    teammate.work(MISTAKES[3:])
+    for hit in Hit.objects.filter(project=project):
+        trial.mark_hit(you.actor, hit, Hit.Verdict.REAL)
+    _leave_things_to_decide(you, teammate)
+    return project
+
+
+def _grow_rules(you: Player, teammate: Player) -> None:
+    you.teach("use yarn, not pnpm")
+    you.press(
+        "right",
+        you.teach("write a failing test before you fix a bug"),
+        you.teach("I prefer short answers with the code first"),
+        you.teach("never edit files under migrations/"),
+        you.teach("never force-push"),
+        you.teach("use pnpm, not yarn"),
+        you.teach("stop using print in this repo, use logging"),
+    )
+    you.press("stop", you.teach("always add a docstring to every function"))
+    duty = you.teach("every Monday at 9, check for outdated dependencies")
+    for invitation in Invitation.objects.filter(gene=duty, kind=Invitation.Kind.SCHEDULE):
+        answering.answer_invitation(you.actor, invitation, "accept")
+    you.press("right", duty)
+    teammate.teach("our prices are stored in cents")
+    teammate.press(
+        "right",
+        teammate.teach("explain why in the commit message, not what"),
+        teammate.teach("never call console.log"),
+    )
+    teammate.teach("write a failing test before you fix a bug")
+
+
+def _leave_things_to_decide(you: Player, teammate: Player) -> None:
+    you.teach("every Friday at 16:00, summarise the open pull requests")
+    you.report(type="message", text="Never hard-code the tax rate.", imported=True)
+    teammate.report(type="fault", source="tool", summary="The test runner timed out after 120 s.")
+
+
+def main(argv: list[str]) -> int:
+    parser = ArgumentParser(prog="genetree demo", description="Build a sample project.")
+    parser.add_argument("--project", default="sample-shop", help="its name (default: %(default)s)")
+    slug = parser.parse_args(argv).project
+    admin = User.objects.filter(is_superuser=True, is_active=True).order_by("pk").first()
+    if admin is None:
+        raise GeneTreeError("No admin is active. Make one with: genetree manage createsuperuser")
+    project = build_sample(admin, slug)
+    print(f"The sample project is at {absolute_url(f'/p/{project.slug}/')}")
+    return 0

@@ -1,0 +1,62 @@
+"""Who is connected, and what waits for their agents."""
+
+from typing import Any
+
+from django.contrib import messages
+from django.db.models import Exists, F, OuterRef
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+
+from genes.actions import agenda
+from genes.models import Checkout, Duty, Gene
+from genes.views.generations import current_generation
+from learning.access import Actor, get_project
+from learning.links import absolute_url
+from learning.models import Project, Role
+from learning.views.pages import fetch, number, page_with_forms, paginate, project_context
+
+MAX_CHECKOUTS = 200
+
+
+def agents_context(project: Project) -> dict[str, Any]:
+    checkouts = Checkout.objects.filter(project=project)
+    hooked = checkouts.filter(person=OuterRef("person"), key=OuterRef("key"))
+    hooked = hooked.exclude(host=Checkout.COMMAND_LINE)
+    # The command line's own contact is news only until a hook of that checkout has called.
+    shown = checkouts.exclude(Exists(hooked), host=Checkout.COMMAND_LINE).select_related("person")
+    return {
+        "has_events": checkouts.exclude(last_event_at=None).exists,
+        "checkouts": shown.order_by(F("last_event_at").desc(nulls_first=True))[:MAX_CHECKOUTS],
+        "latest": current_generation(project),
+        "connect_command": f"genetree connect --url {absolute_url('')} --project {project.slug}",
+    }
+
+
+@page_with_forms
+def agents(request: HttpRequest, slug: str) -> HttpResponse:
+    actor = Actor.of(request)
+    project = get_project(actor, slug, Role.VIEWER if request.method == "GET" else Role.MEMBER)
+    if request.method == "POST":
+        agenda.finish_item(actor, project, number(request.POST, "item"))
+        messages.success(request, "Marked done.")
+        return redirect("agents", slug)
+    context = project_context(actor, project) | agents_context(project)
+    context["page"] = paginate(request, agenda.agenda_for(actor, project))
+    return render(request, "genes/agents.html", context)
+
+
+@page_with_forms
+def duties(request: HttpRequest, slug: str) -> HttpResponse:
+    actor = Actor.of(request)
+    project = get_project(actor, slug, Role.VIEWER if request.method == "GET" else Role.MEMBER)
+    live = Duty.objects.filter(project=project).exclude(gene__state__in=Gene.ENDED)
+    if request.method == "POST":
+        duty = fetch(live, pk=number(request.POST, "duty"))
+        cadence, zone = (request.POST.get(name, "").strip() for name in ("cadence", "time_zone"))
+        agenda.reschedule_duty(actor, duty, cadence, zone)
+        messages.success(request, "Rescheduled.")
+        return redirect("duties", slug)
+    page = paginate(request, live.select_related("gene__wording").order_by("next_due_at"), 25)
+    rows = [(duty, agenda.describe_cadence(duty.cadence)) for duty in page]
+    context = project_context(actor, project) | {"page": page, "rows": rows}
+    return render(request, "projects/duties.html", context)

@@ -1,0 +1,211 @@
+"""What is known about one gene, for its node and for its approval."""
+
+import json
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import date, datetime
+from functools import cached_property
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.db.models import Count, DateField, Model, Q, QuerySet
+from django.db.models.functions import Cast
+from django.utils import timezone
+
+from genes.actions import trial
+from genes.actions.agenda import describe_cadence
+from genes.actions.approval import displacing
+from genes.checks.definition import validate_definition
+from genes.checks.describe import describe
+from genes.models import Entry, GateResult, Gene, Hit, Source
+from learning import audit, diffs
+from learning.errors import InvalidInput
+from learning.judge.asking import has_model_judge
+from learning.models import AuditEntry
+from learning.views.charts import Chart, time_chart
+
+Outcome = GateResult.Outcome
+RECENT = 10
+HISTORY = 30
+LINEAGE = 10
+DAYS_BEFORE, MAX_DAYS = 14, 120
+PASSED = {Outcome.PASSED.value: True, Outcome.FAILED.value: False}
+
+
+def day_of(field: str) -> Cast:
+    # SQLite runs TruncDate as a Python function for every row; a cast stays in the database.
+    return Cast(field, DateField())
+
+
+def per_day(rows: QuerySet[Model]) -> dict[date, float]:
+    return dict(rows.values_list(day_of("created_at")).annotate(Count("*")).order_by())
+
+
+def names_of(entries: Iterable[Entry]) -> dict[int, str]:
+    people = {person for entry in entries for person in entry.people}
+    return dict(User.objects.filter(pk__in=people).values_list("pk", "username"))
+
+
+def reach_of(entry: Entry | None, names: dict[int, str]) -> str:
+    if entry is None or not entry.in_force:
+        return "nobody"
+    people = ", ".join(names.get(person, "a former member") for person in entry.people)
+    if entry.everyone:
+        return f"everyone but {people}" if people else "everyone"
+    return f"only {people}" if people else "nobody"
+
+
+@dataclass(frozen=True)
+class Gate:
+    name: str
+    passed: bool | None
+    outcome: str
+    detail: str = ""
+
+
+@dataclass
+class Evidence:
+    """Each part is read only if the template shows it."""
+
+    gene: Gene
+
+    @cached_property
+    def definition(self) -> dict[str, Any] | None:
+        """None also for one that failed the first gate as invalid, which must not be run."""
+        if not (self.gene.is_check and self.gene.has_words):
+            return None
+        try:
+            return validate_definition(self.gene.wording.definition or {})
+        except InvalidInput:
+            return None
+
+    @cached_property
+    def in_plain_words(self) -> str:
+        if self.definition:
+            return describe(self.definition)
+        if self.gene.verified and self.gene.has_words and self.gene.wording.cadence:
+            duty = getattr(self.gene, "duty", None)
+            zone = f" ({duty.time_zone})" if duty else ""
+            return f"Falls due {describe_cadence((duty or self.gene.wording).cadence)}{zone}."
+        return ""
+
+    @property
+    def source_text(self) -> str:
+        definition = dict(self.gene.wording.definition or {})
+        code = str(definition.pop("code", ""))
+        return f"{json.dumps(definition, indent=2, ensure_ascii=False)}\n\n{code}".strip()
+
+    @cached_property
+    def sources(self) -> list[Source]:
+        return list(self.gene.sources.select_related("person").order_by("pk")[:RECENT])
+
+    @cached_property
+    def reach(self) -> str:
+        entry = self.gene.entry
+        return reach_of(entry, names_of([entry] if entry else []))
+
+    @cached_property
+    def ancestors(self) -> list[Gene]:
+        line, parent = list[Gene](), self.gene.parent_id
+        while parent and len(line) < LINEAGE:
+            line.append(Gene.objects.select_related("wording").get(pk=parent))
+            parent = line[-1].parent_id
+        return line
+
+    @cached_property
+    def successors(self) -> list[Gene]:
+        later = self.gene.children.exclude(cause=Gene.Cause.DUPLICATE)
+        return list(later.select_related("wording").order_by("-pk")[:RECENT])
+
+    @cached_property
+    def displaced(self) -> list[Gene]:
+        return [r.rival for r in displacing(self.gene.pk).select_related("rival__wording")]
+
+    @property
+    def difference(self) -> diffs.Diff:
+        before = "\n\n".join(Evidence(rival).full_text for rival in self.displaced)
+        return diffs.compare(before, self.full_text)
+
+    @property
+    def full_text(self) -> str:
+        if not self.gene.has_words:
+            return self.gene.sentence
+        text = self.gene.wording.text
+        parts = [self.gene.sentence, "" if text == self.gene.sentence else text]
+        parts.append(self.source_text if self.gene.wording.definition else self.in_plain_words)
+        return "\n".join(filter(None, parts))
+
+    @cached_property
+    def catches(self) -> dict[str, int]:
+        return self.gene.hits.exclude(turn=None).aggregate(
+            all=Count("pk"),
+            real=Count("pk", filter=Q(verdict=Hit.Verdict.REAL)),
+            false=Count("pk", filter=Q(verdict=Hit.Verdict.FALSE)),
+        )
+
+    @cached_property
+    def turns(self) -> dict[str, int]:
+        return self.gene.observations.filter(relevant="yes").aggregate(
+            followed=Count("pk", filter=Q(followed="yes")),
+            broken=Count("pk", filter=Q(followed="no")),
+        )
+
+    @cached_property
+    def recent_hits(self) -> list[Hit]:
+        return list(self.gene.hits.order_by("-pk")[:RECENT])
+
+    @cached_property
+    def corrections(self) -> list[datetime]:
+        """When people corrected this, in its own wording or an earlier one."""
+        said = Source.objects.filter(gene__in=[self.gene, *self.ancestors], teaches=True)
+        messages = said.exclude(message=None).values_list("message", "said_at")
+        return list(dict(messages).values())
+
+    @cached_property
+    def repeats(self) -> int:
+        return self.gene.sources.filter(repeat=True).count()
+
+    @property
+    def chart(self) -> Chart:
+        began = self.gene.created_at.date()
+        series: dict[str, dict[date, float]] = {}
+        if self.gene.is_check:
+            series["Catches"] = per_day(self.gene.hits.exclude(turn=None))
+        else:
+            series["Followed"] = per_day(
+                self.gene.observations.filter(relevant="yes", followed="yes")
+            )
+        series["Corrections"] = dict(Counter(moment.date() for moment in self.corrections))
+        days = min((timezone.localdate() - began).days + DAYS_BEFORE, MAX_DAYS)
+        title = "Corrections before and after it was learned"
+        return time_chart(title, series, days=days, marker=(began, "Learned"))
+
+    @cached_property
+    def gates(self) -> list[Gate]:
+        results = {result.number: result for result in self.gene.gates.all()}
+        pending = "Not reached" if self.gene.ended else "Waiting"
+        gates = [
+            Gate(name, PASSED.get(r.outcome), r.get_outcome_display(), r.detail)
+            if (r := results.get(number))
+            else Gate(name, None, pending)
+            for number, name in GateResult.NAMES.items()
+        ]
+        return [*gates, self._trial(pending)]
+
+    def _trial(self, pending: str) -> Gate:
+        gene, name = self.gene, "Trial in use"
+        if gene.earned:
+            return Gate(name, True, "Earned activation")
+        if not gene.in_force:
+            return Gate(name, None, "Ended" if gene.ended and gene.entry else pending)
+        if not gene.is_check and not has_model_judge():
+            alone = "No model judge is configured, so only Right can confirm a text rule."
+            return Gate(name, None, "Running", alone)
+        what = "catches confirmed as real" if gene.is_check else "turns that followed it"
+        progress = f"{trial.counted(gene)} of {trial.SET_SIZE} {what}. Right earns it at once."
+        return Gate(name, None, "Running", progress)
+
+    @property
+    def history(self) -> QuerySet[AuditEntry]:
+        return audit.history(self.gene).reverse()[:HISTORY]

@@ -1,0 +1,66 @@
+from django.db.models import Prefetch
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.views.decorators.http import require_GET
+
+from genes.generations import compare_generations
+from genes.models import Entry, Generation, Tree
+from genes.views.evidence import names_of, reach_of
+from learning.access import Actor, get_project
+from learning.errors import NotFound
+from learning.models import Project
+from learning.views.pages import number, paginate
+
+ENTRIES_SHOWN = 4
+
+
+def current_generation(project: Project) -> int:
+    return Tree.objects.filter(project=project).values_list("generation", flat=True).first() or 0
+
+
+@require_GET
+def history(request: HttpRequest, slug: str) -> HttpResponse:
+    project = get_project(Actor.of(request), slug)
+    entries = Entry.objects.select_related("gene__wording").order_by("pk")[: ENTRIES_SHOWN + 1]
+    generations = Generation.objects.filter(project=project).select_related("person")
+    generations = generations.prefetch_related(Prefetch("entries", entries, to_attr="first"))
+    page = paginate(request, generations.order_by("-number"), 25)
+    names = names_of(entry for generation in page for entry in generation.first)
+    rows = [
+        (g, [(e, reach_of(e, names)) for e in g.first[:ENTRIES_SHOWN]], g.first[ENTRIES_SHOWN:])
+        for g in page
+    ]
+    latest = current_generation(project)
+    context = {"project": project, "page": page, "rows": rows, "latest": latest}
+    return render(request, "genes/generations.html", context | {"first": latest - 1})
+
+
+@require_GET
+def compare(request: HttpRequest, slug: str) -> HttpResponse:
+    project = get_project(Actor.of(request), slug)
+    latest = current_generation(project)
+    second = number(request.GET, "to", latest)
+    first = number(request.GET, "from", max(second - 1, 0))
+    if max(first, second) > latest:
+        raise NotFound(f"There is no generation {max(first, second)}. The newest is {latest}.")
+    difference = compare_generations(project, first, second)
+    pairs: list[tuple[Entry | None, Entry | None]] = [
+        *((entry, None) for entry in difference.removed),
+        *difference.changed,
+        *((None, entry) for entry in difference.added),
+    ]
+    page = paginate(request, pairs)
+    names = names_of(entry for pair in page for entry in pair if entry)
+    context = {
+        "project": project,
+        "latest": latest,
+        "first": first,
+        "second": second,
+        "difference": difference,
+        "page": page,
+        "rows": [
+            (new or old, [(entry, reach_of(entry, names)) for entry in (old, new)])
+            for old, new in page
+        ],
+    }
+    return render(request, "genes/compare.html", context)

@@ -1,0 +1,153 @@
+"""Arranges a project's genes as branches, each a list of families in reading order."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from django.http import QueryDict
+from django.utils.text import slugify
+
+from genes.generations import entries_as_of
+from genes.models import Gene
+from learning.models import Project
+from learning.views.pages import number, one_of
+
+State = Gene.State
+# Deeper descendants hang side by side at this depth, so that a long line stays readable.
+MAX_DEPTH = 5
+BRANCH_PREVIEW = 25
+BRANCH_PAGE = 150
+ICONS = {"Tools and guards": "shield", "Skills": "book", "Schedules": "clock", "Profile": "person"}
+LABELS = dict(State.choices)
+STATE_FILTERS = {
+    "": ("Any state", tuple(State)),
+    "in_force": ("In force", Gene.IN_FORCE),
+    "active": ("Active", (State.ACTIVE,)),
+    "on_trial": ("On trial", (State.ON_TRIAL,)),
+    "pending": ("Proposed or verifying", (State.PROPOSED, State.VERIFYING)),
+    "ended": ("Retired or did not pass", Gene.ENDED),
+}
+
+
+class Leaf(NamedTuple):
+    pk: int
+    parent: int | None
+    kind: str
+    state: str
+    sentence: str | None
+    level: int
+    waiting: str
+
+    @property
+    def label(self) -> str:
+        return "Staged" if self.waiting == Gene.Waiting.STAGED else str(LABELS[self.state])
+
+
+@dataclass(frozen=True)
+class Row:
+    leaf: Leaf
+    opens: bool
+    closes: range
+
+
+@dataclass(frozen=True)
+class Branch:
+    name: str
+    key: str
+    icon: str
+    rows: list[Row]
+    size: int
+    left_out: int
+    is_open: bool
+
+
+@dataclass(frozen=True)
+class Query:
+    words: list[str]
+    states: tuple[State, ...]
+    branch: str
+    page: int
+    generation: int | None
+
+    @classmethod
+    def of(cls, data: QueryDict) -> "Query":
+        return cls(
+            words=data.get("q", "").casefold().split(),
+            states=one_of(data, "state", STATE_FILTERS)[1],
+            branch=data.get("branch", ""),
+            page=max(number(data, "page", 1), 1),
+            generation=number(data, "generation") if data.get("generation") else None,
+        )
+
+    @property
+    def narrows(self) -> bool:
+        return bool(self.words or self.branch) or len(self.states) < len(State)
+
+    def matches(self, leaf: Leaf) -> bool:
+        sentence = (leaf.sentence or "").casefold()
+        return leaf.state in self.states and all(word in sentence for word in self.words)
+
+
+def leaves_of(project: Project, generation: int | None) -> dict[int, Leaf]:
+    """Plain tuples, because a project can have thousands of genes."""
+    if generation is None:
+        fields = ("pk", "parent", "kind", "state", "wording__sentence", "level", "waiting")
+        genes = Gene.objects.filter(project=project).values_list(*fields)
+        return {row[0]: Leaf(*row) for row in genes}
+    entries = entries_as_of(project, generation).values_list(
+        "gene", "gene__parent", "gene__kind", "state", "gene__wording__sentence"
+    )
+    return {row[0]: Leaf(*row, level=0, waiting="") for row in entries}
+
+
+def count_states(leaves: dict[int, Leaf]) -> dict[str, int]:
+    counts = Counter(leaf.state for leaf in leaves.values())
+    return {key: sum(counts[s] for s in states) for key, (_, states) in STATE_FILTERS.items()}
+
+
+def branches_of(leaves: dict[int, Leaf], query: Query, selected: int | None) -> list[Branch]:
+    branches = []
+    for name, kinds in Gene.BRANCHES.items():
+        if query.branch not in ("", slugify(name)):
+            continue
+        found = [leaf for leaf in leaves.values() if leaf.kind in kinds and query.matches(leaf)]
+        found.sort(key=lambda leaf: (leaf.state in Gene.ENDED, -leaf.pk))
+        end = query.page * BRANCH_PAGE if query.branch else BRANCH_PREVIEW
+        shown = found[end - BRANCH_PAGE if query.branch else 0 : end]
+        shown += [leaf for leaf in found if leaf.pk == selected and leaf not in shown]
+        rows = _rows(list(_hang(shown, leaves)))
+        left_out = max(len(found) - end, 0)
+        is_open = not left_out or query.narrows or any(leaf.pk == selected for leaf in shown)
+        if found or not query.narrows:
+            branches.append(
+                Branch(name, slugify(name), ICONS[name], rows, len(found), left_out, is_open)
+            )
+    return branches
+
+
+def _hang(shown: list[Leaf], leaves: dict[int, Leaf]) -> Iterator[tuple[Leaf, int]]:
+    """Each gene with its depth. Its ancestors come along, whatever their branch or state."""
+    children: dict[int | None, list[Leaf]] = defaultdict(list)
+    placed: set[int] = set()
+    for start in shown:
+        leaf: Leaf | None = start
+        while leaf and leaf.pk not in placed:
+            placed.add(leaf.pk)
+            parent = leaves.get(leaf.parent or 0)
+            children[parent.pk if parent else None].append(leaf)
+            leaf = parent
+    pending = [(root, 0) for root in reversed(children[None])]
+    while pending:
+        current, depth = pending.pop()
+        yield current, min(depth, MAX_DEPTH)
+        pending += [(child, depth + 1) for child in reversed(children[current.pk])]
+
+
+def _rows(hung: list[tuple[Leaf, int]]) -> list[Row]:
+    """Says where nested lists open and close, so that the template needs no recursion."""
+    next_depths = [depth for _, depth in hung[1:]] + [0]
+    return [
+        Row(leaf, opens=following > depth, closes=range(depth - following))
+        for (leaf, depth), following in zip(hung, next_depths, strict=False)
+    ]

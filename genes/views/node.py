@@ -1,0 +1,114 @@
+"""One gene, open beside the tree."""
+
+from typing import Any
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_POST
+
+from genes.actions import review, skills, trial
+from genes.actions.approval import SUBJECT
+from genes.checks.actions import parse_action
+from genes.checks.compiled import compile_checks
+from genes.checks.engine import run_checks
+from genes.models import Gene, Hit
+from genes.views.evidence import Evidence
+from genes.views.inbox import back_to_inbox
+from genes.views.tree import kept_query, render_tree
+from learning import approvals
+from learning.access import Actor, get_project, require_role
+from learning.errors import Conflict, InvalidInput
+from learning.models import Project, Role
+from learning.views.approving import seen_basis
+from learning.views.pages import fetch, number, one_of, page_with_forms
+
+# For each type of action, the field that holds what is typed into the box.
+TYPED_FIELD = {"write": "content", "command": "command", "reply": "text"}
+DONE = {
+    "right": "Marked right.",
+    "not_right": "The new wording is going through the gates.",
+    "stop": "Stopped. A new generation leaves it out.",
+    "deep_check": "The deep check has started.",
+    "erase": "Its words are erased.",
+}
+
+
+@page_with_forms
+def node(request: HttpRequest, slug: str, gene_id: int) -> HttpResponse:
+    actor = Actor.of(request)
+    project = get_project(actor, slug)
+    if request.headers.get("HX-Target") == "tree":
+        return render_tree(request, project)
+    # The basis is read first: if the gene is reworded meanwhile, an admin's Right is refused.
+    basis = SUBJECT.basis(gene_id)
+    genes = Gene.objects.filter(project=project)
+    gene = fetch(genes.select_related("wording", "entry", "project", "skill"), pk=gene_id)
+    evidence = Evidence(gene)
+    context: dict[str, Any] = {"gene": gene, "evidence": evidence, "basis": basis}
+    if request.POST.get("action") == "try":
+        context["tried"] = _try(request, evidence)
+        if request.headers.get("HX-Target") == "tried":
+            return render(request, "genes/try.html#tried", context)
+    elif request.method == "POST":
+        _act(request, actor, gene)
+        return redirect(gene.get_absolute_url() + kept_query(request))
+    return render_tree(request, project, context | _controls(actor, project, gene))
+
+
+def _controls(actor: Actor, project: Project, gene: Gene) -> dict[str, Any]:
+    approval = approvals.open_approval(gene)
+    is_movable = gene.kind == Gene.Kind.SKILL and not gene.ended
+    return {
+        "offers": {offer.name: offer for offer in review.offered_actions(actor, gene)},
+        "approval": approval,
+        "needs_second_person": approval and approvals.why_not_approve(actor, approval),
+        "is_busy": not gene.settled or review.is_deep_checking(gene),
+        "other_skills": skills.own_skills(project).exclude(pk=gene.skill_id or 0)
+        if is_movable
+        else [],
+    }
+
+
+def _act(request: HttpRequest, actor: Actor, gene: Gene) -> None:
+    require_role(actor, gene.project, Role.MEMBER)
+    action = request.POST.get("action", "")
+    if action == "move":
+        skill = fetch(skills.own_skills(gene.project), pk=number(request.POST, "skill"))
+        skills.move_rule(actor, gene, skill)
+        messages.success(request, f"Moved to {skill}.")
+        return
+    done = one_of(request.POST, "action", DONE)
+    if action == "erase" and "confirmed" not in request.POST:
+        raise InvalidInput("Erasing cannot be undone. Tick the box to confirm it.")
+    form = review.Form(request.POST.get("text", ""), seen_basis(request))
+    review.review_gene(actor, gene, action, form)
+    gene.refresh_from_db()
+    if action == "stop" and not gene.ended:
+        done = "An admin approved this rule, so the admins have been asked."
+    messages.success(request, done)
+
+
+def _try(request: HttpRequest, evidence: Evidence) -> dict[str, Any]:
+    if evidence.definition is None:
+        raise Conflict("Only a valid guard or check tool can be tried.")
+    field = one_of(request.POST, "type", TYPED_FIELD)
+    sent = {
+        "type": request.POST["type"],
+        field: request.POST.get("sample", "").replace("\r\n", "\n"),
+    }
+    if field == "content":
+        sent["path"] = request.POST.get("path", "").strip()
+    pk = evidence.gene.pk
+    verdict = run_checks(compile_checks({pk: evidence.definition}), parse_action(sent))
+    return {"hits": verdict.hits, "ran": pk in verdict.ran, "unchecked": verdict.unchecked.get(pk)}
+
+
+@require_POST
+def mark_hit(request: HttpRequest, slug: str, hit_id: int) -> HttpResponse:
+    actor = Actor.of(request)
+    hit = fetch(Hit.objects.filter(project=get_project(actor, slug, Role.MEMBER)), pk=hit_id)
+    trial.mark_hit(actor, hit, request.POST.get("verdict", ""))
+    if "from_inbox" in request.POST:
+        return back_to_inbox(request, f"Marked {request.POST['verdict']}.")
+    return redirect(hit.gene.get_absolute_url() + kept_query(request))

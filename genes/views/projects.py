@@ -1,0 +1,25 @@
+from collections import Counter, defaultdict
+
+from django.db.models import Count
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+
+from genes.models import Gene
+from learning.access import Actor, visible_projects
+from learning.projects import create_project
+from learning.views.pages import page_with_forms, paginate
+
+
+@page_with_forms
+def projects(request: HttpRequest) -> HttpResponse:
+    actor = Actor.of(request)
+    if request.method == "POST":
+        return redirect("tree", create_project(actor, request.POST.get("name", "").strip()).slug)
+    found = visible_projects(actor).filter(slug__icontains=request.GET.get("q", "").strip())
+    page = paginate(request, found.order_by("slug"), 30)
+    in_force = Gene.objects.filter(project__in=page.rows, state__in=Gene.IN_FORCE)
+    counts: dict[int, Counter[str]] = defaultdict(Counter)
+    for project_id, state, count in in_force.values_list("project", "state").annotate(Count("*")):
+        counts[project_id][state] = count
+    context = {"page": page, "rows": [(project, counts[project.pk]) for project in page]}
+    return render(request, "projects/list.html", context)

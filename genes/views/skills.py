@@ -1,0 +1,46 @@
+from django.contrib import messages
+from django.db.models import Count, Q
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+
+from genes.actions.skills import create_skill, import_skill, set_skill_enabled
+from genes.models import Gene, Skill
+from genes.skill_format import MAX_BYTES, read_skill
+from learning.access import Actor
+from learning.errors import InvalidInput
+from learning.models import Project
+from learning.views.pages import fetch, number, one_of, page_with_forms, paginate, project_context
+from learning.views.project_settings import managed_project
+
+
+def _create(request: HttpRequest, actor: Actor, project: Project) -> str:
+    title, description = request.POST.get("title", ""), request.POST.get("description", "")
+    return f"{create_skill(actor, project, title, description)} is created."
+
+
+def _import(request: HttpRequest, actor: Actor, project: Project) -> str:
+    if not (upload := request.FILES.get("file")):
+        raise InvalidInput("Choose a SKILL.md, or a zip of the skill's folder.")
+    return f"{import_skill(actor, project, read_skill(upload.read(MAX_BYTES + 1)))} is imported."
+
+
+def _switch(request: HttpRequest, actor: Actor, project: Project) -> str:
+    skill = fetch(Skill.objects.filter(project=project), pk=number(request.POST, "skill"))
+    action = request.POST["action"]
+    set_skill_enabled(actor, skill, enabled=action == "enable")
+    return f"{skill} is {action}d."
+
+
+ACTIONS = {"create": _create, "import": _import, "enable": _switch, "disable": _switch}
+
+
+@page_with_forms
+def skills(request: HttpRequest, slug: str) -> HttpResponse:
+    actor, project = managed_project(request, slug)
+    if request.method == "POST":
+        messages.success(request, one_of(request.POST, "action", ACTIONS)(request, actor, project))
+        return redirect("skills", slug)
+    rules = Count("genes", filter=Q(genes__state__in=Gene.IN_FORCE))
+    listed = Skill.objects.filter(project=project).select_related("project").defer("files")
+    page = paginate(request, listed.annotate(rules=rules).order_by("-enabled", "number"))
+    return render(request, "projects/skills.html", project_context(actor, project) | {"page": page})
