@@ -1,5 +1,5 @@
 """Imports the modules that register jobs and receivers."""
 
-from learning import links, projects, scrubbing
+from learning import links, notifications, projects, scrubbing
 
-__all__ = ["links", "projects", "scrubbing"]
+__all__ = ["links", "notifications", "projects", "scrubbing"]

@@ -179,7 +179,9 @@ class Evidence:
         series["Corrections"] = dict(Counter(moment.date() for moment in self.corrections))
         days = min((timezone.localdate() - began).days + DAYS_BEFORE, MAX_DAYS)
         title = "Corrections before and after it was learned"
-        return time_chart(title, series, days=days, marker=(began, "Learned"))
+        return time_chart(
+            title, series, days=days, markers=[(began, str(began))], marker_key="Learned"
+        )
 
     @cached_property
     def gates(self) -> list[Gate]:

@@ -124,7 +124,7 @@ def _cause_label(listing: str, cause: str) -> str:
     return f"{subject}: {cause.replace('_', ' ').capitalize()}"
 
 
-def overview_context(request: HttpRequest, actor: Actor) -> dict[str, Any]:
+def _overview(request: HttpRequest, actor: Actor) -> dict[str, Any]:
     projects = _scope(request, actor)
     contacts = Checkout.objects.filter(project=OuterRef("pk")).exclude(last_event_at=None)
     last_event = Subquery(contacts.order_by("-last_event_at").values("last_event_at")[:1])
@@ -142,7 +142,7 @@ def overview_context(request: HttpRequest, actor: Actor) -> dict[str, Any]:
     }
 
 
-def rows_context(request: HttpRequest, actor: Actor, key: str) -> dict[str, Any]:
+def _rows(request: HttpRequest, actor: Actor, key: str) -> dict[str, Any]:
     if key not in listings.LISTINGS:
         raise NotFound("There is no such list.")
     listing, projects = listings.LISTINGS[key], _scope(request, actor)
@@ -151,11 +151,10 @@ def rows_context(request: HttpRequest, actor: Actor, key: str) -> dict[str, Any]
     return {"listing": listing, "page": page, "rows": [(row, listing.cells(row)) for row in page]}
 
 
-@require_GET
-def overview(request: HttpRequest) -> HttpResponse:
-    return render(request, "evolution/page.html", overview_context(request, Actor.of(request)))
+def page_context(request: HttpRequest, actor: Actor, listing: str) -> dict[str, Any]:
+    return _rows(request, actor, listing) if listing else _overview(request, actor)
 
 
 @require_GET
-def rows(request: HttpRequest, listing: str) -> HttpResponse:
-    return render(request, "evolution/page.html", rows_context(request, Actor.of(request), listing))
+def system_evolution(request: HttpRequest, listing: str = "") -> HttpResponse:
+    return render(request, "evolution/page.html", page_context(request, Actor.of(request), listing))

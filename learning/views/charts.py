@@ -1,7 +1,7 @@
 """Charts of values per day, laid out for components/chart.html on a 100 by 100 canvas."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
 
@@ -36,8 +36,8 @@ class Chart:
     first_day: date
     last_day: date
     bar_width: str
-    marker_x: str
-    marker_label: str
+    markers: list[tuple[str, str]]
+    marker_key: str
 
 
 def time_chart(
@@ -47,7 +47,8 @@ def time_chart(
     days: int = 30,
     last_day: date | None = None,
     lines: bool = False,
-    marker: tuple[date, str] | None = None,
+    markers: Sequence[tuple[date, str]] = (),
+    marker_key: str = "Activated",
 ) -> Chart:
     """`values` maps each series' label to its value per day.
 
@@ -72,7 +73,6 @@ def time_chart(
             title=f"{day.day} {day:%b}, {label}: {end - start:,.6g}",
         )
 
-    marked = marker if marker and first_day <= marker[0] <= last_day else None
     return Chart(
         description=f"{title}, from {first_day} to {last_day}. Highest: {high:,.6g}.",
         series=[
@@ -85,8 +85,12 @@ def time_chart(
         first_day=first_day,
         last_day=last_day,
         bar_width=f"{slot * BAR_SHARE:.2f}",
-        marker_x=f"{((marked[0] - first_day).days + 1) * slot:.2f}" if marked else "",
-        marker_label=marked[1] if marked else "",
+        markers=[
+            (f"{((day - first_day).days + 0.5) * slot:.2f}", text)
+            for day, text in markers
+            if first_day <= day <= last_day
+        ],
+        marker_key=marker_key,
     )
 
 

@@ -1,0 +1,147 @@
+"""Staff see trees and records. They see no message, and no excerpt of anyone's turn."""
+
+from functools import partial
+from typing import Any
+
+from django.contrib import admin
+from django.core.exceptions import PermissionDenied
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.urls import URLPattern, path, reverse
+from django.utils.html import format_html
+from django.views.decorators.http import require_GET
+
+from genes.actions.review import review_gene
+from genes.models import (
+    Checkout,
+    Duty,
+    GateResult,
+    Gene,
+    Generation,
+    Hit,
+    Invitation,
+    Message,
+    Skill,
+    SystemRecord,
+    Turn,
+)
+from genes.views import evolution
+from genes.views.evidence import Evidence
+from genes.views.tree import tree_context
+from learning.access import get_project
+from learning.admin import ProjectAdmin, RowsAdmin, register_rows, staff_actor
+from learning.models import Project
+
+
+class StaffPages(RowsAdmin):
+    def page(self, request: HttpRequest, template: str, context: dict[str, Any]) -> HttpResponse:
+        return render(request, template, self.admin_site.each_context(request) | context)
+
+    def require_view(self, request: HttpRequest) -> None:
+        if not self.has_view_permission(request):
+            raise PermissionDenied
+
+    def route(self, pattern: str, view: Any, name: str) -> URLPattern:
+        return path(pattern, self.admin_site.admin_view(require_GET(view)), name=name)
+
+
+class GateInline(admin.TabularInline[GateResult, Gene]):
+    model = GateResult
+    fields = readonly_fields = ["number", "outcome", "detail"]
+
+
+class GeneAdmin(StaffPages):
+    actions = ["stop", "deep_check"]
+    inlines = [GateInline]
+    readonly_fields = ["sentence", "definition"]
+
+    def get_list_select_related(self, request: HttpRequest) -> list[str]:
+        return ["project", "wording"]
+
+    def get_fields(self, request: HttpRequest, obj: Any = None) -> list[Any]:
+        return list(dict.fromkeys(["sentence", "definition", *super().get_fields(request, obj)]))
+
+    def definition(self, gene: Gene) -> str:
+        return Evidence(gene).source_text if gene.is_check and gene.has_words else ""
+
+    def get_urls(self) -> list[URLPattern]:
+        return [self.route("tree/<slug:slug>/", self.tree, "tree"), *super().get_urls()]
+
+    def tree(self, request: HttpRequest, slug: str) -> HttpResponse:
+        self.require_view(request)
+        context = tree_context(request, get_project(staff_actor(request), slug))
+        context |= {
+            "title": f"The tree of {slug}",
+            "gene_root": reverse("admin:genes_gene_changelist"),
+        }
+        return self.page(request, "admin/tree.html", context)
+
+    @admin.action(description="Stop using the selected genes", permissions=["act"])
+    def stop(self, request: HttpRequest, rows: QuerySet[Gene]) -> None:
+        self.act(request, rows, partial(review_gene, action="stop"))
+
+    @admin.action(description="Deep check the selected genes", permissions=["act"])
+    def deep_check(self, request: HttpRequest, rows: QuerySet[Gene]) -> None:
+        self.act(request, rows, partial(review_gene, action="deep_check"))
+
+
+class SystemRecordAdmin(StaffPages):
+    def get_urls(self) -> list[URLPattern]:
+        return [
+            self.route("evolution/", self.evolution, "system-evolution"),
+            self.route("evolution/<slug:listing>/", self.evolution, "evolution-rows"),
+            *super().get_urls(),
+        ]
+
+    def evolution(self, request: HttpRequest, listing: str = "") -> HttpResponse:
+        self.require_view(request)
+        context = evolution.page_context(request, staff_actor(request), listing)
+        context |= {"title": "System evolution", "in_admin": True}
+        return self.page(request, "admin/evolution.html", context)
+
+
+@admin.display(description="Tree")
+def tree_link(project: Project) -> str:
+    return format_html('<a href="{}">Show the tree</a>', reverse("admin:tree", args=[project.slug]))
+
+
+admin.site.unregister(Project)
+admin.site.register(Project, ProjectAdmin, list_display=[*ProjectAdmin.list_display, tree_link])
+
+register_rows(
+    Gene,
+    ["sentence", "kind", "state", "level"],
+    search=["wording__sentence"],
+    filters=["state", "kind", "origin", "cause"],
+    base=GeneAdmin,
+)
+register_rows(
+    SystemRecord,
+    ["summary", "origin", "count", "last_at"],
+    search=["summary"],
+    filters=["origin"],
+    hidden=["conversations"],
+    base=SystemRecordAdmin,
+)
+register_rows(Generation, ["number", "reason", "person"], search=["reason"])
+register_rows(Skill, ["title", "enabled", "last_loaded_at"], search=["title"], filters=["enabled"])
+register_rows(Invitation, ["kind", "cause", "gene", "state", "answer"], filters=["state", "kind"])
+register_rows(Duty, ["gene", "cadence", "time_zone", "next_due_at"])
+register_rows(
+    Checkout, ["person", "host", "generation", "last_event_at"], search=["person__username", "host"]
+)
+register_rows(Hit, ["gene", "verdict"], filters=["verdict"], hidden=["excerpt", "path"])
+register_rows(
+    Message,
+    ["person", "outcome", "erased"],
+    search=["person__username"],
+    filters=["outcome", "erased"],
+    hidden=["text", "incident"],
+)
+register_rows(
+    Turn,
+    ["generation", "corrected", "erased"],
+    filters=["corrected"],
+    hidden=["reply", "diff", "commands"],
+)
