@@ -13,6 +13,7 @@ from genes import delivery, events
 from genes.actions import answering, reporting, review, trial
 from genes.checks.actions import parse_action
 from genes.checks.compiled import compile_checks
+from genes.checks.engine import Hit as Finding
 from genes.checks.engine import run_checks
 from genes.models import Gene, Hit, Invitation, Tree
 from learning import projects
@@ -64,12 +65,7 @@ class Player:
                 turn=uuid.uuid4().hex,
                 delivered=[gene["id"] for gene in genes],
                 ran=sorted(verdict.ran),
-                hits=[
-                    dict(
-                        id=str(n), gene=hit.gene, path=hit.path, line=hit.line, excerpt=hit.excerpt
-                    )
-                    for n, hit in enumerate(verdict.hits)
-                ],
+                hits=[_reported(n, hit) for n, hit in enumerate(verdict.hits)],
             )
 
     def press(self, action: str, *genes: Gene) -> None:
@@ -78,6 +74,12 @@ class Player:
             # A configured model may have worded or judged a rule differently.
             if not gene.ended:
                 review.review_gene(self.actor, gene, action)
+
+
+def _reported(number: int, hit: Finding) -> events.ReportedHit:
+    return events.ReportedHit(
+        id=str(number), gene=hit.gene, path=hit.path, line=hit.line, excerpt=hit.excerpt
+    )
 
 
 def _settle(project: Project) -> None:

@@ -39,7 +39,7 @@ def day_of(field: str) -> Cast:
 
 
 def per_day(rows: QuerySet[Model]) -> dict[date, float]:
-    return dict(rows.values_list(day_of("created_at")).annotate(Count("*")).order_by())
+    return dict(rows.values_list(day_of("created_at")).annotate(rows=Count("*")).order_by())
 
 
 def names_of(entries: Iterable[Entry]) -> dict[int, str]:

@@ -111,7 +111,7 @@ def _failures(projects: QuerySet[Project]) -> list[dict[str, Any]]:
         for cause, count in listings.LISTINGS[key]
         .rows(projects)
         .values_list(field)
-        .annotate(Count("*"))
+        .annotate(rows=Count("*"))
         .order_by()
     ]
     return sorted(failures, key=lambda failure: -failure["count"])
