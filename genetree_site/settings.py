@@ -51,6 +51,7 @@ METRICS_TOKEN = env.text("GENETREE_METRICS_TOKEN")
 
 INSTALLED_APPS = [
     "learning",
+    "learning.judge",
     "learning.pipeline",
     "genes",
     "genetree_site.apps.StaffAdminConfig",
