@@ -147,7 +147,7 @@ class Evidence:
     @cached_property
     def turns(self) -> dict[str, int]:
         return self.gene.observations.filter(relevant="yes").aggregate(
-            followed=Count("pk", filter=Q(followed="yes")),
+            kept=Count("pk", filter=Q(followed="yes")),
             broken=Count("pk", filter=Q(followed="no")),
         )
 

@@ -57,9 +57,8 @@ def _count_signals(projects: tuple[Project, ...], first: date, last: date) -> Si
     counts: Signals = {p.pk: {"Catches": {}, "Corrections": {}} for p in projects}
     for label, found in ("Catches", listings.catches()), ("Corrections", listings.corrections()):
         rows = found.filter(project__in=projects, created_at__range=span)
-        for pk, day, count in rows.values_list("project", day_of("created_at")).annotate(
-            Count("*")
-        ):
+        days = rows.values_list("project", day_of("created_at"))
+        for pk, day, count in days.annotate(rows=Count("*")):
             counts[pk][label][day] = count
     return counts
 

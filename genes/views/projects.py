@@ -19,9 +19,8 @@ def projects(request: HttpRequest) -> HttpResponse:
     page = paginate(request, found.order_by("slug"), 30)
     in_force = Gene.objects.filter(project__in=page.rows, state__in=Gene.IN_FORCE)
     counts: dict[int, Counter[str]] = defaultdict(Counter)
-    for project_id, state, count in in_force.values_list("project", "state").annotate(
-        rows=Count("*")
-    ):
+    states = in_force.values_list("project", "state")
+    for project_id, state, count in states.annotate(rows=Count("*")):
         counts[project_id][state] = count
     context = {"page": page, "rows": [(project, counts[project.pk]) for project in page]}
     return render(request, "projects/list.html", context)
