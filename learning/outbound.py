@@ -91,14 +91,17 @@ def post_json(
     secret: str = "",
     headers: Mapping[str, str] | None = None,
     timeout: float = 10,
+    from_operator: bool = False,
 ) -> bytes:
     """Returns the body of a 2xx answer; anything else, a redirect too, is an `OutboundFailure`.
 
     With a secret the request is signed, under the `webhook-id` header if one is given.
+    An address from the operator's own settings need not be on the allow-list.
     """
     import httpx
 
-    require_allowed(url)
+    if not from_operator:
+        require_allowed(url)
     payload = json.dumps(body).encode()
     sent = {"Content-Type": "application/json", **(headers or {})}
     if secret:

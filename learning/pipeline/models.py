@@ -207,6 +207,11 @@ class Reward(LedgerRow):
             ),
         ]
 
+    @property
+    def component_pairs(self) -> list[tuple[str, float]]:
+        """A template's `components.items` would find a component of that name instead."""
+        return list(self.components.items())[:10]
+
 
 class RewardDay(TargetRow):
     """One batch's rewards on one day, summed so that charts never read the ledger."""

@@ -1,3 +1,28 @@
-from django.urls import URLPattern
+from django.urls import include, path
 
-urlpatterns: list[URLPattern] = []
+from learning.pipeline.views import ledgers, runs, versions
+
+of_a_target = [
+    path("", versions.overview, name="target"),
+    path("activations/", versions.activations, name="activations"),
+    path("stage/", versions.stage, name="stage-version"),
+    path("versions/<version>/", versions.version, name="version"),
+    path("versions/<version>/submit/", versions.submit, name="submit-version"),
+    path("versions/<version>/roll-back/", versions.roll_back, name="roll-back"),
+    path("settings/", versions.settings, name="target-settings"),
+    path("experiences/", ledgers.experiences, name="experiences"),
+    path("experiences/<int:experience_id>/", ledgers.experience, name="experience"),
+    path("rewards/", ledgers.rewards, name="rewards"),
+    path("suite/", ledgers.suite, name="suite"),
+    path("export/", ledgers.export, name="export-ledger"),
+    path("imports/", ledgers.import_list, name="imports"),
+    path("imports/<int:batch_id>/", ledgers.import_detail, name="import"),
+    path("runs/", runs.run_list, name="runs"),
+    path("runs/<int:run_id>/", runs.run_detail, name="run"),
+    path("candidates/<int:candidate_id>/", runs.candidate_detail, name="candidate"),
+]
+
+urlpatterns = [
+    path("p/<slug:slug>/targets/", versions.target_list, name="targets"),
+    path("p/<slug:slug>/targets/<name>/", include(of_a_target)),
+]

@@ -2,10 +2,11 @@
 
 import django.db.models.deletion
 import django.utils.timezone
-import learning.pipeline.models
-import learning.pipeline.vocabulary
 from django.conf import settings
 from django.db import migrations, models
+
+import learning.pipeline.models
+import learning.pipeline.vocabulary
 
 
 class Migration(migrations.Migration):

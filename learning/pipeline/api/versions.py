@@ -1,0 +1,213 @@
+from dataclasses import asdict
+from datetime import datetime
+from typing import Any
+
+from django.http import HttpResponse, HttpResponseNotModified
+from ninja import Field, Query, Router, Schema, Status
+from pydantic import ConfigDict
+
+from learning.access import get_project
+from learning.api import ApiRequest, Items, Text, Window
+from learning.errors import Conflict
+from learning.links import absolute_url
+from learning.models import Mode
+from learning.pipeline import configuration, registry, releasing, serving, targets
+from learning.pipeline.api.shared import TARGET, TARGETS
+from learning.pipeline.models import Activation, Artifact, Target
+from learning.pipeline.promotion import Version
+from learning.pipeline.rows import Label, Strict
+from learning.pipeline.vocabulary import Status as CandidateStatus
+from learning.pipeline.vocabulary import TargetKind
+
+router = Router(tags=["versions"])
+
+
+class TargetIn(Strict):
+    name: str = Field(pattern=targets.NAME_PATTERN)
+    kind: TargetKind
+
+
+class TargetOut(Schema):
+    name: str
+    kind: TargetKind
+    activation_mode: Mode = Field(description="The stricter of its own and its project's.")
+    active: str | None
+    policy: dict[str, Any]
+    has_suite: bool
+    deployment_pending: bool
+
+
+class TargetSettings(TargetOut):
+    evaluation_url: str
+    deployment_url: str
+    signing_secret: str
+
+
+class VersionIn(Schema):
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    version: str = Field(pattern=targets.NAME_PATTERN)
+    kind: TargetKind | None = Field(None, description="Needed for a target's first version.")
+    content: Any
+    parent: str | None = Field(None, pattern=targets.NAME_PATTERN)
+
+
+class VersionOut(Schema):
+    version: str
+    state: str
+    parent: str | None
+    digest: str
+    optimizer: str
+    created_at: datetime
+
+
+class VersionDetail(VersionOut):
+    content: Any
+
+
+class ActiveOut(Schema):
+    version: str
+    content: Any
+
+
+class ActivationOut(Schema):
+    version: str
+    previous: str | None
+    is_rollback: bool
+    rollback_token: str
+    person: str | None
+    reason: str
+    created_at: datetime
+
+
+class WaitingOut(Schema):
+    version: str
+    status: CandidateStatus
+    reason: str
+    run: int
+    url: str = Field(description="The page where it can be approved or followed.")
+
+
+class RollbackIn(Strict):
+    version: Label = ""
+    rollback_token: Label = ""
+    reason: Text = ""
+
+
+def _target_out(target: Target) -> dict[str, Any]:
+    active = target.artifact_set.filter(state=Artifact.State.ACTIVE)
+    return {
+        "name": target.name,
+        "kind": target.kind,
+        "activation_mode": target.mode,
+        "active": active.values_list("version", flat=True).first(),
+        "policy": asdict(targets.policy_of(target)),
+        "has_suite": bool(targets.suite_batches(target)),
+        "deployment_pending": releasing.pending_deployment(target) is not None,
+    }
+
+
+def _version_out(artifact: Artifact) -> dict[str, Any]:
+    plain = ("version", "state", "digest", "optimizer", "created_at")
+    parent = artifact.parent.version if artifact.parent else None
+    return {"parent": parent, **{name: getattr(artifact, name) for name in plain}}
+
+
+def _activation_out(activation: Activation | None) -> dict[str, Any]:
+    assert activation
+    plain = ("is_rollback", "rollback_token", "reason", "created_at")
+    return {
+        "version": activation.artifact.version,
+        "previous": activation.previous.version if activation.previous else None,
+        "person": activation.person.username if activation.person else None,
+        **{name: getattr(activation, name) for name in plain},
+    }
+
+
+@router.get(TARGETS, response=Items[TargetOut])
+def list_targets(request: ApiRequest, slug: str, window: Query[Window]) -> Any:
+    rows = window.of(get_project(request.auth, slug).target_set.order_by("name"))["items"]
+    return {"items": [_target_out(target) for target in rows]}
+
+
+@router.post(TARGETS, response={201: TargetOut})
+def create_target(request: ApiRequest, slug: str, body: TargetIn) -> Any:
+    project = get_project(request.auth, slug)
+    target = targets.create_target(request.auth, project, body.name, body.kind)
+    return Status(201, _target_out(target))
+
+
+@router.get(TARGET, response=TargetOut)
+def show_target(request: ApiRequest, slug: str, name: str) -> Any:
+    return _target_out(targets.get_target(request.auth, slug, name))
+
+
+@router.patch(TARGET, response=TargetSettings)
+def configure_target(request: ApiRequest, slug: str, name: str, body: configuration.Changes) -> Any:
+    """For admins. A token can tighten the mode and policy, and set an address that is empty."""
+    target = targets.get_target(request.auth, slug, name)
+    target = configuration.configure_target(request.auth, target, body)
+    private = (*configuration.ADDRESSES, "signing_secret")
+    return _target_out(target) | {setting: getattr(target, setting) for setting in private}
+
+
+@router.get(TARGET + "/active", response={200: ActiveOut, 304: None})
+def show_active_version(request: ApiRequest, slug: str, name: str) -> HttpResponse:
+    etag, body = serving.active_as_json(request.auth, slug, name)
+    headers = {"ETag": etag, "Cache-Control": "private, no-cache"}
+    if request.META.get("HTTP_IF_NONE_MATCH") == etag:
+        return HttpResponseNotModified(headers=headers)
+    return HttpResponse(body, content_type="application/json", headers=headers)
+
+
+@router.get(TARGET + "/versions", response=Items[VersionOut])
+def list_versions(request: ApiRequest, slug: str, name: str, window: Query[Window]) -> Any:
+    rows = window.of(registry.lineage(targets.get_target(request.auth, slug, name)))["items"]
+    return {"items": [_version_out(artifact) for artifact in rows]}
+
+
+@router.post(TARGET + "/versions", response={201: VersionOut, 200: VersionOut})
+def stage_version(request: ApiRequest, slug: str, name: str, body: VersionIn) -> Any:
+    version = Version(body.content, body.version, name, body.parent or "")
+    project = get_project(request.auth, slug)
+    artifact, is_new = registry.stage_version(request.auth, project, version, body.kind)
+    return Status(201 if is_new else 200, _version_out(artifact))
+
+
+@router.get(TARGET + "/versions/{version}", response=VersionDetail)
+def show_version(request: ApiRequest, slug: str, name: str, version: str) -> Any:
+    artifact = registry.get_artifact(targets.get_target(request.auth, slug, name), version)
+    return _version_out(artifact) | {"content": artifact.content}
+
+
+@router.post(
+    TARGET + "/versions/{version}/activate", response={200: ActivationOut, 202: WaitingOut}
+)
+def activate_version(request: ApiRequest, slug: str, name: str, version: str) -> Any:
+    """202 while it waits for the gate, an admin or the webhook; 409 if it cannot go live."""
+    target = targets.get_target(request.auth, slug, name)
+    artifact = registry.get_artifact(target, version)
+    candidate = releasing.submit_version(request.auth, artifact)
+    if candidate is None or candidate.status == CandidateStatus.ACTIVATED:
+        return Status(200, _activation_out(registry.history(target).filter(artifact=artifact)[0]))
+    if candidate.status == CandidateStatus.REJECTED:
+        raise Conflict(f"Version {version} was rejected. {candidate.reason}")
+    waiting = {"status": candidate.status, "reason": candidate.reason, "run": candidate.run_id}
+    url = absolute_url(releasing.next_page(candidate))
+    return Status(202, {"version": version, "url": url, **waiting})
+
+
+@router.post(TARGET + "/rollback", response=ActivationOut)
+def roll_back(request: ApiRequest, slug: str, name: str, body: RollbackIn) -> Any:
+    """A token can do this only under `trusted_automatic`."""
+    target = targets.get_target(request.auth, slug, name)
+    releasing.roll_back(
+        request.auth, target, version=body.version, token=body.rollback_token, reason=body.reason
+    )
+    return _activation_out(registry.history(target).first())
+
+
+@router.get(TARGET + "/activations", response=Items[ActivationOut])
+def list_activations(request: ApiRequest, slug: str, name: str, window: Query[Window]) -> Any:
+    rows = window.of(registry.history(targets.get_target(request.auth, slug, name)))["items"]
+    return {"items": [_activation_out(activation) for activation in rows]}

@@ -1,0 +1,185 @@
+"""Prompt search with GEPA, inside a budget that it cannot overrun."""
+
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from statistics import fmean
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ConfigDict
+
+from learning.errors import InvalidInput
+from learning.pipeline.evaluation import responder, run_case, template_key
+from learning.pipeline.metering import BudgetSpent, RunContext
+from learning.pipeline.models import Case
+from learning.pipeline.promotion import CaseResult, Version
+from learning.pipeline.rows import input_digest
+from learning.pipeline.runner import Request
+from learning.pipeline.scoring import check_expectation
+from learning.pipeline.templating import as_text, placeholders, variables_in
+from learning.pipeline.vocabulary import FeedbackKind, Scorer
+
+T = TypeVar("T")
+COMPONENT = "prompt"
+MIN_EXAMPLES = 4
+MIN_MODEL_CALLS = 20
+
+
+class PromptOptions(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    scorer: Scorer = Scorer.EXACT
+
+
+@dataclass(frozen=True)
+class _Example:
+    case: Case
+    feedback: str
+
+
+class _Halt(BaseException):
+    """GEPA logs an ordinary exception and carries on, which would hide an outage."""
+
+    def __init__(self, cause: Exception) -> None:
+        self.cause = cause
+
+
+def _or_halt(call: Callable[[], T]) -> T:
+    try:
+        return call()
+    except Exception as error:
+        raise _Halt(error) from error
+
+
+def _examples(request: Request, scorer: Scorer) -> list[_Example]:
+    """One for each input, in an order that has nothing to do with time or source."""
+    rewards: dict[str, float] = {}
+    for reward in request.rewards:
+        rewards[reward.experience] = (
+            rewards.get(reward.experience, 0) + reward.value * reward.weight
+        )
+    examples: dict[str, _Example] = {}
+    for row in request.experiences:
+        was_good = row.kind == FeedbackKind.POSITIVE or rewards.get(row.id, 0) > 0
+        if expected := row.expected or (row.output if was_good else ""):
+            with suppress(ValueError):
+                check_expectation(scorer, expected)
+                case = Case(input=row.input, expected=expected, scorer=scorer)
+                feedback = as_text(row.feedback) if row.feedback else ""
+                examples.setdefault(input_digest(row.input), _Example(case, feedback))
+    return [examples[digest] for digest in sorted(examples)]
+
+
+def editable_place(content: Any) -> str | int | None:
+    """The key or index of the text to improve; None when the content is that text."""
+    if isinstance(content, str):
+        return None
+    if key := template_key(content):
+        return key
+    match content:
+        case [{"content": str()}, *_]:
+            return 0
+    raise InvalidInput('GEPA improves text, a {"template": ...} object or a list of messages.')
+
+
+class _Search:
+    """GEPA's adapter. It keeps its own scores, which outlive a halt in mid-step."""
+
+    propose_new_texts = None
+
+    def __init__(self, baseline: Version, validation: list[_Example], context: RunContext) -> None:
+        self._baseline, self._validation, self._context = baseline, validation, context
+        self._place, content = editable_place(baseline.content), baseline.content
+        held = content if self._place is None else content[self._place]
+        self.seed: str = held["content"] if self._place == 0 else held
+        self._needed = variables_in(self.seed)
+        self.validated: dict[str, float] = {}
+        self._calls = 0
+
+    def content_with(self, text: str) -> Any:
+        content = self._baseline.content
+        if self._place is None:
+            return text
+        if self._place == 0:
+            return [{**content[0], "content": text}, *content[1:]]
+        return {**content, self._place: text}
+
+    def _spend(self) -> None:
+        self._calls += 1
+        if self._calls > (budget := self._context.run.max_model_calls):
+            raise BudgetSpent
+        self._context.progress(self._calls, budget)
+
+    def _run(self, text: str, example: _Example) -> CaseResult:
+        if variables_in(text) != self._needed:
+            return CaseResult("", passed=False, error="The prompt changed its placeholders.")
+        self._spend()
+        version = Version(self.content_with(text), "search", self._baseline.target)
+        respond = responder(self._context.run.target, version, self._context)
+        return run_case(respond, example.case, self._context)
+
+    def evaluate(
+        self, batch: list[_Example], candidate: dict[str, str], capture_traces: bool = False
+    ) -> Any:
+        from gepa import EvaluationBatch
+
+        text = candidate[COMPONENT]
+        results = _or_halt(lambda: [self._run(text, example) for example in batch])
+        scores = [result.points for result in results]
+        if list(map(id, batch)) == list(map(id, self._validation)):
+            self.validated[text] = fmean(scores)
+        return EvaluationBatch(results, scores, list(zip(batch, results, strict=True)))
+
+    def make_reflective_dataset(
+        self, candidate: dict[str, str], eval_batch: Any, components_to_update: list[str]
+    ) -> Mapping[str, Sequence[Mapping[str, str]]]:
+        return {COMPONENT: [self._lesson(*trace) for trace in eval_batch.trajectories]}
+
+    def _lesson(self, example: _Example, result: CaseResult) -> dict[str, str]:
+        verdict = "Right." if result.succeeded else f"Wrong. Expected: {example.case.expected}"
+        keep = f"Keep {placeholders(self._needed)} as written." if self._needed else ""
+        feedback = " ".join(filter(None, [verdict, result.error, example.feedback, keep]))
+        return {
+            "Inputs": example.case.input,
+            "Generated Outputs": result.output,
+            "Feedback": feedback,
+        }
+
+    def reflect(self, prompt: str | list[dict[str, Any]]) -> str:
+        _or_halt(self._spend)
+        return _or_halt(lambda: self._context.complete(as_text(prompt)))
+
+    def log(self, message: str) -> None:
+        """GEPA's log quotes prompts and inputs, so it is dropped."""
+
+
+def optimize_prompt(request: Request, context: RunContext) -> list[Any]:
+    import gepa
+
+    assert request.baseline
+    budget = context.run.max_model_calls
+    examples = _examples(request, PromptOptions.model_validate(request.metadata).scorer)
+    if len(examples) < MIN_EXAMPLES:
+        raise InvalidInput(
+            f"GEPA needs {MIN_EXAMPLES} experiences outside the suite that have an expected "
+            f"output or a positive reward; there are {len(examples)}."
+        )
+    # Each improvement costs one pass over these, so they must leave room for several.
+    held = min(len(examples) // 2, budget // 8)
+    search = _Search(request.baseline, examples[:held], context)
+    try:
+        gepa.optimize(
+            {COMPONENT: search.seed},
+            examples[held:],
+            examples[:held],
+            adapter=search,
+            reflection_lm=search.reflect,
+            max_metric_calls=budget,
+            logger=search,
+        )
+    except _Halt as halt:
+        if not isinstance(halt.cause, BudgetSpent) or not search.validated:
+            raise halt.cause from None
+    scores = search.validated
+    better = [text for text in scores if scores[text] > scores[search.seed]]
+    return [search.content_with(text) for text in sorted(better, key=lambda text: -scores[text])]

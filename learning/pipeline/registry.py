@@ -1,0 +1,127 @@
+"""Immutable versions, and which of them is active."""
+
+import hashlib
+import json
+from typing import Any
+
+from django.db.models import QuerySet
+
+from learning import audit
+from learning.access import Actor, locked, refuse_agent_token, require_role
+from learning.errors import Conflict, InvalidInput, NotFound, TooLarge
+from learning.models import Project, Role
+from learning.pipeline.limits import MAX_ARTIFACT_BYTES
+from learning.pipeline.models import Activation, Artifact, Target
+from learning.pipeline.promotion import Version, canonical
+from learning.pipeline.rows import storable
+from learning.pipeline.targets import ensure_target, is_name, require_name
+
+
+def active_artifact(target: Target) -> Artifact | None:
+    return target.artifact_set.filter(state=Artifact.State.ACTIVE).first()
+
+
+def find_artifact(target: Target, version: str) -> Artifact | None:
+    return target.artifact_set.filter(version=version).first() if is_name(version) else None
+
+
+def get_artifact(target: Target, version: str) -> Artifact:
+    artifact = find_artifact(target, version)
+    if artifact is None:
+        raise NotFound(f"{target.name} has no such version.")
+    return artifact
+
+
+def as_version(artifact: Artifact, target: Target) -> Version:
+    return Version(artifact.content, artifact.version, target.name)
+
+
+def stage_version(
+    actor: Actor, project: Project, version: Version, kind: str | None = None
+) -> tuple[Artifact, bool]:
+    """The artifact, and whether it is new. A first version creates its target."""
+    refuse_agent_token(actor)
+    with locked(project) as project:
+        require_role(actor, project, Role.MEMBER)
+        return stage(actor, ensure_target(actor, project, version.target, kind), version)
+
+
+def stage(
+    actor: Actor, target: Target, version: Version, optimizer: str = ""
+) -> tuple[Artifact, bool]:
+    """Call it under the project's lock."""
+    require_name(version.version, "version")
+    content_json = _serialised(version.content)
+    digest = hashlib.sha256(canonical(version.content).encode()).hexdigest()
+    if staged := find_artifact(target, version.version):
+        if staged.digest != digest:
+            raise Conflict(f"Version {staged} already holds other content. Use a new version.")
+        return staged, False
+    parent = find_artifact(target, version.parent) if version.parent else active_artifact(target)
+    if version.parent and parent is None:
+        raise InvalidInput(f"The parent is not a version of {target.name}.")
+    artifact = Artifact.objects.create(
+        project=target.project,
+        target=target,
+        version=version.version,
+        content_json=content_json,
+        digest=digest,
+        parent=parent,
+        author=actor.user,
+        optimizer=optimizer,
+    )
+    audit.record(actor, target.project, artifact, "version staged", to_state=artifact.version)
+    return artifact, True
+
+
+def _serialised(content: Any) -> str:
+    if content is None:
+        raise InvalidInput("A version needs content.")
+    try:
+        text = json.dumps(storable(content), ensure_ascii=False)
+    except (ValueError, TypeError) as error:
+        raise InvalidInput(f"content: {error}.") from None
+    if len(text.encode()) > MAX_ARTIFACT_BYTES:
+        raise TooLarge(f"A version's content is at most {MAX_ARTIFACT_BYTES:,} bytes as JSON.")
+    return text
+
+
+def make_active(
+    actor: Actor, target: Target, artifact: Artifact, reason: str, *, is_rollback: bool = False
+) -> None:
+    """The one place where the active version changes. Call it under the project's lock."""
+    previous = active_artifact(target)
+    if previous:
+        previous.state = Artifact.State.ROLLED_BACK if is_rollback else Artifact.State.SUPERSEDED
+        previous.save(update_fields=["state"])
+    artifact.state = Artifact.State.ACTIVE
+    artifact.save(update_fields=["state"])
+    Activation.objects.create(
+        project=target.project,
+        target=target,
+        artifact=artifact,
+        previous=previous,
+        is_rollback=is_rollback,
+        person=actor.user,
+        reason=reason,
+    )
+    audit.record(
+        actor,
+        target.project,
+        target,
+        "rolled back" if is_rollback else "version activated",
+        from_state=previous.version if previous else "",
+        to_state=artifact.version,
+        reason=reason,
+    )
+
+
+def lineage(target: Target) -> QuerySet[Artifact]:
+    """Newest first, and without their contents, which can be large."""
+    rows = target.artifact_set.select_related("parent", "author")
+    return rows.defer("content_json", "parent__content_json").order_by("-pk")
+
+
+def history(target: Target) -> QuerySet[Activation]:
+    rows = target.activation_set.select_related("artifact", "previous", "person")
+    return rows.defer("artifact__content_json", "previous__content_json").order_by("-pk")

@@ -1,0 +1,259 @@
+"""The one road by which a version goes live, and the way back.
+
+Functions that take a `Candidate` are called under the project's lock.
+"""
+
+from dataclasses import asdict
+from typing import Any
+
+from django.urls import reverse
+from django.utils import timezone
+
+from learning import approvals, audit
+from learning.access import SYSTEM, Actor, require_signed_in
+from learning.errors import Conflict, InvalidInput, NotFound
+from learning.jobs import enqueue
+from learning.models import Mode, Role, strictest
+from learning.pipeline.limits import MAX_DEADLINE_SECONDS
+from learning.pipeline.models import Artifact, Candidate, Deployment, Run, Target
+from learning.pipeline.promotion import Policy, variable_objection
+from learning.pipeline.registry import active_artifact, get_artifact, make_active
+from learning.pipeline.targets import locked_target, policy_of, require_editor, suite_batches
+from learning.pipeline.vocabulary import RunState, Status
+
+UNEVALUATED = "Unevaluated: the target has no suite."
+
+
+def set_status(actor: Actor, candidate: Candidate, status: Status, reason: str = "") -> None:
+    audit.record(
+        actor,
+        candidate.project,
+        candidate,
+        "candidate status changed",
+        from_state=candidate.status,
+        to_state=status,
+        # A failed evaluation's reason can quote a case, and cases can be erased.
+        reason="" if status == Status.EVALUATION_FAILED else reason,
+    )
+    candidate.status, candidate.reason = status, reason
+    candidate.save()
+
+
+def submit_version(actor: Actor, artifact: Artifact) -> Candidate | None:
+    """Sends a staged version down the road. None means that it is active already."""
+    with locked_target(artifact.target) as target:
+        require_editor(actor, target)
+        artifact = target.artifact_set.get(pk=artifact.pk)
+        if artifact.state == Artifact.State.ACTIVE:
+            return None
+        refuse_stage_only(target)
+        return _under_way(artifact) or _submit(actor, target, artifact, target.mode)
+
+
+def refuse_stage_only(target: Target) -> None:
+    if target.mode == Mode.STAGE_ONLY:
+        raise Conflict(f"{target.name} is under stage_only, where no version goes live.")
+
+
+def _under_way(artifact: Artifact) -> Candidate | None:
+    latest = artifact.candidate_set.order_by("-pk")
+    waiting = latest.filter(status__in=[Status.PROPOSED, Status.APPROVAL_REQUIRED]).first()
+    return waiting or latest.filter(deployment__state=Deployment.State.PENDING).first()
+
+
+def _submit(actor: Actor, target: Target, artifact: Artifact, mode: Mode) -> Candidate:
+    if suite_batches(target):
+        run = new_run(actor, target, mode, deadline_seconds=MAX_DEADLINE_SECONDS, has_proposed=True)
+        queue_run(run)
+        return add_candidate(run, artifact)
+    now, baseline, policy = timezone.now(), active_artifact(target), policy_of(target)
+    run = new_run(
+        actor,
+        target,
+        mode,
+        baseline=baseline,
+        policy=asdict(policy),
+        state=RunState.FINISHED,
+        stop_reason=UNEVALUATED,
+        deadline_seconds=0,
+        started_at=now,
+        finished_at=now,
+    )
+    objection = variable_objection(policy, baseline and baseline.content, artifact.content)
+    if artifact.optimizer:
+        objection = "An optimizer's candidate never skips the gate, and the target has no suite."
+    if objection:
+        return add_candidate(run, artifact, status=Status.REJECTED, reason=objection)
+    candidate = add_candidate(run, artifact, status=Status.ACCEPTED, reason=UNEVALUATED)
+    _pass_on(actor, candidate, mode)
+    return candidate
+
+
+def new_run(actor: Actor, target: Target, mode: Mode, **fields: Any) -> Run:
+    project = target.project
+    run = Run.objects.create(
+        project=project, target=target, person=actor.user, activation_mode=mode, **fields
+    )
+    audit.record(actor, project, run, "run started", reason=run.optimizer)
+    return run
+
+
+def add_candidate(run: Run, artifact: Artifact, **fields: Any) -> Candidate:
+    return Candidate.objects.create(
+        project=run.project, target=run.target, run=run, artifact=artifact, **fields
+    )
+
+
+def queue_run(run: Run) -> None:
+    # A run ends by coming back here, so one of the two modules must import the other late.
+    from learning.pipeline.execution import execute_run
+
+    enqueue(execute_run, run.pk, run.project)
+
+
+def promote(candidate: Candidate) -> None:
+    """Takes a run's winner as far as the mode allows."""
+    mode = strictest(candidate.target.mode, candidate.run.activation_mode)
+    if _is_current(candidate):
+        _pass_on(SYSTEM, candidate, mode)
+    else:
+        _judge_again(candidate, mode)
+
+
+def _pass_on(actor: Actor, candidate: Candidate, mode: Mode) -> None:
+    if mode == Mode.TRUSTED_AUTOMATIC:
+        activate(actor, candidate)
+    elif mode == Mode.REQUIRE_APPROVAL:
+        for earlier in candidate.artifact.candidate_set.filter(status=Status.APPROVAL_REQUIRED):
+            set_status(SYSTEM, earlier, Status.NOT_SELECTED, "It was judged again since.")
+        set_status(actor, candidate, Status.APPROVAL_REQUIRED, candidate.reason)
+        approvals.request_approval(candidate.project, candidate.artifact)
+
+
+def _is_current(candidate: Candidate) -> bool:
+    """Whether its evidence still speaks of today's baseline, suite and policy."""
+    run, target = candidate.run, candidate.target
+    active = active_artifact(target)
+    return (
+        run.baseline_id == (active.pk if active else None)
+        and run.suite == suite_batches(target)
+        and not Policy(**run.policy).looser_than(policy_of(target))
+    )
+
+
+def _judge_again(candidate: Candidate, mode: Mode) -> None:
+    artifact = candidate.target.artifact_set.get(pk=candidate.artifact_id)
+    if artifact.state == Artifact.State.ACTIVE:
+        set_status(SYSTEM, candidate, Status.NOT_SELECTED, "It is active already.")
+    else:
+        moved = "The active version, the suite or the policy changed, so it is judged again."
+        set_status(SYSTEM, candidate, Status.NOT_SELECTED, moved)
+        _submit(Actor(candidate.run.person, SYSTEM.via), candidate.target, artifact, mode)
+    settle_approval(artifact)
+
+
+def rejudge_waiting(target: Target) -> None:
+    """No admin is left to approve on evidence that has gone stale."""
+    for candidate in target.candidate_set.filter(status=Status.APPROVAL_REQUIRED):
+        if not _is_current(candidate):
+            # What waited for a person still does, whatever the mode has become.
+            _judge_again(candidate, Mode.REQUIRE_APPROVAL)
+
+
+def settle_approval(artifact: Artifact) -> None:
+    """Brings an open approval up to date, or withdraws it if nothing is left to decide."""
+    if approvals.open_approval(artifact) is None:
+        return
+    if _under_way(artifact):
+        approvals.request_approval(artifact.project, artifact)
+    else:
+        approvals.withdraw_approval(artifact, artifact.candidate_set.latest("pk").reason)
+
+
+def next_page(candidate: Candidate) -> str:
+    """Where a person decides on it, or else follows it."""
+    approval = approvals.open_approval(candidate.artifact)
+    if approval and candidate.status == Status.APPROVAL_REQUIRED:
+        return reverse("approval", args=[approval.pk])
+    return candidate.run.get_absolute_url()
+
+
+def pending_deployment(target: Target) -> Deployment | None:
+    return target.deployment_set.filter(state=Deployment.State.PENDING).first()
+
+
+def activate(actor: Actor, candidate: Candidate) -> None:
+    """Changes the registry at once or, with a webhook, when that has taken the version."""
+    target = candidate.target
+    if not target.deployment_url:
+        go_live(actor, candidate)
+        return
+    pending = pending_deployment(target)
+    if pending and pending.candidate_id:
+        raise Conflict(f"Version {pending.artifact} is being deployed. Try again in a moment.")
+    approver = actor.user if candidate.status == Status.APPROVAL_REQUIRED else None
+    set_status(actor, candidate, Status.ACCEPTED, "It is being deployed.")
+    _send(target, artifact=candidate.artifact, candidate=candidate, approver=approver)
+
+
+def go_live(actor: Actor, candidate: Candidate) -> None:
+    reason = (
+        UNEVALUATED if candidate.score is None else f"Passed the gate in run {candidate.run_id}."
+    )
+    set_status(actor, candidate, Status.ACTIVATED, reason)
+    make_active(actor, candidate.target, candidate.artifact, reason)
+    rejudge_waiting(candidate.target)
+
+
+def _send(target: Target, **fields: Any) -> None:
+    from learning.pipeline.deployments import deploy_version
+
+    if pending := pending_deployment(target):
+        pending.state = Deployment.State.SUPERSEDED
+        pending.save(update_fields=["state"])
+        if pending.candidate:
+            overtaken = "A rollback or a change of webhook overtook its deployment."
+            set_status(SYSTEM, pending.candidate, Status.ACTIVATION_FAILED, overtaken)
+    if target.deployment_url:
+        deployment = Deployment.objects.create(project=target.project, target=target, **fields)
+        enqueue(deploy_version, deployment.pk, target.project)
+
+
+def restate(target: Target) -> None:
+    """Tells the webhook what the registry holds, again and again until it agrees."""
+    _send(target, artifact=active_artifact(target))
+
+
+def roll_back(
+    actor: Actor, target: Target, *, version: str = "", token: str = "", reason: str = ""
+) -> None:
+    """Goes back to a version that was active before, named itself or by a rollback token."""
+    if len(reason) > approvals.MAX_REASON:
+        raise InvalidInput(f"A reason is at most {approvals.MAX_REASON:,} characters.")
+    with locked_target(target) as target:
+        require_editor(actor, target, Role.ADMIN)
+        if target.mode != Mode.TRUSTED_AUTOMATIC:
+            require_signed_in(actor, "roll back outside trusted_automatic")
+        if bool(version) == bool(token):
+            raise InvalidInput("Name either the version to go back to, or a rollback token.")
+        artifact = get_artifact(target, version) if version else _undone_by(target, token)
+        if artifact.state == Artifact.State.STAGED:
+            raise Conflict(f"Version {artifact} was never active, so this is no rollback.")
+        if artifact.state == Artifact.State.ACTIVE:
+            if (pending := pending_deployment(target)) and pending.candidate_id:
+                restate(target)
+            return
+        make_active(actor, target, artifact, reason.strip(), is_rollback=True)
+        restate(target)
+        rejudge_waiting(target)
+
+
+def _undone_by(target: Target, token: str) -> Artifact:
+    activation = target.activation_set.filter(rollback_token=token).first()
+    if activation is None:
+        raise NotFound(f"This is not a rollback token of {target.name}.")
+    if activation.previous is None:
+        raise Conflict("No version was active before that one.")
+    if Artifact.State.ACTIVE not in (activation.artifact.state, activation.previous.state):
+        raise Conflict("Another version has gone live since. Name the version to go back to.")
+    return activation.previous

@@ -1,0 +1,267 @@
+"""The loop from optimizer to activation, with plain functions at each step and no Django."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from copy import deepcopy
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from itertools import islice
+from typing import Any, Literal
+
+from learning.errors import GeneTreeError, InvalidInput
+from learning.pipeline.context import Context, FailureMode, Observer, Observers, Stopped
+from learning.pipeline.promotion import (
+    Assessment,
+    CaseResult,
+    Policy,
+    Selector,
+    Version,
+    canonical,
+    compare,
+    content_objection,
+    objections,
+    select_best,
+)
+from learning.pipeline.vocabulary import RunState, Status
+
+# An optimizer may be a generator that never ends, so its surplus is counted only this far.
+MAX_COUNTED_SURPLUS = 100
+NOTHING_PROPOSED = "The optimizer found nothing better than the active version."
+
+
+@dataclass(frozen=True)
+class ExperienceRecord:
+    target: str
+    input: str
+    output: str = ""
+    expected: str = ""
+    kind: str = "outcome"
+    id: str = ""
+    feedback: Mapping[str, Any] = field(default_factory=dict)
+    trajectory: Sequence[Any] = ()
+    source: str = ""
+    source_run: str = ""
+    metadata: Mapping[str, Any] = field(default_factory=dict)
+    time: datetime | None = None
+
+
+@dataclass(frozen=True)
+class RewardRecord:
+    target: str
+    value: float
+    weight: float = 1
+    experience: str = ""
+    components: Mapping[str, float] = field(default_factory=dict)
+    objective: str = ""
+    source: str = ""
+    provenance: Mapping[str, Any] = field(default_factory=dict)
+    time: datetime | None = None
+
+
+@dataclass(frozen=True)
+class Request:
+    """All that an optimizer is told. Experiences and rewards come newest first."""
+
+    target: str
+    baseline: Version | None = None
+    experiences: Sequence[ExperienceRecord] = ()
+    rewards: Sequence[RewardRecord] = ()
+    max_candidates: int = 3
+    metadata: Mapping[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class ActivationResult:
+    active: str = ""
+    previous: str = ""
+    rollback_token: str = ""
+    error: str = ""
+
+
+Optimizer = Callable[[Request, Context], Iterable[Any]]
+Evaluator = Callable[[Version, Context], Iterable[CaseResult]]
+Activator = Callable[[Version, Context], ActivationResult]
+Approver = Callable[[Assessment, Context], bool | None]
+
+
+def cause_of(error: Exception) -> str:
+    return str(error) if isinstance(error, GeneTreeError) else f"{type(error).__name__}: {error}"
+
+
+def propose(optimizer: Optimizer, request: Request, context: Context) -> tuple[list[Version], int]:
+    """The optimizer's candidates within its budget, and how many more it offered."""
+    scoped = replace(
+        request,
+        baseline=deepcopy(request.baseline),
+        experiences=[row for row in request.experiences if row.target == request.target],
+        rewards=[row for row in request.rewards if row.target == request.target],
+    )
+
+    def collect() -> tuple[list[Version], int]:
+        returned = optimizer(scoped, context)
+        if isinstance(returned, str | Mapping | Version):
+            raise InvalidInput("An optimizer returns a list of candidates, or yields them.")
+        offers = iter(returned)
+        within = islice(offers, request.max_candidates)
+        kept = [completed(offer, request.target, request.baseline) for offer in within]
+        return kept, sum(1 for _ in islice(offers, MAX_COUNTED_SURPLUS))
+
+    context.begin("Optimizing")
+    return context.call(collect)
+
+
+def completed(offer: Any, target: str, baseline: Version | None) -> Version:
+    version = offer if isinstance(offer, Version) else Version(offer)
+    if version.target not in ("", target):
+        raise InvalidInput(f"The optimizer proposed a version of {version.target} instead.")
+    digest = hashlib.sha256(canonical(version.content).encode()).hexdigest()
+    return Version(
+        content=deepcopy(version.content),
+        version=version.version or f"auto-{digest[:10]}",
+        target=target,
+        parent=version.parent or (baseline.version if baseline else ""),
+    )
+
+
+class Gate:
+    """Judges candidates against one baseline, which it evaluates once."""
+
+    def __init__(
+        self, evaluator: Evaluator, baseline: Version | None, policy: Policy, context: Context
+    ) -> None:
+        self._evaluator, self._baseline = evaluator, baseline
+        self._policy, self._context = policy, context
+        self._baseline_results: list[CaseResult] | None = None if baseline else []
+
+    def assess(self, version: Version) -> Assessment:
+        if objection := content_objection(self._policy, self._baseline, version):
+            return Assessment(version, Status.REJECTED, objection)
+        try:
+            if self._baseline and self._baseline_results is None:
+                self._baseline_results = self._evaluate(self._baseline)
+            found = compare(self._baseline_results or [], self._evaluate(version))
+        except Exception as error:
+            return Assessment(version, Status.EVALUATION_FAILED, cause_of(error))
+        reason = " ".join(objections(self._policy, found))
+        return Assessment(version, Status.REJECTED if reason else Status.ACCEPTED, reason, found)
+
+    def _evaluate(self, version: Version) -> list[CaseResult]:
+        self._context.begin(f"Evaluating {version.version}")
+        return self._context.call(lambda: list(self._evaluator(deepcopy(version), self._context)))
+
+
+def conclusion(verdicts: Sequence[tuple[str, str]]) -> tuple[RunState, str]:
+    """How a run that was not stopped ends, from each candidate's status and reason."""
+    if not verdicts:
+        return RunState.FINISHED, NOTHING_PROPOSED
+    if all(status == Status.EVALUATION_FAILED for status, _ in verdicts):
+        return RunState.FAILED, verdicts[0][1]
+    return RunState.FINISHED, "Every candidate was judged."
+
+
+@dataclass
+class Report:
+    state: RunState = RunState.RUNNING
+    stop_reason: str = ""
+    candidates: list[Assessment] = field(default_factory=list)
+    activation: ActivationResult | None = None
+    surplus: int = 0
+    detached: int = 0
+    observer_failures: int = 0
+    cost: float = 0
+
+    @property
+    def counts(self) -> Counter[Status]:
+        return Counter(candidate.status for candidate in self.candidates)
+
+
+@dataclass
+class Runner:
+    """The approver answers True, False, or None for "not yet"."""
+
+    optimizer: Optimizer
+    evaluator: Evaluator
+    activator: Activator | None = None
+    approver: Approver | None = None
+    policy: Policy = field(default_factory=Policy)
+    activation_mode: Literal["stage_only", "require_approval", "trusted_automatic"] = "stage_only"
+    selector: Selector = select_best
+    observers: Sequence[Observer] = ()
+    telemetry_failure_mode: FailureMode = "isolate"
+
+    def run(self, request: Request, context: Context | None = None) -> Report:
+        self._require_able_to_activate()
+        context, report = context or Context(), Report()
+        observers = Observers(self.observers, self.telemetry_failure_mode)
+        observers.tell("run_started", request.target)
+        try:
+            self._work(request, context, report)
+        except Stopped as stop:
+            report.state, report.stop_reason = stop.state, str(stop)
+            for candidate in report.candidates:
+                if candidate.status in (Status.PROPOSED, Status.APPROVAL_REQUIRED):
+                    candidate.status = Status(stop.state)
+        except Exception as error:
+            report.state, report.stop_reason = RunState.FAILED, cause_of(error)
+        for judged in report.candidates:
+            version, status = judged.version.version, judged.status
+            observers.tell("candidate_judged", request.target, version=version, status=status)
+        observers.tell("run_ended", request.target, state=report.state)
+        report.detached, report.cost = context.detached, context.cost
+        report.observer_failures = observers.failures
+        return report
+
+    def _require_able_to_activate(self) -> None:
+        needs = {
+            "stage_only": [],
+            "require_approval": ["activator", "approver"],
+            "trusted_automatic": ["activator"],
+        }
+        if self.activation_mode not in needs:
+            raise InvalidInput(f"activation_mode is one of {', '.join(needs)}.")
+        for part in needs[self.activation_mode]:
+            if getattr(self, part) is None:
+                raise InvalidInput(f"A run under {self.activation_mode} needs an {part}.")
+
+    def _work(self, request: Request, context: Context, report: Report) -> None:
+        versions, report.surplus = propose(self.optimizer, request, context)
+        report.candidates = [Assessment(version) for version in versions]
+        gate = Gate(self.evaluator, request.baseline, self.policy, context)
+        for place, version in enumerate(versions):
+            report.candidates[place] = gate.assess(version)
+        accepted = [each for each in report.candidates if each.status == Status.ACCEPTED]
+        if accepted and self.activation_mode != "stage_only":
+            report.activation = self._promote(self._select(accepted, context), context)
+        verdicts = [(each.status, each.reason) for each in report.candidates]
+        report.state, report.stop_reason = conclusion(verdicts)
+
+    def _select(self, accepted: list[Assessment], context: Context) -> Assessment:
+        winner = context.call(lambda: self.selector(list(accepted)))
+        if not any(winner is each for each in accepted):
+            raise InvalidInput("A selector returns one of the accepted candidates.")
+        for each in accepted:
+            if each is not winner:
+                each.status = Status.NOT_SELECTED
+        return winner
+
+    def _promote(self, winner: Assessment, context: Context) -> ActivationResult | None:
+        activator, approver = self.activator, self.approver
+        assert activator
+        if approver and self.activation_mode == "require_approval":
+            winner.status = Status.APPROVAL_REQUIRED
+            answer = context.call(lambda: approver(winner, context))
+            if answer is not True:
+                winner.status = Status.APPROVAL_DENIED if answer is False else winner.status
+                return None
+        try:
+            result = context.call(lambda: activator(winner.version, context))
+        except Stopped as stop:
+            winner.status = Status(stop.state)
+            winner.reason = "It stopped during activation: check what the activator left live."
+            raise
+        except Exception as error:
+            result = ActivationResult(error=cause_of(error))
+        winner.status = Status.ACTIVATION_FAILED if result.error else Status.ACTIVATED
+        winner.reason = result.error
+        return result

@@ -1,0 +1,82 @@
+"""What the pages of one target have in common."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import wraps
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse
+from django.http.response import HttpResponseBase
+from django.views.decorators.http import require_http_methods
+
+from learning.access import Actor, role_of
+from learning.models import Role
+from learning.pipeline.models import Target
+from learning.pipeline.targets import GENES_TARGET, get_target, require_editor
+from learning.views.pages import render_page
+
+TABS = {
+    "Overview": "",
+    "Experiences": "experiences/",
+    "Rewards": "rewards/",
+    "Suite": "suite/",
+    "Runs": "runs/",
+    "Imports": "imports/",
+    "Settings": "settings/",
+}
+View = Callable[..., HttpResponseBase]
+
+
+@dataclass(frozen=True)
+class Visit:
+    request: HttpRequest
+    actor: Actor
+    target: Target
+
+    @property
+    def is_post(self) -> bool:
+        return self.request.method == "POST"
+
+    def form(self) -> dict[str, str]:
+        """The filled-in fields, with the line breaks that the person typed."""
+        fields = ((name, str(text)) for name, text in self.request.POST.items() if text)
+        bookkeeping = ("csrfmiddlewaretoken", "action")
+        return {
+            name: text.replace("\r\n", "\n") for name, text in fields if name not in bookkeeping
+        }
+
+    def url(self, path: str = "") -> str:
+        return self.target.get_absolute_url() + path
+
+    def render(self, template: str, tab: str, context: Mapping[str, Any]) -> HttpResponse:
+        role = role_of(self.actor, self.target.project) or Role.VIEWER
+        is_genes = self.target.name == GENES_TARGET
+        shared = {
+            "project": self.target.project,
+            "target": self.target,
+            "target_url": self.url(),
+            "tabs_of_target": {} if is_genes else TABS,
+            "tab": tab,
+            "is_member": role >= Role.MEMBER and not is_genes,
+            "is_admin": role >= Role.ADMIN and not is_genes,
+        }
+        page = f"pipeline/{template}.html"
+        return render_page(self.request, page, {**shared, **context}, fragments=["status"])
+
+
+def target_page(*methods: str, to_post: Role = Role.MEMBER) -> Callable[[View], View]:
+    """Gives the view a `Visit`, with the role checked before any form is read."""
+
+    def decorate(view: View) -> View:
+        @require_http_methods(list(methods))
+        @wraps(view)
+        def page(request: HttpRequest, slug: str, name: str, **path: Any) -> HttpResponseBase:
+            actor = Actor.of(request)
+            visit = Visit(request, actor, get_target(actor, slug, name))
+            if visit.is_post:
+                require_editor(actor, visit.target, to_post)
+            return view(visit, **path)
+
+        return page
+
+    return decorate

@@ -1,0 +1,173 @@
+"""A target with shortcuts, and a loopback service that stands for the user's own."""
+
+import io
+import json
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from django.db import connection
+from django.utils import timezone
+
+from learning import approvals
+from learning.models import Approval, Job
+from learning.pipeline import configuration, imports
+from learning.pipeline.columns import ImportOptions
+from learning.pipeline.models import Target
+from learning.pipeline.vocabulary import Ledger
+from tests.support.cast import settle
+
+
+def ok(response, status=200):
+    assert response.status_code == status, response.content
+    return response.json() if response.content else None
+
+
+def at_once(*calls):
+    start = threading.Barrier(len(calls))
+
+    def run(call):
+        with closing(connection):
+            start.wait()
+            return call()
+
+    with ThreadPoolExecutor(len(calls)) as pool:
+        return list(pool.map(run, calls))
+
+
+def retry_now():
+    Job.objects.update(due_at=timezone.now())
+    settle()
+
+
+class Bench:
+    """One target of the cast's project, driven through the API by its admin."""
+
+    def __init__(self, cast, name="support", kind="prompt"):
+        self.cast, self.name, self.kind, self.api = cast, name, kind, cast.admin.api
+        self.path = f"targets/{name}"
+        self.page = f"/p/{cast.project.slug}/targets/{name}/"
+        ok(self.api.post("targets", {"name": name, "kind": kind}), 201)
+
+    @property
+    def target(self):
+        return Target.objects.get(project=self.cast.project, name=self.name)
+
+    def get(self, path, **query):
+        return ok(self.api.get(f"{self.path}/{path}", **query))
+
+    def items(self, path, **query):
+        return self.get(path, **query)["items"]
+
+    def post(self, path, body=None, api=None):
+        return (api or self.api).post(f"{self.path}/{path}", body)
+
+    def stage(self, version, content=None, api=None, **more):
+        body = {"version": version, "kind": self.kind, "content": content or f"{version} {{{{q}}}}"}
+        return self.post("versions", body | more, api)
+
+    def activate(self, version, api=None):
+        return self.post(f"versions/{version}/activate", api=api)
+
+    def active(self):
+        return self.api.get(f"{self.path}/active").json().get("version")
+
+    def states(self):
+        return {row["version"]: row["state"] for row in self.items("versions")}
+
+    def approval(self, version=None):
+        waiting = Approval.objects.filter(state="open", subject_kind="artifact")
+        return waiting.get(**({"revision": version} if version else {}))
+
+    def approve(self, version=None, by=None):
+        approval = self.approval(version)
+        seen = approvals.Basis(approval.revision, approval.baseline)
+        approvals.approve((by or self.cast.admin).actor, approval, seen)
+        settle()
+
+    def release(self, version, content=None):
+        ok(self.stage(version, content), 201)
+        self.activate(version)
+        settle()
+        if self.active() != version:
+            self.approve(version)
+        assert self.active() == version
+
+    def configure(self, **changes):
+        changes = configuration.Changes(**changes)
+        return configuration.configure_target(self.cast.admin.actor, self.target, changes)
+
+    def add_cases(self, pairs, scorer="exact"):
+        cases = [{"input": text, "expected": want, "scorer": scorer} for text, want in pairs]
+        return ok(self.post("suite", {"cases": cases}), 201)["added"]
+
+    def correct(self, pairs):
+        rows = [{"input": text, "expected": expected} for text, expected in pairs]
+        ok(self.post("entries", {"experiences": rows}), 201)
+
+    def start(self, **order):
+        return ok(self.post("runs", order), 202)["id"]
+
+    def run(self, **order):
+        run_id = self.start(**order)
+        settle()
+        return self.get(f"runs/{run_id}")
+
+    def offer(self, *contents, **order):
+        return self.run(candidates=[{"content": content} for content in contents], **order)
+
+    def begin_import(self, data, ledger="experiences", **options):
+        file = io.BytesIO(data.encode() if isinstance(data, str) else data)
+        actor, options = self.cast.admin.actor, ImportOptions(**options)
+        return imports.import_file(actor, self.target, Ledger(ledger), file, "file", options)
+
+    def load(self, data, ledger="experiences", **options):
+        batch = self.begin_import(data, ledger, **options)
+        settle()
+        batch.refresh_from_db()
+        return batch
+
+    def export(self, ledger, form):
+        response = self.api.get(f"{self.path}/export", ledger=ledger, format=form)
+        return b"".join(response.streaming_content)
+
+
+class Service:
+    """`answer(body)` gives a status and a JSON value."""
+
+    def __init__(self):
+        self.requests = []
+        self.answer = lambda body: (200, {})
+        self._http = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
+        self._http.service = self
+        self.url = f"http://127.0.0.1:{self._http.server_port}"
+        threading.Thread(target=self._http.serve_forever, args=[0.01], daemon=True).start()
+
+    @property
+    def bodies(self):
+        return [json.loads(payload) for _, payload in self.requests]
+
+    def close(self):
+        self._http.shutdown()
+        self._http.server_close()
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def do_POST(self):
+        payload = self.rfile.read(int(self.headers["Content-Length"]))
+        self.server.service.requests.append((self.headers, payload))
+        status, answer = self.server.service.answer(json.loads(payload))
+        data = json.dumps(answer).encode()
+        try:
+            self.send_response(status)
+            self.send_header("Content-Length", str(len(data)))
+            self.send_header("Location", "/elsewhere")
+            self.send_header("Set-Cookie", "visit=1")
+            self.end_headers()
+            self.wfile.write(data)
+        except ConnectionError:
+            pass
+
+    def log_message(self, *_):
+        pass

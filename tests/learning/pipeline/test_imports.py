@@ -1,0 +1,213 @@
+import csv
+import io
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from learning.pipeline import commands, exports, imports, queries
+from learning.pipeline.columns import ImportOptions, read_number, read_time
+from learning.pipeline.models import Experience, Reward, RewardDay, UploadChunk
+from learning.pipeline.reading import RowReader
+from learning.pipeline.vocabulary import Ledger
+from tests.learning.pipeline.support import Bench, ok
+from tests.support.cast import settle
+
+
+def read(data, ledger="experiences", **options):
+    file = io.BytesIO(data.encode() if isinstance(data, str) else data)
+    return [row for _, row in RowReader(file, Ledger(ledger), ImportOptions(**options)).rows()]
+
+
+def numbered(count):
+    return "id,input,reward\n" + "".join(f"e{n},text {n},1\n" for n in range(count))
+
+
+@pytest.fixture
+def small_steps(monkeypatch):
+    monkeypatch.setattr(imports, "ROWS_PER_STEP", 10)
+    monkeypatch.setattr(imports, "CHUNK_BYTES", 200)
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        'input,kind,reward,time\n"Hi, é",negative,-1.5,2026-03-14\n',
+        '\ufeffInput ,KIND,Reward,Time\r\n\r\n"Hi, é", Negative , −1.5,14 March 2026\r\n,,,\r\n',
+        "sep=;\nFeedback, by week\n\ninput;kind;reward;time;\nHi, é;negative;-1,5;14.03.2026;\n",
+        "text\tfeedback kind\tvalue\tdate\rHi, é\tnegative\t-1.5\t3/14/2026",
+        '{"input": "Hi, é", "kind": "negative", "reward": -1.5, "time": 1773446400, "id": null}\n',
+    ],
+)
+def test_a_file_as_people_save_it_reads_like_a_clean_one(data):
+    [row] = read(data)
+    assert (row.input, row.kind, row.rewards[0].value) == ("Hi, é", "negative", -1.5)
+    assert row.time.isoformat() == "2026-03-14T00:00:00+00:00"
+
+
+@pytest.mark.parametrize(
+    ("data", "message"),
+    [
+        ('input,reward\n"two\nlines",1\nb,lots\n', 'Line 4: reward is "lots"'),
+        ("input,reward\na,NaN\n", "not a finite number"),
+        ("input,reward,weight\na,1,-1\n", "Line 2: weight"),
+        ("input;reward\na;1.234\n", "set the decimal mark"),
+        ("input,time\na,01/02/2026\n", "set the date order"),
+        ("input,time\na,March 2026\n", "not a whole date"),
+        ("input,kind\na,praise\n", "Line 2: kind"),
+        ("input,output\n,b\n", "Line 2: input is empty"),
+        ("input,output\na,b,c\n", "Line 2: The header has 2 columns and this row has 3"),
+        ('input,output\na,b\n"open,c\nd,e\n', "Line 3: A quote is not closed"),
+        ("input,metadata\na,{oops\n", "not valid JSON"),
+        ("id,input\n1,a\n1,b\n", "Line 3: The id 1 is used twice"),
+        ("text,question\na,b\n", "could each be input"),
+        ("Frage,Antwort\na,b\n", 'No column holds input. Name one so, or map it; found "Frage"'),
+        ("input\ncafé\n".encode("cp1252"), "Line 2: This is not utf-8 text"),
+        ('{"input": "a"}\n{"input": \n', "Line 2: This is not valid JSON"),
+        ('{"input": "a", "metadata": ' + '{"a":' * 40 + "1" + "}" * 41, "32 levels"),
+        ('[{"input": "a"}]', "JSON Lines"),
+        ("input\n", "no rows"),
+        pytest.param("input\n" + "x" * 100_001, "100000 characters", id="long cell"),
+        pytest.param("x" * 4_000_001, "A row is at most", id="long row"),
+    ],
+)
+def test_a_bad_file_names_its_line_and_cause(bench, data, message):
+    batch = bench.load(data)
+    assert batch.state == "failed"
+    assert message in batch.note
+    assert not Experience.objects.exists()
+
+
+def test_options_settle_what_is_ambiguous():
+    data = "Frage;Punkte;Tag\ncafé;1.234;01/02/2026\n".encode("cp1252")
+    columns = {"input": "frage", "reward": "Punkte", "time": "Tag"}
+    options = {"encoding": "cp1252", "decimal": ",", "date_order": "dmy"}
+    [row] = read(data, columns=columns, defaults={"source": "crm"}, **options)
+    assert (row.input, row.rewards[0].value, row.time.month, row.source) == ("café", 1234, 2, "crm")
+
+
+def test_a_zone_is_honoured_or_refused():
+    assert read_time("14 Mar 2026 10:00 GMT+1", "").isoformat() == "2026-03-14T10:00:00+01:00"
+    with pytest.raises(ValueError, match="not a whole date"):
+        read_time("14 Mar 2026 10:00 CET", "")
+
+
+@given(st.floats(allow_nan=False, allow_infinity=False))
+def test_an_exported_number_reads_back(number):
+    assert read_number(repr(number), "", comma=False) == number
+
+
+@given(st.text("'=+-@ \t\r\n\",;a") | st.text(st.characters(codec="utf-8", min_codepoint=1)))
+def test_any_exported_text_is_no_formula_and_reads_back(text):
+    record = {"id": "1", "input": f"{text}a", "expected": f"a{text}", "scorer": "exact"}
+    data = "".join(exports._csv_lines(Ledger.SUITE, iter([record])))
+    cells = list(csv.reader(io.StringIO(data, newline="")))[1]
+    assert not any(cell.lstrip(" ").startswith(tuple("=+-@\t\r")) for cell in cells)
+    assert [row.model_dump() for row in read(data, "suite")] == [record]
+
+
+@pytest.mark.parametrize("form", ["csv", "jsonl"])
+def test_exports_import_again_unchanged(bench, cast, form):
+    rewards = [{"value": -0.125, "components": {"a": 1}, "objective": "@x"}, {"value": 1.234}]
+    rows = [
+        {"input": "=1+1", "output": "'-2", "feedback": {"a": [1]}, "rewards": rewards},
+        {"input": {"q": "é\r\n"}, "id": "-7", "trajectory": [1], "metadata": {"k": None}},
+    ]
+    assert bench.load("\n".join(map(json.dumps, rows))).rows_added == 2
+    bench.add_cases([("+a", "^b"), ("c", "d")], "pattern")
+    copy = Bench(cast, "copy")
+    for ledger in "experiences", "rewards", "suite":
+        exported = bench.export(ledger, form)
+        assert copy.load(exported, ledger).rows_added == 2
+        assert copy.export(ledger, form) == exported
+        assert bench.load(exported, ledger).rows_added == 0
+
+
+def test_a_retry_adds_nothing_but_equal_rows_of_one_file_all_count(bench):
+    data = "text,category,reward,agent\nhi,greet,1,a\nhi,greet,1,b\n"
+    first, again = bench.load(data), bench.load(data)
+    assert (first.rows_added, again.rows_added, Reward.objects.count()) == (2, 0, 2)
+    assert first.note == 'Read "text" as input, "category" as expected. Ignored "agent".'
+    assert not UploadChunk.objects.exists()
+
+
+def test_a_late_bad_row_leaves_nothing_and_the_mended_file_goes_in(bench, small_steps):
+    assert "Line 37" in bench.load(numbered(35) + "last,text,oops\n").note
+    assert not any(rows.objects.exists() for rows in (Experience, Reward, RewardDay, UploadChunk))
+    assert bench.load(numbered(35)).rows_added == 35
+
+
+class Crash(BaseException):
+    pass
+
+
+@pytest.fixture
+def half_imported(bench, small_steps, monkeypatch):
+    batch, write_step = bench.begin_import(numbered(35)), imports._write_step
+
+    def crashing(batch, *more):
+        if batch.rows_read >= 20:
+            raise Crash
+        write_step(batch, *more)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(imports, "_write_step", crashing)
+        with pytest.raises(Crash):
+            imports.process_import(batch.pk)
+    assert Experience.objects.count() >= 20
+    return batch
+
+
+def test_a_half_done_import_shows_nowhere_and_resumes(bench, half_imported):
+    assert bench.items("experiences") == bench.items("rewards") == []
+    assert (bench.export("rewards", "jsonl"), queries.reward_days(bench.target)) == (b"", [])
+    assert bench.post("rewards", {"value": 1, "experience": "e1"}).status_code == 422
+    assert "unfinished" in bench.post("experiences", {"id": "e1", "input": "text 1"}).text
+    settle()
+    assert len(bench.items("experiences")) == len(bench.items("rewards")) == 35
+    assert [day.count for day in queries.reward_days(bench.target)] == [35]
+
+
+def test_a_cancelled_import_leaves_nothing(bench, half_imported):
+    ok(bench.api.delete(f"{bench.path}/imports/{half_imported.pk}"), 204)
+    settle()
+    assert not any(rows.objects.exists() for rows in (Experience, Reward, UploadChunk))
+
+
+def test_erasing_an_import_takes_back_only_what_rests_on_it(bench):
+    batch = bench.load(numbered(3))
+    bench.post("rewards", {"value": 5, "experience": "e1"})
+    bench.post("rewards", {"value": 7})
+    bench.api.delete(f"{bench.path}/imports/{batch.pk}")
+    settle()
+    assert [row["value"] for row in bench.items("rewards")] == [7]
+    assert [day.mean for day in queries.reward_days(bench.target)] == [7]
+
+
+def test_a_suite_is_added_to_or_replaced(bench):
+    bench.load("input,expected\na,1\nb,2\n", "suite")
+    assert bench.load("input,expected\nb,2\nc,3\n", "suite").rows_added == 1
+    assert (
+        "Line 2" in bench.load("input,expected,scorer\nd,(,pattern\n", "suite", replace=True).note
+    )
+    assert [case["input"] for case in bench.items("suite")] == ["a", "b", "c"]
+    bench.load("input,expected\nb,2\n", "suite", replace=True)
+    assert [case["input"] for case in bench.items("suite")] == ["b"]
+
+
+def test_the_api_takes_a_file_as_its_body(bench):
+    url = f"/api/v1/projects/shop/{bench.path}/imports?ledger=rewards&map=value=stars&set=source=x"
+    started = ok(bench.api.client.post(url, "stars\n4\n", content_type="text/csv"), 202)
+    settle()
+    assert bench.get(f"imports/{started['id']}")["state"] == "done"
+    assert [(row["value"], row["source"]) for row in bench.items("rewards")] == [(4, "x")]
+
+
+def test_the_commands_import_and_export_with_no_worker(bench, tmp_path, capfd):
+    file = tmp_path / "feedback.csv"
+    file.write_text("Frage\nhallo\n")
+    assert commands.import_(["shop", "support", "experiences", str(file), "--map=input=Frage"]) == 0
+    assert "Added 1 rows" in capfd.readouterr().out
+    commands.export(["shop", "support", "experiences", "--format=jsonl"])
+    assert json.loads(capfd.readouterr().out)["input"] == "hallo"
