@@ -62,6 +62,22 @@ def manage(argv: list[str]) -> int:
     return 0
 
 
+def _run(target: str, arguments: list[str]) -> int:
+    module, function = target.split(":")
+    return int(getattr(importlib.import_module(module), function)(arguments))
+
+
+def _run_on_server(target: str, arguments: list[str]) -> int:
+    set_up_django()
+    # The site's own commands know what they need of the database; the apps' need it ready.
+    if target.startswith("genetree_site.") or {"-h", "--help"} & set(arguments):
+        return _run(target, arguments)
+    from genetree_site.commands.install import installed
+
+    with installed():
+        return _run(target, arguments)
+
+
 def main(argv: list[str] | None = None) -> int:
     name, *arguments = (sys.argv[1:] if argv is None else argv) or ["--help"]
     if name in ("-h", "--help"):
@@ -76,11 +92,9 @@ def main(argv: list[str] | None = None) -> int:
     if name not in commands:
         print(f"genetree: there is no command {name!r}.\n\n{usage()}", file=sys.stderr)
         return 2
-    module, function = commands[name][0].split(":")
+    run = _run_on_server if name in SERVER_COMMANDS else _run
     try:
-        if name in SERVER_COMMANDS:
-            set_up_django()
-        return int(getattr(importlib.import_module(module), function)(arguments))
+        return run(commands[name][0], arguments)
     except GeneTreeError as error:
         print(f"genetree: {error}", file=sys.stderr)
         return 2
