@@ -5,7 +5,7 @@ import logging
 import sys
 
 from django.db import InterfaceError, OperationalError
-from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.http import HttpRequest, HttpResponse, JsonResponse, UnreadablePostError
 from django.views import defaults
 
 logger = logging.getLogger(__name__)
@@ -52,6 +52,8 @@ def route_of(request: HttpRequest) -> str:
 
 
 def server_error(request: HttpRequest) -> HttpResponse:
+    if isinstance(sys.exception(), UnreadablePostError):
+        return refusal(request, 400, "The request broke off before its end.")
     if cause := outage(sys.exception()):
         logger.error("%s %s: %s", request.method, route_of(request), cause)
         return refusal(request, 503, cause, RETRY_SECONDS)

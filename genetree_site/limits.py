@@ -19,6 +19,10 @@ _DEPTH_STEP = {ord("["): 1, ord("{"): 1, ord("]"): -1, ord("}"): -1}
 _NOT_BRACKETS = bytes(set(range(256)) - set(_DEPTH_STEP))
 
 
+class LengthRequired(GeneTreeError):
+    status = 411
+
+
 class TooManyRequests(GeneTreeError):
     status = 429
 
@@ -60,7 +64,7 @@ def require_body_within(request: HttpRequest, limit: int) -> None:
     if length.isdecimal() and int(length) > limit:
         raise too_large(limit)
     if not length and "HTTP_TRANSFER_ENCODING" in request.META:
-        raise TooLarge("A body this large needs a Content-Length header.")
+        raise LengthRequired("Send a Content-Length header. Only JSON requests can do without.")
 
 
 def require_modest_json(body: bytes) -> None:

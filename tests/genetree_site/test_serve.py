@@ -2,6 +2,7 @@ import os
 import re
 import signal
 import socket
+from http.client import HTTPConnection
 
 import httpx
 import pytest
@@ -61,9 +62,29 @@ def test_a_repository_is_set_once_with_if_unset(module_server, tmp_path):
     assert "no such project" in refusal(module_server, "repository", "nowhere", ".")
 
 
-def test_a_body_sent_in_chunks_is_read(module_server):
-    body = iter([b'{"slug":', b" " * 300_000, b'"chunked"}'])
-    assert module_server.api.post("/projects", content=body).json()["slug"] == "chunked"
+def test_json_may_come_in_chunks_and_other_bodies_are_told_why_not(module_server):
+    body = [b'{"slug":', b" " * 300_000, b'"chunked"}']
+    as_json = {"Content-Type": "application/json"}
+    assert module_server.api.post("/projects", content=iter(body[:1])).status_code == 411
+    response = module_server.api.post("/projects", content=iter(body), headers=as_json)
+    assert response.json()["slug"] == "chunked"
+
+
+def test_an_upload_that_breaks_off_imports_nothing(module_server):
+    module_server.add_project("cut")
+    module_server.api.post("/projects/cut/targets", json={"name": "t", "kind": "prompt"})
+    upload = HTTPConnection("127.0.0.1", module_server.port)
+    headers = {"Authorization": f"Bearer {module_server.token}", "Content-Length": "100000"}
+    path = "/api/v1/projects/cut/targets/t/imports?ledger=rewards"
+    upload.request("POST", path, b'{"value": 1}\n' * 10, headers)
+    states = (
+        "from learning.pipeline.models import Batch\n"
+        "print(*Batch.objects.values_list('state', flat=True))"
+    )
+    wait_until(lambda: module_server.python(states) == "uploaded")
+    upload.close()
+    wait_until(lambda: module_server.python(states) == "failed")
+    assert module_server.api.get("/projects/cut/targets/t/rewards").json()["items"] == []
 
 
 def test_each_child_that_dies_is_restarted(module_server):
