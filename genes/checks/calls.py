@@ -40,14 +40,15 @@ _AFTER_A_CALLED_NAME = {
 
 
 def call_spans(names: list[str], source: Source) -> list[Span]:
-    wanted = [dotted(name.removeprefix("new ").removesuffix("()").rstrip("!")) for name in names]
+    wanted = [dotted(name.rstrip("!")) for name in names]
     wanted = [name for name in wanted if _may_be_called(name, source)]
     if not wanted:
         return []
+    origins = source.derived(_origins)
     return [
         span
-        for span, spellings in source.derived(_calls_in)
-        if any(_is_named(spelling, name) for name in wanted for spelling in spellings)
+        for span, callee in _callees(source, _mentioning(wanted, origins))
+        if any(_is_named(each, name) for each in _spellings(callee, origins) for name in wanted)
     ]
 
 
@@ -56,10 +57,27 @@ def _may_be_called(name: str, source: Source) -> bool:
     last = name.rpartition(".")[2]
     if "*" in last or source.language not in _AFTER_A_CALLED_NAME:
         return True
-    mentions = re.finditer(re.escape(last) + _AFTER_A_CALLED_NAME[source.language], source.text)
-    return any(
-        not source.text[found.start() - 1 : found.start()].isidentifier() for found in mentions
-    )
+    for mention in re.finditer(
+        re.escape(last) + _AFTER_A_CALLED_NAME[source.language], source.text
+    ):
+        before = source.text[max(0, mention.start() - 9) : mention.start()]
+        is_method = name == last and before.endswith(".") and before != "builtins."
+        if not (is_method or before[-1:].isidentifier() or before.endswith(" def ")):
+            return True
+    return False
+
+
+def _mentioning(names: list[str], origins: dict[str, list[str]]) -> dict[str, str]:
+    """A condition that lets ast-grep pass over the calls that cannot be to these names."""
+    endings = {name.rpartition(".")[2] for name in names}
+    if any("*" in ending or "?" in ending for ending in endings):
+        return {}
+    aliases = [
+        local
+        for local, modules in origins.items()
+        if any(module.rpartition(".")[2] in endings for module in modules)
+    ]
+    return {"regex": "|".join(re.sub(r"\W", ".", name) for name in sorted({*endings, *aliases}))}
 
 
 @lru_cache(maxsize=4096)
@@ -75,24 +93,25 @@ def _is_named(callee: str, name: str) -> bool:
     return "." not in bare and name_matches(name, bare)
 
 
-def _calls_in(source: Source) -> list[tuple[Span, list[str]]]:
-    """Each call, with its name as written and as its imports resolve it."""
+def _origins(source: Source) -> dict[str, list[str]]:
+    """What each imported name stands for."""
     origins: dict[str, list[str]] = {}
     for _, imports in source.derived(imports_in):
         for module, local in imports:
             origin = dotted(module.removeprefix("node:").replace("#", "."))
             origins.setdefault(local, []).append(origin)
-    calls = []
-    for span, callee in _callees(source):
-        first, dot, rest = callee.partition(".")
-        resolved = [origin + dot + rest for origin in origins.get(first, []) if first]
-        starred = [f"{origin}.{callee}" for origin in origins.get("*", [])]
-        calls.append((span, [callee, *resolved, *starred]))
-    return calls
+    return {local: modules for local, modules in origins.items() if local}
 
 
-def _callees(source: Source) -> Iterator[tuple[Span, str]]:
-    for node in nodes_of(_CALL_KINDS, source):
+def _spellings(callee: str, origins: dict[str, list[str]]) -> list[str]:
+    """A call's name as written, and as the file's imports resolve it."""
+    first, dot, rest = callee.partition(".")
+    resolved = [origin + dot + rest for origin in origins.get(first, [])]
+    return [callee, *resolved, *(f"{origin}.{callee}" for origin in origins.get("*", []))]
+
+
+def _callees(source: Source, conditions: dict[str, str]) -> Iterator[tuple[Span, str]]:
+    for node in nodes_of(_CALL_KINDS, source, **conditions):
         start, end = span_of(node)
         written = source.text[start : _arguments_start(node) or end].rstrip()
         # In a chain that spans lines, the call is on the line of its own name.

@@ -1,22 +1,31 @@
 """Reads the way a guard writes a command, such as `git push -f|--force`."""
 
 import shlex
+from itertools import takewhile
 from typing import NamedTuple
 
-from genes.checks.programs import program_name
+from genes.checks.programs import typed_name
 
 
 class Spec(NamedTuple):
-    """Each word is a list of alternatives."""
+    """The program and each word are lists of alternatives."""
 
+    settings: list[str]
     programs: list[str]
     words: list[list[str]]
 
 
 def read_spec(run: str) -> Spec:
-    """Raises ValueError for an unclosed quote or an empty command."""
-    programs, *words = [word.split("|") for word in shlex.split(run)]
-    return Spec([program_name(program) for program in programs], words)
+    """Raises ValueError for an unclosed quote."""
+    typed = shlex.split(run)
+    settings = list(takewhile(is_setting, typed))
+    programs, *words = [word.split("|") for word in typed[len(settings) :] or ["*"]]
+    return Spec(settings, [typed_name(program) for program in programs], words)
+
+
+def is_setting(word: str) -> bool:
+    name, equals, _ = word.partition("=")
+    return bool(equals) and name.isidentifier()
 
 
 def is_flag(word: str) -> bool:

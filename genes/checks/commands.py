@@ -103,11 +103,9 @@ def _carries(wanted: str, invocation: Invocation) -> bool:
 
 def _operands_after(spec: Spec, invocation: Invocation) -> list[str] | None:
     """The operands that follow the spec's own words; None if this is another command."""
-    if not any(name_matches(program, invocation.program) for program in spec.programs):
+    if not _starts_alike(spec, invocation):
         return None
     arguments = invocation.arguments
-    if invocation.words[-1:] == ["--help"] and spec.words and ["--help"] not in spec.words:
-        return None
     position, is_subcommand = 0, invocation.program not in TASK_RUNNERS
     flags: list[str] = []
     for alternatives in spec.words:
@@ -125,6 +123,18 @@ def _operands_after(spec: Spec, invocation: Invocation) -> list[str] | None:
             return None
         flags, is_subcommand = [], is_subcommand and is_value
     return arguments.operands[position:]
+
+
+def _starts_alike(spec: Spec, invocation: Invocation) -> bool:
+    if invocation.words[-1:] == ["--help"] and spec.words and ["--help"] not in spec.words:
+        return False
+    for wanted in spec.settings:
+        if not any(name_matches(wanted, setting) for setting in invocation.settings):
+            return False
+    names = {invocation.program, invocation.typed_name}
+    if len(names) > 1:  # `python3` covers `python3.12`.
+        names.add(invocation.typed_name.partition(".")[0])
+    return any(name_matches(program, name) for program in spec.programs for name in names)
 
 
 def _is_met(word: str, flags: list[str], arguments: Arguments) -> bool:
@@ -173,8 +183,6 @@ def _bad_values(
             yield f"{entry.get('flag', 'an argument')} must not match {regex}"
     if regex := entry.get("must_match"):
         # A repeated flag, such as a commit's second -m, only adds to the first.
-        known = [
-            value for value in values[: 1 if "flag" in entry else None] if UNKNOWN not in value
-        ]
-        if not all(_matches(regex, check, value) for value in known):
+        values = values[:1] if "flag" in entry else values
+        if not all(UNKNOWN in value or _matches(regex, check, value) for value in values):
             yield f"{entry.get('flag', 'the argument')} must match {regex}"

@@ -99,8 +99,25 @@ def normalise(definition: object) -> dict[str, Any]:
         raise DefinitionError(['"any" must be a list of guards, such as [{"calls": ["eval"]}].'])
     if len(parts) > 1 and any("code" in part for part in [guard, *parts]):
         raise DefinitionError(['A check tool ("code") cannot be combined with "any".'])
-    read = _distinct([_read_part(guard | part) for part in parts])
+    read = _distinct([_read_part(_with_shared(part, guard, parts)) for part in parts])
     return read[0] if len(read) == 1 else {"any": read}
+
+
+def _with_shared(
+    part: dict[str, Any], shared: dict[str, Any], parts: list[dict[str, Any]]
+) -> dict[str, Any]:
+    """A key beside "any" goes to the parts that can use it."""
+    if twice := sorted(part.keys() & shared.keys()):
+        raise DefinitionError([f'Put "{twice[0]:.60}" either beside "any" or in its parts.'])
+
+    def uses(key: str, some_part: dict[str, Any]) -> bool:
+        return key not in _OPTIONS or bool((shared | some_part).keys() & _OPTIONS[key])
+
+    return part | {
+        key: value
+        for key, value in shared.items()
+        if uses(key, part) or not any(uses(key, other) for other in parts)
+    }
 
 
 def _plain_copy(definition: object) -> dict[str, Any]:
@@ -179,10 +196,9 @@ def _combination_problems(part: dict[str, Any]) -> list[str]:
     ]
     if "code" in part and len(matchers) > 1:
         problems.append('A check tool ("code") cannot have other matchers.')
-    if "on" in part and "write" not in part["on"] and part.keys() & {"paths", "languages"}:
-        problems += ['"paths" and "languages" select files: add "write" to "on", or drop them.'] * (
-            matchers <= _READS_ANY_ACTION
-        )
+    reads_no_file = "write" not in part.get("on", ["write"]) and matchers <= _READS_ANY_ACTION
+    if reads_no_file and part.keys() & {"paths", "languages"}:
+        problems.append('"paths" and "languages" select files: add "write" to "on", or drop them.')
     if "reply" in part.get("on", []) and not matchers & _READS_ANY_ACTION:
         problems.append('Only words, regex, require, limits and code can read a "reply".')
     return problems + _language_problems(part)
@@ -221,9 +237,9 @@ def _command(given: object) -> str | dict[str, Any]:
 
 
 def _rule_problems(part: dict[str, Any]) -> list[str]:
-    rules = [(f"pattern {p!r}", {"rule": {"pattern": p}}) for p in part.get("pattern", [])]
+    rules = [(f"pattern {p!r}", {"pattern": p}) for p in part.get("pattern", [])]
     if "rule" in part:
-        rules.append(("rule", part["rule"] if "rule" in part["rule"] else {"rule": part["rule"]}))
+        rules.append(("rule", part["rule"]))
     tries = [(name, rule, language) for name, rule in rules for language in part["languages"]]
     checks = [
         {"matcher": "compiles", "rule": rule, "grammars": grammars_of(language)}

@@ -25,9 +25,9 @@ class Subject:
 
     def evaluate(self, check: Check) -> Outcome:
         if check["matcher"] == "compiles":
-            from genes.checks.syntax import rule_problem
+            from genes.checks.syntax import rule_of, rule_problem
 
-            return rule_problem(check["rule"], check["grammars"]) or ([], 0)
+            return rule_problem(rule_of("rule", check["rule"]), check["grammars"]) or ([], 0)
         if isinstance(self.action, Command) and ("commands" in check or "files" in check):
             from genes.checks.commands import command_reports
 

@@ -147,7 +147,7 @@ def command(value: object) -> str:
             f"{text!r:.80} must be one command, with alternatives written a|b without spaces; "
             'for a pipe, use {"run": "curl", "piped_to": "sh"}'
         )
-    if is_flag(spec.programs[0]) or "=" in spec.programs[0]:
+    if is_flag(spec.programs[0]):
         raise ValueError(f"{text!r:.80} must start with a program, or with * for any program")
     return text if re.search("[\"']", text) else " ".join(text.split())
 

@@ -24,13 +24,14 @@ _STATEMENT_KINDS = (
     *("include_expression", "include_once_expression"),
 )
 _LOADER_KINDS = ("call", "call_expression", "function_call", "builtin_function")
+# Functions that import, and what follows their name when they do.
 _LOADERS = {
-    "javascript": r"""(require|import)\s*\(\s*["'`]""",
-    "python": r"""(__import__|(importlib\.)?import_module)\s*\(\s*["']""",
-    "ruby": r"""(require|require_relative|gem)[\s(]+["']""",
-    "lua": r"""require[\s(]*["']""",
-    "zig": r"""@import\s*\(""",
-    "elixir": r"(import|alias|require|use)\s",
+    "javascript": (("require", "import"), r"""\s*\(\s*["'`]"""),
+    "python": (("__import__", "import_module"), r"""\s*\(\s*["']"""),
+    "ruby": (("require", "require_relative", "gem"), r"""[\s(]+["']"""),
+    "lua": (("require",), r"""[\s(]*["']"""),
+    "zig": (("@import",), r"\s*\("),
+    "elixir": (("import", "alias", "require", "use"), r"\s"),
 }
 _QUOTED = re.compile(r"""["'`<]([^"'`<>\n]+)["'`>]""")
 _COMMENT = re.compile(r"(?<![^\s,({])(?:#(?!\s*include)|//).*|/\*[\s\S]*?\*/")
@@ -84,9 +85,11 @@ def imports_in(source: Source) -> list[tuple[Span, list[Import]]]:
 
 def _loaded(source: Source, family: str) -> Iterator[tuple[Span, list[Import]]]:
     """Imports that are written as calls, such as `const fs = require("fs")`."""
-    if family not in _LOADERS or not re.search(_LOADERS[family], source.text):
+    names, follows = _LOADERS.get(family, ((), ""))
+    if not any(name in source.text and re.search(name + follows, source.text) for name in names):
         return
-    for node in nodes_of(_LOADER_KINDS, source, regex=f"^{_LOADERS[family]}"):
+    loader = rf"^(importlib\.)?({'|'.join(names)}){follows}"
+    for node in nodes_of(_LOADER_KINDS, source, regex=loader):
         module = _QUOTED.search(node.text())
         if family == "elixir" or not module:
             yield span_of(node), list(_read(node.text(), family))

@@ -40,6 +40,7 @@ def pattern_needs(pattern: str) -> Groups:
 def command_needs(entry: str | dict[str, Any]) -> Groups:
     spec = read_spec(entry if isinstance(entry, str) else entry["run"])
     groups = one_of([_program_needs(program) for program in spec.programs])
+    groups += [group for each in spec.settings for group in whole_words(each.partition("=")[0])]
     for alternatives in spec.words:
         if not any(map(_has_other_spellings, alternatives)):
             groups += one_of([whole_words(word) for word in alternatives])

@@ -153,12 +153,16 @@ FILE_CHANGERS = (
 _VERSIONED = ("python", "pip", "pypy")
 
 
-def program_name(word: str) -> str:
-    """`/usr/bin/pip3.11`, `pip.exe` and `pip@latest` are all `pip`."""
+def typed_name(word: str) -> str:
+    """`/usr/bin/pip3`, `pip3.exe` and `pip3@latest` are all `pip3`."""
     name = word.replace("\\", "/").rpartition("/")[2].removesuffix(".exe").removesuffix(".cmd")
-    name = name.partition("@")[0] or name
-    unversioned = name.rstrip("0123456789.")
-    return unversioned if unversioned in _VERSIONED else name
+    return name.partition("@")[0] or name
+
+
+def program_name(word: str) -> str:
+    """Also takes `pip3.11` for `pip`."""
+    unversioned = typed_name(word).rstrip("0123456789.")
+    return unversioned if unversioned in _VERSIONED else typed_name(word)
 
 
 def value_flags(program: str, subcommand: str = "") -> frozenset[str]:

@@ -25,7 +25,7 @@ regex: RE2, case-sensitive unless it starts with (?i). No lookaround or backrefe
 require: regexes that must ALL be present; hits when one is missing.
 Options: within: ["code"|"comments"|"strings"|"prose"] (where a match starts; "code" skips comments
   and strings, so leave it out if the match starts in a string; "prose" skips Markdown code blocks and
-  spans). allow: regexes; a hit that overlaps one is dropped (use instead of lookaround). when:
+  spans, and means comments in source files). allow: regexes; a hit that overlaps one is dropped (use instead of lookaround). when:
   regexes; apply only if the text contains one. case_sensitive: bool. max_matches: tolerate N.
 {"on":["reply","write"],"paths":["docs/**"],"words":["utilize","utilizes"],"within":["prose"]}
 {"languages":["sql"],"regex":["(?i)\\bdelete\\s+from\\b[^;]*"],
@@ -49,7 +49,9 @@ COMMANDS (parsed: quoted text and comments never hit; chains, pipes, bash -c, su
 python -m, npx, uv run, program paths and global options are looked through)
 commands: each written as typed: program, subcommands, flags. All listed words must be present; flags
   in any order, combined or not; extra arguments are fine. a|b = alternatives, * = wildcard (also as
-  the program). Give both spellings of a flag (-y|--yes). Or an object, all of whose conditions hold:
+  the program). Give both spellings of a flag (-y|--yes). "python" and "pip" also cover python3 and
+  pip3 (excuse them with allow, which tests that one command's text); "python2" is only that.
+  Settings go first: "HUSKY=0 git commit". Or an object, all of whose conditions hold:
   run: as above. without: [flags, words or NAME=value]; hits only if none is present (required
   flags). unless_via: ["uv run"]. piped_to: "sh|bash". cwd: [folder globs].
   must_match / must_not_match: regex on each argument after run's words, or on the value of

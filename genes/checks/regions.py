@@ -58,9 +58,10 @@ def is_within(places: list[str], span: Span, source: Source) -> bool:
     if source.language == "markdown":
         place = {PLAIN: "prose", COMMENT: "comments", QUOTED_CODE: "code"}[region]
         return place in places
-    if region == PLAIN:
-        return "code" in places or "prose" in places
-    return ("comments" if region == COMMENT else "strings") in places
+    is_document = source.language in ("", "html", "xml")
+    if "prose" in places and region == (PLAIN if is_document else COMMENT):
+        return True
+    return {PLAIN: "code", COMMENT: "comments", STRING: "strings"}[region] in places
 
 
 def _regions(source: Source) -> bytearray:

@@ -2,19 +2,18 @@
 
 import re
 from collections.abc import Iterator
-from itertools import dropwhile
+from itertools import dropwhile, takewhile
 
 from ast_grep_py import SgNode, SgRoot
 
 from genes.checks import programs
 from genes.checks.arguments import Arguments
-from genes.checks.command_spec import is_flag
+from genes.checks.command_spec import is_flag, is_setting
 from genes.checks.shell_words import UNKNOWN, heredoc_text, word_values
 from genes.checks.source import Source, Unchecked
 
 MAX_NESTED_SHELLS = 8
 MAX_LOOP_VALUES = 20
-_ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
 _HEREDOC = re.compile(r"""(?<!<)<<-? *(["']?)\\?([\w-]+)\1(.*)\n[\s\S]*?^\t*\2$""", re.M)
 _OWN_SHELL = ("subshell", "command_substitution", "process_substitution", "function_definition")
 _REDIRECTS = ("file_redirect", "heredoc_redirect", "herestring_redirect")
@@ -48,6 +47,7 @@ class Invocation:
 
     def __init__(self, words: list[str], text: str, state: State) -> None:
         self.program = programs.program_name(words[0]) if words else ""
+        self.typed_name = programs.typed_name(words[0]) if words else ""
         self.words = words[1:]
         self.arguments = Arguments(self.program, self.words)
         self.text = text
@@ -168,8 +168,8 @@ def _command(node: SgNode, state: State, redirects: list[SgNode]) -> list[Invoca
     for child in node.named_children():
         if child.kind() not in (*_REDIRECTS, "comment"):
             feeding += _substitutions(child, state)
-            is_setting = child.kind() == "variable_assignment"
-            words += [_setting(child, state)] if is_setting else word_values(child, state.variables)
+            assigns = child.kind() == "variable_assignment"
+            words += [_setting(child, state)] if assigns else word_values(child, state.variables)
     text = " ".join([node.text(), *(each.text().partition("\n")[0] for each in redirects)])
     started = _run(words, text, state, own + redirects)
     runs_text = started[0].program in (*programs.SHELLS, "eval", "source", ".")
@@ -212,10 +212,8 @@ def _flattened(redirects: list[SgNode]) -> Iterator[SgNode]:
 
 
 def _start(words: list[str], text: str, state: State, inputs: list[str]) -> Iterator[Invocation]:
-    settings: list[str] = []
-    while words and _ASSIGNMENT.match(words[0]):
-        settings, words = [*settings, words[0]], words[1:]
-    invocation = Invocation(words, text, state)
+    settings = list(takewhile(is_setting, words))
+    invocation = Invocation(words[len(settings) :], text, state)
     invocation.settings += settings
     invocation.input = inputs
     yield invocation

@@ -98,6 +98,8 @@ PSQL = {"run": "psql", "flag": "-c", "must_not_match": "(?i)truncate"}
         ("manage.py flush", ["python manage.py flush"], ["python manage.py test flush"]),
         ("git commit --no-verify", ["git commit -anm x"], ["git commit -m -n", "git commit -mn"]),
         ("git add .|-A", ["git add a ./", "git add --all"], ["git add ./a", "git add -p a"]),
+        ("python2", ["python2.7 a", "/usr/bin/python2"], ["python a", "python3 a"]),
+        ("HUSKY=0 git commit", ["HUSKY=0 git commit", "env HUSKY=0 git commit"], ["git commit"]),
         ("git stash drop", ["git stash drop -q"], ["git stash push -m drop"]),
         ("git checkout -- .", ["git checkout -- ."], ["git checkout -- a"]),
         ("git branch -D", ["git branch -D a"], ["git branch -d a"]),

@@ -47,6 +47,7 @@ MANUAL = (Path(__file__).parents[2] / "docs" / "guards.md").read_text(encoding="
         ({"words": ["a" * 20_000]}, "20,000"),
         ({"code": "def f(): pass"}, "def check"),
         ({"code": "def check(:"}, "not valid Python"),
+        ({"words": "a", "any": [{"words": "b"}]}, "either beside"),
         ({"any": []}, "list of guards"),
     ],
 )
@@ -69,6 +70,11 @@ def test_the_descriptions_are_complete_and_their_examples_valid(text):
     guards = [validate_definition(example) for example in examples if "type" not in example]
     assert len(guards) > 10
     assert [name for name in [*MATCHERS, *EXTENSIONS] if name not in text] == []
+
+
+def test_a_shared_scope_goes_to_the_parts_that_can_use_it():
+    guard = validate_definition({"paths": "src/", "any": [{"calls": "a"}, {"commands": "b"}]})
+    assert guard == {"any": [{"paths": ["src/"], "calls": ["a"]}, {"commands": ["b"]}]}
 
 
 def test_a_guard_is_described_in_plain_words():

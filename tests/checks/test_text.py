@@ -31,6 +31,7 @@ def test_letter_case_can_be_made_to_matter_or_not():
 def test_prose_leaves_out_code_blocks_and_spans():
     text = "zap\n```py\nzap\n```\n`zap` ``a ` zap``\n~~~\n```\nzap\n~~~\nzap"
     assert lines({"words": "zap", "within": "prose"}, "a.md", text) == [1, 10]
+    assert lines({"words": "zap", "within": "prose"}, "a.py", "zap()\n# zap") == [2]
 
 
 def test_one_guard_covers_writes_commands_and_replies():
