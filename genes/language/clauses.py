@@ -12,7 +12,9 @@ from genes.language.vocabulary import mentions, opens_with, regex, table
 # A longer run without punctuation is pasted material, and some shapes are slow on it.
 LONGEST_CLAUSE = 500
 
-_CALL_ARGUMENTS = re.compile(r"(?<=[A-Za-z0-9_!])\([^()\n]{0,100}\)|\{[^{}\n]{0,100}\}|(?<=\w)\((?= |$)")
+_CALL_ARGUMENTS = re.compile(
+    r"(?<=[A-Za-z0-9_!])\([^()\n]{0,100}\)|\{[^{}\n]{0,100}\}|(?<=\w)\((?= |$)"
+)
 _FULL_STOP = r"(?<!\be\.g)(?<!\bi\.e)(?<!\betc)(?<!\bvs)(?<![ .!?])(?!(?<=\btry)!|(?<=\bas)!|(?<=ln)!|(?<=dbg)!|(?<=panic)!|(?<=todo)!)[.!?]++(?=\s|\Z)|[。！？\n]"
 _PAUSE = r"(?<!hör auf)[,;](?=\s)|[，；：（）()]|(?<!never)(?<!don't)(?<!do not)(?<!avoid):(?=\s)|\s[-–—]{1,2}\s(?!\w+\s*$)|(?<=\w)—(?=\w)|\s[-–—]\s"
 _BULLET = re.compile(r"^[ \t]*(?:[-*•]|\d{1,2}[.)])[ \t]+", re.MULTILINE)
@@ -76,9 +78,6 @@ def pieces_of(text: str) -> list[Piece]:
             span = (start + left, start + right)
             pieces.append(Piece(*span, number, english, clauses, tongue == "en", is_label))
     return pieces
-
-
-
 
 
 def _is_label(clause: Clause) -> bool:

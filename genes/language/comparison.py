@@ -19,10 +19,11 @@ from genes.language.guards.parts import Check
 from genes.language.guards.writing import verified
 from genes.language.meaning import Claim, Meaning, Stance, meaning_of
 from genes.language.scopes import apart, covers
-from genes.language.thesaurus import Terms, groups, subjects_of
+from genes.language.thesaurus import Terms, distinctive, groups, resemblance, subjects_of
 
 # From this share of common terms, two rules resemble each other enough to ask about.
-RESEMBLANCE = 0.5
+RESEMBLANCE = 0.45
+_FAINT_RESEMBLANCE = 0.25
 _LONGEST_COMPARED = 2000
 
 
@@ -68,7 +69,11 @@ def relate(old: Draft, new: Draft) -> Relation:
         return Relation.UNRELATED
     if old.cadence and new.cadence:
         return _relate_duties(old, new)
-    relation = _conflict(first, second) or _relate_guards(old, new) or _agreement(first, second)
+    # A guard says exactly what it is about, so a loose likeness to it means little.
+    conflict = _conflict(first, second)
+    if conflict is Relation.UNSURE and (old.definition or new.definition):
+        conflict = conflict if _claims_meet(first, second) else None
+    relation = conflict or _relate_guards(old, new) or _agreement(first, second)
     if relation is Relation.DUPLICATE and (old.cadence != new.cadence or _is_cut_short(new)):
         return Relation.UNSURE
     if relation is Relation.DUPLICATE and new.definition and not old.definition:
@@ -110,20 +115,20 @@ def _never_meet(first: Meaning, second: Meaning) -> bool:
     if apart(first.scope, second.scope):
         return True
     one, other = first.terms, second.terms
-    different = [
-        each
-        for each in groups("settings")
-        if each & one and each & other and not each & one & other
-    ]
+    named = (each for each in groups("settings") if each & one and each & other)
+    different = next((each for each in named if not each & one & other), None)
+    if different is None:
+        return False
     # "Deploy to staging" and "deploy to production" differ in the demand itself.
-    return bool(different) and len((one | other) - different[0]) > 1
+    stances = {claim.stance for claim in (*first.claims, *second.claims)}
+    return len((one | other) - different) > 1 or stances != {Stance.FOR}
 
 
 def _relate_duties(old: Draft, new: Draft) -> Relation:
     first, second = (_meaning(each).terms - _calendar(_meaning(each).terms) for each in (old, new))
     if first == second and first:
         return Relation.DUPLICATE if old.cadence == new.cadence else Relation.OPPOSITE
-    return Relation.UNSURE if _share(first, second) >= RESEMBLANCE else Relation.UNRELATED
+    return Relation.UNSURE if resemblance(first, second) >= RESEMBLANCE else Relation.UNRELATED
 
 
 def _calendar(terms: Terms) -> Terms:
@@ -139,6 +144,15 @@ def _conflict(first: Meaning, second: Meaning) -> Relation | None:
     return Relation.OPPOSITE if same_ground and _all_disputed(first, second) else Relation.UNSURE
 
 
+def _claims_meet(first: Meaning, second: Meaning) -> bool:
+    pairs = ((one, other) for one in first.claims for other in second.claims)
+    return any(
+        _clash(one, other, first, second)
+        and (one.stance is other.stance or resemblance(one.terms, other.terms) >= RESEMBLANCE)
+        for one, other in pairs
+    )
+
+
 def _all_disputed(old: Meaning, new: Meaning) -> bool:
     """Retiring the old rule must not take an undisputed requirement with it."""
     spared = [
@@ -150,18 +164,24 @@ def _all_disputed(old: Meaning, new: Meaning) -> bool:
 
 
 def _clash(one: Claim, other: Claim, first: Meaning, second: Meaning) -> Relation | None:
-    if (one.stance is Stance.AGAINST) != (other.stance is Stance.AGAINST):
-        # Each rule's own "not this, but that" is no disagreement with the other.
-        if _is_stated(one, second) or _is_stated(other, first):
-            return None
-        if one.terms == other.terms and one.relations == other.relations:
-            return Relation.OPPOSITE
-        nested = one.terms <= other.terms or other.terms <= one.terms
-        share = _share(one.terms, other.terms)
-        return Relation.UNSURE if share >= (0.55 if nested else 0.6) else None
-    if one.stance is not Stance.FOR or other.stance is not Stance.FOR:
+    if one.stance is other.stance is Stance.FOR:
+        return _rivalry(one.terms - second.terms, other.terms - first.terms, one, other)
+    if (one.stance is Stance.AGAINST) == (other.stance is Stance.AGAINST):
         return None
-    return _rivalry(one.terms - second.terms, other.terms - first.terms, one, other)
+    # Each rule's own "not this, but that" is no disagreement with the other.
+    if _is_stated(one, second) or _is_stated(other, first):
+        return None
+    same = one.terms and (one.terms, one.relations) == (other.terms, other.relations)
+    if same and (distinctive(one.terms) or len(one.terms) > 1 or first.scope == second.scope):
+        return Relation.OPPOSITE
+    close = max(resemblance(one.terms, other.terms), resemblance(one.widely, other.widely))
+    if len(one.widely & other.widely) >= 2:
+        return Relation.UNSURE if close >= _FAINT_RESEMBLANCE else None
+    # One shared word counts only when it is what the ban is about, and much of both rules.
+    ban = one if one.stance is Stance.AGAINST else other
+    leads = set(ban.order[:1] or ban.places) & (one.widely & other.widely)
+    central = resemblance(first.terms, second.terms) >= _FAINT_RESEMBLANCE
+    return Relation.UNSURE if leads and central and close >= _FAINT_RESEMBLANCE else None
 
 
 def _rivalry(only_old: Terms, only_new: Terms, one: Claim, other: Claim) -> Relation | None:
@@ -177,8 +197,16 @@ def _rivalry(only_old: Terms, only_new: Terms, one: Claim, other: Claim) -> Rela
             and (rest or group is not numbers)
         ):
             return Relation.OPPOSITE
-        if _share(rest, other_rest) >= RESEMBLANCE or (
-            group is not numbers and (rest & other_rest or not (rest and other_rest))
+        in_one_place = one.places & other.places
+        if (
+            in_one_place
+            or resemblance(rest, other_rest) >= RESEMBLANCE
+            or (
+                group is not numbers
+                and (
+                    rest & other_rest or (not (rest and other_rest) and len(rest | other_rest) <= 2)
+                )
+            )
         ):
             return Relation.UNSURE
     return None
@@ -238,8 +266,17 @@ def _agreement(first: Meaning, second: Meaning) -> Relation | None:
         return None
     added = [claim for claim in second.claims if claim not in repeated]
     if not added:
+        # With only everyday words left, the place is what the rule is about.
+        if first.scope != second.scope and not any(distinctive(each.terms) for each in repeated):
+            return (
+                Relation.UNSURE
+                if "reply" in (*first.scope.channels, *second.scope.channels)
+                else None
+            )
         return Relation.DUPLICATE if covers(first.scope, second.scope) else Relation.OVERLAP
     extends = all(_is_stated(claim, second) for claim in first.claims)
+    # "No drive-by changes, stick to the task" says one thing twice; "and" shows a second thing.
+    extends = extends and (len({each.stance for each in second.claims}) == 1)
     if (
         extends
         and first.scope == second.scope
@@ -259,13 +296,8 @@ def _is_stated(claim: Claim, meaning: Meaning) -> bool:
 
 def _resemble(first: Meaning, second: Meaning) -> bool:
     common = first.terms & second.terms
-    if len(common) >= 2 or min(len(first.terms), len(second.terms)) == 1:
-        return _share(first.terms, second.terms) >= RESEMBLANCE
-    return False
-
-
-def _share(first: Terms, second: Terms) -> float:
-    return len(first & second) / math.sqrt(len(first) * len(second)) if first and second else 0.0
+    enough = len(common) >= 2 or (distinctive(common) and len(first.terms | second.terms) <= 4)
+    return bool(enough) and resemblance(first.terms, second.terms) >= RESEMBLANCE
 
 
 def merge(old: Draft, new: Draft) -> Draft | None:
@@ -295,7 +327,7 @@ def _restates(new: Draft, old: Draft) -> bool:
     first, second = _meaning(old), _meaning(new)
     same_ground = first.circumstances == second.circumstances and first.spared == second.spared
     stated = (
-        all(_is_stated(claim, second) for claim in first.claims) and first.aside <= second.aside
+        all(_is_stated(claim, second) for claim in first.claims) and first.reasons <= second.reasons
     )
     return bool(first.claims) and stated and same_ground and covers(second.scope, first.scope)
 

@@ -41,7 +41,11 @@ def cut_rules(message: str) -> list[Rule]:
         whole = (Clause(Role.CONDITION, message[:500]),)
         return [Rule(message.strip(), " ".join(message.split()), whole)]
     opening = takewhile(lambda piece: piece.is_label, pieces)
-    labels = [each for each in opening if opens_with("setting", each.english) or take_scope(Phrase(each.english))]
+    labels = [
+        each
+        for each in opening
+        if opens_with("setting", each.english) or take_scope(Phrase(each.english))
+    ]
     groups = _groups(message, runs) or [_around_the_likeliest(message, runs)]
     return [_rule(message, group, labels) for group in groups]
 
@@ -139,16 +143,17 @@ def _starts_another(message: str, group: list[Run], run: Run) -> bool:
     if _turns(run[0]):
         return True
     # In another language, words that the gloss left may tie this sentence to the last.
-    clear = directive.is_english or (directive.english.isascii() and len(subjects_of(directive.english)) <= 3)
+    clear = directive.is_english or (
+        directive.english.isascii() and len(subjects_of(directive.english)) <= 3
+    )
     return clear and not _elaborates(earlier, directive, closely=False)
-
-
-
 
 
 def _elaborates(earlier: Run, piece: Piece, *, closely: bool) -> bool:
     """Whether a piece is the other half of "not this, but that". In one sentence it usually is."""
-    if not subjects_of(" ".join(each.english for each in earlier)).isdisjoint(subjects_of(piece.english)):
+    if not subjects_of(" ".join(each.english for each in earlier)).isdisjoint(
+        subjects_of(piece.english)
+    ):
         return True
     has_ban = any(each.has(Role.BAN) for each in earlier)
     has_want = any(each.has(Role.WANT) for each in earlier)
@@ -156,7 +161,11 @@ def _elaborates(earlier: Run, piece: Piece, *, closely: bool) -> bool:
         return False
     if piece.has(Role.BAN):
         return has_want and closely and not mentions("other_matter", _plain(piece))
-    return has_ban and not _is_habit(piece) and (mentions("replacement", piece.english) or not _is_marked(piece))
+    return (
+        has_ban
+        and not _is_habit(piece)
+        and (mentions("replacement", piece.english) or not _is_marked(piece))
+    )
 
 
 def _without_far_background(message: str, group: list[Run]) -> Run:

@@ -1,7 +1,6 @@
 """What a rule demands, in a form that can be compared with another's."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 from functools import lru_cache
@@ -28,6 +27,11 @@ class Claim:
     """The same terms as they were said, for "A before B" is not "B before A"."""
     relations: Terms
     """The small words that turn a meaning: before, after, over, only."""
+    places: Terms
+
+    @property
+    def widely(self) -> Terms:
+        return self.terms | self.places
 
 
 @dataclass(frozen=True)
@@ -39,8 +43,7 @@ class Meaning:
     """The terms of conditions, and of exceptions that name no place."""
     terms: Terms
     """Everything but the reasons."""
-    aside: Terms
-    """The terms of remarks that demand nothing."""
+    reasons: Terms
 
     def terms_of(self, stance: Stance) -> Terms:
         return Terms(term for each in self.claims if each.stance is stance for term in each.terms)
@@ -49,34 +52,33 @@ class Meaning:
 @lru_cache(maxsize=4096)
 def meaning_of(text: str) -> Meaning:
     clauses = [clause for clause in clauses_of(text) if clause.role is not Role.PADDING]
-    directs = any(clause.role in (Role.BAN, Role.WANT, Role.COMPLAINT) for clause in clauses)
+    has_ban = any(clause.role is Role.BAN for clause in clauses)
     claims: list[Claim] = []
     scope, spared = Scope(), Scope()
-    circumstances, terms, aside = Terms(), Terms(), Terms()
+    circumstances, terms, reasons = Terms(), Terms(), Terms()
     for index, clause in enumerate(clauses):
         said = weighty(canonical(clause.text))
-        if clause.role is Role.REMARK and (directs or index) and _is_aside(clause, index):
-            aside |= said
+        if index and clause.role is Role.REMARK and opens_with("reason", clause.text):
+            reasons |= said
             continue
-        terms |= said
+        terms |= {antonyms().get(term, term) for term in said}
         place, rest = _without_places(clause.text)
         if clause.role in (Role.CONDITION, Role.SETTING):
             scope, circumstances = scope | place, circumstances | weighty(canonical(rest))
-        elif clause.role is Role.ALLOW and place and any(each.role is Role.BAN for each in clauses):
+        elif clause.role is Role.ALLOW and place and has_ban:
             spared |= place
-        elif weighty(canonical(regex("<<omission>>").sub("", rest))):
-            scope |= place if not (claims and clause.role is Role.WANT) else Scope()
-            claims += _claims(
-                clause, rest if not claims or clause.role is not Role.WANT else clause.text
-            )
+        elif _is_scoped(clause, rest, is_first=not claims):
+            scope |= place
+            claims += _claims(clause, rest, said - weighty(canonical(rest)))
         else:
-            # In "write scripts in Python" the places are the demand.
-            claims += _claims(clause, clause.text)
-    return Meaning(tuple(claims), scope, spared, circumstances, terms, aside)
+            claims += _claims(clause, clause.text, Terms())
+    return Meaning(tuple(claims), scope, spared, circumstances, terms, reasons)
 
 
-def _is_aside(clause: Clause, index: int) -> bool:
-    return opens_with("reason", clause.text) and index > 0
+def _is_scoped(clause: Clause, rest: str, *, is_first: bool) -> bool:
+    """Not so in "write scripts in Python", nor in a closing "use the helper in lib/"."""
+    demands_more = weighty(canonical(regex("<<omission>>").sub("", rest)))
+    return bool(demands_more) and (is_first or clause.role is Role.BAN)
 
 
 def _without_places(text: str) -> tuple[Scope, str]:
@@ -90,16 +92,18 @@ def _without_places(text: str) -> tuple[Scope, str]:
     return scope, rest.unused()
 
 
-def _claims(clause: Clause, text: str) -> Iterator[Claim]:
+def _claims(clause: Clause, text: str, places: Terms) -> list[Claim]:
     stance = _stance(clause)
     action, *condition = tokens("without|unless|until").split(text, maxsplit=1)
-    if condition and stance is Stance.AGAINST:
-        # "Never commit without testing" demands the testing.
-        yield _claim(Stance.FOR, f"{condition[0]} before {action}")
-    elif condition and weighty(canonical(condition[0])) and not mentions("unless", text):
-        yield _claim(Stance.AGAINST, f"{condition[0]} before {action}")
-    else:
-        yield from (claim for item in _items(text) if (claim := _claim(stance, item)).terms)
+    if condition and (stance is Stance.AGAINST or mentions("without", text)):
+        # "Never commit without testing" demands the testing; "commit without asking" waives it.
+        turned = Stance.FOR if stance is Stance.AGAINST else Stance.AGAINST
+        demand = _claim(turned, f"{condition[0]} before {action}", places)
+        # Waiting for the word is, day to day, not doing it.
+        waits = stance is Stance.AGAINST and not mentions("without", text)
+        return [demand, _claim(stance, action, places)] if waits else [demand]
+    claims = (_claim(stance, item, places) for item in _items(text))
+    return list(dict.fromkeys(claim for claim in claims if claim.terms))
 
 
 def _stance(clause: Clause) -> Stance:
@@ -119,11 +123,11 @@ def _items(text: str) -> list[str]:
     return items if len(set(sizes)) == 1 or min(sizes) >= 2 else [text]
 
 
-def _claim(stance: Stance, text: str) -> Claim:
+def _claim(stance: Stance, text: str, places: Terms) -> Claim:
     kept = regex("<<omission>>|<<upper_bound>>").sub(" ", text)
     order = tuple(dict.fromkeys(term for term in canonical(kept) if weighty([term])))
     relations = Terms(word.lower() for word in tokens("<<relation>>").findall(kept))
-    claim = Claim(stance, Terms(order), order, relations)
+    claim = Claim(stance, Terms(order), order, relations, places)
     if stance is Stance.PERMITS or claim.terms.isdisjoint(antonyms()):
         return claim
     turned = tuple(antonyms().get(term, term) for term in order)

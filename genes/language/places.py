@@ -110,7 +110,9 @@ def _take_paths(phrase: Phrase) -> list[tuple[re.Match[str], Scope]]:
     shapes = table("places")["paths"]
     found = []
     for match in phrase.take(shapes["folder"]):
-        found.append((match, Scope(paths=(_glob((match["name"] or match["package"]).rstrip("/") + "/"),))))
+        found.append(
+            (match, Scope(paths=(_glob((match["name"] or match["package"]).rstrip("/") + "/"),)))
+        )
     for match in phrase.find(r"[\w.*{~/\[][\w.*{},~/\[\]-]*(?<![,.])"):
         located = bool(regex(shapes["lead_in"]).search(phrase.before(match.start())))
         sure = regex(shapes["sure"]).fullmatch(match[0])
@@ -123,7 +125,9 @@ def _take_paths(phrase: Phrase) -> list[tuple[re.Match[str], Scope]]:
 
 def _glob(written: str) -> str:
     path = written.removeprefix("./")
-    if regex(r"(?:\.(?:pb|g|d|gen|min|spec|test|freezed|generated))?\.<<extension>>").fullmatch(path):
+    if regex(r"(?:\.(?:pb|g|d|gen|min|spec|test|freezed|generated))?\.<<extension>>").fullmatch(
+        path
+    ):
         return f"*{path}"
     name = path.rpartition("/")[2]
     if name == "**" or (

@@ -23,7 +23,7 @@ def apart(first: Scope, second: Scope) -> bool:
 
 def covers(outer: Scope, inner: Scope) -> bool:
     """Whether all that is in `inner` is surely in `outer`."""
-    if not outer:
+    if not outer or outer == inner:
         return True
     if not inner or not set(inner.channels) <= set(outer.channels):
         return False

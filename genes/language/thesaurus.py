@@ -1,5 +1,7 @@
 """Reduce glossed English to terms, so that two wordings of one thing give the same term."""
 
+import math
+import re
 from collections.abc import Iterable
 from functools import cache
 
@@ -9,10 +11,13 @@ from genes.language.vocabulary import table
 Terms = frozenset[str]
 
 _LONGEST_PHRASE = 4
+_COMMON_WEIGHT = 0.45
 
 
 def canonical(text: str) -> list[str]:
     """The text's terms in order, with each known word or phrase replaced by its group's name."""
+    # `console.log` is not about logging, nor `--no-verify` about verifying.
+    text = re.sub(r"(?<=[A-Za-z])\.([A-Za-z])|(?<=--no)-(\w)", lambda m: m[0][1].lower(), text)
     words = [table("thesaurus")["numbers"].get(word.lower(), word) for word in words_in(text)]
     stems = [stem(word.lower()) for word in words]
     terms, position = [], 0
@@ -20,13 +25,32 @@ def canonical(text: str) -> list[str]:
         lengths = range(min(_LONGEST_PHRASE, len(words) - position), 0, -1)
         phrases = (tuple(stems[position : position + length]) for length in lengths)
         phrase = next((each for each in phrases if each in _synonyms()), None)
-        terms += [_synonyms()[phrase]] if phrase else terms_of(words[position])
+        terms += [_synonyms()[phrase]] if phrase else terms_of(words[position].lower())
         position += len(phrase) if phrase else 1
     return terms
 
 
 def weighty(terms: Iterable[str]) -> Terms:
     return frozenset(terms) - _light()
+
+
+def distinctive(terms: Terms) -> Terms:
+    return terms - _common()
+
+
+def resemblance(first: Terms, second: Terms) -> float:
+    """From 0 for nothing in common to 1 for the same terms."""
+    shared, one, other = (_weight(terms) for terms in (first & second, first, second))
+    return shared / math.sqrt(one * other) if shared else 0.0
+
+
+def _weight(terms: Terms) -> float:
+    return len(terms) - (1 - _COMMON_WEIGHT) * len(terms & _common())
+
+
+@cache
+def _common() -> Terms:
+    return Terms(terms_in(table("thesaurus")["common"]))
 
 
 def subjects_of(text: str) -> Terms:

@@ -137,7 +137,11 @@ def required_flags(phrase: Phrase, context: Context) -> list[Part]:
     commands = take_commands(phrase)
     if not commands and phrase.find(FLAG):
         commands = take_commands(Phrase(context.text))[:1]
-    if len(commands) == 1 and (flags := [word for word in commands[0] if word.startswith("-")]) and not _split_wrapper(commands[0]):
+    if (
+        len(commands) == 1
+        and (flags := [word for word in commands[0] if word.startswith("-")])
+        and not _split_wrapper(commands[0])
+    ):
         # "Always use `helm upgrade --atomic`" asks for the flag; "always run `pytest -x`" may be a duty.
         insists = phrase.find("always|only") and phrase.find("<<use>>")
         bare = commands[0][: commands[0].index(flags[0])]

@@ -11,7 +11,7 @@ from genes.language.places import Scope, language_of
 from genes.language.vocabulary import mentions, regex, table
 
 LITERAL = "<<quoted>>|<<code_token>>"
-_NAME = r"[A-Za-z_$][\w$]*(?:(?:\.|::)[A-Za-z_$*][\w$]*)*!?"
+_NAME = r"[A-Za-z_$][\w$]*(?:(?:\.|::)[A-Za-z_$*][\w$]*)*[!*]?"
 
 
 @cache
@@ -31,12 +31,17 @@ def is_library(name: str) -> bool:
 
 def is_name_in_code(word: str) -> bool:
     names = (_known(kind) for kind in ("libraries", "keywords"))
-    return any(word in each for each in names) or bool(regex(table("programs")["plain"]).fullmatch(word))
+    return any(word in each for each in names) or bool(
+        regex(table("programs")["plain"]).fullmatch(word)
+    )
 
 
 def take_literals(phrase: Phrase) -> list[str]:
     """Use up what is quoted, looks like code, or is a known library, function or keyword."""
     found = phrase.take(LITERAL)
+    for match in phrase.find("<<named_module>>"):
+        if not mentions("harmless", match[0]):
+            found += phrase.take(re.escape(match[0]))
     for match in phrase.find(r"[A-Za-z][\w-]*"):
         word = match[0].lower()
         known = any(word in _known(kind) for kind in ("libraries", "functions", "keywords"))
@@ -81,13 +86,17 @@ def banned_words(phrase: Phrase, scope: Scope, context: Context) -> list[Part]:
 
 
 def _forms(word: str) -> list[str]:
-    """A banned word is banned in the plural and in other tenses too."""
-    if not re.fullmatch("[a-z]{5,}", word) or word.endswith(("ly", "ed", "ing")):
-        return [word]
-    root = word.removesuffix("e")
-    return (
-        [word, f"{word}ly"] if word.endswith("s") else [word, f"{word}s", f"{root}ed", f"{root}ing"]
-    )
+    """A banned word is banned in its other forms too, where its ending shows what they are."""
+    inflections = table("grammar")["inflections"]
+    return [
+        word,
+        *(
+            re.sub(ending, form, word)
+            for ending, forms in inflections
+            for form in forms
+            if re.search(ending, word)
+        ),
+    ]
 
 
 def _is_prose(scope: Scope) -> bool:
@@ -96,7 +105,12 @@ def _is_prose(scope: Scope) -> bool:
 
 
 def _is_about_code(phrase: Phrase, scope: Scope) -> bool:
-    return bool(scope.languages or scope.paths or phrase.find("<<call>>|<<import>>|<<run>>"))
+    return bool(
+        scope.languages
+        or scope.paths
+        or mentions("in_code", phrase.original)
+        or phrase.find("<<call>>|<<import>>|<<run>>")
+    )
 
 
 def imported_paths(phrase: Phrase) -> list[Part]:
@@ -105,7 +119,9 @@ def imported_paths(phrase: Phrase) -> list[Part]:
     matches = [each for each in phrase.find(shape["says"]) if not is_library(each["path"])]
     for match in matches:
         phrase.use(*match.span())
-    return [part_of(shape, {"name": each["path"].rstrip("/*").rpartition("/")[2]}) for each in matches]
+    return [
+        part_of(shape, {"name": each["path"].rstrip("/*").rpartition("/")[2]}) for each in matches
+    ]
 
 
 def banned_code(phrase: Phrase, scope: Scope, context: Context) -> list[Part]:
@@ -113,7 +129,15 @@ def banned_code(phrase: Phrase, scope: Scope, context: Context) -> list[Part]:
     found = take_literals(phrase)
     if found and all(regex(table("code")["value"]).match(unquoted(each)) for each in found):
         phrase.take("hard-?cod(?:e|ed|ing)")
-    return [_code_part(literal, phrase, named, context) for literal in found]
+    parts = [_code_part(literal, phrase, named, context) for literal in found]
+    # A function that no known language has may be one of SQL's, or a template's macro.
+    calls = [part.guard["calls"][0].lstrip(".") for part in parts if _may_be_sql(part, named)]
+    return parts + [_code_text(f"{name}(", ["sql"], context) for name in calls]
+
+
+def _may_be_sql(part: Part, named: list[str]) -> bool:
+    name = part.guard.get("calls", ["."])[0]
+    return not named and name.isidentifier() and name.lower() not in _known("functions")
 
 
 def _code_part(literal: str, phrase: Phrase, named: list[str], context: Context) -> Part:
@@ -128,7 +152,7 @@ def _code_part(literal: str, phrase: Phrase, named: list[str], context: Context)
     imported = regex("<<import>>").search(phrase.original) and re.fullmatch(r"[\w.@/:-]+", code)
     if is_library(code) or (imported and not is_function and name == code):
         return _import(code, named, context)
-    called = name != code or is_function or mentions("call", phrase.original)
+    called = name != code or name.endswith("*") or is_function or mentions("call", phrase.original)
     if is_name and called and _can_parse_calls(named):
         return _call(name, named, context)
     return _code_text(f"{name}(" if is_name and name != code else code, named, context)
@@ -178,7 +202,7 @@ def _call(said: str, named: list[str], context: Context) -> Part:
     calls = [*calls, *table("code")["same_calls"].get(name, ())]
     language = _language(languages, named, context)
     syntax = table("places")["languages"][language]
-    written = f"value{name}" if name.startswith(".") else name.replace("*", "log")
+    written = f"value{name}" if name.startswith(".") else name.replace("*", "ln")
     line = syntax["call"].replace("NAME", written)
     good = (
         f"{syntax['comment']} {line}\n",

@@ -13,7 +13,7 @@ def file_names(phrase: Phrase, context: Context, spared: Scope, *, banned: bool)
     if not regex(shapes["about"]).search(context.text):
         return None
     named = _banned_characters(phrase) if banned else name_pattern(phrase, "file")
-    scope = take_scope(phrase).narrowed(context.scope)
+    scope = take_scope(phrase).without_single_files().narrowed(context.scope)
     if not named or phrase.leftover() or scope.channels or scope.within:
         return None
     pattern, name = named

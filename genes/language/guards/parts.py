@@ -157,7 +157,13 @@ def _as_files(texts: tuple[str, ...], path: str, scope: Scope, part: Part) -> tu
 def _sample_file(part: Part, guard: Json, context: Context) -> str:
     known = [each for each in context.languages if each in table("places")["languages"]]
     coded = [each for each in known if "call" in table("places")["languages"][each]]
-    plain = "markdown" if part.prose and guard.get("within", ["prose"]) == ["prose"] else "python"
+    plain = (
+        "markdown"
+        if part.prose
+        and guard.get("within", ["prose"]) == ["prose"]
+        and "*.md" not in guard.get("exclude", ())
+        else "python"
+    )
     language = next(iter(guard.get("languages") or (coded if plain == "python" else ())), plain)
     fits = part.file and language_of(part.file) in guard.get("languages", [language_of(part.file)])
     name = part.file if fits else globs_of(language)[0].replace("*", "example")

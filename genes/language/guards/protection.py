@@ -29,7 +29,9 @@ def protect(phrase: Phrase, setting: Scope, spared: Scope, permitted: str) -> Ch
         exclude += table("places")["named"]["env"]["exclude"]
     if verbs == {"commit"}:
         return _never_committed(globs, exclude)
-    against = _against(verbs or {"create"}, bool(keeps_new) and "edit" in verbs and "create" not in verbs)
+    against = _against(
+        verbs or {"create"}, bool(keeps_new) and "edit" in verbs and "create" not in verbs
+    )
     return _protecting(globs, exclude, against)
 
 
@@ -37,7 +39,11 @@ def _bans_existence(phrase: Phrase) -> bool:
     """As in "no .js files". "Not in components" bans something else."""
     written = re.search(r"[./*]\w", phrase.original) and not phrase.find("in|on|from|under")
     about_files = phrase.find("files?") or written
-    return bool(phrase.find("no|never") and about_files and not phrase.find("<<use>>|<<run>>|<<import>>|<<call>>"))
+    return bool(
+        phrase.find("no|never")
+        and about_files
+        and not phrase.find("<<use>>|<<run>>|<<import>>|<<call>>")
+    )
 
 
 def _protecting(globs: list[str], exclude: list[str], against: list[str]) -> Check:

@@ -13,7 +13,7 @@ from genes.language.guards.protection import protect
 from genes.language.guards.references import resolved
 from genes.language.phrase import Phrase
 from genes.language.places import Scope, take_scope
-from genes.language.vocabulary import mentions, opens_with, regex, tokens
+from genes.language.vocabulary import mentions, opens_with, regex, table
 
 Reader = Callable[[Phrase, Context], list[Part]]
 
@@ -43,9 +43,6 @@ def read_checks(clauses: Sequence[Clause], languages: Sequence[str]) -> list[Che
         if checks:
             return checks
     raise NotUnderstood
-
-
-
 
 
 def _refuse_hedges(clauses: Sequence[Clause]) -> None:
@@ -115,6 +112,8 @@ def _checks(
         if parts and _is_understood(phrase, parts, context):
             if inherited is None and not _is_tool_choice(earlier, parts):
                 raise NotUnderstood
+            if all(part.prose for part in parts) and mentions("in_code", clause.text):
+                scope = replace(scope, within=(), exclude=tuple(table("places")["prose"]))
             if clause.role is Role.COMPLAINT:
                 scope = scope.without_single_files()
             spared = exceptions.places
@@ -199,7 +198,7 @@ def _readers(clause: Clause) -> list[Reader]:
         ]
     described: list[Reader] = [
         partial(requirements.size_limit, banned=False),
-        lambda phrase, context: take_concepts(phrase, "wants", context),
+        _wanted_concepts,
         requirements.branch_names,
         requirements.commit_prefix,
     ]
@@ -214,13 +213,24 @@ def _readers(clause: Clause) -> list[Reader]:
     ]
 
 
+def _wanted_concepts(phrase: Phrase, context: Context) -> list[Part]:
+    parts = take_concepts(phrase, "wants", context)
+    if all("require" in part.guard for part in parts):
+        phrase.take(table("requirements")["content"]["at_start"])
+    return parts
+
+
 def _banned_words(phrase: Phrase, context: Context) -> list[Part]:
     scope = take_scope(phrase.trial()) | context.scope
     return literals.banned_words(phrase, scope, context)
 
 
 def _banned_things(phrase: Phrase, context: Context) -> list[Part]:
-    parts = take_concepts(phrase, "bans", context) + literals.imported_paths(phrase) + commands.banned_commands(phrase, context)
+    parts = (
+        take_concepts(phrase, "bans", context)
+        + literals.imported_paths(phrase)
+        + commands.banned_commands(phrase, context)
+    )
     in_files = take_scope(phrase.trial()) | context.scope
     if (
         any("commands" in part.guard for part in parts)
@@ -254,6 +264,8 @@ def _narrowed(part: Part, context: Context, exceptions: Exceptions, *, banned: b
 def _is_spelled_out(permission: str, part: Part) -> bool:
     phrase = Phrase(permission)
     if phrase.find("<<grandfathering>>") or (part.spares and regex(part.spares).search(permission)):
+        return True
+    if "commands" not in part.guard and regex("<<plain_alternative>>").fullmatch(permission):
         return True
     named = commands.take_commands(phrase) or phrase.take(commands.FLAG)
     others = literals.take_literals(phrase) or phrase.take("<<subcommand>>") if not named else ()

@@ -67,20 +67,28 @@ def _located(earlier: list[Clause], place: str) -> Clause:
 
 
 def _is_qualified(text: str) -> bool:
-    return any(Phrase(match[0]).leftover() and not take_scope(Phrase(match[0])) for match in Phrase(text).find("<<qualifier>>"))
+    return any(
+        Phrase(match[0]).leftover() and not take_scope(Phrase(match[0]))
+        for match in Phrase(text).find("<<qualifier>>")
+    )
 
 
 def _with_subject(ban: Clause, earlier: Sequence[Clause]) -> list[Clause]:
     """As in "dist/ is generated, don't edit it" and "core/ is pure, so no print"."""
-    remarks = (regex("<<subject>>").match(each.text) for each in earlier if each.role is Role.REMARK)
+    remarks = (
+        regex("<<subject>>").match(each.text) for each in earlier if each.role is Role.REMARK
+    )
     subject = next((said["subject"] for said in remarks if said), "")
     if not subject:
         return [ban]
     if pronoun := tokens("<<pronoun>>").search(ban.text):
-        return [replace(ban, text=ban.text[: pronoun.start()] + subject + ban.text[pronoun.end() :])]
-    if regex(r"(?:never|don't|do not|no) <<edit>>s?(?: by hand| manually| directly)?").fullmatch(ban.text):
+        return [
+            replace(ban, text=ban.text[: pronoun.start()] + subject + ban.text[pronoun.end() :])
+        ]
+    if regex("<<objectless_ban>>").fullmatch(ban.text):
         return [replace(ban, text=f"{ban.text} {subject}")]
-    is_folder = any(path.endswith("/**") for path in take_scope(Phrase(subject)).paths)
-    if is_folder and "/" in subject and not take_scope(Phrase(ban.text)).paths:
+    phrase = Phrase(subject)
+    is_place = not take_commands(phrase) and take_scope(phrase).without_single_files()
+    if is_place and not phrase.leftover() and not take_scope(Phrase(ban.text)):
         return [Clause(Role.SETTING, subject), ban]
     return [ban]

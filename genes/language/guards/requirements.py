@@ -148,7 +148,11 @@ def name_pattern(phrase: Phrase, subject: str) -> tuple[str, str] | None:
 
 
 def _is_location(phrase: Phrase, match: re.Match[str]) -> bool:
-    return bool(regex(r"\b(?:in|under|inside)(?: the)?$").search(phrase.before(match.start())))
+    return bool(
+        regex(r"(?<!\bend )(?<!\bends )\b(?:in|under|inside)(?: the)?$").search(
+            phrase.before(match.start())
+        )
+    )
 
 
 def _template(text: str, is_prefix: bool, is_suffix: bool) -> tuple[str, str]:
