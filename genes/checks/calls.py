@@ -107,6 +107,8 @@ def _spellings(callee: str, origins: dict[str, list[str]]) -> list[str]:
     """A call's name as written, and as the file's imports resolve it."""
     first, dot, rest = callee.partition(".")
     resolved = [origin + dot + rest for origin in origins.get(first, [])]
+    if not dot:  # After `from a import b as c`, calling `c` is calling `b`.
+        resolved += [origin.rpartition(".")[2] for origin in resolved]
     return [callee, *resolved, *(f"{origin}.{callee}" for origin in origins.get("*", []))]
 
 
