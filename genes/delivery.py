@@ -163,13 +163,13 @@ def _line(notice: Notice) -> str:
 
 
 def _news_of(gene: Gene) -> str:
-    rule = f"“{gene.sentence}”"
+    rule = gene.quoted
     if gene.cause == Gene.Cause.DUPLICATE and gene.parent:
-        return f"Noted again: “{gene.parent.sentence}”"
+        return f"Noted again: {gene.parent.quoted}."
     if gene.ended:
-        return f"{gene.get_state_display()}: {rule} {gene.get_cause_display()}."
+        return f"{gene.get_state_display()}: {rule}. {gene.get_cause_display()}."
     if gene.waiting:
-        return f"Learned {rule} {gene.get_waiting_display()}."
+        return f"Learned {rule}. {gene.get_waiting_display()}."
     audience = "everyone" if gene.entry and gene.entry.everyone else "you"
     kind, state = gene.get_kind_display().lower(), gene.get_state_display().lower()
-    return f"Learned {rule} This {kind} is {state} for {audience}."
+    return f"Learned {rule}. This {kind} is {state} for {audience}."

@@ -41,9 +41,9 @@ def question_of(invitation: Invitation) -> str:
     if invitation.skill:
         return f"The skill “{invitation.skill}” {invitation.get_cause_display()}. Switch it off?"
     assert invitation.gene
-    rule = f"“{invitation.gene.sentence}”"
+    rule = invitation.gene.quoted
     if rivalry := invitation.rivalry:
-        return f"{rule} {rivalry.get_relation_display()} “{rivalry.rival.sentence}”. Replace it?"
+        return f"{rule} {rivalry.get_relation_display()} {rivalry.rival.quoted}. Replace it?"
     if invitation.kind == Kind.FIX:
         problems = _counted(invitation.problems, "problem")
         files = _counted(invitation.files, "existing file")

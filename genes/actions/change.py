@@ -12,6 +12,7 @@ from django.db.models import Q
 from django.utils import timezone
 
 from genes.actions import asking, standing
+from genes.actions.words import drop_words_that_outlived_their_source
 from genes.generations import commit_generation
 from genes.models import Gene, Invitation, Rivalry
 from learning import approvals, audit
@@ -103,6 +104,7 @@ class Change:
         entries = [entry for gene in genes if (entry := standing.new_entry(self.project, gene))]
         if entries or self.skills_changed:
             commit_generation(self.actor, self.project, self.reason, entries)
+        drop_words_that_outlived_their_source(self, (gene for gene in genes if gene.ended))
 
 
 @contextmanager

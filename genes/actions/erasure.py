@@ -11,12 +11,12 @@ from django.dispatch import receiver
 from django.utils import timezone
 
 from genes.actions.change import Change, changing
+from genes.actions.words import drop_words, erase_experiences_of
 from genes.models import (
     AgendaItem,
     Conversation,
     Gene,
     Hit,
-    Invitation,
     Message,
     Notice,
     Receipt,
@@ -24,15 +24,13 @@ from genes.models import (
     SystemRecord,
     Tree,
     Turn,
-    Wording,
 )
 from genes.models.conversations import Erased
 from genes.repository import clones_of
 from learning import audit
-from learning.access import Actor, locked
+from learning.access import Actor, locked, refuse_agent_token
 from learning.errors import NotFound
 from learning.models import Project
-from learning.pipeline.ledgers import erase_experiences_from
 from learning.scrubbing import scrub_after_commit
 
 # Longer than a client would plausibly hold an event that was already stored.
@@ -40,6 +38,7 @@ RECEIPT_LIFETIME = timedelta(days=90)
 
 
 def delete_conversation(actor: Actor, conversation: Conversation) -> None:
+    refuse_agent_token(actor)
     if conversation.person != actor.user:
         raise NotFound("There is no such conversation.")
     with changing(actor, conversation.project, "A conversation was deleted") as change:
@@ -64,12 +63,10 @@ def _erase(change: Change, messages: QuerySet[Message], came_from_it: Q, why: Er
     sources.update(quote="", incident=None, erased=why)
     for gene in map(change.gene, sorted(gene_ids)):
         if _outlives_its_source(gene):
-            change.note(gene, f"quote {why}", "It stands on something else too, and keeps working.")
+            change.note(gene, f"quote {why}", "It stands on something else too.")
         else:
             erase_words(change, gene)
-    erase_experiences_from(
-        project, [f"message:{pk}" for pk in messages.values_list("pk", flat=True)]
-    )
+    erase_experiences_of(project, messages.values_list("pk", flat=True))
     AgendaItem.objects.filter(came_from_it).delete()
     _clear_turns(Turn.objects.filter(came_from_it), why)
     _clear_messages(messages, why)
@@ -80,8 +77,7 @@ def _erase(change: Change, messages: QuerySet[Message], came_from_it: Q, why: Er
 def _outlives_its_source(gene: Gene) -> bool:
     standing = gene.sources.filter(erased="")
     if gene.ended:
-        # Its text does no work any more, so nothing is gained by keeping erased words in it.
-        return standing.exists() and not gene.sources.filter(gave_words=True).exclude(erased="")
+        return standing.exists()
     if gene.approved or gene.said_right.exists():
         return True
     return standing.filter(Q(teaches=True) | ~Q(quote="")).exists()
@@ -89,20 +85,7 @@ def _outlives_its_source(gene: Gene) -> bool:
 
 def erase_words(change: Change, gene: Gene) -> None:
     change.retire(gene, Gene.Cause.ERASED)
-    if not Wording.objects.filter(gene=gene).delete()[0]:
-        return
-    quoting = gene.sources.exclude(quote="")
-    messages = quoting.values_list("message", flat=True)
-    erase_experiences_from(change.project, [f"message:{pk}" for pk in messages])
-    quoting.update(quote="", incident=None, erased=Erased.DELETED)
-    gene.gates.update(detail="")
-    gene.hits.update(excerpt="", path="")
-    gene.agenda_items.all().delete()
-    Invitation.objects.filter(Q(gene=gene) | Q(rivalry__rival=gene)).delete()
-    Notice.objects.filter(gene=gene).delete()
-    change.note(gene, "words erased")
-    Tree.outdate_views(change.project, erased=True)
-    scrub_after_commit()
+    drop_words(change, gene)
 
 
 def _clear_messages(messages: QuerySet[Message], why: Erased) -> None:

@@ -14,8 +14,10 @@ from genes.gates.program_checks import run_program_checks
 from genes.language.comparison import Relation, relate, shortlist
 from genes.language.draft import Draft
 from genes.models import Gene, Rivalry, Source
-from learning.judge.asking import ask
+from learning.judge.asking import ask, has_model_judge
 from learning.judge.questions import Answer
+
+RULES_COMPARED = 5
 
 
 @dataclass
@@ -43,7 +45,12 @@ def comparable_rules(gene: Gene) -> QuerySet[Gene]:
 
 def nearest_rules(gene: Gene, rules: QuerySet[Gene]) -> list[Gene]:
     listed = list(rules)
-    return [listed[index] for index in shortlist(gene.draft(), [rule.draft() for rule in listed])]
+    drafts = [rule.draft() for rule in listed]
+    nearest = [listed[index] for index in shortlist(gene.draft(), drafts, RULES_COMPARED)]
+    if has_model_judge():
+        # A model also sees the same rule in other words, most likely among the newest.
+        nearest += reversed(listed[-RULES_COMPARED:])
+    return list(dict.fromkeys(nearest))[:RULES_COMPARED]
 
 
 def judge_relation(old: Gene, new: Gene) -> Relation:
@@ -147,8 +154,8 @@ def apply_revision(change: Change, gene: Gene, revision: Revision) -> None:
             )
         if revision.derived_from:
             change.update(gene, derived_from=revision.derived_from, parent=revision.derived_from)
-        for old in revision.merged:
-            copy_sources(old, gene, teaches=False, repeat=False)
+        for old in (old for old in rivals if rivals[old] == Rivalry.Relation.INCLUDES):
+            _inherit_sources(old, gene, teaches=False, repeat=False, reminded=True)
 
 
 def _last_said(gene: Gene, people: set[int]) -> datetime | None:
@@ -164,8 +171,9 @@ def _taught_later(old: Gene, gene: Gene) -> bool:
     return bool(theirs and ours and theirs > ours)
 
 
-def copy_sources(old: Gene, new: Gene, **changes: bool) -> None:
-    for source in old.sources.all():
+def _inherit_sources(old: Gene, new: Gene, **changes: bool) -> None:
+    own_messages = new.sources.filter(message__isnull=False).values("message")
+    for source in old.sources.exclude(message__in=own_messages):
         source.pk, source.gene = None, new
         vars(source).update(changes)
         source.save()
@@ -181,7 +189,7 @@ def _count_repeat(change: Change, gene: Gene, first: Gene, opposites: list[Gene]
     asking.tell_teachers(gene)
     known_to_them = speakers <= first.teachers()
     missed = any(first.reaches(speaker) for speaker in speakers)
-    copy_sources(gene, first, gave_words=False, repeat=missed or known_to_them, reminded=True)
+    _inherit_sources(gene, first, gave_words=False, repeat=missed or known_to_them, reminded=True)
     if missed:
         level = max(first.level - 1, 0)
         change.update(first, level=level, counting_since=timezone.now(), sets_counted=0)

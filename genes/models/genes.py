@@ -200,6 +200,11 @@ class Gene(ProjectRow):
         return self.wording.sentence if self.has_words else "(erased)"
 
     @property
+    def quoted(self) -> str:
+        """The sentence as a part of another."""
+        return f"“{self.sentence.removesuffix('.')}”"
+
+    @property
     def is_check(self) -> bool:
         return self.kind in self.CHECKS
 

@@ -22,7 +22,7 @@ RULE = f"never call {CANARY}()"
 
 
 def delete(person, conversation="talk"):
-    assert person.agent.delete(f"conversations/{conversation}").status_code == 204
+    assert person.api.delete(f"conversations/{conversation}").status_code == 204
     settle()
 
 
@@ -100,6 +100,13 @@ def test_an_admin_can_erase_a_surviving_genes_rule_too(cast, tree, gene):
     assert tables_holding(CANARY) == set()
 
 
+def test_a_surviving_gene_loses_the_erased_words_once_it_retires(cast, tree, gene):
+    tree.press(cast.teammate, gene, "right")
+    delete(cast.teacher)
+    assert tree.press(cast.teammate, gene, "stop").sentence == "(erased)"
+    assert tables_holding(CANARY) == set()
+
+
 @pytest.mark.parametrize("steps_done", range(3))
 def test_deletion_never_gets_stuck_with_work_in_flight(cast, steps_done):
     message = {"conversation": "talk", "id": "m", "text": RULE, "explicit": True}
@@ -125,6 +132,7 @@ def test_nobody_else_can_read_or_delete_a_persons_messages(cast, tree):
     gene = tree.teach(cast.teacher, f"Look into {CANARY} please. And never call eval()", "talk")
     assert cast.admin.api.get(f"messages/{Message.objects.get().key}").status_code == 404
     assert cast.admin.api.delete("conversations/talk").status_code == 404
+    assert cast.teacher.agent.delete("conversations/talk").status_code == 403
     shown = cast.admin.api.get(f"genes/{gene.pk}").json()
     assert "eval" in shown["quotes"][0]
     assert CANARY not in str(shown)

@@ -105,7 +105,7 @@ def test_hits_in_existing_files_ask_whether_to_fix_them(cast, tree, tmp_path, ch
     [asked] = cast.teacher.agent.get("invitations").json()["items"]
     assert (asked["kind"], asked["answers"]) == ("fix", ["Fix", "Not now"])
     assert asked["question"] == (
-        "Check “Never call print().” found 3 problems in 2 existing files. Fix them?"
+        "Check “Never call print()” found 3 problems in 2 existing files. Fix them?"
     )
     tree.answer(cast.teacher, choice)
     assert len(tree.sync(cast.teacher, moment="start")["agenda"]) == items

@@ -53,7 +53,7 @@ class TreeMachine(RuleBasedStateMachine):
         self.cast.set_mode(mode)
         self.tree = TreeDriver(self.cast)
         self.genes = Gene.objects.filter(project=self.cast.project).order_by("pk")
-        self.sent, self.frozen, self.went_live_trusted = [], {}, set()
+        self.sent, self.frozen, self.went_live_trusted, self.erased = [], {}, set(), set()
         for _ in range(tools):
             self.tree.propose(self.cast.teacher, check_tool(new_id().replace("-", "")))
 
@@ -130,11 +130,15 @@ class TreeMachine(RuleBasedStateMachine):
         if message := self.pick(said, number):
             [canary] = re.findall(r"canary\d+x", message.text)
             person = getattr(self.cast, message.person.username)
-            assert (
-                person.agent.delete(f"conversations/{message.conversation.key}").status_code == 204
-            )
+            assert person.api.delete(f"conversations/{message.conversation.key}").status_code == 204
             assert tables_holding(canary) <= {"Wording"}
-            assert not Wording.objects.filter(sentence__contains=canary, gene__state__in=Gene.ENDED)
+            self.erased.add(canary)
+
+    @invariant()
+    def erased_words_are_only_in_a_surviving_genes_rule(self):
+        ended = Wording.objects.filter(gene__in=self.genes.filter(state__in=Gene.ENDED))
+        words = str(list(ended.values()))
+        assert not [canary for canary in self.erased if canary in words]
 
     @invariant()
     def a_generations_content_never_changes(self):
