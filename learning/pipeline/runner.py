@@ -52,6 +52,7 @@ class RewardRecord:
     value: float
     weight: float = 1
     experience: str = ""
+    id: str = ""
     components: Mapping[str, float] = field(default_factory=dict)
     objective: str = ""
     source: str = ""
@@ -247,8 +248,9 @@ class Runner:
 
     def _promote(self, winner: Assessment, context: Context) -> ActivationResult | None:
         activator, approver = self.activator, self.approver
-        assert activator
-        if approver and self.activation_mode == "require_approval":
+        assert activator is not None
+        if self.activation_mode == "require_approval":
+            assert approver is not None
             winner.status = Status.APPROVAL_REQUIRED
             answer = context.call(lambda: approver(winner, context))
             if answer is not True:

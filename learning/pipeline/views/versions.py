@@ -66,7 +66,7 @@ def reward_chart(target: Target, objective: str = "") -> dict[str, Any]:
         days=max((last - first).days + 1, SHORTEST_CHART_DAYS),
         last_day=last,
         lines=True,
-        marker=marks[0] if marks else None,
+        markers=marks,
     )
     return {"chart": chart, "reward_count": sum(day.count for day in days)}
 

@@ -63,7 +63,7 @@ def test_no_page_asks_more_of_the_database_as_the_ledgers_grow(pages, table, cas
 def test_the_approver_sees_regressions_first_then_the_interval_and_the_words(pages, table, cast):
     text = cast.admin.pages.get(Candidate.objects.latest("pk").run.get_absolute_url()).text
     assert "Review auto-" in text
-    text = cast.admin.pages.get(f"/approvals/{table.approval().pk}/").text
+    text = cast.admin.pages.get(f"/inbox/approvals/{table.approval().pk}/").text
     marks = ["These pass on v1", "95% interval", "may be noise.", "<ins>"]
     assert sorted(marks, key=text.index) == marks
 
