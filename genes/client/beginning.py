@@ -9,10 +9,11 @@ from typing import Any
 
 from genes.client import cache, files, ledger
 from genes.client.delivery import PROPOSE, Delivery, agenda_text, rules_again
-from genes.client.ending import confirmed_problems, settle_account
+from genes.client.ending import confirmed_problems
 from genes.client.notes import DISK_FULL
 from genes.client.outbox import TEXT_LIMITS
 from genes.client.reports import retire
+from genes.client.review import Review
 from genes.client.session import Session, describe, size_of
 from genes.client.skills import write_skills
 from genes.client.snapshots import Snapshot, Survey
@@ -91,10 +92,10 @@ def _close_interrupted(session: Session, exchange: Exchange, survey: Survey) -> 
         return ""
     # After a long pause, what has changed is more likely the person's own work.
     recent = session.turn.running and time.time() - session.turn.last_active() < 600
-    start = Snapshot.load(session.turn) if recent else None
-    problems, old = settle_account(session, exchange, "", start, survey)
+    review = Review(session, "", Snapshot.load(session.turn) if recent else None)
+    review.run(survey)
     opening = "Changes made since the interrupted turn began break a rule of this project."
-    return describe(opening, problems, old, limit=2_000)
+    return describe(opening, review.report(exchange), review.findings.old, limit=2_000)
 
 
 def _briefing(session: Session, exchange: Exchange, prompt: str, leftovers: str) -> str:

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
-from genes.checks.actions import Reply
+from threading import Thread
+from typing import TYPE_CHECKING
+
 from genes.client import cache, files
-from genes.client.reports import turn_event
 from genes.client.review import Review
 from genes.client.session import Problem, Session, describe
 from genes.client.snapshots import Snapshot, Survey
-from genes.client.sync import Exchange
 from genes.client.turn import Turn
+
+if TYPE_CHECKING:
+    from genes.client.sync import Exchange
 
 
 class Ending:
@@ -23,17 +26,25 @@ def end_turn(
     session: Session, reply: str, survey: Survey, repeated: bool = False, background: bool = False
 ) -> Ending:
     turn, notes = session.turn, session.notes
+    start = None
+    with notes:
+        start = Snapshot.load(turn) or _parents_start(session)
+    # The review mostly waits for git and the guards' worker, so the server is asked meanwhile.
+    review = Review(session, reply or _last_reply(turn), start)
+    reviewing = Thread(target=review.run, args=[survey])
+    reviewing.start()
+    from genes.client.sync import Exchange
+
     exchange = Exchange(session.connection, session.host.name, session.conversation, notes)
     # Notices and confirmed hits are sent once, so they must not go to a subagent.
     moment = "other" if session.subagent else "end"
     exchange.attempt(moment)
-    _take_newest_generation(session, exchange)
-    start = None
-    with notes:
-        start = Snapshot.load(turn) or _parents_start(session)
-    held = any(hit["held"] for entry in turn.journal() for hit in entry.get("hits", ()))
-    problems, old = settle_account(session, exchange, reply or _last_reply(turn), start, survey)
-    exchange.attempt(moment, settle=held or bool(session.checks and session.checks.held))
+    reviewing.join()
+    if _take_newer_generation(session, exchange):
+        review = Review(session, review.reply, start)
+        review.run(survey)
+    problems = review.report(exchange)
+    exchange.attempt(moment, settle=bool(session.checks and session.checks.held))
     problems += confirmed_problems(exchange)
 
     continues = bool(problems) and not repeated and not turn.continued
@@ -45,24 +56,7 @@ def end_turn(
     with notes:
         _checkpoint(session, survey)
     opening = "This turn's reply or changes break a rule of this project and need a fix."
-    return Ending(problems, describe(opening, problems, old) if continues else "")
-
-
-def settle_account(
-    session: Session, exchange: Exchange, reply: str, start: Snapshot | None, survey: Survey
-) -> tuple[list[Problem], int]:
-    """Check what is unchecked and queue the turn's report. Returns new and older problems."""
-    review = Review(session)
-    with session.notes:
-        if reply:
-            review.findings.add(session.inspect(Reply(reply)))
-        if start:
-            review.run(start, survey)
-    problems = session.record(review.findings)
-    with session.notes:
-        exchange.add(turn_event(session.turn, reply, review.writes))
-        session.turn.clear_journal()
-    return problems, review.findings.old
+    return Ending(problems, describe(opening, problems, review.findings.old) if continues else "")
 
 
 def confirmed_problems(exchange: Exchange) -> list[Problem]:
@@ -74,12 +68,14 @@ def confirmed_problems(exchange: Exchange) -> list[Problem]:
     ]
 
 
-def _take_newest_generation(session: Session, exchange: Exchange) -> None:
+def _take_newer_generation(session: Session, exchange: Exchange) -> bool:
     turn, view = session.turn, exchange.view
-    if view and turn.view != cache.key_of(view):
-        turn.view, session.checks = cache.key_of(view), None
-        if turn.generation is None:
-            turn.generation = view["generation"]
+    if view is None or (turn.view == cache.key_of(view) and not exchange.repaired):
+        return False
+    turn.view, turn.running, session.checks = cache.key_of(view), True, None
+    if turn.generation is None:
+        turn.generation = view["generation"]
+    return True
 
 
 def _parents_start(session: Session) -> Snapshot | None:

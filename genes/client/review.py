@@ -5,13 +5,18 @@ from __future__ import annotations
 import os
 import time
 from collections import Counter
+from typing import TYPE_CHECKING
 
-from genes.checks.actions import Write
+from genes.checks.actions import Reply, Write
 from genes.client import files, ledger
 from genes.client.changes import MOST_FILES, Change, NetChange
+from genes.client.reports import turn_event
 from genes.client.session import Findings, Problem, Session
 from genes.client.snapshots import Snapshot, Survey
 from genes.client.turn import all_turns
+
+if TYPE_CHECKING:
+    from genes.client.sync import Exchange
 
 TIME_LIMIT = 20.0
 # A neighbour's command that began this long before our turn may still be writing files.
@@ -19,14 +24,39 @@ LONGEST_COMMAND = 600.0
 
 
 class Review:
-    """`findings` holds what the agent has not heard yet, and `writes` all that it changed."""
+    """`findings` holds what the agent has not heard yet, and `writes` all that it changed.
 
-    def __init__(self, session: Session) -> None:
+    Running one records nothing, so it can be thrown away when a newer generation arrives.
+    """
+
+    def __init__(self, session: Session, reply: str, start: Snapshot | None) -> None:
         self.session = session
+        self.reply = reply
+        self.start = start
         self.findings = Findings()
         self.writes: list[Write] = []
+        self._checked: list[tuple[Write, list[Problem]]] = []
 
-    def run(self, start: Snapshot, survey: Survey) -> None:
+    def run(self, survey: Survey) -> None:
+        with self.session.notes:
+            if self.reply:
+                self.findings.add(self.session.inspect(Reply(self.reply)))
+            if self.start:
+                self._review_files(self.start, survey)
+
+    def report(self, exchange: Exchange) -> list[Problem]:
+        """Queue the turn's report, and return the problems that the agent should hear of."""
+        session, turn = self.session, self.session.turn
+        problems = session.record(self.findings)
+        with session.notes:
+            exchange.add(turn_event(turn, self.reply, self.writes))
+            turn.clear_journal()
+            for write, found in self._checked:
+                assert self.start
+                ledger.note_checked(session.connection, turn, self.start.root, write, found)
+        return problems
+
+    def _review_files(self, start: Snapshot, survey: Survey) -> None:
         if start.root != survey.root:  # The agent has moved to another worktree.
             survey = Survey(start.root)
         end = survey.snapshot()
@@ -62,9 +92,7 @@ class Review:
         findings = self._inspect(change)
         findings.problems = _unheard(findings.problems, entries)
         self.findings.add(findings)
-        with session.notes:
-            root = neighbours.root
-            ledger.note_checked(session.connection, session.turn, root, write, findings.problems)
+        self._checked.append((write, findings.problems))
 
     def _inspect(self, change: Change) -> Findings:
         path, content = change.write.path, change.write.content

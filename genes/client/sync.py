@@ -45,6 +45,7 @@ class Exchange:
         self.timeout = server.TIMEOUT if host == "cli" else HOOK_TIMEOUT
         self.view = cache.load_view(connection)
         self.online = True
+        self.repaired = False
         self.settling = False
         self.propose = False
         self.agenda: list[AgendaItem] = []
@@ -186,6 +187,7 @@ class Exchange:
             cache.store_view(self.connection, view)
             cache.drop_views(self.connection, even_pinned=erased)
             if self._damaged:
+                self.repaired = True
                 self.notes.resolve(str(cache.DamagedCache()))
                 self.notes.tell("The cached rules were damaged, and have been fetched again.")
         self._write_skills(view["skills"])

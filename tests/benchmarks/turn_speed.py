@@ -3,7 +3,8 @@
     python -m tests.benchmarks.turn_speed
 
 A real server holds the guards. Each turn changes ten Python files behind the hooks' back, as a
-shell command would, and each of those files already holds an old problem.
+shell command would. They have 500 lines each. In the worst case each already breaks a guard, so
+that both of its versions have to be parsed; otherwise none mentions what a guard looks for.
 """
 
 import argparse
@@ -25,7 +26,7 @@ def path_of(number):
 
 def build(server, root, count):
     files = {path_of(n): f"value = {n % 100}\n" for n in range(count)}
-    files |= {path_of(n): f"print('old')\n{SOURCE}" for n in range(CHANGED)}
+    files |= {path_of(n): SOURCE for n in range(CHANGED)}
     shop = Member(server, root, server.token).create(files)
     shop.connect()
     for rule in PRINT_RULE, "never run git push --force":
@@ -35,7 +36,7 @@ def build(server, root, count):
     return shop
 
 
-def one_turn(shop, number):
+def one_turn(shop, number, old):
     def hook(name, **changes):
         data = json.dumps(shop.payload("claude", name, **changes)).encode()
         return run_timed(shop.command("claude"), data, cwd=shop.root)
@@ -43,13 +44,18 @@ def one_turn(shop, number):
     prompt = hook("UserPromptSubmit", prompt=f"Add a total for order {number}.")
     assert b"logging" in prompt[2], prompt
     for n in range(CHANGED):
-        shop.write(path_of(n), f"print('old')\n{SOURCE}turn = {number}\n")
+        shop.write(path_of(n), f"{old}{SOURCE}turn = {number}\n")
     time.sleep(0.5)
     status = run_timed("git status", cwd=shop.root)
     end = hook("Stop")
-    assert end[2] == b"{}" or not number, end
+    assert b"decision" not in end[2] or not number, end
     time.sleep(0.5)  # Lets the server finish its review of the turn.
     return status, prompt, end
+
+
+def measure(shop, runs, old):
+    turns = [one_turn(shop, number, old) for number in range(runs + 1)][1:]
+    return [medians(samples) for samples in zip(*turns, strict=True)]
 
 
 def main():
@@ -59,11 +65,12 @@ def main():
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder, Server(Path(folder) / "server") as server:
         shop = build(server, Path(folder).resolve() / "bench" / "shop", options.files)
-        turns = [one_turn(shop, number) for number in range(options.runs + 1)][1:]
-    status, prompt, end = (medians(samples) for samples in zip(*turns, strict=True))
+        status, prompt, end = measure(shop, options.runs, "")
+        worst = measure(shop, options.runs, "print('old')\n")[2]
+    hooks = {"Prompt hook": prompt, "End-of-turn hook": end, "The same, worst case": worst}
     print("| Work | ms (CPU) | Over `git status` | Goal |\n|---|---|---|---|")
     print(f"| `git status`, {options.files:,} files | {status[0]:.0f} ({status[1]:.0f}) | | |")
-    for name, (clock, processor) in ("Prompt hook", prompt), ("End-of-turn hook", end):
+    for name, (clock, processor) in hooks.items():
         print(f"| {name} | {clock:.0f} ({processor:.0f}) | {clock - status[0]:.0f} | 150 |")
 
 
