@@ -10,6 +10,7 @@ from learning.models import ModelUse, Project
 
 # Not until midnight: an admin may raise the budget before then.
 LOOK_AGAIN_SECONDS = 300
+SPENT = "The daily budget is spent"
 
 
 def today() -> date:
@@ -21,7 +22,7 @@ def reserve_call(project: Project) -> int:
     use, _ = ModelUse.objects.get_or_create(project=project, day=today())
     limit = Project.objects.values_list("daily_model_calls", flat=True).get(pk=project.pk)
     if not ModelUse.objects.filter(pk=use.pk, calls__lt=limit).update(calls=F("calls") + 1):
-        cause = f"The daily budget of {limit:,} model calls for {project.slug} is spent."
+        cause = f"{SPENT}: {project.slug} may make {limit:,} model calls a day."
         raise ModelUnavailable(cause, LOOK_AGAIN_SECONDS)
     return use.pk
 

@@ -1,3 +1,5 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from learning.judge import views
+
+urlpatterns = [path("settings/models/", views.model_settings, name="judge-settings")]

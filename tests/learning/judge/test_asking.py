@@ -211,7 +211,7 @@ def test_a_wrong_name_or_a_missing_key_says_so(
 
 def test_a_spent_budget_delays_work_until_the_next_day(cast, judge):
     Project.objects.update(daily_model_calls=0)
-    assert "budget of 0 model calls for shop is spent" in str(delay_of(cast))
+    assert "budget is spent: shop may make 0 model calls" in str(delay_of(cast))
     Project.objects.update(daily_model_calls=1)
     ask_sky(cast)
     with pytest.raises(RetryLater):
