@@ -67,9 +67,9 @@ def propose_gene(
     - schedule: a recurring duty. Give `cadence`.
     - lesson: a fact or a taste.
 
-    The guard language is in the description of `definition`. If you cannot see it there, call
-    try_guard with no arguments first. A sample is {"type":"write","path":"a.py","content":"..."},
-    {"type":"command","command":"..."} or {"type":"reply","text":"..."}.
+    `sentence` is the rule in one line, and `incident` your own action that was corrected, in the
+    form of a sample. The guard language follows. If it is cut short here, it is whole in the
+    description of `definition`, and try_guard with no arguments returns it.
     """
     connection = _connection()
     # The quoted message may still be in this checkout's queue.
@@ -193,6 +193,12 @@ def _as_tool(function: Callable[..., str]) -> Callable[..., str]:
     return tool
 
 
+def _description(function: Callable[..., str]) -> str:
+    """Claude Code cuts a long description and Codex strips a long schema, so both teach guards."""
+    text = inspect.getdoc(function) or ""
+    return f"{text}\n\n{LANGUAGE_REFERENCE}" if function is propose_gene else text
+
+
 def make_server() -> MCPServer:
     server = MCPServer(
         "genetree", instructions=INSTRUCTIONS, version=version("genetree"), log_level="WARNING"
@@ -201,7 +207,7 @@ def make_server() -> MCPServer:
     for function in (propose_gene, *reading, record_commitment, finish_agenda_item):
         server.add_tool(
             _as_tool(function),
-            description=inspect.getdoc(function),
+            description=_description(function),
             annotations=ToolAnnotations(
                 read_only_hint=function in reading, destructive_hint=False, open_world_hint=False
             ),

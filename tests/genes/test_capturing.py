@@ -10,9 +10,10 @@ from django.apps import apps
 from django.conf import settings
 from django.core import serializers
 
+from genes.actions.teaching import answer_suggestion
 from genes.models import Gene, Message, SystemRecord, Turn
 from learning.models import Judgment
-from tests.support.cast import make_cast
+from tests.support.cast import make_cast, settle
 from tests.support.services import wait_until
 from tests.support.tree import (
     TreeDriver,
@@ -109,7 +110,11 @@ def test_a_prompt_that_a_host_made_is_no_gene_and_no_evidence(cast, tree, prompt
 )
 def test_one_rule_said_four_ways_is_one_gene_with_three_repeats(cast, tree, ways):
     for text in ways:
-        tree.say(cast.teacher, text)
+        outcome = tree.say(cast.teacher, text)
+        assert outcome["outcome"] != "none"
+        if outcome["outcome"] == "suggested":
+            answer_suggestion(cast.teacher.actor, Message.objects.latest("pk"), is_rule=True)
+            settle()
     [gene] = cast.teacher.api.get("genes", state="on_trial").json()["items"]
     assert gene["repeats"] == 3
 

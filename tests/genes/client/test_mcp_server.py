@@ -11,7 +11,7 @@ from mcp import Client, StdioServerParameters
 from genes.checks.reference import LANGUAGE_REFERENCE
 from tests.support.tree import banned_call, make_repository, new_id, text_rule, write
 
-# Claude Code cuts a tool's description, and a server's instructions, at this length.
+# Claude Code cuts a tool's description at this length.
 LONGEST_DESCRIPTION = 2048
 
 
@@ -94,9 +94,11 @@ def test_a_guard_that_misses_its_incident_does_not_pass(tools, said):
     assert "does not hit the action that was corrected" in verdict
 
 
-def test_the_reference_arrives_whole_and_no_description_is_cut(tools):
+def test_the_reference_arrives_whole_whichever_part_a_host_drops(tools):
     listed = {tool.name: tool for tool in tools.listed()}
-    assert all(len(tool.description) < LONGEST_DESCRIPTION for tool in listed.values())
+    assert LANGUAGE_REFERENCE in listed["propose_gene"].description
+    for tool in listed.values():
+        assert len(tool.description.removesuffix(LANGUAGE_REFERENCE)) < LONGEST_DESCRIPTION
     definition = listed["propose_gene"].input_schema["properties"]["definition"]
     assert definition["description"] == LANGUAGE_REFERENCE
     assert tools.call("try_guard") == f"[GeneTree] {LANGUAGE_REFERENCE}"
