@@ -18,18 +18,18 @@ logger = logging.getLogger(__name__)
 class Channel(filesystem.Channel):
     # Fan-out keeps a table in a file that a crash can tear, and nothing here needs it.
     supports_fanout = False
-    get_table = virtual.Channel.get_table
+    get_table = virtual.Channel.get_table  # type: ignore[assignment]
 
-    def _put(self, queue: str, payload: Any, **_: Any) -> None:
-        message = Path(self.data_folder_out, f"{time.time_ns()}_{uuid.uuid4()}.{queue}.msg")
-        draft = message.with_suffix(".draft")
+    def _put(self, queue: str, message: Any, **_: Any) -> None:
+        path = Path(self.data_folder_out, f"{time.time_ns()}_{uuid.uuid4()}.{queue}.msg")
+        draft = path.with_suffix(".draft")
         try:
-            draft.write_text(dumps(payload))
-            draft.rename(message)
+            draft.write_text(dumps(message))
+            draft.rename(path)
         finally:
             draft.unlink(missing_ok=True)
 
-    def _get(self, queue: str) -> Any:
+    def _get(self, queue: str, timeout: float | None = None) -> Any:
         for name in sorted(os.listdir(self.data_folder_in)):
             if name.endswith(f".{queue}.msg"):
                 message = Path(self.data_folder_in, name)

@@ -26,7 +26,7 @@ Migration = tuple[str, str]
 
 def _models(executor: MigrationExecutor, migrations: Iterable[Migration]) -> dict[str, type[Model]]:
     """The models as those migrations leave them, so that older data can be read and written."""
-    state = executor.loader.project_state(list(migrations))  # type: ignore[arg-type]
+    state = executor.loader.project_state(list(migrations))
     models = state.apps.get_models(include_auto_created=True)
     return {model._meta.db_table: model for model in models if not model._meta.proxy}
 

@@ -2,12 +2,13 @@
 
 import os
 import socket
+import threading
 import warnings
 from datetime import timedelta
 from importlib import import_module
 from typing import Any
 
-from celery.beat import EmbeddedService
+from celery.beat import Scheduler, Service
 from celery.exceptions import SecurityWarning
 from django.conf import settings
 
@@ -54,7 +55,8 @@ def _start_beat() -> None:
     for entry in app.conf.beat_schedule.values():
         # Whatever was lost while the server was down is due at once.
         entry["last_run_at"] = app.now() - timedelta(days=1)
-    EmbeddedService(app, thread=True, scheduler_cls="celery.beat:Scheduler").start()
+    beat = Service(app, scheduler_cls=Scheduler)
+    threading.Thread(target=beat.start, name="beat", daemon=True).start()
 
 
 def run_worker(queue: str) -> None:

@@ -40,7 +40,7 @@ class Caller(threading.Thread):
         finally:
             connection.close()
 
-    def call(self, method, path, body=None, *, may_answer=()):
+    def call(self, method, path, body=None):
         deadline = time.monotonic() + SECONDS_TO_KEEP_TRYING
         while (started := time.monotonic()) < deadline:
             try:
@@ -48,7 +48,7 @@ class Caller(threading.Thread):
             except (OSError, HTTPException) as error:
                 status, answer = 503, {"detail": type(error).__name__}
             if status != 503:
-                assert status < 300 or status in may_answer, f"{path}: {status} {answer}"
+                assert status < 300, f"{path}: {status} {answer}"
                 self.seconds.append(time.monotonic() - started)
                 return answer
             self.outages[answer["detail"]] += 1
