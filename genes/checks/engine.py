@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from genes.checks.source import Check, Outcome
 
 MAX_CHARACTERS = 2_000_000
+_QUICK_TO_MEASURE = 200_000
 BINARY = "it is binary"
 CHANGES = ("create", "edit", "delete")
 NAME_MATCHERS = ("name_must_match", "name_must_not_match")
@@ -150,7 +151,8 @@ def _decide_here(check: Check, action: Action) -> Outcome | None:
         framed = f"\0\n{text}\n"
         if "cells" not in check and all(proof and proof in framed for proof in check["proofs"]):
             return [], 0
-    if matcher in _SIZE_MATCHERS and check.keys().isdisjoint(("allow", "when", "cells")):
+    is_plain_limit = matcher in _SIZE_MATCHERS and check.keys().isdisjoint(("allow", "when"))
+    if is_plain_limit and "cells" not in check and len(text or "") <= _QUICK_TO_MEASURE:
         from genes.checks.evaluation import Subject
 
         return Subject(action).evaluate(check)

@@ -17,6 +17,8 @@ Groups = list[list[bytes]]
 
 # RE2 spellings, and what Python's parser needs in their place.
 _RE2_ONLY = re.compile(r"\\x\{([0-9a-fA-F]+)\}|\\[pP](?:\{\^?\w+\}|\w)|\\.|\[:\^?\w+:\]", re.S)
+# ast-grep's regexes are Rust's, which has nested classes and more flags and assertions.
+_RUST_ONLY = re.compile(r"\(\?\w*x|\[[^\]]*(?:\[|&&|--|~~)|\\[<>]|\\b\{")
 _FLAGS = re.compile(r"(?<![\\\[])\(\?[imsU-]+\)")
 
 
@@ -74,9 +76,7 @@ def protect_needs(globs: tuple[Glob, ...], against: list[str]) -> Needs:
 
 def rule_needs(rule: dict[str, Any]) -> Groups:
     groups = pattern_needs(rule["pattern"]) if isinstance(rule.get("pattern"), str) else []
-    if isinstance(rule.get("regex"), str) and not re.search(
-        r"\(\?\w*x|&&|--|~~|\\[<>b]\{?", rule["regex"]
-    ):
+    if isinstance(rule.get("regex"), str) and not _RUST_ONLY.search(rule["regex"]):
         groups += regex_needs(rule["regex"])
     related = [rule.get(key) for key in ("has", "inside", "follows", "precedes", "rule")]
     for part in related + _listed(rule.get("all")):

@@ -84,7 +84,10 @@ def _in_checkout(argument: str, root: str, known: list[str]) -> str:
 def _print(text: str) -> None:
     """Survives a console without Unicode, and file names that are not UTF-8."""
     encoding = sys.stdout.encoding or "utf-8"
-    print(text.encode(encoding, "backslashreplace").decode(encoding))
+    try:
+        print(text.encode(encoding, "backslashreplace").decode(encoding), flush=True)
+    except BrokenPipeError:  # As with `| head`. Python would complain again when it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def export(argv: list[str]) -> int:

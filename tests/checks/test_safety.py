@@ -72,6 +72,7 @@ def test_binary_and_huge_files_are_unchecked_and_count_as_no_run():
     for content in "zap\0", "zap".ljust(MAX_CHARACTERS + 1):
         result = verdict({"words": "zap"}, Write("a", content))
         assert (result.hits, result.ran, list(result.unchecked)) == ([], set(), [1])
+    assert lines({"max_bytes": 10**6}, "a", "\0" * (MAX_CHARACTERS + 1)) == [0]
     assert lines({"words": "zap"}, "a", "zap".rjust(MAX_CHARACTERS)) == [1]
 
 
