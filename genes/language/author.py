@@ -1,6 +1,5 @@
 """The built-in author: turn a person's words into drafts, with no model."""
 
-import re
 import textwrap
 from collections.abc import Sequence
 
@@ -13,16 +12,10 @@ from genes.language.vocabulary import mentions, opens_with, regex
 
 LONGEST_SENTENCE = 300
 
-_REMEMBER = re.compile(
-    r"\s*(?:please\s+)?(?:remember(?: this)?|记住|記住|请记住|覚えて(?:おいて)?|recuerda|lembre-se|lembra|"
-    r"merke? dir|retiens|souviens-toi|запомни|기억해)\s*[:：]\s*(\S.*)",
-    re.IGNORECASE | re.DOTALL,
-)
-
 
 def explicit_rule(text: str) -> str | None:
     """What follows "remember:" at the start of a message, or None."""
-    match = _REMEMBER.match(text)
+    match = regex(r"\s*<<remember>>\s*[:：]\s*(\S[\s\S]*)").match(text)
     return match[1].strip() if match else None
 
 

@@ -15,8 +15,6 @@ LONGEST_CLAUSE = 500
 _CALL_ARGUMENTS = re.compile(
     r"(?<=[A-Za-z0-9_!])\([^()\n]{0,100}\)|\{[^{}\n]{0,100}\}|(?<=\w)\((?= |$)"
 )
-_FULL_STOP = r"(?<!\be\.g)(?<!\bi\.e)(?<!\betc)(?<!\bvs)(?<![ .!?])(?!(?<=\btry)!|(?<=\bas)!|(?<=ln)!|(?<=dbg)!|(?<=panic)!|(?<=todo)!)[.!?]++(?=\s|\Z)|[。！？\n]"
-_PAUSE = r"(?<!hör auf)[,;](?=\s)|[，；：（）()]|(?<!never)(?<!don't)(?<!do not)(?<!avoid):(?=\s)|\s[-–—]{1,2}\s(?!\w+\s*$)|(?<=\w)—(?=\w)|\s[-–—]\s"
 _BULLET = re.compile(r"^[ \t]*(?:[-*•]|\d{1,2}[.)])[ \t]+", re.MULTILINE)
 _HIDDEN = "\ue000"
 
@@ -103,11 +101,11 @@ def _masked(text: str) -> str:
 def _sentences(masked: str) -> Iterator[tuple[int, int]]:
     # A line that ends in a colon or comma runs on, as does one that was only wrapped.
     joined = re.sub(r"(?<=[:：,])\n(?![ \t]{2})|(?<=[^\n]{60}[a-z])\n(?=[a-z])", " ", masked)
-    return _between(joined, [match.span() for match in re.finditer(_FULL_STOP, joined)])
+    return _between(joined, [match.span() for match in regex("<<full_stop>>").finditer(joined)])
 
 
 def _stretches(masked: str, tongue: str) -> Iterator[tuple[int, int]]:
-    joints = regex(f"{_PAUSE}|{table(f'tongues/{tongue}')['joints']}").finditer(masked)
+    joints = regex(f"<<pause>>|{table(f'tongues/{tongue}')['joints']}").finditer(masked)
     breaks = [match.span() for match in joints if not _is_list_comma(match)]
     return _between(masked, breaks)
 

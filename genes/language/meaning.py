@@ -1,7 +1,8 @@
 """What a rule demands, in a form that can be compared with another's."""
 
 import re
-from dataclasses import dataclass, replace
+from collections.abc import Iterable
+from dataclasses import dataclass
 from enum import Enum, auto
 from functools import lru_cache
 
@@ -10,7 +11,7 @@ from genes.language.guards.commands import take_commands
 from genes.language.phrase import Phrase
 from genes.language.places import Scope, take_scope
 from genes.language.thesaurus import Terms, antonyms, canonical, weighty
-from genes.language.vocabulary import mentions, opens_with, regex, tokens
+from genes.language.vocabulary import mentions, opens_with, regex, table, tokens
 
 
 class Stance(Enum):
@@ -23,15 +24,28 @@ class Stance(Enum):
 class Claim:
     stance: Stance
     terms: Terms
-    order: tuple[str, ...]
-    """The same terms as they were said, for "A before B" is not "B before A"."""
+    """Words that are merely akin, such as password and API key, count as one term here."""
+    exact: tuple[str, ...]
+    """In the order said, with only true synonyms made one."""
+    head: str
+    act: str
+    """Running a migration is not writing one, though neither verb says much alone."""
     relations: Terms
-    """The small words that turn a meaning: before, after, over, only."""
+    """The small words that turn a meaning: before, after, only."""
     places: Terms
 
     @property
     def widely(self) -> Terms:
         return self.terms | self.places
+
+    def has_act_of(self, other: "Claim") -> bool:
+        return self.act == other.act or not (self.act and other.act)
+
+    def has_subject_of(self, other: "Claim") -> bool:
+        # "A before B" is not "B before A".
+        any_order = len(self.exact) <= 2 and not self.relations
+        same = set(self.exact) == set(other.exact) if any_order else self.exact == other.exact
+        return bool(self.exact) and same and self.relations == other.relations
 
 
 @dataclass(frozen=True)
@@ -40,13 +54,20 @@ class Meaning:
     scope: Scope
     spared: Scope
     circumstances: Terms
-    """The terms of conditions, and of exceptions that name no place."""
+    """The terms of conditions."""
     terms: Terms
     """Everything but the reasons."""
     reasons: Terms
 
-    def terms_of(self, stance: Stance) -> Terms:
-        return Terms(term for each in self.claims if each.stance is stance for term in each.terms)
+    @property
+    def ground(self) -> tuple[Scope, Terms]:
+        return self.scope, self.circumstances
+
+    def states(self, claim: Claim) -> bool:
+        return any(
+            each.stance is claim.stance and each.has_subject_of(claim) and each.has_act_of(claim)
+            for each in self.claims
+        )
 
 
 @lru_cache(maxsize=4096)
@@ -117,7 +138,7 @@ def _stance(clause: Clause) -> Stance:
 
 
 def _items(text: str) -> list[str]:
-    """ "Never call eval or exec" is two claims."""
+    """A list makes several claims, as in "never call eval or exec"."""
     items = re.split(r",? (?:or|nor|and) |, ", text)
     sizes = [len(weighty(canonical(item))) for item in items]
     return items if len(set(sizes)) == 1 or min(sizes) >= 2 else [text]
@@ -125,11 +146,15 @@ def _items(text: str) -> list[str]:
 
 def _claim(stance: Stance, text: str, places: Terms) -> Claim:
     kept = regex("<<omission>>|<<upper_bound>>").sub(" ", text)
-    order = tuple(dict.fromkeys(term for term in canonical(kept) if weighty([term])))
+    terms, exact = (_in_order(canonical(kept, exactly=exactly)) for exactly in (False, True))
+    if stance is not Stance.PERMITS and not antonyms().keys().isdisjoint(terms):
+        stance = Stance.AGAINST if stance is Stance.FOR else Stance.FOR
+        terms, exact = (_in_order(antonyms().get(t, t) for t in each) for each in (terms, exact))
     relations = Terms(word.lower() for word in tokens("<<relation>>").findall(kept))
-    claim = Claim(stance, Terms(order), order, relations, places)
-    if stance is Stance.PERMITS or claim.terms.isdisjoint(antonyms()):
-        return claim
-    turned = tuple(antonyms().get(term, term) for term in order)
-    opposite = Stance.AGAINST if stance is Stance.FOR else Stance.FOR
-    return replace(claim, stance=opposite, terms=Terms(turned), order=turned)
+    acts = table("grammar")["acts"]
+    act = next((name for name, verbs in acts.items() if tokens(verbs).search(kept)), "")
+    return Claim(stance, Terms(terms), exact, "".join(terms[:1]), act, relations, places)
+
+
+def _in_order(terms: Iterable[str]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(term for term in terms if weighty([term])))

@@ -9,14 +9,14 @@ _PIECE = re.compile(
     rf"[{_IDEOGRAPHS}]+|[A-Z]?[a-z]+\d*(?![^\W{_IDEOGRAPHS}A-Z])|[^\W{_IDEOGRAPHS}]+"
 )
 _ENDINGS = ("ations", "ation", "ments", "ment", "ings", "ing", "ies", "ied", "ed", "es", "ly", "s")
-STOP_WORDS = frozenset(
-    """a about after again all also always an and any are as at be been before but by can could
+_FUNCTION_WORDS = """
+    a about after again all also always an and any are as at be been before but by can could
     did do does don dont each ever every for from get go had has have here how i if in instead into
     is it its just let ll m make me must my need never no not now of on once one only or our out
     please re s should so some stop such t than that the their them then there these they this
     those to too up us use used uses using ve want was we were what when where which while why will
-    with would you your""".split()
-)
+    with would you your"""
+STOP_WORDS = frozenset(_FUNCTION_WORDS.split())
 
 
 def words_in(text: str) -> list[str]:

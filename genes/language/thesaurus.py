@@ -5,27 +5,31 @@ import re
 from collections.abc import Iterable
 from functools import cache
 
-from genes.language.terms import stem, terms_in, terms_of, words_in
+from genes.language.terms import stem, terms_in, terms_of
 from genes.language.vocabulary import table
 
 Terms = frozenset[str]
 
+# Symbols count: `^` and `~`, or C++ and C#, are different things.
+_WORD = re.compile(r"[^\W_]+(?:\+\+|#)?|(?<![\w?!])[=!<>^~*%&|+]+(?![\w=!<>^~*%&|+])")
 _LONGEST_PHRASE = 4
 _COMMON_WEIGHT = 0.45
 
 
-def canonical(text: str) -> list[str]:
+def canonical(text: str, *, exactly: bool = False) -> list[str]:
     """The text's terms in order, with each known word or phrase replaced by its group's name."""
     # `console.log` is not about logging, nor `--no-verify` about verifying.
-    text = re.sub(r"(?<=[A-Za-z])\.([A-Za-z])|(?<=--no)-(\w)", lambda m: m[0][1].lower(), text)
-    words = [table("thesaurus")["numbers"].get(word.lower(), word) for word in words_in(text)]
-    stems = [stem(word.lower()) for word in words]
-    terms, position = [], 0
+    joined = re.sub(r"(?<=[a-z])\.(?=[a-z])|(?<=--no)-", "", text.lower())
+    words = [table("thesaurus")["numbers"].get(word, word) for word in _WORD.findall(joined)]
+    stems, names = [stem(word) for word in words], _group_names(exactly)
+    terms: list[str] = []
+    position = 0
     while position < len(words):
         lengths = range(min(_LONGEST_PHRASE, len(words) - position), 0, -1)
         phrases = (tuple(stems[position : position + length]) for length in lengths)
-        phrase = next((each for each in phrases if each in _synonyms()), None)
-        terms += [_synonyms()[phrase]] if phrase else terms_of(words[position].lower())
+        phrase = next((each for each in phrases if each in names), None)
+        word = words[position]
+        terms += [names[phrase]] if phrase else terms_of(word) if word.isalnum() else [word]
         position += len(phrase) if phrase else 1
     return terms
 
@@ -72,10 +76,13 @@ def antonyms() -> dict[str, str]:
 
 @cache
 def _light() -> Terms:
-    return frozenset(terms_in(table("thesaurus")["light"])) - frozenset(_synonyms().values())
+    return frozenset(terms_in(table("thesaurus")["light"])) - frozenset(
+        _group_names(False).values()
+    )
 
 
 @cache
-def _synonyms() -> dict[tuple[str, ...], str]:
-    lines = [line.split(", ") for line in table("thesaurus")["synonyms"]]
+def _group_names(exactly: bool) -> dict[tuple[str, ...], str]:
+    words = table("thesaurus")
+    lines = [line.split(", ") for line in words["synonyms"] + ([] if exactly else words["kin"])]
     return {tuple(map(stem, each.split())): stem(line[0]) for line in lines for each in line}

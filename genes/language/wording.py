@@ -1,4 +1,4 @@
-"""A rule's quote, and its one clean line. The line only leaves words out or turns a complaint round."""
+"""A rule's quote, and its one clean line, which only drops filler or turns a complaint round."""
 
 import re
 from itertools import groupby

@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+CORRECTIONS = Path(__file__).with_suffix(".txt")
+
 
 def action_of(line):
     text = line.replace("\\n", "\n").replace("\\t", "\t")
@@ -13,7 +15,7 @@ def action_of(line):
     return {"type": "write", "path": path, "content": content + "\n"}
 
 
-def read_corrections(path=Path(__file__).with_suffix(".txt")):
+def read_corrections(path=CORRECTIONS):
     """(message, violating actions, compliant actions) for each entry."""
     entries = []
     for line in path.read_text(encoding="utf-8").splitlines():

@@ -142,7 +142,7 @@ def required_flags(phrase: Phrase, context: Context) -> list[Part]:
         and (flags := [word for word in commands[0] if word.startswith("-")])
         and not _split_wrapper(commands[0])
     ):
-        # "Always use `helm upgrade --atomic`" asks for the flag; "always run `pytest -x`" may be a duty.
+        # "Always use `helm upgrade --atomic`" asks for the flag; "always run ..." may be a duty.
         insists = phrase.find("always|only") and phrase.find("<<use>>")
         bare = commands[0][: commands[0].index(flags[0])]
         return [_needing(bare, [flag], flags) for flag in flags] if insists else []

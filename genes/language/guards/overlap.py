@@ -7,10 +7,14 @@ from dataclasses import dataclass
 from genes.checks.actions import parse_action
 from genes.checks.compiled import compile_checks
 from genes.checks.engine import run_checks
-from genes.language.draft import Json
-from genes.language.guards.writing import LISTED_MATCHERS
+from genes.language.draft import Draft, Json
+from genes.language.guards.parts import Check
+from genes.language.guards.writing import LISTED_MATCHERS, verified
 from genes.language.places import Scope
+from genes.language.relation import Relation
+from genes.language.scopes import apart, covers
 
+_SETTINGS = ("max_", "name_must")
 _SCOPE_KEYS = ("paths", "languages", "exclude")
 
 
@@ -23,11 +27,44 @@ class Matcher:
     scope: Scope
 
 
+def relate_definitions(old: Json, new: Json) -> Relation | None:
+    """None when the two look for different things."""
+    before, after = matchers_of(old), matchers_of(new)
+    pairs = [(a, b) for a in before for b in after if a.what == b.what]
+    shared = [(a, b) for a, b in pairs if not apart(a.scope, b.scope)]
+    if not shared:
+        return _relate_limits(old, new)
+    if any((a.options, a.scope.exclude) != (b.options, b.scope.exclude) for a, b in shared):
+        return Relation.UNSURE
+    included = {b for a, b in shared if covers(a.scope, b.scope)}
+    return Relation.DUPLICATE if included == set(after) else Relation.OVERLAP
+
+
+def _relate_limits(old: Json, new: Json) -> Relation | None:
+    differing = {key for key in old.keys() | new.keys() if old.get(key) != new.get(key)}
+    settings = {key for key in differing & old.keys() & new.keys() if key.startswith(_SETTINGS)}
+    if not settings:
+        return None
+    only_numbers = all(key.startswith("max_") for key in differing) and settings == differing
+    return Relation.OPPOSITE if only_numbers else Relation.UNSURE
+
+
+def joint_guard(drafts: list[Draft]) -> Check | None:
+    """One guard that hits wherever any of these does, with the samples that still hold."""
+    definitions = [draft.definition for draft in drafts if draft.definition]
+    violating = tuple(sample for draft in drafts for sample in draft.violating)
+    compliant = tuple(sample for draft in drafts for sample in draft.compliant)
+    for definition in definitions:
+        compliant = _passing(definition, compliant)
+    parts = [part for definition in definitions for part in _parts_of(definition)]
+    return verified([Check(part, violating, compliant) for part in parts])
+
+
 def matchers_of(definition: Json) -> list[Matcher]:
-    return [matcher for part in parts_of(definition) for matcher in _matchers(part)]
+    return [matcher for part in _parts_of(definition) for matcher in _matchers(part)]
 
 
-def parts_of(definition: Json) -> list[Json]:
+def _parts_of(definition: Json) -> list[Json]:
     shared = {key: value for key, value in definition.items() if key != "any"}
     return [shared | part for part in definition.get("any", [{}])]
 
@@ -45,7 +82,7 @@ def _matchers(part: Json) -> Iterator[Matcher]:
         )
 
 
-def passing(definition: Json, actions: tuple[Json, ...]) -> tuple[Json, ...]:
+def _passing(definition: Json, actions: tuple[Json, ...]) -> tuple[Json, ...]:
     """The actions that the definition lets through."""
     compiled = compile_checks({0: definition})
     return tuple(each for each in actions if not run_checks(compiled, parse_action(each)).hits)

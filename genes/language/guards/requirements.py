@@ -78,7 +78,7 @@ def required_content(phrase: Phrase, context: Context) -> list[Part]:
     shapes = table("requirements")["content"]
     trial = phrase.trial()
     scope = take_scope(trial) | context.scope
-    literals = [match for match in trial.find(LITERAL)]
+    literals = trial.find(LITERAL)
     at_start, at_end = phrase.take(shapes["at_start"]), phrase.take(shapes["at_end"])
     of_every_file = phrase.find(shapes["every"]) and (scope.paths or scope.languages)
     contains = phrase.take(shapes["contains"])

@@ -1,0 +1,122 @@
+"""The ways to read one clause, and the test of whether a reading explains all of its words."""
+
+from collections.abc import Callable, Sequence
+from functools import partial, reduce
+
+from genes.language.clauses import Clause, Role
+from genes.language.guards import commands, literals, requirements
+from genes.language.guards.concepts import take_concepts
+from genes.language.guards.parts import Context, NotUnderstood, Part, as_entry
+from genes.language.phrase import Phrase
+from genes.language.places import take_scope
+from genes.language.vocabulary import mentions, regex, table
+
+Reader = Callable[[Phrase, Context], list[Part]]
+
+
+def is_understood(phrase: Phrase, parts: list[Part], context: Context) -> bool:
+    phrase.take("<<classifier>>")
+    if any("commands" in part.guard for part in parts):
+        phrase.take("when(?:ever)?(?= (?:you )?(?:run|us|call|invok))")
+    if are_whole_tools(parts) and _names_a_tool(context.wanted):
+        phrase.take("<<purpose>>")
+    return not phrase.leftover()
+
+
+def are_whole_tools(parts: list[Part]) -> bool:
+    """A purpose ("for dates") describes a library or program, but narrows a keyword."""
+    runs = [as_entry(each)["run"] for part in parts for each in part.guard.get("commands", ())]
+    tools = all({"imports", "commands"} & part.guard.keys() for part in parts)
+    return tools and not any(regex("<<many_purposes>>").fullmatch(run) for run in runs)
+
+
+def _names_a_tool(text: str) -> bool:
+    phrase = Phrase(text)
+    return bool(commands.take_commands(phrase) or literals.take_literals(phrase))
+
+
+def readers_for(clause: Clause) -> list[Reader]:
+    if clause.role in (Role.BAN, Role.COMPLAINT):
+        unmet = [requirements.required_argument] if "without" in clause.text else []
+        return [
+            partial(requirements.size_limit, banned=True),
+            _banned_words,
+            _banned_things,
+            _banned_code,
+            *unmet,
+        ]
+    described: list[Reader] = [
+        partial(requirements.size_limit, banned=False),
+        _wanted_concepts,
+        requirements.branch_names,
+        requirements.commit_prefix,
+    ]
+    if clause.role is Role.REMARK:
+        return [*described, requirements.required_content]
+    return [
+        *described,
+        commands.required_flags,
+        commands.rival_commands,
+        requirements.required_argument,
+        requirements.required_content,
+    ]
+
+
+def _wanted_concepts(phrase: Phrase, context: Context) -> list[Part]:
+    parts = take_concepts(phrase, "wants", context)
+    if all("require" in part.guard for part in parts):
+        phrase.take(table("requirements")["content"]["at_start"])
+    return parts
+
+
+def _banned_words(phrase: Phrase, context: Context) -> list[Part]:
+    scope = take_scope(phrase.trial()) | context.scope
+    return literals.banned_words(phrase, scope, context)
+
+
+def _banned_things(phrase: Phrase, context: Context) -> list[Part]:
+    parts = (
+        take_concepts(phrase, "bans", context)
+        + literals.imported_paths(phrase)
+        + commands.banned_commands(phrase, context)
+    )
+    in_files = take_scope(phrase.trial()) | context.scope
+    if (
+        any("commands" in part.guard for part in parts)
+        and in_files.languages
+        and not mentions("run", phrase.original)
+    ):
+        parts = [commands.as_text(part, in_files) for part in parts]
+    return parts + _banned_code(phrase, context)
+
+
+def _banned_code(phrase: Phrase, context: Context) -> list[Part]:
+    placeless = phrase.trial()
+    scope = take_scope(placeless) | context.scope
+    places = len(placeless.used)
+    parts = literals.banned_code(placeless, scope, context)
+    for span in placeless.used[places:]:
+        phrase.use(*span)
+    return parts
+
+
+def narrowed(part: Part, context: Context, permissions: Sequence[str], *, banned: bool) -> Part:
+    """Let through what the rule recommends or permits."""
+    for text in permissions:
+        if not _is_spelled_out(text, part):
+            raise NotUnderstood
+    spare = commands.sparing_commands if "commands" in part.guard else literals.sparing_code
+    recommended = [context.wanted] if banned else []
+    return reduce(spare, (*recommended, *permissions), part)
+
+
+def _is_spelled_out(permission: str, part: Part) -> bool:
+    phrase = Phrase(permission)
+    if phrase.find("<<grandfathering>>") or (part.spares and regex(part.spares).search(permission)):
+        return True
+    if "commands" not in part.guard and regex("<<plain_alternative>>").fullmatch(permission):
+        return True
+    named = commands.take_commands(phrase) or phrase.take(commands.FLAG)
+    others = literals.take_literals(phrase) or phrase.take("<<subcommand>>") if not named else ()
+    phrase.take("<<permitting>>")
+    return bool(named or others) and not phrase.leftover()
