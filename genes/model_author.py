@@ -107,7 +107,7 @@ class OneGene(BaseModel):
 
     def draft(self) -> Draft | None:
         """Only a person's message is ever quoted."""
-        return self.gene and replace(self.gene.draft(), quote="")
+        return replace(self.gene.draft(), quote="") if self.gene else None
 
 
 class Fault(BaseModel):

@@ -194,7 +194,7 @@ def _as_tool(function: Callable[..., str]) -> Callable[..., str]:
 
 
 def _description(function: Callable[..., str]) -> str:
-    """Claude Code cuts a long description and Codex strips a long schema, so both teach guards."""
+    """Codex strips a long schema and a host may cut a long description, so both teach guards."""
     text = inspect.getdoc(function) or ""
     return f"{text}\n\n{LANGUAGE_REFERENCE}" if function is propose_gene else text
 
@@ -204,7 +204,8 @@ def make_server() -> MCPServer:
         "genetree", instructions=INSTRUCTIONS, version=version("genetree"), log_level="WARNING"
     )
     reading: list[Callable[..., str]] = [try_guard, list_rules, read_agenda]
-    for function in (propose_gene, *reading, record_commitment, finish_agenda_item):
+    writing: list[Callable[..., str]] = [propose_gene, record_commitment, finish_agenda_item]
+    for function in writing + reading:
         server.add_tool(
             _as_tool(function),
             description=_description(function),

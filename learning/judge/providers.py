@@ -137,6 +137,8 @@ def _refusal(name: str, error: errors.ModelHTTPError) -> ModelUnavailable:
             advice = "check the model's name and the base URL"
         case errors.ModelQuotaExceededError():
             advice = "the account's quota is used up"
+        case _ if error.status_code == 413 or "max_tokens_exceeded" in str(error.body):
+            return InputDeclined(f"{answered}: the request is too long.")
         case _ if error.status_code == 429 or error.status_code >= 500:
             wait = error.retry_after and min(error.retry_after, LONGEST_RETRY_AFTER)
             return Busy(f"{answered}.", wait or None)

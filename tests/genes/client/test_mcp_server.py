@@ -11,7 +11,7 @@ from mcp import Client, StdioServerParameters
 from genes.checks.reference import LANGUAGE_REFERENCE
 from tests.support.tree import banned_call, make_repository, new_id, text_rule, write
 
-# Claude Code cuts a tool's description at this length.
+# A host may cut a tool's description; our own part of it must fit in this much.
 LONGEST_DESCRIPTION = 2048
 
 

@@ -196,6 +196,13 @@ def test_input_that_a_model_will_never_take_is_unsure(cast, model_server, fault)
     assert Judgment.objects.get().model.endswith("(declined)")
 
 
+@pytest.mark.parametrize(("status", "code"), [(400, "max_tokens_exceeded"), (413, "")])
+def test_input_that_is_too_long_for_jev_is_unsure(cast, model_server, status, code):
+    model_server.use_judge(None)
+    model_server.fail(status=status, body={"error": {"code": code}})
+    assert ask_sky(cast) == [Answer.UNSURE]
+
+
 @pytest.mark.parametrize(
     ("name", "cause"),
     [("jev", "provider:model"), ("nobody:model", "Unknown"), ("typesafe:jev", "TYPESAFE_API_KEY")],
