@@ -1,6 +1,7 @@
 """What each process of `genetree serve` runs."""
 
 import os
+import signal
 import socket
 import threading
 import warnings
@@ -50,13 +51,16 @@ def run_web(host: str, port: int, processes: int) -> None:
     ).serve(target_loader=_load_site, wrap_loader=False)
 
 
-def _start_beat() -> None:
+def _run_beat() -> None:
     """Sweeping twice is harmless, so each quick worker has its own beat and none is special."""
     for entry in app.conf.beat_schedule.values():
         # Whatever was lost while the server was down is due at once.
         entry["last_run_at"] = app.now() - timedelta(days=1)
-    beat = Service(app, scheduler_cls=Scheduler)
-    threading.Thread(target=beat.start, name="beat", daemon=True).start()
+    try:
+        Service(app, scheduler_cls=Scheduler).start()
+    finally:
+        # Without beat nothing lost is found again, so the supervisor must restart this worker.
+        os.kill(os.getpid(), signal.SIGTERM)
 
 
 def run_worker(queue: str) -> None:
@@ -77,5 +81,5 @@ def run_worker(queue: str) -> None:
         without_heartbeat=True,
     )
     if queue == "quick":
-        _start_beat()
+        threading.Thread(target=_run_beat, name="beat", daemon=True).start()
     worker.start()

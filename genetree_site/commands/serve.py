@@ -21,6 +21,7 @@ from genetree_site.commands.roles import run_web, run_worker
 from genetree_site.commands.supervisor import Supervisor
 from learning import links
 from learning.errors import GeneTreeError
+from learning.home import home_dir
 
 ROLES = ("web", "quick", "long")
 SECONDS_TO_ANSWER = 120
@@ -63,7 +64,12 @@ def _free_address(host: str, port: int) -> tuple[str, int]:
 
 def _local_authority(host: str, port: int) -> str:
     host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
-    return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
+    name = f"[{host}]" if ":" in host else host
+    if name not in settings.ALLOWED_HOSTS and not settings.PUBLIC_URL:
+        raise GeneTreeError(
+            f"To serve on {host}, set GENETREE_PUBLIC_URL to the URL that people will use."
+        )
+    return f"{name}:{port}"
 
 
 def _share_metrics_between_processes() -> None:
@@ -85,8 +91,7 @@ def _answers(authority: str) -> bool:
         web.close()
 
 
-def _command() -> str:
-    """What to type in another terminal, where this environment may not be active."""
+def _program() -> str:
     script = Path(sys.executable).with_name("genetree")
     if not script.exists():
         return f"{shlex.quote(sys.executable)} -m genetree_site"
@@ -94,6 +99,12 @@ def _command() -> str:
     in_environment = sys.prefix != sys.base_prefix and on_path == str(script)
     found = on_path and script.samefile(on_path) and not in_environment
     return "genetree" if found else shlex.quote(str(script))
+
+
+def _command() -> str:
+    """What to type in another terminal, which has neither this environment nor its variables."""
+    home = f"GENETREE_HOME={shlex.quote(home_dir())} " if os.environ.get("GENETREE_HOME") else ""
+    return home + _program()
 
 
 def _welcome() -> str:
