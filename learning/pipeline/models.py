@@ -295,6 +295,8 @@ class Candidate(TargetRow):
     improvement_low = models.FloatField(default=0)
     improvement_high = models.FloatField(default=0)
     regressions = models.PositiveIntegerField(default=0)
+    # Not stored: set on the instance that has just gone live, for the answer to that request.
+    activation: Activation | None = None
 
     class Meta:
         indexes = [models.Index(fields=["target", "status"])]

@@ -15,14 +15,24 @@ from learning.pipeline.models import Activation, Artifact, Target
 from learning.pipeline.promotion import Version, canonical
 from learning.pipeline.rows import storable
 from learning.pipeline.targets import ensure_target, is_name, require_name
+from learning.prepared import Prepared
+
+_ACTIVE = Prepared(lambda target: Artifact.objects.filter(target=target, state="active"))
+_NAMED = Prepared(lambda target, version: Artifact.objects.filter(target=target, version=version))
+
+
+def _of(target: Target, artifact: Artifact | None) -> Artifact | None:
+    if artifact:
+        artifact.target, artifact.project = target, target.project
+    return artifact
 
 
 def active_artifact(target: Target) -> Artifact | None:
-    return target.artifact_set.filter(state=Artifact.State.ACTIVE).first()
+    return _of(target, _ACTIVE.first(target.pk))
 
 
 def find_artifact(target: Target, version: str) -> Artifact | None:
-    return target.artifact_set.filter(version=version).first() if is_name(version) else None
+    return _of(target, _NAMED.first(target.pk, version)) if is_name(version) else None
 
 
 def get_artifact(target: Target, version: str) -> Artifact:
@@ -88,7 +98,7 @@ def _serialised(content: Any) -> str:
 
 def make_active(
     actor: Actor, target: Target, artifact: Artifact, reason: str, *, is_rollback: bool = False
-) -> None:
+) -> Activation:
     """The one place where the active version changes. Call it under the project's lock."""
     previous = active_artifact(target)
     if previous:
@@ -96,7 +106,7 @@ def make_active(
         previous.save(update_fields=["state"])
     artifact.state = Artifact.State.ACTIVE
     artifact.save(update_fields=["state"])
-    Activation.objects.create(
+    activation = Activation.objects.create(
         project=target.project,
         target=target,
         artifact=artifact,
@@ -114,6 +124,7 @@ def make_active(
         to_state=artifact.version,
         reason=reason,
     )
+    return activation
 
 
 def lineage(target: Target) -> QuerySet[Artifact]:

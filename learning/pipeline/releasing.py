@@ -6,6 +6,7 @@ Functions that take a `Candidate` are called under the project's lock.
 from dataclasses import asdict
 from typing import Any
 
+from django.db.models import Q
 from django.urls import reverse
 from django.utils import timezone
 
@@ -20,34 +21,46 @@ from learning.pipeline.promotion import Policy, variable_objection
 from learning.pipeline.registry import active_artifact, get_artifact, make_active
 from learning.pipeline.targets import locked_target, policy_of, require_editor, suite_batches
 from learning.pipeline.vocabulary import RunState, Status
+from learning.prepared import Prepared
 
 UNEVALUATED = "Unevaluated: the target has no suite."
 
+_UNDER_WAY = Prepared(
+    lambda artifact: Candidate.objects.filter(
+        Q(status__in=[Status.PROPOSED, Status.APPROVAL_REQUIRED])
+        | Q(deployment__state=Deployment.State.PENDING),
+        artifact=artifact,
+    ).order_by("-pk")
+)
+_WAITING = Prepared(
+    lambda target: Candidate.objects.filter(target=target, status=Status.APPROVAL_REQUIRED)
+)
+
 
 def set_status(actor: Actor, candidate: Candidate, status: Status, reason: str = "") -> None:
+    before, candidate.status, candidate.reason = candidate.status, status, reason
+    candidate.save()
     audit.record(
         actor,
         candidate.project,
         candidate,
         "candidate status changed",
-        from_state=candidate.status,
+        from_state=before,
         to_state=status,
         # A failed evaluation's reason can quote a case, and cases can be erased.
         reason="" if status == Status.EVALUATION_FAILED else reason,
     )
-    candidate.status, candidate.reason = status, reason
-    candidate.save()
 
 
 def submit_version(actor: Actor, artifact: Artifact) -> Candidate | None:
     """Sends a staged version down the road. None means that it is active already."""
     with locked_target(artifact.target) as target:
         require_editor(actor, target)
-        artifact = target.artifact_set.get(pk=artifact.pk)
+        artifact = get_artifact(target, artifact.version)
         if artifact.state == Artifact.State.ACTIVE:
             return None
         refuse_stage_only(target)
-        return _under_way(artifact) or _submit(actor, target, artifact, target.mode)
+        return _UNDER_WAY.first(artifact.pk) or _submit(actor, target, artifact, target.mode)
 
 
 def refuse_stage_only(target: Target) -> None:
@@ -55,53 +68,35 @@ def refuse_stage_only(target: Target) -> None:
         raise Conflict(f"{target.name} is under stage_only, where no version goes live.")
 
 
-def _under_way(artifact: Artifact) -> Candidate | None:
-    latest = artifact.candidate_set.order_by("-pk")
-    waiting = latest.filter(status__in=[Status.PROPOSED, Status.APPROVAL_REQUIRED]).first()
-    return waiting or latest.filter(deployment__state=Deployment.State.PENDING).first()
-
-
 def _submit(actor: Actor, target: Target, artifact: Artifact, mode: Mode) -> Candidate:
+    run = Run(project=target.project, target=target, person=actor.user, activation_mode=mode)
+    candidate = Candidate(project=target.project, target=target, run=run, artifact=artifact)
+    run.has_proposed, run.deadline_seconds = True, MAX_DEADLINE_SECONDS
     if suite_batches(target):
-        run = new_run(actor, target, mode, deadline_seconds=MAX_DEADLINE_SECONDS, has_proposed=True)
+        run.save()
+        candidate.save()
         queue_run(run)
-        return add_candidate(run, artifact)
-    now, baseline, policy = timezone.now(), active_artifact(target), policy_of(target)
-    run = new_run(
-        actor,
-        target,
-        mode,
-        baseline=baseline,
-        policy=asdict(policy),
-        state=RunState.FINISHED,
-        stop_reason=UNEVALUATED,
-        deadline_seconds=0,
-        started_at=now,
-        finished_at=now,
-    )
-    objection = variable_objection(policy, baseline and baseline.content, artifact.content)
-    if artifact.optimizer:
-        objection = "An optimizer's candidate never skips the gate, and the target has no suite."
-    if objection:
-        return add_candidate(run, artifact, status=Status.REJECTED, reason=objection)
-    candidate = add_candidate(run, artifact, status=Status.ACCEPTED, reason=UNEVALUATED)
-    _pass_on(actor, candidate, mode)
+    else:
+        _skip_evaluation(actor, run, candidate)
     return candidate
 
 
-def new_run(actor: Actor, target: Target, mode: Mode, **fields: Any) -> Run:
-    project = target.project
-    run = Run.objects.create(
-        project=project, target=target, person=actor.user, activation_mode=mode, **fields
+def _skip_evaluation(actor: Actor, run: Run, candidate: Candidate) -> None:
+    baseline, policy = active_artifact(run.target), policy_of(run.target)
+    run.baseline, run.policy = baseline, asdict(policy)
+    run.state, run.stop_reason = RunState.FINISHED, UNEVALUATED
+    run.started_at = run.finished_at = timezone.now()
+    run.save()
+    objection = variable_objection(
+        policy, baseline and baseline.content, candidate.artifact.content
     )
-    audit.record(actor, project, run, "run started", reason=run.optimizer)
-    return run
-
-
-def add_candidate(run: Run, artifact: Artifact, **fields: Any) -> Candidate:
-    return Candidate.objects.create(
-        project=run.project, target=run.target, run=run, artifact=artifact, **fields
-    )
+    if candidate.artifact.optimizer:
+        objection = "An optimizer's candidate never skips the gate, and the target has no suite."
+    if objection:
+        set_status(actor, candidate, Status.REJECTED, objection)
+    else:
+        candidate.reason = UNEVALUATED
+        _pass_on(actor, candidate, Mode(run.activation_mode))
 
 
 def queue_run(run: Run) -> None:
@@ -154,7 +149,8 @@ def _judge_again(candidate: Candidate, mode: Mode) -> None:
 
 def rejudge_waiting(target: Target) -> None:
     """No admin is left to approve on evidence that has gone stale."""
-    for candidate in target.candidate_set.filter(status=Status.APPROVAL_REQUIRED):
+    for candidate in _WAITING.all(target.pk):
+        candidate.target = target
         if not _is_current(candidate):
             # What waited for a person still does, whatever the mode has become.
             _judge_again(candidate, Mode.REQUIRE_APPROVAL)
@@ -164,7 +160,7 @@ def settle_approval(artifact: Artifact) -> None:
     """Brings an open approval up to date, or withdraws it if nothing is left to decide."""
     if approvals.open_approval(artifact) is None:
         return
-    if _under_way(artifact):
+    if _UNDER_WAY.first(artifact.pk):
         approvals.request_approval(artifact.project, artifact)
     else:
         approvals.withdraw_approval(artifact, artifact.candidate_set.latest("pk").reason)
@@ -201,7 +197,7 @@ def go_live(actor: Actor, candidate: Candidate) -> None:
         UNEVALUATED if candidate.score is None else f"Passed the gate in run {candidate.run_id}."
     )
     set_status(actor, candidate, Status.ACTIVATED, reason)
-    make_active(actor, candidate.target, candidate.artifact, reason)
+    candidate.activation = make_active(actor, candidate.target, candidate.artifact, reason)
     rejudge_waiting(candidate.target)
 
 

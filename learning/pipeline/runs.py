@@ -19,8 +19,6 @@ from learning.pipeline.promotion import Version
 from learning.pipeline.queries import cases_of
 from learning.pipeline.registry import active_artifact, stage
 from learning.pipeline.releasing import (
-    add_candidate,
-    new_run,
     queue_run,
     set_status,
     settle_approval,
@@ -106,16 +104,18 @@ def start_run(actor: Actor, target: Target, order: RunOrder) -> Run:
         require_editor(actor, target)
         mode = order.activation_mode or target.mode
         _require_able_to_finish(target, mode)
-        run = new_run(
-            actor,
-            target,
-            mode,
+        run = Run.objects.create(
+            project=target.project,
+            target=target,
+            person=actor.user,
+            activation_mode=mode,
             optimizer=optimizer,
             options=options,
             max_candidates=order.max_candidates,
             max_model_calls=order.max_model_calls,
             deadline_seconds=order.deadline_seconds,
         )
+        audit.record(actor, target.project, run, "run started", reason=optimizer)
         if order.candidates:
             kept = [_offered(target, offer) for offer in order.candidates[: order.max_candidates]]
             add_proposals(actor, run, kept, len(order.candidates) - len(kept))
@@ -184,7 +184,7 @@ def add_proposals(actor: Actor, run: Run, versions: Sequence[Version], surplus: 
     """Call it under the project's lock."""
     artifacts = [stage(actor, run.target, version, run.optimizer)[0] for version in versions]
     for artifact in dict.fromkeys(artifacts):
-        add_candidate(run, artifact)
+        Candidate.objects.create(project=run.project, target=run.target, run=run, artifact=artifact)
     run.has_proposed, run.surplus = True, surplus
     run.save(update_fields=["has_proposed", "surplus"])
 

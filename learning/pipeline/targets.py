@@ -14,9 +14,19 @@ from learning.models import Project, Role
 from learning.pipeline.models import Batch, Target
 from learning.pipeline.promotion import Policy
 from learning.pipeline.vocabulary import Ledger, TargetKind
+from learning.prepared import Prepared
 
 GENES_TARGET = "genes"
 NAME_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9._+-]{0,99}$"
+
+_NAMED = Prepared(lambda project, name: Target.objects.filter(project=project, name=name))
+_SUITE = Prepared(
+    lambda target: (
+        Batch.objects.filter(target=target, ledger=Ledger.SUITE, state=Batch.State.DONE)
+        .only("pk")
+        .order_by("pk")
+    )
+)
 
 
 def is_name(text: str) -> bool:
@@ -32,7 +42,10 @@ def require_name(text: str, of: str) -> None:
 
 
 def find_target(project: Project, name: str) -> Target | None:
-    return project.target_set.filter(name=name).first() if is_name(name) else None
+    target = _NAMED.first(project.pk, name) if is_name(name) else None
+    if target:
+        target.project = project
+    return target
 
 
 def get_target(actor: Actor, slug: str, name: str) -> Target:
@@ -81,7 +94,9 @@ def require_editor(actor: Actor, target: Target, role: Role = Role.MEMBER) -> No
 def locked_target(target: Target) -> Iterator[Target]:
     """The project's lock, with the target and its project read afresh."""
     with locked(target.project) as project:
-        yield project.target_set.get(pk=target.pk)
+        fresh = find_target(project, target.name)
+        assert fresh
+        yield fresh
 
 
 @contextmanager
@@ -103,5 +118,4 @@ def policy_of(target: Target) -> Policy:
 
 def suite_batches(target: Target) -> list[int]:
     """Empty if the target has no suite."""
-    batches = target.batch_set.filter(ledger=Ledger.SUITE, state=Batch.State.DONE)
-    return list(batches.order_by("pk").values_list("pk", flat=True))
+    return [batch.pk for batch in _SUITE.all(target.pk)]

@@ -188,8 +188,10 @@ def activate_version(request: ApiRequest, slug: str, name: str, version: str) ->
     target = targets.get_target(request.auth, slug, name)
     artifact = registry.get_artifact(target, version)
     candidate = releasing.submit_version(request.auth, artifact)
-    if candidate is None or candidate.status == CandidateStatus.ACTIVATED:
+    if candidate is None:
         return Status(200, _activation_out(registry.history(target).filter(artifact=artifact)[0]))
+    if candidate.activation:
+        return Status(200, _activation_out(candidate.activation))
     if candidate.status == CandidateStatus.REJECTED:
         raise Conflict(f"Version {version} was rejected. {candidate.reason}")
     waiting = {"status": candidate.status, "reason": candidate.reason, "run": candidate.run_id}
