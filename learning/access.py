@@ -5,13 +5,14 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from enum import StrEnum
 
-from django.contrib.auth.models import User
+from django.contrib.auth.models import Permission, User
 from django.db import transaction
 from django.db.models import QuerySet
 from django.http import HttpRequest
 
 from learning.errors import NotAllowed, NotFound
 from learning.models import Project, ProjectPermission, Role, Token
+from learning.prepared import Prepared
 
 # A role is its own permission and those of the roles below it.
 PERMISSION_OF = {
@@ -61,6 +62,21 @@ class Actor:
 SYSTEM = Actor(None, Via.SYSTEM)
 
 
+_PROJECT = Prepared(lambda slug: Project.objects.filter(slug=slug))
+_LOCKED_PROJECT = Prepared(
+    lambda pk: Project.objects.select_for_update(no_key=True).filter(pk=pk, deleting=False)
+)
+_HELD = Prepared(
+    lambda project, user: (
+        Permission.objects.filter(
+            projectpermission__content_object=project, projectpermission__user=user
+        )
+        .only("codename")
+        .order_by()
+    )
+)
+
+
 def _grants(role: Role) -> QuerySet[ProjectPermission]:
     grants: QuerySet[ProjectPermission] = ProjectPermission.objects.all()
     return grants.filter(permission__codename=PERMISSION_OF[role])
@@ -85,9 +101,9 @@ def role_of(actor: Actor, project: Project) -> Role | None:
         return None
     if actor.oversees_all:
         return Role.ADMIN
-    held = project.permissions.filter(user=actor.user).values_list(
-        "permission__codename", flat=True
-    )
+    held = [
+        permission.codename for permission in _HELD.all(project.pk, actor.user and actor.user.pk)
+    ]
     return max((ROLE_OF[codename] for codename in held if codename in ROLE_OF), default=None)
 
 
@@ -110,7 +126,7 @@ def refuse_agent_token(actor: Actor) -> None:
 
 
 def get_project(actor: Actor, slug: str, role: Role = Role.VIEWER) -> Project:
-    project = Project.objects.filter(slug=slug).first() if slug.isprintable() else None
+    project = _PROJECT.first(slug) if slug.isprintable() else None
     if project is None:
         raise NotFound("There is no such project.")
     require_role(actor, project, role)
@@ -124,8 +140,7 @@ def locked(project: Project) -> Iterator[Project]:
     Every change to what is in force takes this one lock, so there is no lock order to get wrong.
     """
     with transaction.atomic():
-        live = Project.objects.select_for_update(no_key=True).filter(deleting=False)
-        fresh = live.filter(pk=project.pk).first()
+        fresh = _LOCKED_PROJECT.first(project.pk)
         if fresh is None:
             raise NotFound("There is no such project.")
         yield fresh

@@ -2,6 +2,7 @@ import hashlib
 import secrets
 from datetime import timedelta
 
+from django.contrib.auth.models import User
 from django.db import transaction
 from django.utils import timezone
 
@@ -9,9 +10,13 @@ from learning import audit
 from learning.access import Actor, Via, refuse_agent_token, require_role
 from learning.errors import NotFound
 from learning.models import Project, Role, Token
+from learning.prepared import Prepared
 
 # Noting every use would turn each read of the API into a write.
 LAST_USED_PRECISION = timedelta(minutes=10)
+
+_LIVE_TOKEN = Prepared(lambda digest: Token.objects.filter(digest=digest, revoked_at=None))
+_ACTIVE_PERSON = Prepared(lambda pk: User.objects.filter(pk=pk, is_active=True))
 
 
 def digest_of(secret: str) -> str:
@@ -49,12 +54,11 @@ def revoke_token(actor: Actor, token: Token) -> None:
 
 
 def authenticate(secret: str) -> Actor | None:
-    try:
-        token = Token.objects.select_related("owner").get(digest=digest_of(secret))
-    except Token.DoesNotExist:
+    token = _LIVE_TOKEN.first(digest_of(secret))
+    owner = _ACTIVE_PERSON.first(token.owner_id) if token else None
+    if token is None or owner is None:
         return None
-    if token.revoked_at or not token.owner.is_active:
-        return None
+    token.owner = owner
     now = timezone.now()
     if token.last_used_at is None or now - token.last_used_at > LAST_USED_PRECISION:
         Token.objects.filter(pk=token.pk).update(last_used_at=now)
