@@ -1,0 +1,27 @@
+import pytest
+
+from genes.checks.samples import sample_objections
+from genes.language.guards.concepts import catalogue, part_of
+from genes.language.guards.parts import Context, fit
+from genes.language.places import Scope
+from genes.language.vocabulary import tables, tokens
+
+SLOTS = {"which": "ignore", "side": "right", "what": "table", "marker": "TODO", "first": "List"}
+SLOTS |= {"block": "variable", "field": "type"}
+
+
+@pytest.mark.parametrize("name", catalogue())
+def test_a_concept_passes_its_own_samples(name):
+    concept = catalogue()[name]
+    names = [tokens(concept[key]) for key in ("bans", "wants") if key in concept]
+    slots = {slot: SLOTS.get(slot) for each in names for slot in each.groupindex}
+    part = part_of(concept, {} if "defaults" in concept else slots)
+    checks = fit(part, Scope(), Scope(), Context("", "", Scope(), ()))
+    assert names
+    assert checks
+    for check in checks:
+        assert sample_objections(check.guard, check.violating, check.compliant) == []
+
+
+def test_no_concept_hides_another_of_the_same_name():
+    assert len(catalogue()) == sum(map(len, tables("concepts").values()))
