@@ -14,14 +14,13 @@ from typing import Any
 from django.conf import settings
 from django.contrib.auth.models import User
 from django.core.management import call_command
-from django.db import connection
 from django.db.models import Sum
 
 from genes.scoring.cases import Cases, read_cases
 from genes.scoring.measures import Scorer
 from learning.access import Actor, Via
 from learning.judge.asking import BUILT_IN
-from learning.models import ModelUse
+from learning.models import ModelUse, Project
 
 SCRATCH_MARK = "GENETREE_SCORING_HOME"
 OWN_VARIABLES = ("GENETREE_", "DATABASE_URL", "CELERY_")
@@ -60,8 +59,8 @@ def _run_in_scratch_home(argv: list[str]) -> int:
 
 
 def _score(cases: Cases, *, with_failing: bool) -> dict[str, Any]:
-    assert not connection.introspection.table_names(), "Scoring needs a database of its own."
     call_command("migrate", verbosity=0, interactive=False)
+    assert not Project.objects.exists(), "Scoring needs a database of its own."
     scorer = Scorer(Actor(User.objects.create_user("teacher"), Via.PERSONAL_TOKEN))
     scorer.score(cases)
     figures = {name: asdict(figure) for name, figure in scorer.figures.items() if figure.total}
