@@ -3,6 +3,7 @@
 import codecs
 import json
 import re
+import unicodedata
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Any, Literal
@@ -43,7 +44,7 @@ SYNONYMS = {
 _TEXTS = ("input", "output", "expected")
 _NUMBERS = ("reward", "value", "weight")
 _STRUCTURES = ("feedback", "trajectory", "metadata", "components", "provenance", "rewards")
-_GROUPING = r"[ \u00a0\u202f'’]"
+_GROUPING = "[ '’]"
 
 
 class ImportOptions(Strict):
@@ -117,7 +118,7 @@ def build_row(ledger: Ledger, options: ImportOptions, cells: Mapping[str, Any], 
         try:
             values[field] = _read_cell(field, cell, options, comma)
         except ValueError as error:
-            raise InvalidInput(f"{field} is {json.dumps(str(cell)[:60])}, which {error}.") from None
+            raise InvalidInput(f'{field} is "{str(cell)[:60]}", which {error}.') from None
     if ledger == Ledger.SUITE:
         return validated(CaseRow, values)
     if ledger == Ledger.REWARDS:
@@ -137,6 +138,8 @@ def _is_blank(field: str, cell: Any) -> bool:
 def _read_cell(field: str, cell: Any, options: ImportOptions, comma: bool) -> Any:
     if field == "time":
         return read_time(str(cell).strip(), options.date_order)
+    if field == "components" and isinstance(cell, dict):
+        return {name: _read_cell("value", part, options, comma) for name, part in cell.items()}
     if not isinstance(cell, str):
         return cell
     if field in _NUMBERS:
@@ -154,7 +157,9 @@ def _read_cell(field: str, cell: Any, options: ImportOptions, comma: bool) -> An
 
 
 def read_number(cell: str, decimal: str, comma: bool) -> float:
-    text = cell.strip().replace("−", "-")
+    text = unicodedata.normalize("NFKC", cell).strip().replace("−", "-")
+    if accounting := re.fullmatch(r"\(([0-9].*)\)|([0-9].*)-", text):
+        text = f"-{accounting[1] or accounting[2]}"
     readings = {mark: _number_with(text, mark) for mark in decimal or ".,"}
     values = {value for value in readings.values() if value is not None}
     if len(values) == 2 and not comma and "," not in text:
@@ -186,6 +191,8 @@ def read_time(text: str, order: str) -> datetime:
         return datetime.fromisoformat(text)
     except ValueError:
         pass
+    if not order and re.match(r"[0-9]{1,2}\.[0-9]{1,2}\.[0-9]{4}", text):
+        order = "dmy"  # Nobody who writes a date with dots puts the month first.
     year_first = re.match(r"[0-9]{4}\D", text)
     orders = ["ymd"] if year_first else [order] if order else ["dmy", "mdy"]
     readings = {time for each in orders if (time := _spelt_time(text, each))}

@@ -65,10 +65,10 @@ def import_(argv: list[str]) -> int:
         ImportOptions, {"columns": dict(given.map), "defaults": dict(given.set), **plain}
     )
     try:
-        imports.require_importable_size(given.file.stat().st_size)
         with given.file.open("rb") as file:
+            source = imports.Source(file, given.file.name, given.file.stat().st_size)
             batch = imports.import_file(
-                OPERATOR, _target(given), Ledger(given.ledger), file, given.file.name, options
+                OPERATOR, _target(given), Ledger(given.ledger), source, options
             )
     except OSError as error:
         raise GeneTreeError(f"Cannot read {given.file}: {error.strerror}.") from None
@@ -76,7 +76,7 @@ def import_(argv: list[str]) -> int:
     if batch.state != Batch.State.DONE:
         raise GeneTreeError(batch.note)
     known = batch.rows_read - batch.rows_added
-    print(f"Added {batch.rows_added:,} rows; {known:,} were already there. {batch.note}".strip())
+    print(f"Rows added: {batch.rows_added:,}. Already there: {known:,}. {batch.note}".strip())
     return 0
 
 

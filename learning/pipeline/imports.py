@@ -3,10 +3,12 @@
 import hashlib
 import io
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from datetime import timedelta
 from itertools import islice
 from typing import IO, Any, cast
 
+from django.db.models import Q
 from django.utils import timezone
 
 from learning import audit
@@ -18,6 +20,7 @@ from learning.pipeline import ledgers, suites
 from learning.pipeline.columns import ImportOptions, Row
 from learning.pipeline.limits import MAX_CASES, MAX_IMPORT_BYTES, MAX_IMPORT_ROWS
 from learning.pipeline.models import Batch, Experience, RewardDay, Target, UploadChunk
+from learning.pipeline.queries import cases_of
 from learning.pipeline.reading import RowReader, at_line
 from learning.pipeline.releasing import rejudge_waiting
 from learning.pipeline.rows import CaseRow, RewardRow
@@ -76,27 +79,39 @@ def _check(actor: Actor, ledger: Ledger, options: ImportOptions) -> None:
         suites.require_may_shrink_suite(actor)
 
 
-def require_importable_size(size: int) -> None:
+def _require_importable(size: int) -> None:
     if size > MAX_IMPORT_BYTES:
         raise TooLarge(f"A file to import is at most {MAX_IMPORT_BYTES:,} bytes. Split it.")
 
 
-def upload(actor: Actor, target: Target, ledger: Ledger, file: IO[bytes], name: str) -> Batch:
+@dataclass(frozen=True)
+class Source:
+    """`size` is how many bytes its sender announced, where that is known."""
+
+    file: IO[bytes]
+    name: str
+    size: int = 0
+
+
+def upload(actor: Actor, target: Target, ledger: Ledger, source: Source) -> Batch:
     """Stores the file. Nothing is read from it until `start_import`."""
+    _require_importable(source.size)
     with locked_target(target) as target:
         _require_importer(actor, target, ledger)
-        name = "".join(filter(str.isprintable, name))[:200]
+        name = "".join(filter(str.isprintable, source.name))[:200]
         batch = Batch.objects.create(
             project=target.project, target=target, ledger=ledger, name=name, person=actor.user
         )
     digest = hashlib.sha256()
     try:
-        while data := file.read(CHUNK_BYTES):
+        while data := source.file.read(CHUNK_BYTES):
             batch.size += len(data)
-            require_importable_size(batch.size)
+            _require_importable(batch.size)
             digest.update(data)
             with short_turn(target.project):
                 UploadChunk.objects.create(project=target.project, batch=batch, data=data)
+        if batch.size < source.size:
+            raise InvalidInput(f"The upload broke off after {batch.size:,} bytes.")
     except (GeneTreeError, OSError) as error:
         _withdraw(SYSTEM, batch, Batch.State.FAILED, str(error))
         raise
@@ -120,10 +135,10 @@ def start_import(actor: Actor, batch: Batch, options: ImportOptions) -> Batch:
 
 
 def import_file(
-    actor: Actor, target: Target, ledger: Ledger, file: IO[bytes], name: str, options: ImportOptions
+    actor: Actor, target: Target, ledger: Ledger, source: Source, options: ImportOptions
 ) -> Batch:
     _check(actor, ledger, options)
-    return start_import(actor, upload(actor, target, ledger, file, name), options)
+    return start_import(actor, upload(actor, target, ledger, source), options)
 
 
 def erase_import(actor: Actor, batch: Batch) -> None:
@@ -134,7 +149,8 @@ def erase_import(actor: Actor, batch: Batch) -> None:
         unfinished = batch.state in (Batch.State.UPLOADED, Batch.State.IMPORTING)
         is_own = unfinished and batch.person == actor.user
         require_editor(actor, target, Role.MEMBER if is_own else Role.ADMIN)
-        if batch.ledger == Ledger.SUITE and not unfinished:
+        holds_cases = cases_of(target).filter(Q(batch=batch) | Q(experience__batch=batch))
+        if holds_cases.exists() or (batch.ledger == Ledger.SUITE and not unfinished):
             suites.require_may_shrink_suite(actor)
         note = "It was cancelled." if unfinished else "Its rows were erased."
         _withdraw(actor, batch, Batch.State.ERASED, note, batch.state)
@@ -173,7 +189,9 @@ def process_import(batch_id: int) -> None:
     except NotFound:
         return
     except GeneTreeError as error:
-        note = f"{error} Nothing was imported.".encode(errors="replace").decode()
+        note = (
+            f"{error} Nothing was imported.".replace("\x00", "").encode(errors="replace").decode()
+        )
         _withdraw(SYSTEM, batch, Batch.State.FAILED, note, Batch.State.IMPORTING)
     _clear_away(Batch.objects.get(pk=batch_id))
 

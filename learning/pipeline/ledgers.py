@@ -11,8 +11,9 @@ from learning.access import Actor, locked, refuse_agent_token, require_role
 from learning.errors import InvalidInput
 from learning.models import Project, Role
 from learning.pipeline.models import Experience, Reward, RewardDay, Target, new_key
-from learning.pipeline.queries import get_experience
+from learning.pipeline.queries import cases_of, get_experience
 from learning.pipeline.rows import ExperienceFields, ExperienceRow, RewardRow, input_digest
+from learning.pipeline.suites import require_may_shrink_suite
 from learning.pipeline.targets import GENES_TARGET, refuse_genes, require_editor
 from learning.pipeline.vocabulary import FeedbackKind, TargetKind
 from learning.pipeline.writing import LedgerWriter
@@ -94,6 +95,8 @@ def erase_experience(actor: Actor, target: Target, key: str) -> None:
     with locked(target.project) as project:
         require_role(actor, project, Role.ADMIN)
         experience = get_experience(target, key)
+        if cases_of(target).filter(experience=experience).exists():
+            require_may_shrink_suite(actor)
         audit.record(actor, project, experience, "experience erased")
         erase(target, Experience.objects.filter(pk=experience.pk))
         scrub_after_commit()

@@ -6,7 +6,7 @@ import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import chain, islice, tee
 from typing import IO, Any
 
 from learning.errors import InvalidInput
@@ -27,7 +27,8 @@ SEPARATORS = ",;\t|"
 SAMPLE_LINES = 40
 PREVIEW_ROWS = 5
 MAX_COLUMNS = 1000
-UNDECODED = re.compile("[\x00\udc80-\udcff]")
+OBJECT_LINE = re.compile(r'\{ *"[^"]+" *:.*\}\s*')
+UNDECODED = re.compile("[\udc80-\udcff]")
 # Exports put one more quote before whatever a spreadsheet could take for a formula.
 FORMULA = re.compile(r"'*+(?:[\t\r\n]| *+[=+\-@＝＋－＠])")
 
@@ -61,7 +62,9 @@ class RowReader:
             raise InvalidInput(
                 "This is one JSON document. Save it as JSON Lines: an object a line."
             )
-        self.header = None if start.startswith("{") else self._find_header()
+        # A stray line above JSON Lines must be reported as that, not as a strange CSV header.
+        is_json = start.startswith("{") or any(map(OBJECT_LINE.fullmatch, self._sample[:3]))
+        self.header = None if is_json else self._find_header()
 
     def _lines(self) -> Iterator[str]:
         number = 1
@@ -72,6 +75,8 @@ class RowReader:
                     raise at_line(number, f"A row is at most {MAX_LINE:,} characters.")
                 if UNDECODED.search(line):
                     raise UnicodeError
+                if "\x00" in line:
+                    raise at_line(number, "It holds a NUL character. Is the encoding utf-16?")
                 yield line
                 number += 1
         except UnicodeError:
@@ -120,16 +125,17 @@ class RowReader:
             yield record
 
     def _csv_records(self, header: Header) -> Iterator[tuple[int, list[str], list[Any]]]:
-        lines = islice(self._all_lines, header.line - 1, None)
+        lines, copies = tee(islice(self._all_lines, header.line - 1, None))
         reader = csv.reader(lines, delimiter=header.separator, skipinitialspace=True, strict=True)
         width = max(place for place, name in enumerate(header.names, 1) if name)
         line = header.line
         try:
             for cells in reader:
+                written = "".join(islice(copies, header.line + reader.line_num - line))
                 if any(map(str.strip, cells)) and [c.strip() for c in cells] != header.names:
                     if len(cells) < width or any(map(str.strip, cells[width:])):
                         raise at_line(line, _miscounted(len(cells), width, header.separator))
-                    yield line, header.names, [_unescaped(cell) for cell in cells]
+                    yield line, header.names, [_meant(cell, written) for cell in cells]
                 line, self._row_size = header.line + reader.line_num, 0
         except csv.Error as error:
             if "field larger" in str(error):
@@ -200,6 +206,8 @@ class RowReader:
             if plain(name) != field
         )
         parts = {"Read": ", ".join(renamed), "Ignored": ", ".join(f'"{n}"' for n in self._ignored)}
+        if self.header and self.header.line > 1:
+            parts["Took the header from"] = f"line {self.header.line}"
         return " ".join(f"{verb} {names}." for verb, names in parts.items() if names)
 
 
@@ -208,7 +216,10 @@ def _miscounted(found: int, width: int, separator: str) -> str:
     return f"The header has {width} columns and this row has {found}.{fix}"
 
 
-def _unescaped(cell: str) -> str:
+def _meant(cell: str, written_row: str) -> str:
+    """Spaces around a cell are padding unless quotes keep them, and a formula guard comes off."""
+    if cell.endswith(" ") and '"' + cell.replace('"', '""') + '"' not in written_row:
+        cell = cell.rstrip(" ")
     return cell[1:] if cell.startswith("'") and FORMULA.match(cell) else cell
 
 

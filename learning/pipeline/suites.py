@@ -27,7 +27,7 @@ from learning.pipeline.writing import LedgerWriter
 
 def require_may_shrink_suite(actor: Actor) -> None:
     if not actor.oversees_all:
-        require_signed_in(actor, "replace or erase a suite's cases")
+        require_signed_in(actor, "take cases out of a suite")
 
 
 def add_cases(

@@ -205,11 +205,13 @@ def start_import(request: ApiRequest, slug: str, name: str, ask: Query[ImportQue
     if (request.content_type or "").startswith("multipart/"):
         raise InvalidInput("Send the file as the body itself, as curl --data-binary does.")
     size = request.META.get("CONTENT_LENGTH") or ""
-    imports.require_importable_size(int(size) if size.isdecimal() else 0)
+    source = imports.Source(
+        cast("IO[bytes]", request), "Sent by API", int(size) if size.isdecimal() else 0
+    )
     plain = ask.model_dump(include={"encoding", "decimal", "date_order"})
     pairs = {"columns": _pairs(ask.map), "defaults": _pairs(ask.set)}
-    options, body = validated(ImportOptions, plain | pairs), cast("IO[bytes]", request)
-    batch = imports.import_file(request.auth, target, ask.ledger, body, "Sent by API", options)
+    options = validated(ImportOptions, plain | pairs)
+    batch = imports.import_file(request.auth, target, ask.ledger, source, options)
     return Status(202, batch)
 
 

@@ -105,7 +105,8 @@ def import_list(visit: Visit) -> HttpResponse:
         ledger, file = one_of(request.POST, "ledger", LEDGERS), request.FILES.get("file")
         if not file or not file.size:
             raise InvalidInput("Choose a CSV or JSON Lines file that is not empty.")
-        return redirect(imports.upload(visit.actor, visit.target, ledger, file, file.name or ""))
+        source = imports.Source(file, file.name or "", file.size)
+        return redirect(imports.upload(visit.actor, visit.target, ledger, source))
     batches = visit.target.batch_set.select_related("person").order_by("-pk")
     context = {
         "page": paginate(request, batches),

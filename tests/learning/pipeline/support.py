@@ -120,7 +120,9 @@ class Bench:
     def begin_import(self, data, ledger="experiences", **options):
         file = io.BytesIO(data.encode() if isinstance(data, str) else data)
         actor, options = self.cast.admin.actor, ImportOptions(**options)
-        return imports.import_file(actor, self.target, Ledger(ledger), file, "file", options)
+        return imports.import_file(
+            actor, self.target, Ledger(ledger), imports.Source(file, "file"), options
+        )
 
     def load(self, data, ledger="experiences", **options):
         batch = self.begin_import(data, ledger, **options)

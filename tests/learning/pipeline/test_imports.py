@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from learning.errors import InvalidInput
 from learning.pipeline import commands, exports, imports, queries
 from learning.pipeline.columns import ImportOptions, read_number, read_time
 from learning.pipeline.models import Experience, Reward, RewardDay, UploadChunk
@@ -36,6 +37,7 @@ def small_steps(monkeypatch):
         'input,kind,reward,time\n"Hi, é",negative,-1.5,2026-03-14\n',
         '\ufeffInput ,KIND,Reward,Time\r\n\r\n"Hi, é", Negative , −1.5,14 March 2026\r\n,,,\r\n',
         "sep=;\nFeedback, by week\n\ninput;kind;reward;time;\nHi, é;negative;-1,5;14.03.2026;\n",
+        "input|kind|reward|time\nHi, é  |negative|(１.5)|2026/03/14\n",
         "text\tfeedback kind\tvalue\tdate\rHi, é\tnegative\t-1.5\t3/14/2026",
         '{"input": "Hi, é", "kind": "negative", "reward": -1.5, "time": 1773446400, "id": null}\n',
     ],
@@ -66,6 +68,7 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(data):
         ("input\ncafé\n".encode("cp1252"), "Line 2: This is not utf-8 text"),
         ('{"input": "a"}\n{"input": \n', "Line 2: This is not valid JSON"),
         ('{"input": "a", "metadata": ' + '{"a":' * 40 + "1" + "}" * 41, "32 levels"),
+        ('# export\n{"input": "a"}\n', "Line 1: This is not valid JSON"),
         ('[{"input": "a"}]', "JSON Lines"),
         ("input\n", "no rows"),
         pytest.param("input\n" + "x" * 100_001, "100000 characters", id="long cell"),
@@ -196,6 +199,16 @@ def test_a_suite_is_added_to_or_replaced(bench):
     assert [case["input"] for case in bench.items("suite")] == ["b"]
 
 
+def test_an_upload_that_breaks_off_imports_nothing(bench, cast):
+    source = imports.Source(io.BytesIO(b"input\nfirst\nsec"), "cut", size=100)
+    with pytest.raises(InvalidInput, match="broke off"):
+        imports.import_file(
+            cast.admin.actor, bench.target, Ledger.EXPERIENCES, source, ImportOptions()
+        )
+    settle()
+    assert not any(rows.objects.exists() for rows in (Experience, UploadChunk))
+
+
 def test_the_api_takes_a_file_as_its_body(bench):
     url = f"/api/v1/projects/shop/{bench.path}/imports?ledger=rewards&map=value=stars&set=source=x"
     started = ok(bench.api.client.post(url, "stars\n4\n", content_type="text/csv"), 202)
@@ -208,6 +221,6 @@ def test_the_commands_import_and_export_with_no_worker(bench, tmp_path, capfd):
     file = tmp_path / "feedback.csv"
     file.write_text("Frage\nhallo\n")
     assert commands.import_(["shop", "support", "experiences", str(file), "--map=input=Frage"]) == 0
-    assert "Added 1 rows" in capfd.readouterr().out
+    assert "Rows added: 1." in capfd.readouterr().out
     commands.export(["shop", "support", "experiences", "--format=jsonl"])
     assert json.loads(capfd.readouterr().out)["input"] == "hallo"

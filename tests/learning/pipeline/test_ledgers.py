@@ -147,7 +147,9 @@ def test_the_chart_follows_additions_and_erasures(bench):
 def test_an_erased_experience_leaves_no_case_export_or_byte_behind(bench):
     bench.load("id,input,expected\ne,CANARY-77,yes\n")
     assert ok(bench.post("suite/draw", {"count": 5}), 201) == {"added": 1}
-    bench.api.delete(f"{bench.path}/experiences/e")
+    assert bench.api.delete(f"{bench.path}/experiences/e").status_code == 403
+    page = f"{bench.page}experiences/{Experience.objects.get().pk}/"
+    bench.cast.admin.pages.post(page, {"action": "erase"})
     settle()
     assert not Case.objects.exists()
     assert b"CANARY" not in bench.export("experiences", "csv") + bench.export("suite", "csv")

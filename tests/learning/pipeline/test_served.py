@@ -75,10 +75,11 @@ def test_the_whole_loop_works_by_page_without_javascript(server, open_page):
     page = open_page(server.sign_in_link(), java_script_enabled=False)
 
     def press(name, role="button"):
-        page.get_by_role(role, name=name).first.click()
+        with page.expect_navigation():
+            page.get_by_role(role, name=name).first.click()
 
     def wait_for(text):
-        wait_until(lambda: page.reload() and page.get_by_text(text).count(), pause=0.3)
+        wait_until(lambda: page.goto(page.url) and page.get_by_text(text).count(), pause=0.3)
 
     page.goto(f"{server.url}/p/pages/targets/")
     page.get_by_label("Name").fill("router")
