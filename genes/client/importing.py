@@ -153,11 +153,13 @@ def _likely_rules(message: str, source: Path) -> list[Candidate]:
         return [Candidate(rule, source, explicit=True)]
     if lasting_probability(message) < LIKELY:
         return []
-    # Of a long message only the rule leaves the machine, not what was pasted around it.
-    is_short = len(message) <= LONGEST_SENTENCE
-    texts = [message] if is_short else [rule.quote for rule in cut_rules(message)]
-    likely = (text for text in texts if lasting_probability(text) >= LIKELY)
-    return [Candidate(text, source, explicit=False) for text in likely]
+    if len(message) <= LONGEST_SENTENCE:
+        return [Candidate(message, source, explicit=False)]
+    # Of a long message only the rule leaves the machine, not what was pasted around it. Cut out,
+    # it may lack the words that showed it to be lasting, so the server is not to judge it again.
+    scores = {rule.quote: lasting_probability(rule.quote) for rule in cut_rules(message)}
+    least = min(LIKELY, max(scores.values()))
+    return [Candidate(text, source, explicit=True) for text in scores if scores[text] >= least]
 
 
 def _suggest(connection: Connection, candidates: list[Candidate]) -> str:

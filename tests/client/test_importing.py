@@ -116,7 +116,7 @@ def test_only_the_persons_likely_rules_leave_this_checkouts_transcripts(checkout
     assert checkout.stored() == {
         "From now on never use print in this repo",
         "releases are signed",
-        "From now on, always run the linter first",
+        "always run the linter first",
         "From now on use pnpm, not npm",
     }
 

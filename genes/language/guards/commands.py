@@ -111,7 +111,10 @@ def _command_elsewhere(context: Context, flag: str) -> Words:
     named = take_commands(Phrase(context.text))
     if not named and len(flag) < 4:
         raise NotUnderstood
-    return named[0][:1] if named else ("*",)
+    if not named:
+        return ("*",)
+    has_flags = any(word.startswith("-") for word in named[0])
+    return _without_arguments(named[0]) if has_flags else named[0][:1]
 
 
 def _without_arguments(words: Words) -> Words:

@@ -94,6 +94,9 @@ def required_content(phrase: Phrase, context: Context) -> list[Part]:
         phrase.use(*match.span())
     phrase.take(shapes["filler"])
     texts = [unquoted(match[0]) for match in literals]
+    # "Always add `await` in tests" means wherever it is needed, not once in each file.
+    if any(re.fullmatch("[a-z]+", text) for text in texts) and not phrase.find("every|each|all"):
+        return []
     anchor = r"(?:\A|\n)[ \t#*]*" if at_start and scope.channels else ""
     sources = [
         anchor + ("(?i)" if "sql" in scope.languages else "") + literal_regex(text)
