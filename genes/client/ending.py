@@ -26,27 +26,7 @@ def end_turn(
     session: Session, reply: str, survey: Survey, repeated: bool = False, background: bool = False
 ) -> Ending:
     turn, notes = session.turn, session.notes
-    start = None
-    with notes:
-        start = Snapshot.load(turn) or _parents_start(session)
-    # The review mostly waits for git and the guards' worker, so the server is asked meanwhile.
-    review = Review(session, reply or _last_reply(turn), start)
-    reviewing = Thread(target=review.run, args=[survey])
-    reviewing.start()
-    from genes.client.sync import Exchange
-
-    exchange = Exchange(session.connection, session.host.name, session.conversation, notes)
-    # Notices and confirmed hits are sent once, so they must not go to a subagent.
-    moment = "other" if session.subagent else "end"
-    exchange.attempt(moment)
-    reviewing.join()
-    if _take_newer_generation(session, exchange):
-        review = Review(session, review.reply, start)
-        review.run(survey)
-    problems = review.report(exchange)
-    exchange.attempt(moment, settle=bool(session.checks and session.checks.held))
-    problems += confirmed_problems(exchange)
-
+    problems, old = _review_and_report(session, reply or _last_reply(turn), survey)
     continues = bool(problems) and not repeated and not turn.continued
     if problems and not continues:
         rules = " ".join(dict.fromkeys(problem.rule for problem in problems))
@@ -56,7 +36,38 @@ def end_turn(
     with notes:
         _checkpoint(session, survey)
     opening = "This turn's reply or changes break a rule of this project and need a fix."
-    return Ending(problems, describe(opening, problems, review.findings.old) if continues else "")
+    return Ending(problems, describe(opening, problems, old) if continues else "")
+
+
+def _review_and_report(session: Session, reply: str, survey: Survey) -> tuple[list[Problem], int]:
+    """Returns the new problems, and the number of older ones."""
+    turn, notes = session.turn, session.notes
+    start = None
+    with notes:
+        start = Snapshot.load(turn) or _parents_start(session)
+    # The review mostly waits for git and the guards' worker, so the server is asked meanwhile.
+    review = Review(session, reply, start)
+    reviewing = Thread(target=review.run, args=[survey])
+    reviewing.start()
+    from genes.client.sync import Exchange
+
+    exchange = Exchange(session.connection, session.host.name, session.conversation, notes)
+    # Notices and confirmed hits are sent once, so they must not go to a subagent.
+    moment = "other" if session.subagent else "end"
+    exchange.attempt(moment, settle=True)
+    reviewing.join()
+    if _take_newer_generation(session, exchange):
+        review = Review(session, reply, start)
+        review.run(survey)
+    problems = review.report(exchange)
+    exchange.attempt(moment, settle=bool(session.checks and session.checks.held))
+    # In a large repository, the gates of this turn's own correction may only just have finished.
+    if _take_newer_generation(session, exchange):
+        late = Review(session, "", start)
+        late.run(survey)
+        late.writes = []  # The diff has been reported.
+        problems += late.report(exchange)
+    return problems + confirmed_problems(exchange), review.findings.old
 
 
 def confirmed_problems(exchange: Exchange) -> list[Problem]:
@@ -72,6 +83,7 @@ def _take_newer_generation(session: Session, exchange: Exchange) -> bool:
     turn, view = session.turn, exchange.view
     if view is None or (turn.view == cache.key_of(view) and not exchange.repaired):
         return False
+    exchange.repaired = False
     turn.view, turn.running, session.checks = cache.key_of(view), True, None
     if turn.generation is None:
         turn.generation = view["generation"]

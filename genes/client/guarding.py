@@ -41,8 +41,8 @@ def read_content(path: str) -> str | None:
 def check_command(session: Session, command: Command) -> list[Problem]:
     findings = session.inspect(command)
     denied = not all(map(session.is_held, findings.problems))
-    skills = _skills_read_by(command.command)
-    return session.record(findings, command=command.command[:4_000], denied=denied, skills=skills)
+    text = "" if denied else command.command[:4_000]
+    return session.record(findings, command=text, skills=_skills_read_by(text))
 
 
 def _skills_read_by(command: str) -> list[str]:

@@ -6,14 +6,13 @@ import contextlib
 import json
 import os
 import shlex
-import site
 import sys
 from collections.abc import Iterable, Iterator, MutableMapping
+from importlib.util import find_spec
 from typing import Any
 
 import tomlkit
 
-import genes
 from genes.client import files
 from genes.client.exclude import update_excludes
 from genes.client.hosts.base import HOST_NAMES, Host, load_host
@@ -25,6 +24,7 @@ Settings = MutableMapping[str, Any]
 HOOK_MODULE = "genes.client.hook"
 # Code, not a script: for a missing script Python exits with 2, which hosts read as "deny".
 LAUNCHER = f"import sys; sys.path += sys.argv[3:]; from {HOOK_MODULE} import main; main()"
+HOOK_PACKAGES = ("genes", "ast_grep_py", "re2", "wcmatch", "pydantic_monty")
 SERVER_NAME = "genetree"
 HOOK_SECONDS = 60
 # Hosts allow the end of a conversation little time.
@@ -33,16 +33,18 @@ SHORT_HOOKS = {"SessionEnd": 3}
 
 def hook_command(host: Host) -> str:
     """Needs nothing from the environment, and skips `site`, which doubles Python's start-up."""
-    installed = [*site.getsitepackages(), site.getusersitepackages()]
-    folders = [os.path.dirname(genes.__path__[0]), *(p for p in sys.path if p in installed)]
+    specs = filter(None, map(find_spec, HOOK_PACKAGES))
+    folders = [os.path.dirname(path) for s in specs for path in s.submodule_search_locations or ()]
     arguments = [host.name, home_dir(), *dict.fromkeys(folders)]
     return shlex.join([sys.executable, "-I", "-S", "-c", LAUNCHER, *arguments])
 
 
-def _mcp_entry() -> dict[str, Any]:
+def _mcp_entry(host: Host) -> dict[str, Any]:
     # -P keeps the checkout's own packages from shadowing ours.
     arguments = ["-P", "-m", "genetree_site", "mcp"]
-    return {"command": sys.executable, "args": arguments, "env": {"GENETREE_HOME": home_dir()}}
+    entry = {"command": sys.executable, "args": arguments, "env": {"GENETREE_HOME": home_dir()}}
+    # Codex silently drops a server that is slow to start, as one is on a busy machine.
+    return entry | ({"startup_timeout_sec": 60} if host.name == "codex" else {})
 
 
 class SettingsFile:
@@ -122,8 +124,8 @@ class Installation:
             approved += [] if SERVER_NAME in approved else [SERVER_NAME]
         file = self._open(host.mcp_file)
         servers = file.part(file.settings, _servers_key(host), {})
-        if servers.get(SERVER_NAME) != _mcp_entry():
-            servers[SERVER_NAME] = _mcp_entry()
+        if servers.get(SERVER_NAME) != _mcp_entry(host):
+            servers[SERVER_NAME] = _mcp_entry(host)
 
     def remove(self, host: Host) -> None:
         if installed_commands(self.root, host):

@@ -110,7 +110,7 @@ class Session:
                 "gene": problem.gene,
                 "path": problem.path,
                 "line": problem.line,
-                "excerpt": problem.excerpt or problem.detail,
+                "excerpt": _redacted(problem.excerpt or problem.detail),
                 "held": self.is_held(problem),
             }
             for problem in findings.problems
@@ -126,6 +126,12 @@ class Session:
 
     def _first_failure(self, gene: int, why: str) -> bool:
         return self.notes.is_new(f"unchecked {gene} {why.rpartition(': ')[2]}")
+
+
+def _redacted(text: str) -> str:
+    from learning.redaction import redact  # It needs `re`, so only a hit pays for it.
+
+    return redact(text)
 
 
 def fitting(lines: Iterable[str], limit: int) -> list[str]:

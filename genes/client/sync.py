@@ -17,7 +17,7 @@ from genes.client.views import AgendaItem, ConfirmedHit, Skill, View
 
 __all__ = ["Exchange", "current_view", "queue_event", "sync"]
 
-HOOK_TIMEOUT = 2.0
+HOOK_TIMEOUT = 3.0
 # A server that has just hung gets only this long to show that it is back.
 PROBE_TIMEOUT = 0.2
 PROBE_FOR = 60.0

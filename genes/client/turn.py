@@ -74,8 +74,7 @@ class Turn:
 
     def commands(self) -> list[tuple[float, str]]:
         """The commands that were let through, each with its time."""
-        entries = (entry for entry in self.journal() if entry.get("command"))
-        return [(e["time"], e["command"]) for e in entries if not e.get("denied")]
+        return [(e["time"], e["command"]) for e in self.journal() if e.get("command")]
 
     def mark_forgotten(self, occasion: str = "") -> None:
         """The model has lost the rules. A named occasion counts only the first time."""

@@ -52,6 +52,10 @@ class Client:
     def finish_subtask(self, text):
         return text
 
+    def look_for_tools(self):
+        """Steps after which the model has seen the names of all tools, and launch options."""
+        return [self.shell("sleep 20")], []
+
 
 class Claude(Client):
     name = "claude"
@@ -114,6 +118,10 @@ class Codex(Client):
         task = {"task_name": "subtask", "message": SUBTASK, "fork_turns": "none"}
         wait = Call("collaboration.wait_agent", {"timeout_ms": 120_000})
         return [Call("collaboration.spawn_agent", task), wait]
+
+    def look_for_tools(self):
+        listing = Call("exec", "text(ALL_TOOLS.map(tool => tool.name).join())")
+        return [listing], ["-c", "mcp_servers.genetree.required=true"]
 
     def overflow(self):
         return [self.shell("true", 90_000), "Summary."]

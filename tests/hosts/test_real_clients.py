@@ -74,6 +74,12 @@ def test_a_subagent_is_told_denied_and_continued_once(client, model):
     assert len(model.requests) == len(client.delegate()) + 1
 
 
+def test_the_host_starts_the_mcp_server_and_offers_its_tools(client, model):
+    steps, options = client.look_for_tools()
+    client.play("Look around.", [*steps, "Done."], (), *options)
+    assert "propose_gene" in model.requests[-1]
+
+
 @pytest.mark.parametrize("client", ["claude", "codex"], indirect=True)
 def test_the_rules_arrive_again_after_compaction(client, model):
     client.play("Work for long.", [*client.overflow(), "Done."])

@@ -8,6 +8,7 @@ import subprocess
 import tomllib
 from pathlib import Path
 
+import httpx
 import pytest
 
 from genes.client import signin
@@ -142,7 +143,12 @@ def test_without_a_token_connect_waits_for_a_sign_in_in_the_browser(newcomer, mo
 
 def test_doctor_explains_what_is_wrong_and_connect_repairs_it(teacher, module_server):
     assert "has not called a hook yet" in teacher.run("doctor").stdout
-    teacher.agent().prompt()
+    with httpx.Client(follow_redirects=True, trust_env=False, timeout=60) as browser:
+        browser.get(module_server.sign_in_link())
+        page = teacher.connection.project_url
+        assert "no event has arrived" in browser.get(page).text
+        teacher.agent().prompt()
+        assert "no event has arrived" not in browser.get(page).text
     assert "last sent a prompt" in teacher.run("doctor").stdout
     teacher.write(".claude/settings.local.json", "{}")
     module_server.client(teacher.connection.token).delete("/me/token")

@@ -66,6 +66,11 @@ def test_a_secret_in_a_prompt_is_never_written_down(shop):
     assert b"FAKE-pw-123" not in shop.stored()
 
 
+def test_a_secret_in_a_hit_is_never_written_down(shop, agent):
+    assert agent.announce("git push -f https://me:FAKE-pw-123@example.com/shop").objection
+    assert b"FAKE-pw-123" not in shop.stored()
+
+
 def test_a_huge_prompt_is_cut_to_the_limit_and_keeps_its_end(shop):
     shop.agent().prompt("log line\n" * 20_000 + "Never use eval.")
     text = shop.events("message")[0]["text"]
