@@ -93,7 +93,7 @@ def _settle(project: Project) -> None:
 
 
 def _teammate(project: Project) -> User:
-    person = User.objects.create_user(f"{project.slug}-teammate-{project.pk}", password=None)
+    person = User.objects.create_user(f"sample-teammate-{project.pk}", password=None)
     projects.set_role(SYSTEM, project, person, Role.MEMBER, "Part of the sample")
     return person
 

@@ -53,7 +53,7 @@ def reach_of(entry: Entry | None, names: dict[int, str]) -> str:
     people = ", ".join(names.get(person, "a former member") for person in entry.people)
     if entry.everyone:
         return f"everyone but {people}" if people else "everyone"
-    return f"only {people}" if people else "nobody"
+    return f"{people} only" if people else "nobody"
 
 
 @dataclass(frozen=True)

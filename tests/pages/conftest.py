@@ -1,0 +1,31 @@
+import pytest
+
+from tests.pages.world import build_world
+from tests.support.tree import TreeDriver
+
+
+@pytest.fixture
+def tree(cast):
+    return TreeDriver(cast)
+
+
+@pytest.fixture
+def world(cast, settings):
+    settings.ANONYMOUS_REQUESTS_PER_MINUTE = 1_000_000
+    return build_world(cast)
+
+
+@pytest.fixture
+def visit(live_server, open_page, cast):
+    """`visit(person, path)` opens the path in a browser in which that person is signed in."""
+
+    def open_as(person, path, **options):
+        page = open_page(base_url=live_server.url, **options)
+        if person:
+            session = person.pages.cookies["sessionid"].value
+            cookie = {"name": "sessionid", "value": session, "url": live_server.url}
+            page.context.add_cookies([cookie])
+        page.goto(path)
+        return page
+
+    return open_as

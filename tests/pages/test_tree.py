@@ -1,0 +1,205 @@
+import re
+from html import unescape
+
+from django.http import QueryDict
+from hypothesis import given
+from hypothesis import strategies as st
+
+from genes import demo
+from genes.models import Gene, Hit, Skill
+from genes.views import layout
+from learning.models import Project
+from tests.support.cast import settle
+from tests.support.tree import banned_call, fresh, text_rule
+
+
+def outline(response):
+    """The drawn genes as (depth, sentence), read back from the nested lists."""
+    depth, found = 0, []
+    for tag in re.finditer(r'<ul class="twigs"|</ul>|class="sentence">(.*?)</span>', response.text):
+        if tag[1]:
+            found.append((depth - 1, unescape(tag[1])))
+        else:
+            depth = max(depth + (-1 if tag[0] == "</ul>" else 1), 0)
+    return found
+
+
+def test_a_replacement_hangs_under_what_it_replaced_and_old_generations_stay(cast, tree):
+    old = tree.teach(cast.teacher, "use ruff, not flake8")
+    before = tree.generation()
+    new = tree.teach(cast.teacher, "use flake8, not ruff")
+    pages = cast.viewer.pages
+
+    assert outline(pages.get("/p/shop/")) == [(0, old.sentence), (1, new.sentence)]
+    assert outline(pages.get("/p/shop/?state=in_force")) == [(0, old.sentence), (1, new.sentence)]
+    assert outline(pages.get("/p/shop/?state=ended")) == [(0, old.sentence)]
+    then = pages.get(f"/p/shop/?generation={before}")
+    assert outline(then) == [(0, old.sentence)]
+    assert 'class="leaf on_trial"' in then.text
+    assert "1 added, 1 removed" in pages.get(f"/p/shop/generations/compare/?from={before}").text
+    assert "No change" in pages.get("/p/shop/generations/compare/?from=1&to=1").text
+    assert pages.get("/p/shop/?generation=99").status_code == 404
+
+
+@st.composite
+def forests(draw):
+    leaves = {}
+    for pk in range(1, draw(st.integers(0, 60))):
+        parent = draw(st.sampled_from([None, pk - 1, pk - 1, pk // 2])) or None
+        kind, state = (draw(st.sampled_from(names.values)) for names in (Gene.Kind, Gene.State))
+        leaves[pk] = layout.Leaf(pk, parent, kind, state, f"rule {pk}", 0, "")
+    return leaves
+
+
+@given(forests())
+def test_any_forest_is_drawn_whole_with_balanced_lists_and_parents_first(leaves):
+    drawn = set()
+    for key in "tools-and-guards", "skills", "schedules", "profile":
+        for branch in layout.branches_of(leaves, layout.Query.of(QueryDict(f"branch={key}")), None):
+            depth, seen = 0, set()
+            for row in branch.rows:
+                assert row.leaf.pk not in seen
+                assert row.leaf.parent is None or row.leaf.parent in seen
+                assert 0 <= depth <= layout.MAX_DEPTH
+                seen.add(row.leaf.pk)
+                depth += row.opens - len(row.closes)
+            assert depth == 0
+            drawn |= seen
+    assert drawn == set(leaves)
+
+
+def test_a_large_branch_is_folded_and_paged_but_shows_the_open_gene():
+    leaves = {n: layout.Leaf(n, None, "skill", "active", f"rule {n}", 0, "") for n in range(1, 401)}
+
+    def skills(query="", selected=None):
+        branches = layout.branches_of(leaves, layout.Query.of(QueryDict(query)), selected)
+        return next(branch for branch in branches if branch.key == "skills")
+
+    assert (skills().is_open, len(skills().rows), skills().size) == (False, 25, 400)
+    assert skills(selected=3).is_open
+    assert skills(selected=3).rows[-1].leaf.pk == 3
+    paged = [row.leaf.pk for n in (1, 2, 3) for row in skills(f"branch=skills&page={n}").rows]
+    assert paged == list(range(400, 0, -1))
+
+
+def test_a_poll_costs_no_markup_until_something_changes(cast, tree):
+    def poll():
+        return cast.viewer.pages.get("/p/shop/", {"seen": seen}, headers={"HX-Target": "tree"})
+
+    seen = re.search(r"seen=([\w-]+)", cast.viewer.pages.get("/p/shop/").text)[1]
+    assert poll().status_code == 204
+    tree.teach(cast.teacher, "never call exec")
+    assert len(outline(poll())) == 1
+    assert "<html" not in poll().text
+
+
+def test_the_project_page_says_what_to_do_until_a_hook_has_called(cast, tree):
+    assert "no event has arrived" in cast.teacher.pages.get("/p/shop/").text
+    tree.sync(cast.teacher, host="cli")
+    assert "genetree doctor" in cast.teacher.pages.get("/p/shop/").text
+    tree.teach(cast.teacher, "never call exec")
+    tree.sync(cast.teacher, generation=0)
+    page = cast.teacher.pages.get("/p/shop/").text
+    assert "genetree doctor" not in page
+    assert "on claude" in page
+    assert "Generation 0 of 1" in page
+
+
+def test_a_node_says_what_it_cannot_know_and_why_an_action_is_disabled(cast, tree):
+    rule = tree.teach_through_agent(cast.teacher, text_rule("Keep commits small."))
+    guard = tree.teach_through_agent(cast.teacher, banned_call("exec"))
+    node = cast.teacher.pages.get(rule.get_absolute_url()).text
+    assert "only Right can confirm a text rule" in node
+    assert "Deep check: Only a model can tell" in node
+    node = cast.viewer.pages.get(guard.get_absolute_url()).text
+    assert "genetree repository shop" in node
+    assert "Viewers can only read" in node
+
+
+def test_an_admins_right_approves_only_the_revision_that_was_shown(cast, tree):
+    gene = tree.teach_through_agent(cast.teacher, banned_call("exec"))
+    url, shown = gene.get_absolute_url(), vars(tree.basis(gene))
+    stale = cast.admin.pages.post(url, {"action": "right", **shown, "revision": "0"})
+    assert (stale.status_code, fresh(gene).level, fresh(gene).approved) == (409, 0, False)
+    cast.admin.pages.post(url, {"action": "right", **shown})
+    assert fresh(gene).state == "active"
+
+
+def test_a_members_stop_on_an_approved_rule_asks_the_admins_who_answer_in_the_inbox(cast, tree):
+    gene = tree.approve(tree.teach_through_agent(cast.teacher, banned_call("exec")))
+    answer = cast.teammate.pages.post(gene.get_absolute_url(), {"action": "stop"}, follow=True)
+    assert "the admins have been asked" in answer.text
+    assert "Switch off" not in cast.teammate.pages.get("/inbox/").text
+    assert "Switch off" in cast.admin.pages.get("/inbox/").text
+    cast.admin.pages.post(f"/inbox/invitations/{tree.invitations()[0].pk}/", {"choice": "accept"})
+    assert fresh(gene).state == "retired"
+
+
+def test_not_right_rewrites_a_lesson_and_erasing_needs_confirmation(cast, tree):
+    lesson = tree.teach_through_agent(cast.teacher, text_rule("The office is in Oslo.", "lesson"))
+    url = lesson.get_absolute_url()
+    cast.teacher.pages.post(url, {"action": "not_right", "text": "The office is in Bergen."})
+    settle()
+    assert fresh(lesson).children.get().state == "on_trial"
+    assert cast.admin.pages.post(url, {"action": "erase"}).status_code == 422
+    assert "Oslo" in cast.admin.pages.get(url).text
+    erased = cast.admin.pages.post(url, {"action": "erase", "confirmed": "on"}, follow=True)
+    assert "Oslo" not in erased.text
+
+
+def test_a_held_hit_waits_in_the_inbox_of_its_person_alone(cast, tree):
+    gene = tree.teach_through_agent(cast.teacher, banned_call("exec"))
+    hit = tree.catch(cast.teacher, gene, "exec(payload)", held=True)
+    assert "exec(payload)" in cast.teacher.pages.get("/inbox/").text
+    assert "exec(payload)" not in cast.admin.pages.get("/inbox/").text
+    form = {"verdict": "real", "from_inbox": ""}
+    assert "All done" in cast.teacher.pages.post(f"/p/shop/hits/{hit.pk}/", form, follow=True).text
+    assert Hit.objects.get().verdict == "real"
+
+
+def test_a_suggestion_becomes_a_gene_in_one_click(cast, tree):
+    tree.say(cast.teacher, "never call exec in this repo", imported=True)
+    action = re.search(r"/inbox/suggestions/\d+/", cast.teacher.pages.get("/inbox/").text)[0]
+    assert "exec" not in cast.admin.pages.get("/inbox/").text
+    cast.teacher.pages.post(action, {"answer": "yes"})
+    settle()
+    assert Gene.objects.get().state == "on_trial"
+
+
+def test_a_denial_needs_a_reason_and_own_work_may_need_a_second_person(cast, tree):
+    gene = tree.teach_through_agent(cast.admin, banned_call("exec"))
+    policy = {"needs_second_person": "on", "retention_days": 7, "daily_model_calls": 10}
+    cast.admin.pages.post("/p/shop/settings/", policy)
+    url = re.search(r"/inbox/approvals/\d+/", cast.admin.pages.get("/inbox/").text)[0]
+    assert "another admin must approve" in cast.admin.pages.get(url).text
+    for action, status in ("approve", 403), ("deny", 422):
+        form = {"action": action, **vars(tree.basis(gene))}
+        assert cast.admin.pages.post(url, form).status_code == status
+    assert fresh(gene).state == "on_trial"
+
+
+def test_a_rule_moves_to_another_skill_and_a_skill_is_imported(cast, tree, tmp_path):
+    rule = tree.teach_through_agent(cast.teacher, text_rule("Tag each release."))
+    pages, url = cast.admin.pages, "/p/shop/settings/skills/"
+    pages.post(url, {"action": "create", "title": "Releases", "description": "For releases."})
+    releases = Skill.objects.get(title="Releases")
+    pages.post(rule.get_absolute_url(), {"action": "move", "skill": releases.pk})
+    pages.post(url, {"action": "disable", "skill": releases.pk})
+    assert fresh(rule).cause == "skill_disabled"
+    (tmp_path / "SKILL.md").write_text("---\nname: pdf\ndescription: For PDFs.\n---\nBody")
+    with (tmp_path / "SKILL.md").open("rb") as file:
+        assert (
+            "pdf is imported"
+            in pages.post(url, {"action": "import", "file": file}, follow=True).text
+        )
+
+
+def test_the_demo_grows_every_branch_and_is_marked_as_a_sample(cast, capsys):
+    assert demo.main([]) == 0
+    assert "/p/sample-shop/" in capsys.readouterr().out
+    genes = Gene.objects.filter(project=Project.objects.get(is_sample=True))
+    assert {gene.kind for gene in genes} >= {"guard", "skill", "schedule", "lesson"}
+    assert {gene.state for gene in genes} >= {"active", "on_trial", "proposed", "retired"}
+    assert Hit.objects.filter(verdict="real").count() >= 3
+    assert "This is a sample project" in cast.staff.pages.get("/p/sample-shop/").text
+    assert "Review" in cast.staff.pages.get("/inbox/").text

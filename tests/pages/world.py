@@ -1,0 +1,213 @@
+"""A project with something on every page, and the table of every page with who may use it."""
+
+import io
+from dataclasses import dataclass, field
+from urllib.parse import urlsplit
+
+from django.contrib import admin as staff_admin
+from django.urls import URLResolver, get_resolver, reverse
+
+from genes.actions import agenda, skills, teaching
+from genes.models import Conversation, Duty, Hit, Message
+from genes.views.listings import LISTINGS
+from learning import approvals, links, tokens
+from learning.models import Job, Role
+from learning.pipeline import imports
+from learning.pipeline.models import Candidate, Experience
+from learning.pipeline.vocabulary import Ledger
+from tests.learning.pipeline.support import Bench, ok
+from tests.support.tree import TreeDriver, banned_call, new_id, text_rule, write
+
+# Who may: an outsider and staff count as signed in, and have no role in the project.
+ANYONE, SIGNED_IN, VIEWER, MEMBER, ADMIN = range(5)
+OWNER, STAFF = "the person whose row it is", "staff"
+
+
+@dataclass
+class Route:
+    """`post` is who may send `form`, which then succeeds. None means that nobody may."""
+
+    url: str
+    get: int | str | None
+    post: int | str | None = None
+    form: dict = field(default_factory=dict)
+    variants: tuple[str, ...] = ()
+
+
+def all_patterns(resolver=None, prefix=""):
+    for entry in (resolver or get_resolver()).url_patterns:
+        if isinstance(entry, URLResolver):
+            yield from all_patterns(entry, prefix + str(entry.pattern))
+        else:
+            yield prefix + str(entry.pattern), entry
+
+
+def page_urls(routes):
+    """Every page that the project's admin can open and stay signed in."""
+    readable = [r for name, r in routes.items() if r.get is not None and name != "sign-in-link"]
+    return [url for route in readable for url in (route.url, *route.variants)]
+
+
+def admin_urls():
+    """Each model's list, a search in it, and its newest row."""
+    for model in staff_admin.site._registry:
+        listing = reverse(f"admin:{model._meta.app_label}_{model._meta.model_name}_changelist")
+        yield from (listing, f"{listing}?q=shop")
+        if row := model._default_manager.order_by("pk").last():
+            yield f"{listing}{row.pk}/change/"
+    yield from (reverse("admin:tree", args=["shop"]), reverse("admin:system-evolution"), "/admin/")
+
+
+def build_world(cast, text="plain words"):
+    """Puts `text` into every field that takes free text. The admin owns the personal rows."""
+    return _account_routes(cast, text) | _gene_routes(cast, text) | _pipeline_routes(cast, text)
+
+
+def _account_routes(cast, text):
+    admin, slug = cast.admin, cast.project.slug
+    tokens.create_token(admin.actor, text, cast.project)
+    join = links.create_join_link(admin.actor, cast.project, Role.MEMBER, text)
+    _, code = links.start_device_login(text)
+    sign_in = links.create_sign_in_link(cast.outsider.user)
+    newcomer = {"username": "newcomer", "password1": "a long phrase", "password2": "a long phrase"}
+    email = {"action": "email", "email": "someone@example.com"}
+    return {
+        "login": Route("/login/", ANYONE, ANYONE),
+        "sign-in-link": Route(urlsplit(sign_in).path, ANYONE),
+        "logout": Route("/logout/", None, SIGNED_IN),
+        "join": Route(urlsplit(join).path, ANYONE, ANYONE, newcomer),
+        "connect": Route(f"/connect/{code}/", SIGNED_IN, VIEWER, {"project": slug}),
+        "password-reset": Route("/password-reset/", ANYONE, ANYONE),
+        "new-password": Route("/password-reset/MQ/used-up/", ANYONE, ANYONE),
+        "settings": Route("/settings/", SIGNED_IN),
+        "account": Route("/settings/account/", SIGNED_IN, SIGNED_IN, email),
+        "theme": Route("/settings/theme/", None, SIGNED_IN, {"theme": "dark"}),
+        "tokens": Route("/settings/tokens/", SIGNED_IN, SIGNED_IN, {"label": text}),
+        "judge-settings": Route("/settings/models/", SIGNED_IN, STAFF),
+        "projects": Route("/", SIGNED_IN, SIGNED_IN, {"name": "another"}),
+        "project-settings": Route(f"/p/{slug}/settings/", VIEWER, ADMIN, {"mode": "stage_only"}),
+        "delete-project": Route(f"/p/{slug}/settings/delete/", None, ADMIN, {"name": slug}),
+        "members": Route(f"/p/{slug}/settings/members/", VIEWER, ADMIN, {"role": "admin"}),
+        "project-tokens": Route(f"/p/{slug}/settings/tokens/", VIEWER, VIEWER, {"label": text}),
+        "audit": Route(f"/p/{slug}/settings/audit/", ADMIN),
+    }
+
+
+def _grow_genes(cast, text):
+    tree, admin = TreeDriver(cast), cast.admin
+    draft = banned_call("print") | {"sentence": f"Never call print() {text}", "text": text}
+    draft["violating"].append(write(f"print(1)\n# {text}\n"))
+    tree.say(admin, f"hm, look at this? {text}", text)
+    guard = tree.propose(admin, draft, quote=f"look at this? {text}")
+    tree.catch(admin, guard, text, path=text, held=True)
+    Hit.objects.update(verdict=Hit.Verdict.UNSURE)
+    tree.press(cast.teacher, guard, "right")
+    rule = tree.teach_through_agent(cast.teacher, text_rule(f"Keep commits small {text}"))
+    denied = tree.propose(cast.teacher, text_rule(f"The team likes tea {text}", "lesson"))
+    approvals.deny(admin.actor, approvals.open_approval(denied), tree.basis(denied), text)
+    invalid = tree.propose(cast.teacher, draft | {"definition": {text: text}})
+    duty = text_rule(f"Review the backlog {text}", "schedule") | {"cadence": "0 9 * * 1"}
+    schedule = tree.teach_through_agent(admin, duty)
+    tree.answer(admin, "accept", gene=schedule)
+    offer = {"sentence": f"Rotate the logs {text}", "cadence": "0 3 1 * *"}
+    tree.teach_through_agent(admin, duty | offer)
+    tree.say(admin, f"never use tabs in this repo {text}", imported=True)
+    Message.objects.filter(imported=True).update(outcome=Message.Outcome.SUGGESTED)
+    fault = {"type": "fault", "id": new_id(), "source": "tool", "summary": text}
+    tree.sync(admin, fault, host=text[:40])
+    return guard, [rule, denied, invalid, schedule]
+
+
+def _gene_routes(cast, text):
+    admin, project, root = cast.admin, cast.project, f"/p/{cast.project.slug}/"
+    guard, others = _grow_genes(cast, text)
+    skills.create_skill(admin.actor, project, text[:64], text)
+    conversation = Conversation.objects.get(person=admin.user, key=text)
+    agenda.record_commitment(admin.actor, conversation, text)
+    elsewhere = teaching.open_conversation(project, cast.teacher.user, "later")
+    promise = agenda.record_commitment(cast.teacher.actor, elsewhere, text)
+    Job.objects.create(name="deep_check", subject_id=0, project=project, state="failed", cause=text)
+    [invitation] = TreeDriver(cast).invitations(kind="schedule")
+    suggestion = Message.objects.get(project=project, outcome=Message.Outcome.SUGGESTED)
+    approval, evolution = approvals.open_approval(guard), "/settings/system-evolution/"
+    decision = {"action": "approve", "revision": approval.revision, "baseline": approval.baseline}
+    duty = {
+        "duty": Duty.objects.get(project=project).pk,
+        "cadence": "0 8 * * 2",
+        "time_zone": "UTC",
+    }
+    sections = ("approvals", "questions", "hits", "suggestions", "trials")
+    return {
+        "inbox": Route("/inbox/", SIGNED_IN, variants=tuple(f"/inbox/?show={s}" for s in sections)),
+        "approval": Route(reverse("approval", args=[approval.pk]), VIEWER, ADMIN, decision),
+        "invitation": Route(
+            f"/inbox/invitations/{invitation.pk}/", None, ADMIN, {"choice": "accept"}
+        ),
+        "suggestion": Route(f"/inbox/suggestions/{suggestion.pk}/", None, OWNER, {"answer": "yes"}),
+        "system-evolution": Route(evolution, SIGNED_IN),
+        "evolution-rows": Route(
+            f"{evolution}catches/?project={project.slug}",
+            VIEWER,
+            variants=tuple(f"{evolution}{key}/" for key in LISTINGS),
+        ),
+        "tree": Route(root, VIEWER, variants=(f"{root}?generation=2", f"{root}?branch=skills")),
+        "teach": Route(f"{root}teach/", None, MEMBER, {"rule": text}),
+        "gene": Route(
+            guard.get_absolute_url(),
+            VIEWER,
+            MEMBER,
+            {"action": "deep_check"},
+            variants=tuple(gene.get_absolute_url() for gene in others),
+        ),
+        "hit": Route(f"{root}hits/{guard.hits.get().pk}/", None, MEMBER, {"verdict": "real"}),
+        "generations": Route(f"{root}generations/", VIEWER),
+        "compare": Route(f"{root}generations/compare/?from=0", VIEWER),
+        "agents": Route(f"{root}agents/", VIEWER, "teacher", {"item": promise.pk}),
+        "conversations": Route(f"{root}conversations/", VIEWER),
+        "conversation": Route(f"{root}conversations/{conversation.pk}/", OWNER, OWNER),
+        "skills": Route(
+            f"{root}settings/skills/",
+            VIEWER,
+            ADMIN,
+            {"action": "create", "title": "Releases", "description": text},
+        ),
+        "duties": Route(f"{root}settings/duties/", VIEWER, MEMBER, duty),
+    }
+
+
+def _pipeline_routes(cast, text):
+    bench = Bench(cast)
+    for version in "v1", "v2":
+        bench.release(version, f"{version} {text}")
+    for version in "v3", "v4":
+        ok(bench.stage(version, f"{version} {text}"), 201)
+    ok(bench.activate("v3"), 202)
+    ok(bench.post("experiences", {"input": text, "expected": text, "source": text}), 201)
+    ok(bench.post("rewards", {"value": 1, "objective": text, "source": text}), 201)
+    file = io.BytesIO(f'input,expected\n"{text.replace(chr(34), chr(39))}",b\n'.encode())
+    batch = imports.upload(cast.admin.actor, bench.target, Ledger.EXPERIENCES, file, text)
+    page, waiting = bench.page, Candidate.objects.get(target=bench.target, artifact__version="v3")
+    row = Experience.objects.get(target=bench.target)
+    approval = reverse("approval", args=[bench.approval("v3").pk])
+    return {
+        "targets": Route(
+            page.removesuffix("support/"), VIEWER, MEMBER, {"name": "b", "kind": "prompt"}
+        ),
+        "target": Route(page, VIEWER, variants=(approval,)),
+        "activations": Route(f"{page}activations/", VIEWER),
+        "stage-version": Route(f"{page}stage/", VIEWER, MEMBER, {"version": "v9", "content": text}),
+        "version": Route(f"{page}versions/v2/", VIEWER),
+        "submit-version": Route(f"{page}versions/v4/submit/", None, MEMBER),
+        "roll-back": Route(f"{page}versions/v1/roll-back/", None, ADMIN),
+        "target-settings": Route(f"{page}settings/", VIEWER, ADMIN, {"action": "rotate"}),
+        "experiences": Route(f"{page}experiences/", VIEWER),
+        "experience": Route(f"{page}experiences/{row.pk}/", VIEWER, MEMBER, {"input": text}),
+        "rewards": Route(f"{page}rewards/", VIEWER),
+        "suite": Route(f"{page}suite/", VIEWER, ADMIN, {"scorer": "exact", "count": 1}),
+        "export-ledger": Route(f"{page}export/", VIEWER),
+        "imports": Route(f"{page}imports/", VIEWER, MEMBER),
+        "import": Route(f"{page}imports/{batch.pk}/", VIEWER, MEMBER),
+        "runs": Route(f"{page}runs/", VIEWER, MEMBER),
+        "run": Route(f"{page}runs/{waiting.run_id}/", VIEWER, MEMBER),
+        "candidate": Route(f"{page}candidates/{waiting.pk}/", VIEWER),
+    }
