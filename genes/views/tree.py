@@ -3,7 +3,7 @@ from typing import Any
 from django.contrib import messages
 from django.db.models import Count, Max
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import redirect
 from django.utils.http import urlencode
 from django.views.decorators.http import require_GET, require_POST
 
@@ -15,7 +15,7 @@ from genes.views.generations import current_generation
 from learning.access import Actor, get_project
 from learning.errors import InvalidInput, NotFound
 from learning.models import AuditEntry, Project, Role
-from learning.views.pages import project_context
+from learning.views.pages import project_context, render_page
 
 KEPT_IN_LINKS = ("q", "state", "branch", "page", "generation")
 
@@ -57,17 +57,17 @@ def tree_context(
 def render_tree(
     request: HttpRequest, project: Project, node: dict[str, Any] | None = None
 ) -> HttpResponse:
-    """The page, or the one half of it that htmx asked for."""
+    """The page, or the one part of it that htmx asked for."""
     target, node = request.headers.get("HX-Target"), node or {}
     if target == "tree" and request.GET.get("seen") == _fingerprint(project):
         return HttpResponse(status=204)
     context = project_context(Actor.of(request), project) | node | {"kept": kept_query(request)}
     if not node:
         context |= agents_context(project)
-    if target != "node":
+    if target not in ("node", "checkouts"):
         context |= tree_context(request, project, node["gene"].pk if node else None)
-    template = f"genes/tree.html#{target}" if target in ("tree", "node") else "genes/tree.html"
-    return render(request, template, context | {"fragment": target})
+    context["fragment"] = target
+    return render_page(request, "genes/tree.html", context, fragments=["tree", "node", "checkouts"])
 
 
 @require_GET

@@ -24,12 +24,14 @@ FULL = {"projects": 200, "genes": 2000, "turns": 100_000, "ledger_rows": 1_000_0
 FILL = """
 import json, sys
 from django.conf import settings
+from django.contrib.auth.models import User
 from django.db import connection
 from tests.pages.crowd import add_crowd
 from tests.pages.world import admin_urls, build_world, page_urls
 from tests.support.cast import make_cast
 
 settings.ALLOWED_HOSTS.append("testserver")
+User.objects.update(username="owner")
 cast, sizes = make_cast(), json.loads(sys.argv[1])
 routes = build_world(cast)
 del routes["export-ledger"]  # A download grows with its ledger.
@@ -37,7 +39,8 @@ add_crowd(cast, **sizes | {"projects": sizes["projects"] - 1})
 if connection.vendor == "postgresql":
     connection.cursor().execute("ANALYZE")
 tours = (cast.admin, page_urls(routes)), (cast.staff, admin_urls())
-visits = [[url, who.pages.cookies["sessionid"].value] for who, urls in tours for url in urls]
+name = settings.SESSION_COOKIE_NAME
+visits = [[url, f"{name}={who.pages.cookies[name].value}"] for who, urls in tours for url in urls]
 print(json.dumps(visits))
 """
 
@@ -50,9 +53,9 @@ def fill(home, share, database_url):
     return server, json.loads(server.python(FILL, json.dumps(sizes)))
 
 
-def milliseconds(client, server, url, session):
+def milliseconds(client, server, url, cookie):
     started = time.perf_counter()
-    answer = client.get(server.url + url, headers={"Cookie": f"sessionid={session}"})
+    answer = client.get(server.url + url, headers={"Cookie": cookie})
     assert answer.status_code < 400, (url, answer.status_code)
     return (time.perf_counter() - started) * 1000
 

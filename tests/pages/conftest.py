@@ -22,9 +22,9 @@ def visit(live_server, open_page, cast):
     def open_as(person, path, **options):
         page = open_page(base_url=live_server.url, **options)
         if person:
-            session = person.pages.cookies["sessionid"].value
-            cookie = {"name": "sessionid", "value": session, "url": live_server.url}
-            page.context.add_cookies([cookie])
+            for name, cookie in person.pages.cookies.items():
+                sent = {"name": name, "value": cookie.value, "url": live_server.url}
+                page.context.add_cookies([sent])
         page.goto(path)
         return page
 

@@ -2,9 +2,8 @@
 
 import uuid
 from datetime import timedelta
-from itertools import islice
 
-from django.db import transaction
+from django.db import connection, transaction
 from django.db.models import Count, Sum
 from django.utils import timezone
 
@@ -16,16 +15,27 @@ from learning.pipeline.models import Experience, Reward, RewardDay, Target
 from learning.projects import create_project
 from tests.support.tree import banned_call
 
+BUILT_IN_PYTHON = 1000
 KINDS = ("guard", "skill", "lesson", "guard", "skill")
 STATES = ("active",) * 6 + ("on_trial",) * 3 + ("retired", "did_not_pass")
 QUESTIONS = ("lasting", "real_hit", "relevant", "followed", "duplicate")
 
 
 def _store(model, made):
-    made, stored = iter(made), []
-    while batch := list(islice(made, 5000)):
-        stored += [row.pk for row in model.objects.bulk_create(batch)]
-    return stored
+    return [row.pk for row in model.objects.bulk_create(made)]
+
+
+def _store_many(model, count, make):
+    """Builds some rows with `make(number, moment)`; the database copies them, far more quickly."""
+    built = _store(model, (make(n, at) for n, at in _spread(min(count, BUILT_IN_PYTHON))))
+    table, quote = model._meta.db_table, connection.ops.quote_name
+    columns = ", ".join(quote(f.column) for f in model._meta.fields if not f.primary_key)
+    for copy in range(1, count // len(built)):
+        values = columns.replace('"key"', f""""key" || '-{copy}'""")
+        source = f"SELECT {values} FROM {table} WHERE id BETWEEN %s AND %s"
+        with connection.cursor() as cursor:
+            cursor.execute(f"INSERT INTO {table} ({columns}) {source}", [built[0], built[-1]])
+    return built
 
 
 def _spread(count):
@@ -114,65 +124,34 @@ def _wording(gene, n):
 
 def _add_work(project, person, genes, count):
     own = {"project": project, "person": person}
-    talks = _store(
-        rows.Conversation,
-        (rows.Conversation(key=uuid.uuid4(), last_at=at, **own) for _, at in _spread(count // 10)),
-    )
-    messages = _store(
-        rows.Message,
-        (
-            rows.Message(
-                conversation_id=talks[n // 10],
-                key=uuid.uuid4(),
-                text=f"Please do task {n}.",
-                read=True,
-                outcome="none" if n % 200 else "suggested",
-                created_at=at,
-                **own,
-            )
-            for n, at in _spread(count)
-        ),
-    )
-    turns = _store(
-        rows.Turn,
-        (
-            rows.Turn(project=project, conversation_id=talks[n // 10], key=n, created_at=at)
-            for n, at in _spread(count)
-        ),
-    )
     guards = list(Gene.objects.filter(project=project, kind="guard").order_by("pk")[:20])
-    _store(
-        rows.Hit,
-        (
-            rows.Hit(
-                project=project,
-                gene=guards[n % len(guards)],
-                turn_id=turns[n],
-                key=n,
-                path="app.py",
-                excerpt="legacy()",
-                verdict="real",
-                created_at=at,
-            )
-            for n, at in _spread(count // 5)
-        ),
-    )
-    _store(
-        Judgment,
-        (
-            Judgment(
-                project=project,
-                subject=genes[n % len(genes)].subject,
-                model="built-in",
-                question=QUESTIONS[n % 5],
-                answer=Judgment.Answer.values[n % 3],
-                milliseconds=n % 7,
-                created_at=at,
-            )
-            for n, at in _spread(2 * count)
-        ),
-    )
-    return messages
+
+    def conversation(n, at):
+        return rows.Conversation(key=uuid.uuid4(), last_at=at, **own)
+
+    def message(n, at):
+        words = {"text": f"Please do task {n}.", "outcome": "none" if n % 200 else "suggested"}
+        return rows.Message(
+            conversation_id=talks[n // 10], key=uuid.uuid4(), created_at=at, **words, **own
+        )
+
+    def turn(n, at):
+        return rows.Turn(project=project, conversation_id=talks[n // 10], key=n, created_at=at)
+
+    def hit(n, at):
+        found = {"gene": guards[n % len(guards)], "excerpt": "legacy()", "verdict": "real"}
+        return rows.Hit(project=project, turn_id=turns[n], key=n, created_at=at, **found)
+
+    def judgment(n, at):
+        asked = {"question": QUESTIONS[n % 5], "subject": genes[n % len(genes)].subject}
+        told = {"answer": Judgment.Answer.values[n % 3], "model": "built-in", "milliseconds": n % 7}
+        return Judgment(project=project, created_at=at, **asked, **told)
+
+    talks = _store_many(rows.Conversation, count // 10, conversation)
+    turns = _store_many(rows.Turn, count, turn)
+    _store_many(rows.Hit, count // 5, hit)
+    _store_many(Judgment, 2 * count, judgment)
+    return _store_many(rows.Message, count, message)
 
 
 def _add_decisions(project, genes):
@@ -199,14 +178,9 @@ def _add_decisions(project, genes):
 def _add_ledger(target, count):
     """Half experiences, half rewards."""
     own = {"project": target.project, "target": target}
-    _store(
-        Experience,
-        (
-            Experience(kind="correction", input=f"q{n}", expected="a", created_at=at, **own)
-            for n, at in _spread(count // 2)
-        ),
-    )
-    _store(Reward, (Reward(value=n % 3, created_at=at, **own) for n, at in _spread(count // 2)))
+    words = {"kind": "correction", "expected": "an answer", **own}
+    _store_many(Experience, count // 2, lambda n, at: Experience(input=n, created_at=at, **words))
+    _store_many(Reward, count // 2, lambda n, at: Reward(value=n % 3, created_at=at, **own))
     days = Reward.objects.filter(target=target).values(day=day_of("created_at"))
     sums = days.annotate(count=Count("pk"), weighted_value=Sum("value"))
     RewardDay.objects.filter(target=target).delete()

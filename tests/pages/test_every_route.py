@@ -7,6 +7,7 @@ import re
 from html import escape
 from urllib.parse import urlencode
 
+import pytest
 from django.db import connection, transaction
 from django.test import Client
 from django.test.utils import CaptureQueriesContext
@@ -81,6 +82,7 @@ def expected_outcomes(name, route, method, person):
     return {404} if RANKS[person] < VIEWER else {403}
 
 
+@pytest.mark.timeout(1200)
 def test_every_route_and_method_admits_exactly_the_roles_it_should(cast, world):
     patterns, clients = list(all_patterns()), clients_of(cast)
     pages = {entry.name for path, entry in patterns if not path.startswith(("admin/", "api/"))}

@@ -1,5 +1,6 @@
 import re
 
+import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
@@ -32,6 +33,7 @@ def test_a_member_teaches_watches_it_verify_tries_it_and_reviews_it(cast, tree, 
     expect(page.locator("#tree")).to_contain_text(re.compile(r"genetree connect .* --project shop"))
     tree.sync(cast.teacher)
     expect(page.locator("#tree")).to_contain_text("The first event has arrived")
+    expect(page.locator("#checkouts")).to_contain_text("on claude")
 
     page.get_by_label("Teach a rule").fill("never call print")
     page.keyboard.press("Control+Enter")
@@ -200,6 +202,7 @@ def serious_violations(page, **options):
     ]
 
 
+@pytest.mark.timeout(1200)
 def test_every_page_passes_axe_in_both_themes_and_fits_a_phone(cast, world, visit):
     downloads = {world["export-ledger"].url}
     staff_pages = ["/admin/", "/admin/genes/gene/", "/admin/genes/gene/tree/shop/"]

@@ -97,8 +97,8 @@ def test_the_project_page_says_what_to_do_until_a_hook_has_called(cast, tree):
     assert "no event has arrived" in cast.teacher.pages.get("/p/shop/").text
     tree.sync(cast.teacher, host="cli")
     assert "genetree doctor" in cast.teacher.pages.get("/p/shop/").text
+    tree.sync(cast.teacher)
     tree.teach(cast.teacher, "never call exec")
-    tree.sync(cast.teacher, generation=0)
     page = cast.teacher.pages.get("/p/shop/").text
     assert "genetree doctor" not in page
     assert "on claude" in page
