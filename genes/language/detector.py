@@ -1,37 +1,83 @@
 """Tells whether a message holds a lasting rule, preference, project fact or recurring duty."""
 
+import heapq
 import math
-import re
+from dataclasses import asdict, dataclass, fields
 from functools import cache
 from pathlib import Path
-from zlib import crc32
 
 import numpy as np
-from numpy.typing import NDArray
 
-from genes.language.detector_text import sentences
+from genes.language.detector_network import Networks, WordPieces
+from genes.language.detector_ngrams import NgramModel
+from genes.language.detector_text import passages
 
 SURE = 0.8
 LIKELY = 0.4
-BUCKETS = 1 << 16
 WEIGHTS_PATH = Path(__file__).with_name("detector_weights.npz")
 
-_TOKEN = re.compile(r"[\u3040-\u9fff]|\w+|[^\w\s]")
+# The networks cost most, so they read only the passages that the n-grams rank highest.
+_PASSAGES_READ_CLOSELY = 2
 
 
 def lasting_probability(text: str) -> float:
-    """A score from 0 to 1: `SURE` or more makes a gene, `LIKELY` or more a suggestion."""
-    scores = [float(_weights()[features(part)].sum()) for part in sentences(text)]
-    return (1 + math.tanh(max(scores) / 2)) / 2 if scores else 0.0
+    """From 0 to 1, for a message or a sentence: `SURE` makes a gene, `LIKELY` a suggestion."""
+    return _built_in().probability(text)
 
 
-def features(sentence: str) -> list[int]:
-    words = ["^", *_TOKEN.findall(sentence.lower()), "$"]
-    grams = {" ".join(words[i : i + n]) for n in (1, 2, 3) for i in range(len(words))}
-    return sorted({crc32(gram.encode(errors="replace")) % BUCKETS for gram in grams})
+@dataclass(frozen=True)
+class Detector:
+    ngrams: NgramModel
+    pieces: WordPieces
+    networks: Networks
+    likely_score: float = 0.0
+    sure_score: float = 1.0
+
+    def probability(self, text: str) -> float:
+        """A logistic curve through the two scores that training chose as thresholds."""
+        progress = (self.score(text) - self.likely_score) / (self.sure_score - self.likely_score)
+        log_odds = _log_odds(LIKELY) + progress * (_log_odds(SURE) - _log_odds(LIKELY))
+        return (1 + math.tanh(log_odds / 2)) / 2
+
+    def score(self, text: str) -> float:
+        """The best passage's log odds, less what many passages would gain by chance."""
+        ranked = [(self.ngrams.score(passage), passage) for passage in passages(text)]
+        if not ranked:
+            return -math.inf
+        best = max(
+            (score + self.networks.score(self.pieces.vectors(self.pieces.rows(passage)))) / 2
+            for score, passage in heapq.nlargest(_PASSAGES_READ_CLOSELY, ranked)
+        )
+        return best - math.log(len(ranked)) / 2
+
+    def save(self, path: Path) -> None:
+        np.savez(
+            path,
+            allow_pickle=False,
+            ngram_weights=self.ngrams.weights,
+            ngram_bias=self.ngrams.bias,
+            common_words=sorted(self.ngrams.common_words),
+            thresholds=[self.likely_score, self.sure_score],
+            **asdict(self.pieces),
+            **{name: array.astype(np.float16) for name, array in asdict(self.networks).items()},
+        )
+
+    @classmethod
+    def load(cls, path: Path) -> "Detector":
+        with np.load(path, allow_pickle=False) as arrays:
+            common_words = frozenset(arrays["common_words"].tolist())
+            return cls(
+                NgramModel(arrays["ngram_weights"], float(arrays["ngram_bias"]), common_words),
+                WordPieces(arrays["hashes"], arrays["packed_vectors"]),
+                Networks(*(arrays[field.name].astype(np.float32) for field in fields(Networks))),
+                *arrays["thresholds"].tolist(),
+            )
 
 
 @cache
-def _weights() -> NDArray[np.float32]:
-    with np.load(WEIGHTS_PATH) as arrays:
-        return np.asarray(arrays["weights"], dtype=np.float32)
+def _built_in() -> Detector:
+    return Detector.load(WEIGHTS_PATH)
+
+
+def _log_odds(probability: float) -> float:
+    return math.log(probability / (1 - probability))

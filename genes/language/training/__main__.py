@@ -1,33 +1,54 @@
-"""Trains the detector: `python -m genes.language.training`."""
+"""Trains the built-in detector and writes its weights."""
 
-import random
+import argparse
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
+from genes.language.detector import WEIGHTS_PATH, Detector
+from genes.language.detector_network import WordPieces
+from genes.language.detector_text import prose
+from genes.language.training.corpus import Message, read_messages
+from genes.language.training.linear import fit_ngrams
+from genes.language.training.neural import fit_networks
+from genes.language.training.pieces import build_pieces
+from genes.language.training.thresholds import Scored, choose_thresholds, report
+from learning.errors import InvalidInput
 
-from genes.language.detector import BUCKETS, WEIGHTS_PATH, features
-
-LASTING = {"guard", "skill", "lesson", "schedule"}
-RULES = ["never call {}", "never run {}", "stop using {}", "use {}, not {}", "Never use {}."]
-TASKS = ["call {}", "run {}", "add {} to {}", "Add a {} function.", "fix {}, then {}"]
+NETWORKS = 3
 
 
 def main() -> None:
-    chance = random.Random(0)
-    rows = []
-    for path in sorted(Path(__file__).with_name("messages").glob("*.txt")):
-        for line in path.read_text(encoding="utf-8").splitlines():
-            label, text = line.split("\t", 1)
-            rows.append((features(text), label in LASTING))
-    for shape in (RULES + TASKS) * 20:
-        names = ("".join(chance.choices("abcdefgh", k=6)) for _ in range(2))
-        rows.append((features(shape.format(*names)), shape in RULES))
-    weights = np.zeros(BUCKETS, dtype=np.float32)
-    for _ in range(30):
-        chance.shuffle(rows)
-        for columns, lasting in rows:
-            weights[columns] += 0.1 * (lasting - 1 / (1 + np.exp(-weights[columns].sum())))
-    np.savez_compressed(WEIGHTS_PATH, weights=weights)
+    parser = argparse.ArgumentParser(prog="python -m genes.language.training", description=__doc__)
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--output", type=Path, default=WEIGHTS_PATH, help="an .npz file")
+    options = parser.parse_args()
+    try:
+        messages = read_messages()
+    except InvalidInput as error:
+        parser.error(str(error))
+    pieces = build_pieces([prose(message.text) for message in messages])
+    held_out = list(score_each_writer_unseen(messages, pieces, options.seed))
+    likely, sure = choose_thresholds(held_out)
+    print(*report(held_out, likely, sure), sep="\n", flush=True)
+    detector = fit(messages, pieces, range(options.seed, options.seed + NETWORKS))
+    replace(detector, likely_score=likely, sure_score=sure).save(options.output)
+    print(f"Wrote {options.output}")
 
 
-main()
+def score_each_writer_unseen(
+    messages: Sequence[Message], pieces: WordPieces, seed: int
+) -> Iterator[Scored]:
+    """A random split would flatter: one writer's messages resemble each other."""
+    for writer in sorted({message.writer for message in messages}):
+        print(f"Training without writer {writer}", flush=True)
+        detector = fit([m for m in messages if m.writer != writer], pieces, [seed])
+        yield from (Scored(m, detector.score(m.text)) for m in messages if m.writer == writer)
+
+
+def fit(messages: Sequence[Message], pieces: WordPieces, seeds: Sequence[int]) -> Detector:
+    return Detector(fit_ngrams(messages, seeds[0]), pieces, fit_networks(messages, pieces, seeds))
+
+
+if __name__ == "__main__":
+    main()

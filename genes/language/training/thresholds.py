@@ -1,0 +1,38 @@
+"""Chooses the two thresholds from held-out scores, and reports what they give."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from genes.language.training.corpus import LABELS, Message
+
+# Shares of the held-out messages that are not lasting and still pass. Those are written to
+# mislead, so everyday messages pass far less often.
+LIKELY_FALSE_ALARMS = 0.07
+SURE_FALSE_ALARMS = 0.01
+
+
+@dataclass(frozen=True)
+class Scored:
+    message: Message
+    score: float
+
+
+def choose_thresholds(held_out: Sequence[Scored]) -> tuple[float, float]:
+    others = [row.score for row in held_out if not row.message.lasting]
+    likely, sure = np.quantile(others, [1 - LIKELY_FALSE_ALARMS, 1 - SURE_FALSE_ALARMS])
+    return float(likely), float(sure)
+
+
+def report(held_out: Sequence[Scored], likely: float, sure: float) -> Iterator[str]:
+    groups: dict[str, list[float]] = {label: [] for label in LABELS}
+    for row in held_out:
+        verdict = "lasting" if row.message.lasting else "other"
+        for name in (row.message.label, f"{row.message.writer}: {verdict}", f"all: {verdict}"):
+            groups.setdefault(name, []).append(row.score)
+    yield f"{'held out':<14}{'messages':>9}{'likely':>9}{'sure':>9}"
+    for name in (*LABELS, *sorted(groups.keys() - set(LABELS))):
+        if scores := groups[name]:
+            shares = (np.mean(np.array(scores) >= threshold) for threshold in (likely, sure))
+            yield f"{name:<14}{len(scores):>9}" + "".join(f"{share:>9.1%}" for share in shares)
