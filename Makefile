@@ -8,7 +8,7 @@ INSTALL = $(BIN)/python -m pip install --quiet --disable-pip-version-check -c co
 # Hooks start a new interpreter for every tool call, which is slow without bytecode.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run test test-postgres test-hosts lint
+.PHONY: run test test-postgres test-wheel test-hosts lint
 
 run: .venv/.installed
 	@exec $(BIN)/genetree serve --port $(PORT)
@@ -18,6 +18,14 @@ test: .venv/.installed-dev
 
 test-postgres: .venv/.installed-dev
 	$(BIN)/python -m tests.support.services $(MAKE) test
+
+# The story again, served by a wheel that has only its declared dependencies.
+test-wheel: .venv/.installed-dev
+	rm -rf dist
+	$(BIN)/python -m build --wheel
+	$(BIN)/python -m venv dist/venv
+	dist/venv/bin/pip install --quiet --disable-pip-version-check -c constraints.txt dist/*.whl
+	TEST_PYTHON="$(CURDIR)/dist/venv/bin/python" $(BIN)/pytest tests/test_story.py
 
 test-hosts: .venv/.installed-dev | $(HOSTS_DIR)/node_modules
 	HOSTS_DIR="$(HOSTS_DIR)" $(BIN)/python tests/hosts/run

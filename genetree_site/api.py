@@ -1,5 +1,7 @@
 """The root of the JSON API."""
 
+from typing import Any
+
 from django.conf import settings
 from django.core.exceptions import RequestDataTooBig
 from django.http import HttpRequest, HttpResponse
@@ -31,9 +33,16 @@ def refusal(request: HttpRequest, error: GeneTreeError) -> HttpResponse:
     return api.create_response(request, {"detail": str(error)}, status=error.status)
 
 
+def _describe(problem: dict[str, Any]) -> str:
+    # Ninja starts with where it looked and, for a body, the name of the view's argument.
+    source, *path = problem["loc"]
+    field = ".".join(map(str, path[1:] if source == "body" else path)) or source
+    return f"{field}: {problem['msg'].removeprefix('Value error, ')}"
+
+
 @api.exception_handler(ValidationError)
 def invalid_request(request: HttpRequest, error: ValidationError) -> HttpResponse:
-    problems = (f"{'.'.join(map(str, item['loc']))}: {item['msg']}" for item in error.errors[:10])
+    problems = map(_describe, error.errors[:10])
     return api.create_response(request, {"detail": "; ".join(problems)}, status=422)
 
 

@@ -26,6 +26,7 @@ logger = logging.getLogger(__name__)
 
 LEASE = timedelta(seconds=settings.JOB_LEASE_SECONDS)
 ANNOUNCE_AGAIN_AFTER = LEASE / 2
+LONGEST_PAUSE = timedelta(minutes=10)
 MAX_ATTEMPTS = 5
 SWEEP_TICK = "sweep"
 
@@ -192,7 +193,9 @@ def _attempt(row: Job) -> None:
         with _renewing_lease(row):
             _kind(row.name).work(row.subject_id)
     except RetryLater as outage:
-        _postpone(row, str(outage), outage.seconds, attempts=row.attempts - 1)
+        # Each try may repeat paid calls, so a long outage is probed less and less often.
+        pause = min((timezone.now() - row.created_at) / 10, LONGEST_PAUSE).total_seconds()
+        _postpone(row, str(outage), max(outage.seconds, pause), attempts=row.attempts - 1)
     except Exception as error:
         # An exception's message can quote what a person said, so only its type is kept.
         cause = type(error).__name__

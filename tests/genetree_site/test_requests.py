@@ -33,6 +33,7 @@ def start_device_login(client, **meta):
         (lambda: b"[" * 65 + b"]" * 65, 422, "64 levels"),
         (lambda: b"[" + b"[]," * 2_000_000 + b"0]", 413, "1,000,000 keys and values"),
         (lambda: b'{"slug": "a", "n": NaN}', 422, "finite"),
+        (lambda: b'{"slug": 1}', 422, "slug: Input should be a valid string"),
         (lambda: b'{"slug": "a",}', 400, "line 1 column"),
         (lambda: b'{"slug": "\xe9"}', 400, "UTF-8"),
         (lambda: b'{"n": ' + b"9" * 5000 + b"}", 400, "digits"),

@@ -186,14 +186,19 @@ def test_a_failed_job_frees_its_series_even_if_marking_the_failure_fails(bench):
     assert (Job.objects.get().state, bench.done) == ("failed", [1])
 
 
-def test_an_outage_costs_no_attempt(bench):
-    enqueue(bench.kind(raising(*[RetryLater("The model is down.")] * 20)), 7)
-    for _ in range(20):
+def test_an_outage_costs_no_attempt_and_is_probed_less_as_it_lasts(bench):
+    enqueue(bench.kind(raising(*[RetryLater("The model is down.")] * 50)), 7)
+    pauses = []
+    for _ in range(50):
         run_due_jobs()
-        assert Job.objects.values_list("attempts", "cause").get() == (0, "The model is down.")
-        bench.wait(timedelta(seconds=30))
+        row = Job.objects.get()
+        assert (row.attempts, row.cause) == (0, "The model is down.")
+        pauses.append(row.due_at - timezone.now())
+        bench.wait(pauses[-1])
     run_due_jobs()
     assert bench.done == [7]
+    assert pauses[0] <= timedelta(seconds=30) < timedelta(minutes=9) < pauses[-1]
+    assert max(pauses) <= jobs.LONGEST_PAUSE
 
 
 def test_a_job_of_an_unknown_kind_fails_instead_of_waiting_for_ever(bench):

@@ -16,7 +16,9 @@ import pytest
 
 from tests.support.services import create_database, drop_database, free_port, is_running, wait_until
 
-GENETREE = [sys.executable, "-m", "genetree_site"]
+# TEST_PYTHON names the interpreter of another install, such as that of a built wheel.
+PYTHON = os.environ.get("TEST_PYTHON", sys.executable)
+GENETREE = [PYTHON, "-m", "genetree_site"]
 _DJANGO = "from genetree_site.cli import set_up_django; set_up_django()\n"
 _ADD_PERSON = """
 import json, sys
@@ -101,7 +103,7 @@ class Server:
 
     def python(self, code, *arguments):
         """Runs code with Django set up on this server's database, and returns what it prints."""
-        return self._call([sys.executable, "-c", _DJANGO + code, *arguments]).stdout.strip()
+        return self._call([PYTHON, "-c", _DJANGO + code, *arguments]).stdout.strip()
 
     def _call(self, command, cwd=None, env=None, check=True, input=None):
         result = subprocess.run(
