@@ -1,5 +1,6 @@
 """Staff see trees and records. They see no message, and no excerpt of anyone's turn."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -42,13 +43,13 @@ class StaffPages(RowsAdmin):
         if not self.has_view_permission(request):
             raise PermissionDenied
 
-    def route(self, pattern: str, view: Any, name: str) -> URLPattern:
+    def route(self, pattern: str, view: Callable[..., HttpResponse], name: str) -> URLPattern:
         return path(pattern, self.admin_site.admin_view(require_GET(view)), name=name)
 
 
 class GateInline(admin.TabularInline[GateResult, Gene]):
     model = GateResult
-    fields = readonly_fields = ["number", "outcome", "detail"]
+    fields = readonly_fields = ("number", "outcome", "detail")
 
 
 class GeneAdmin(StaffPages):

@@ -101,9 +101,8 @@ def role_of(actor: Actor, project: Project) -> Role | None:
         return None
     if actor.oversees_all:
         return Role.ADMIN
-    held = [
-        permission.codename for permission in _HELD.all(project.pk, actor.user and actor.user.pk)
-    ]
+    person = actor.user.pk if actor.user else None
+    held = [permission.codename for permission in _HELD.all(project.pk, person)]
     return max((ROLE_OF[codename] for codename in held if codename in ROLE_OF), default=None)
 
 

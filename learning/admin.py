@@ -27,7 +27,6 @@ def staff_actor(request: HttpRequest) -> Actor:
 class RowsAdmin(admin.ModelAdmin[Any]):
     """`exclude` names the fields that staff must not read."""
 
-    exclude: Sequence[str] = ()
     list_per_page = 50
     ordering = ("-pk",)
     show_full_result_count = False
@@ -40,9 +39,9 @@ class RowsAdmin(admin.ModelAdmin[Any]):
             return rows.filter(deleting=False)
         return rows.exclude(project__in=leaving) if leaving.exists() else rows
 
-    def lookup_allowed(self, lookup: str, value: str, request: HttpRequest | None = None) -> bool:
+    def lookup_allowed(self, lookup: str, value: str, request: HttpRequest) -> bool:
         # Django lets a URL filter on any of a model's own fields, which would reveal a hidden one.
-        is_hidden = lookup.split("__")[0] in self.exclude
+        is_hidden = lookup.split("__")[0] in (self.exclude or ())
         return not is_hidden and super().lookup_allowed(lookup, value, request)
 
     def has_add_permission(self, request: HttpRequest) -> bool:

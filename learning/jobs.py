@@ -128,7 +128,7 @@ def _front_of_lane(name: str, project_id: int | None) -> list[int]:
     else:
         not_postponed = Q(state=Job.State.RUNNING) | Q(due_at__lte=now)
         width = QUEUES[kind.queue].lane_width
-        front = lane.filter(not_postponed, name=name, project_id=project_id)[:width]
+        front = lane.filter(not_postponed, name=name, project=project_id)[:width]
     return [job_id for job_id, due_at in front if due_at <= now]
 
 
@@ -140,7 +140,7 @@ def _leaving_failures_to_the_sweep() -> Iterator[None]:
         logger.warning("Could not tell a worker of a job (%r); the sweep will retry.", error)
 
 
-def _announce(name: str, job_id: int, seconds: float | None = None) -> None:
+def _announce(name: str, job_id: int, seconds: float = 0) -> None:
     run_job.apply_async((job_id,), queue=_kind(name).queue, countdown=seconds)
 
 

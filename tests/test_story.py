@@ -1,7 +1,4 @@
-"""The main job, with a real server, worker and browser, and hook inputs that Claude Code recorded.
-
-TEST_GENETREE names another installation's `genetree` to play it with, such as a wheel's.
-"""
+"""The main job, with a real server, worker and browser, and Claude Code's recorded hook inputs."""
 
 import os
 
@@ -9,7 +6,6 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.genes.client.checkout import Checkout
-from tests.support import server as server_support
 from tests.support.services import wait_until
 
 CORRECTION = "stop using print in this repo, use logging"
@@ -18,9 +14,7 @@ FILES = {"app.py": OLD, "clean.py": "x = 1\n"}
 
 
 @pytest.fixture
-def server(make_server, monkeypatch):
-    if command := os.environ.get("TEST_GENETREE"):
-        monkeypatch.setattr(server_support, "GENETREE", [command])
+def server(make_server):
     return make_server(empty=True)
 
 

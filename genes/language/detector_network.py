@@ -55,7 +55,8 @@ class Networks:
 
     def _states(self, inputs: Floats) -> Floats:
         size = self.state_weights.shape[2]
-        state = cell = np.zeros((*inputs.shape[:2], 1, size), dtype=np.float32)
+        state: NDArray[np.floating] = np.zeros((*inputs.shape[:2], 1, size), dtype=np.float32)
+        cell = state
         states = []
         for step in range(inputs.shape[2]):
             gates = inputs[:, :, step : step + 1] + state @ self.state_weights

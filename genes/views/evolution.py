@@ -37,7 +37,7 @@ def _scope(request: HttpRequest, actor: Actor) -> QuerySet[Project]:
     return projects
 
 
-def _recurring(projects: QuerySet[Project]) -> list[dict[str, Any]]:
+def _recurring(projects: QuerySet[Project]) -> list[Any]:
     """Rules that were taught more than once, in one project or in several."""
     recent = listings.corrections().filter(
         project__in=projects, created_at__gte=timezone.now() - timedelta(days=DAYS)
@@ -88,10 +88,10 @@ def _signals(projects: tuple[Project, ...]) -> list[dict[str, Any]]:
 def _judge_records(projects: QuerySet[Project]) -> list[dict[str, Any]]:
     latest = listings.judgments(projects)[:JUDGMENTS_SUMMED]
     groups = defaultdict(list)
-    for question, model, *result in latest.values_list(
+    for question, model, answer, milliseconds in latest.values_list(
         "question", "model", "answer", "milliseconds"
     ):
-        groups[question, model].append(result)
+        groups[question, model].append((answer, milliseconds))
     return [
         {
             "question": question,

@@ -217,7 +217,7 @@ def _spelt_time(text: str, order: str) -> datetime | None:
     try:
         # dateutil fills what is missing from a default; two defaults expose that.
         first, second = (
-            dates.parse(text, default=default, dayfirst=order == "dmy", tzinfos=_zone)  # type: ignore[arg-type]
+            dates.parse(text, default=default, dayfirst=order == "dmy", tzinfos=_zone)
             for default in (datetime(2000, 1, 1, tzinfo=UTC), datetime(2004, 3, 3, tzinfo=UTC))
         )
     except (ValueError, OverflowError):

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 from itertools import islice
-from typing import IO, Any, cast
+from typing import IO, Any
 
 from django.db.models import Q
 from django.utils import timezone
@@ -236,7 +236,7 @@ def _hold(batch: Batch) -> None:
 def _write_step(
     batch: Batch, step: Sequence[tuple[int, Row]], options: ImportOptions, position: int
 ) -> None:
-    rows = cast("list[Any]", [row for _, row in step])
+    rows: list[Any] = [row for _, row in step]
     with short_turn(batch.project):
         _hold(batch)
         writer = LedgerWriter(batch.target, batch)

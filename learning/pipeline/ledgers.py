@@ -32,7 +32,8 @@ def record(
     rewards: Sequence[RewardRow] = (),
 ) -> tuple[int, int]:
     """Adds all or nothing, gives each row an id, and counts the new experiences and rewards."""
-    for row in (*experiences, *rewards):
+    rows: list[ExperienceRow | RewardRow] = [*experiences, *rewards]
+    for row in rows:
         row.id = row.id or new_key()
     with locked(target.project) as project:
         require_role(actor, project, Role.MEMBER)

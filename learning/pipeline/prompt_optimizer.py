@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from statistics import fmean
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from pydantic import BaseModel, ConfigDict
 
@@ -121,7 +121,7 @@ class _Search:
     def evaluate(
         self, batch: list[_Example], candidate: dict[str, str], capture_traces: bool = False
     ) -> Any:
-        from gepa import EvaluationBatch
+        from gepa.core.adapter import EvaluationBatch
 
         text = candidate[COMPONENT]
         results = _or_halt(lambda: [self._run(text, example) for example in batch])
@@ -154,7 +154,7 @@ class _Search:
 
 
 def optimize_prompt(request: Request, context: RunContext) -> list[Any]:
-    import gepa
+    from gepa.api import optimize
 
     assert request.baseline
     budget = context.run.max_model_calls
@@ -168,11 +168,11 @@ def optimize_prompt(request: Request, context: RunContext) -> list[Any]:
     held = min(len(examples) // 2, budget // 8)
     search = _Search(request.baseline, examples[:held], context)
     try:
-        gepa.optimize(
+        optimize(
             {COMPONENT: search.seed},
             examples[held:],
             examples[:held],
-            adapter=search,
+            adapter=cast("Any", search),
             reflection_lm=search.reflect,
             max_metric_calls=budget,
             logger=search,

@@ -85,7 +85,7 @@ class _MetadataText(Func):
 
     def as_sqlite(self, compiler: Any, connection: Any, **extra: Any) -> Any:
         column, _ = compiler.compile(self.get_source_expressions()[0])
-        path = f'$."{self.get_source_expressions()[1].value}"'  # type: ignore[attr-defined]
+        path = f'$."{self.get_source_expressions()[1].value}"'
         kind, value = f"JSON_TYPE({column}, %s)", f"JSON_EXTRACT({column}, %s)"
         return f"IIF({kind} IN ('true', 'false'), {kind}, {value})", [path] * 3
 
@@ -161,7 +161,8 @@ def search_some(
 ) -> Page[Experience]:
     """Looks through about `reach` rows, so that a filter with no index cannot stall a page."""
     rows = indexed_experiences(target, filters)
-    ids = _after(rows.values_list("pk", flat=True), filters.cursor, reach)  # type: ignore[type-var]
+    keys: QuerySet[Any] = rows.values_list("pk", flat=True)
+    ids = _after(keys, filters.cursor, reach)
     within = narrowed(Experience.objects.filter(pk__in=ids), target, filters)
     page = newest_first(within, "", limit)
     if page.next or len(ids) < reach:

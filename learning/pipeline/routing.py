@@ -95,7 +95,7 @@ class Router:
             return self._fallback
         if similar.max() > 1 - 1e-9:
             # Someone gave this very text a route, which no resemblance outweighs.
-            return self._names[self._route_of[similar.argmax()]]
+            return self._names[int(self._route_of[similar.argmax()])]
         centre = np.add.reduceat(similar, self._starts) / self._centre_lengths
         closest = np.zeros(len(self._names))
         for _ in range(NEIGHBOURS):

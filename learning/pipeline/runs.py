@@ -44,15 +44,15 @@ class Offer(Strict):
 
 
 class RunOrder(Strict):
-    optimizer: Label = Field("", description="Empty picks the one for the target's kind.")
+    optimizer: Label = Field(default="", description="Empty picks the one for the target's kind.")
     options: Object = Field(default_factory=dict)
     candidates: list[Offer] = Field(
         default_factory=list, max_length=1000, description="An outside optimizer's proposals."
     )
     activation_mode: Mode | None = None
-    max_candidates: int = Field(3, ge=1, le=MAX_CANDIDATES)
-    max_model_calls: int = Field(200, ge=0, le=100_000)
-    deadline_seconds: int = Field(1800, ge=1, le=MAX_DEADLINE_SECONDS)
+    max_candidates: int = Field(default=3, ge=1, le=MAX_CANDIDATES)
+    max_model_calls: int = Field(default=200, ge=0, le=100_000)
+    deadline_seconds: int = Field(default=1800, ge=1, le=MAX_DEADLINE_SECONDS)
 
 
 def optimizers_for(target: Target) -> list[str]:

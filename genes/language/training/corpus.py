@@ -79,7 +79,8 @@ class Augmenter:
             for label in LABELS
         }
         self.neutral = [m for m in messages if m.label in _NEUTRAL_LABELS]
-        self.nouns = re.findall(r"\bthe ([a-z]{3,})\b", " ".join(self.english["task"]))
+        tasks = " ".join(self.english["task"])
+        self.nouns: list[str] = re.findall(r"\bthe ([a-z]{3,})\b", tasks)
         self.steps = [text.rstrip(".") for text in self.english["task"] if _STEP.fullmatch(text)]
 
     def examples(self) -> list[Message]:

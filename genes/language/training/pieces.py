@@ -54,7 +54,8 @@ def _reduced(vectors: Floats, typical: Floats) -> Floats:
     centre = typical.mean(axis=0)
     _, _, components = np.linalg.svd(_unit(typical - centre), full_matrices=False)
     projected: Floats = _unit(vectors - centre) @ components[:DIMENSIONS].T
-    return projected / projected.std(axis=0)
+    projected /= projected.std(axis=0)
+    return projected
 
 
 def _unit(vectors: Floats) -> Floats:
