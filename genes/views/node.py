@@ -40,9 +40,9 @@ def node(request: HttpRequest, slug: str, gene_id: int) -> HttpResponse:
     project = get_project(actor, slug)
     if request.headers.get("HX-Target") == "tree":
         return render_tree(request, project)
-    # The basis is read first: if the gene is reworded meanwhile, an admin's Right is refused.
-    basis = SUBJECT.basis(gene_id)
     genes = Gene.objects.filter(project=project)
+    # The basis is read first: if the gene is reworded meanwhile, an admin's Right is refused.
+    basis = SUBJECT.basis(fetch(genes.only("pk"), pk=gene_id).pk)
     gene = fetch(genes.select_related("wording", "entry", "project", "skill"), pk=gene_id)
     evidence = Evidence(gene)
     context: dict[str, Any] = {"gene": gene, "evidence": evidence, "basis": basis}

@@ -1,4 +1,5 @@
 from django.urls import path
+from django.views.decorators.http import require_GET
 from django.views.generic import RedirectView
 
 from genes.views import (
@@ -18,7 +19,11 @@ urlpatterns = [
     path("inbox/", inbox.inbox, name="inbox"),
     path("inbox/invitations/<int:invitation_id>/", inbox.answer_invitation, name="invitation"),
     path("inbox/suggestions/<int:message_id>/", inbox.answer_suggestion, name="suggestion"),
-    path("settings/", RedirectView.as_view(pattern_name="system-evolution"), name="settings"),
+    path(
+        "settings/",
+        require_GET(RedirectView.as_view(pattern_name="system-evolution")),
+        name="settings",
+    ),
     path("settings/system-evolution/", evolution.system_evolution, name="system-evolution"),
     path(
         "settings/system-evolution/<slug:listing>/",

@@ -2,16 +2,19 @@ from django.contrib.auth import views as auth
 from django.urls import path
 
 from learning.views import account, approving, project_settings, signing_in, tokens
+from learning.views.pages import page_with_forms
 
 urlpatterns = [
-    path("login/", auth.LoginView.as_view(), name="login"),
+    path("login/", page_with_forms(auth.LoginView.as_view()), name="login"),
     path("login/<secret>/", signing_in.sign_in_by_link, name="sign-in-link"),
     path("logout/", auth.LogoutView.as_view(), name="logout"),
     path("join/<secret>/", signing_in.join, name="join"),
     path("connect/<code>/", signing_in.connect, name="connect"),
-    path("password-reset/", account.AskForReset.as_view(), name="password-reset"),
+    path("password-reset/", page_with_forms(account.AskForReset.as_view()), name="password-reset"),
     path(
-        "password-reset/<uidb64>/<token>/", account.ChooseNewPassword.as_view(), name="new-password"
+        "password-reset/<uidb64>/<token>/",
+        page_with_forms(account.ChooseNewPassword.as_view()),
+        name="new-password",
     ),
     path("settings/account/", account.account, name="account"),
     path("settings/theme/", account.choose_theme, name="theme"),

@@ -95,7 +95,7 @@ def test_every_route_and_method_admits_exactly_the_roles_it_should(cast, world):
         if (outcome := outcome_of(probe(client, method, route.url, route.form)))
         not in expected_outcomes(name, route, method, person)
     ]
-    assert faults == []
+    assert not faults, "\n".join(map(str, faults))
 
 
 def filled(path):
