@@ -35,6 +35,10 @@ class Row:
 class Diff:
     rows: list[Row]
 
+    @property
+    def is_all_new(self) -> bool:
+        return all(row.before == ABSENT for row in self.rows)
+
 
 def as_text(content: Any) -> str:
     """Text as it is, None as nothing, and any other JSON value laid out one item a line."""

@@ -12,6 +12,7 @@ from genes.models import Gene, Hit, Source, SystemRecord, Wording
 from learning.models import Job, Judgment, Project
 from learning.pipeline.models import Candidate
 from learning.pipeline.vocabulary import Status
+from learning.templatetags.pages import words
 from learning.views.pages import fetch, number
 
 FAILED_STATUSES = (
@@ -82,7 +83,7 @@ def _judgment_cells(row: Judgment) -> list[Cell]:
     url = reverse("gene", args=[row.project.slug, pk]) if kind == "gene" and pk.isdecimal() else ""
     probability = "" if row.probability is None else f" ({row.probability:.2f})"
     return [
-        Cell(row.question),
+        Cell(words(row.question)),
         Cell(f"{kind} {pk}", url),
         Cell(f"{row.get_answer_display()}{probability}"),
         Cell(row.model),

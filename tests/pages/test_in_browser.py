@@ -194,7 +194,10 @@ def test_reviewing_works_on_a_phone_without_javascript(cast, tree, visit):
 
 
 def serious_violations(page, **options):
-    found = Axe().run(page, options={"resultTypes": ["violations"], **options}).response
+    page.wait_for_function("() => !document.getAnimations().some(a => a.transitionProperty)")
+    # Preloading copies imported stylesheets into the page, which its security policy forbids.
+    options |= {"resultTypes": ["violations"], "preload": False}
+    found = Axe().run(page, options=options).response
     return [
         (page.url, violation["id"], violation["nodes"][0]["html"][:200])
         for violation in found["violations"]
