@@ -146,7 +146,7 @@ def _read_cell(field: str, cell: Any, options: ImportOptions, comma: bool) -> An
         return read_number(cell, options.decimal, comma)
     if field in ("kind", "scorer"):
         return plain(cell)
-    if field == "feedback" and not cell.lstrip().startswith('{"') and cell.strip() != "{}":
+    if field == "feedback" and not re.match(r'\s*\{\s*["}]', cell):
         return {"comment": cell}
     if field in _STRUCTURES:
         try:
@@ -184,7 +184,8 @@ def _number_with(text: str, mark: str) -> float | None:
 
 
 def read_time(text: str, order: str) -> datetime:
-    if re.fullmatch(r"[0-9]{9,10}(\.[0-9]+)?|[0-9]{12,13}", text):
+    # Twelve digits could be milliseconds too, but are likelier a date with its hour and minute.
+    if re.fullmatch(r"[0-9]{9,10}(\.[0-9]+)?|[0-9]{13}", text):
         seconds = float(text)
         return datetime.fromtimestamp(seconds / 1000 if seconds > 1e10 else seconds, UTC)
     try:

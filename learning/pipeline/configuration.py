@@ -79,6 +79,9 @@ def _set_policy(actor: Actor, target: Target, policy: Policy) -> None:
 def _set_address(actor: Actor, target: Target, name: str, url: str) -> None:
     if getattr(target, name):
         require_signed_in(actor, f"change or remove a target's {name}")
+    elif name == "evaluation_url" and target.candidate_set.filter(score__isnull=False).exists():
+        # An endpoint that agrees with everything would open the gate as a looser policy does.
+        require_signed_in(actor, "change what a gate in use runs its cases on")
     if url:
         outbound.require_allowed(url)
     setattr(target, name, url)

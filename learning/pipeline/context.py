@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import Future, wait
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Literal, TypeVar
 
 from learning.pipeline.vocabulary import RunState
@@ -16,6 +17,7 @@ T = TypeVar("T")
 
 POLL_SECONDS = 0.25
 GRACE_SECONDS = 1.0
+OBSERVER_SECONDS = 10.0
 
 
 class Stopped(BaseException):
@@ -75,6 +77,8 @@ class Context:
         def work() -> None:
             try:
                 outcome.set_result(callback())
+            except SystemExit as ending:
+                outcome.set_exception(RuntimeError(f"It called exit({ending.code!r})."))
             except BaseException as error:
                 outcome.set_exception(error)
             finally:
@@ -100,6 +104,13 @@ Observer = Callable[[Event], object]
 FailureMode = Literal["isolate", "propagate"]
 
 
+def _within_its_time(observe: Callable[[], object]) -> None:
+    try:
+        Context(OBSERVER_SECONDS).call(observe)
+    except Stopped:
+        raise TimeoutError(f"An observer took over {OBSERVER_SECONDS:g} s.") from None
+
+
 class Observers:
     def __init__(self, observers: Iterable[Observer], mode: FailureMode = "isolate") -> None:
         self._observers, self._mode = list(observers), mode
@@ -108,7 +119,7 @@ class Observers:
     def tell(self, name: str, target: str, **details: Any) -> None:
         for observer in self._observers:
             try:
-                observer(Event(name, target, details))
+                _within_its_time(partial(observer, Event(name, target, details)))
             except Exception as error:
                 if self._mode == "propagate":
                     raise

@@ -8,7 +8,7 @@ from learning.errors import GeneTreeError
 from learning.jobs import RetryLater, job
 from learning.models import Mode
 from learning.pipeline.models import Deployment, Target
-from learning.pipeline.releasing import go_live, pending_deployment, restate, set_status
+from learning.pipeline.releasing import go_live, is_current, pending_deployment, restate, set_status
 from learning.pipeline.targets import locked_target
 from learning.pipeline.vocabulary import Status
 
@@ -89,6 +89,9 @@ def _confirm(target: Target, deployment: Deployment) -> None:
     approver, candidate = deployment.approver, deployment.candidate
     if candidate and not _may_go_live(target, approver):
         _fail(target, deployment, "The mode became stricter during its deployment.")
+        return
+    if candidate and not is_current(candidate):
+        _fail(target, deployment, "The suite or the settings changed during its deployment.")
         return
     deployment.state, deployment.error = Deployment.State.DELIVERED, ""
     deployment.save(update_fields=["state", "error"])

@@ -11,19 +11,20 @@ from django.db import connection
 from learning import llm, outbound
 from learning.errors import Conflict, GeneTreeError, InvalidInput
 from learning.judge.asking import has_model_judge
+from learning.judge.outages import InputDeclined
 from learning.judge.questions import Answer, Question
 from learning.pipeline.limits import MAX_KEPT_OUTPUT
 from learning.pipeline.metering import RunContext
 from learning.pipeline.models import Case, Target
 from learning.pipeline.promotion import CaseResult, Version
 from learning.pipeline.queries import cases_of
+from learning.pipeline.rows import keepable
 from learning.pipeline.scoring import passes
-from learning.pipeline.templating import as_text, render, variables_in
+from learning.pipeline.templating import as_text, render, template_key, variables_in
 from learning.pipeline.vocabulary import Scorer, TargetKind
 
 PARALLEL_CALLS = 4
 ENDPOINT_TIMEOUT_SECONDS = 60
-TEMPLATE_KEYS = ("template", "prompt", "text")
 MEETS_EXPECTATION = Question(
     "output_meets_expectation",
     "`output` was given in answer to `input`. Does it meet what `expected` asks for or says?",
@@ -53,12 +54,6 @@ def require_evaluable(target: Target) -> None:
         raise Conflict(f"A target of kind {target.kind} needs an evaluation endpoint.")
     if not has_model_judge() and cases_of(target).filter(scorer=Scorer.JUDGE).exists():
         raise Conflict("The suite has cases for the judge, and GENETREE_JUDGE_MODEL is not set.")
-
-
-def template_key(content: Any) -> str | None:
-    """Where a prompt that is an object keeps its text."""
-    keys = TEMPLATE_KEYS if isinstance(content, dict) else ()
-    return next((key for key in keys if isinstance(content.get(key), str)), None)
 
 
 def _system_and_user(content: Any) -> tuple[str, str]:
@@ -136,16 +131,11 @@ def responder(target: Target, version: Version, context: RunContext) -> Respond:
     return _through_model(version.content, context)
 
 
-def keepable(text: str) -> str:
-    """The text without what a database refuses."""
-    return text.replace("\x00", "\ufffd").encode(errors="replace").decode()
-
-
 def run_case(respond: Respond, case: Case, context: RunContext) -> CaseResult:
     name = str(case.pk)
     try:
         output = keepable(respond(case.input))
-    except CaseError as error:
+    except (CaseError, InputDeclined) as error:
         return CaseResult(name, passed=False, error=str(error))
     shown = output[:MAX_KEPT_OUTPUT]
     if case.scorer != Scorer.JUDGE:

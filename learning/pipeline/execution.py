@@ -15,7 +15,7 @@ from learning.errors import Conflict, NotFound
 from learning.jobs import RetryLater, job
 from learning.models import Mode, strictest
 from learning.pipeline.context import Event, Observer, Observers, Stopped
-from learning.pipeline.evaluation import evaluate_suite, keepable, require_evaluable
+from learning.pipeline.evaluation import evaluate_suite, require_evaluable
 from learning.pipeline.limits import MAX_EVIDENCE_CHARACTERS, MAX_EVIDENCE_ROWS, MAX_KEPT_OUTPUT
 from learning.pipeline.metering import RunContext
 from learning.pipeline.models import Candidate, Case, Result, Run
@@ -23,6 +23,7 @@ from learning.pipeline.promotion import Assessment, CaseResult, Comparison, Poli
 from learning.pipeline.queries import cases_of, every_row, experiences_of, rewards_of
 from learning.pipeline.registry import active_artifact, as_version
 from learning.pipeline.releasing import promote, set_status
+from learning.pipeline.rows import keepable
 from learning.pipeline.runner import (
     ExperienceRecord,
     Gate,
@@ -103,6 +104,7 @@ def _begin(run: Run) -> Run:
             run.state, run.started_at = RunState.RUNNING, timezone.now()
             run.baseline, run.suite = active_artifact(run.target), suite_batches(run.target)
             run.policy = asdict(policy_of(run.target))
+            run.evaluation_url = run.target.evaluation_url
             run.save()
         return run
 
@@ -195,7 +197,7 @@ def _store_step(candidate: Candidate, pairs: Sequence[tuple[CaseResult, CaseResu
             score=new.points,
             output=new.output,
             error=new.error,
-            baseline_output=old.output,
+            baseline_output=old.output or (old.error and f"(Error: {old.error})"),
         )
         for old, new in pairs
     }

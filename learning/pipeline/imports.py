@@ -23,7 +23,7 @@ from learning.pipeline.models import Batch, Experience, RewardDay, Target, Uploa
 from learning.pipeline.queries import cases_of
 from learning.pipeline.reading import RowReader, at_line
 from learning.pipeline.releasing import rejudge_waiting
-from learning.pipeline.rows import CaseRow, RewardRow
+from learning.pipeline.rows import CaseRow, RewardRow, keepable
 from learning.pipeline.targets import locked_target, require_editor, short_turn
 from learning.pipeline.vocabulary import Ledger
 from learning.pipeline.writing import BadRow, LedgerWriter
@@ -108,8 +108,7 @@ def upload(actor: Actor, target: Target, ledger: Ledger, source: Source) -> Batc
             batch.size += len(data)
             _require_importable(batch.size)
             digest.update(data)
-            with short_turn(target.project):
-                UploadChunk.objects.create(project=target.project, batch=batch, data=data)
+            _store_chunk(batch, data)
         if batch.size < source.size:
             raise InvalidInput(f"The upload broke off after {batch.size:,} bytes.")
     except (GeneTreeError, OSError) as error:
@@ -118,6 +117,13 @@ def upload(actor: Actor, target: Target, ledger: Ledger, source: Source) -> Batc
     batch.digest = digest.hexdigest()
     batch.save(update_fields=["size", "digest"])
     return batch
+
+
+def _store_chunk(batch: Batch, data: bytes) -> None:
+    with short_turn(batch.project):
+        if not Batch.objects.filter(pk=batch.pk, state=Batch.State.UPLOADED).exists():
+            raise Conflict("This import was cancelled.")
+        UploadChunk.objects.create(project=batch.project, batch=batch, data=data)
 
 
 def start_import(actor: Actor, batch: Batch, options: ImportOptions) -> Batch:
@@ -189,9 +195,7 @@ def process_import(batch_id: int) -> None:
     except NotFound:
         return
     except GeneTreeError as error:
-        note = (
-            f"{error} Nothing was imported.".replace("\x00", "").encode(errors="replace").decode()
-        )
+        note = keepable(f"{error} Nothing was imported.")
         _withdraw(SYSTEM, batch, Batch.State.FAILED, note, Batch.State.IMPORTING)
     _clear_away(Batch.objects.get(pk=batch_id))
 
@@ -199,11 +203,11 @@ def process_import(batch_id: int) -> None:
 def _import(batch: Batch) -> None:
     options, stored = ImportOptions(**batch.options), _StoredFile(batch)
     reader = open_batch(batch, options, stored)
-    # Rows without an id get one from the file and their place in it, so a retry finds them.
     limit = MAX_CASES if batch.ledger == Ledger.SUITE else MAX_IMPORT_ROWS
     for step in _steps(reader.rows(skip=batch.rows_read), stored):
         if batch.rows_read + len(step) > limit:
             raise TooLarge(f"This kind of import has at most {limit:,} rows.")
+        # Rows without an id get one from the file and their place in it, so a retry finds them.
         for line, row in step:
             if not row.id and not isinstance(row, CaseRow):
                 row.id = f"{batch.digest[:12]}-{line:07}"

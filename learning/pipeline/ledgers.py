@@ -12,6 +12,7 @@ from learning.errors import InvalidInput
 from learning.models import Project, Role
 from learning.pipeline.models import Experience, Reward, RewardDay, Target, new_key
 from learning.pipeline.queries import cases_of, get_experience
+from learning.pipeline.releasing import rejudge_waiting
 from learning.pipeline.rows import ExperienceFields, ExperienceRow, RewardRow, input_digest
 from learning.pipeline.suites import require_may_shrink_suite
 from learning.pipeline.targets import GENES_TARGET, refuse_genes, require_editor
@@ -104,10 +105,11 @@ def erase_experience(actor: Actor, target: Target, key: str) -> None:
 
 
 def erase(target: Target, experiences: QuerySet[Experience]) -> None:
-    """Their rewards go with them, and so do the cases that were drawn from them."""
+    """Their rewards and the cases drawn from them go too. Call it under the project's lock."""
     rewards = Reward.objects.filter(experience__in=experiences)
     _adjust_days(target, rewards.values_list(*ENTRY_COLUMNS), -1)
     experiences.only("pk").delete()
+    rejudge_waiting(target)
 
 
 def record_gene_feedback(

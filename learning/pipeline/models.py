@@ -254,6 +254,7 @@ class Run(TargetRow):
     policy = models.JSONField(default=dict, blank=True)
     baseline = models.ForeignKey(Artifact, models.CASCADE, null=True, blank=True)
     suite = models.JSONField(default=list, blank=True, help_text="The batches that judge it.")
+    evaluation_url = models.CharField(max_length=1000, blank=True)
     max_candidates = models.PositiveSmallIntegerField(default=1)
     max_model_calls = models.PositiveIntegerField(default=0)
     deadline_seconds = models.PositiveIntegerField()

@@ -1,5 +1,6 @@
 """The promotion gate and the selector, as pure functions."""
 
+import hashlib
 import json
 import math
 from collections.abc import Callable, Sequence
@@ -8,7 +9,7 @@ from statistics import fmean
 from typing import Any
 
 from learning.errors import InvalidInput
-from learning.pipeline.templating import placeholders, variables_in
+from learning.pipeline.templating import dropped_variables, placeholders
 from learning.pipeline.vocabulary import Status
 
 Z_95 = 1.96
@@ -71,6 +72,10 @@ class CaseResult:
     @property
     def succeeded(self) -> bool:
         return bool(self.passed) and not self.error
+
+    @property
+    def did_not_run(self) -> bool:
+        return bool(self.error) and not self.output
 
     @property
     def points(self) -> float:
@@ -146,13 +151,13 @@ def improvement_interval(gains: Sequence[float]) -> tuple[float, float]:
     return max(centre - margin, -reach), min(centre + margin, reach)
 
 
-def canonical(content: Any) -> str:
+def digest_of(content: Any) -> str:
     """Equal for contents that differ only in the order of keys."""
-    return json.dumps(content, sort_keys=True, allow_nan=False)
+    return hashlib.sha256(json.dumps(content, sort_keys=True, allow_nan=False).encode()).hexdigest()
 
 
 def variable_objection(policy: Policy, baseline: Any, content: Any) -> str:
-    dropped = variables_in(baseline) - variables_in(content)
+    dropped = dropped_variables(baseline, content)
     if dropped and not policy.allow_dropped_variables:
         return f"It drops {placeholders(dropped)}, which the active version uses."
     return ""
@@ -162,7 +167,7 @@ def content_objection(policy: Policy, baseline: Version | None, version: Version
     """What can be held against a candidate before any case is run."""
     if baseline is None:
         return ""
-    if canonical(baseline.content) == canonical(version.content):
+    if digest_of(baseline.content) == digest_of(version.content):
         return "No change: it is the same as the active version."
     return variable_objection(policy, baseline.content, version.content)
 

@@ -6,18 +6,16 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import Any, TypeVar, cast
 
-from pydantic import BaseModel, ConfigDict
-
 from learning.errors import InvalidInput
-from learning.pipeline.evaluation import responder, run_case, template_key
+from learning.pipeline.evaluation import responder, run_case
 from learning.pipeline.metering import BudgetSpent, RunContext
 from learning.pipeline.models import Case
 from learning.pipeline.promotion import CaseResult, Version
-from learning.pipeline.rows import input_digest
-from learning.pipeline.runner import Request
+from learning.pipeline.rows import Strict, input_digest
+from learning.pipeline.runner import Request, require_some_ran
 from learning.pipeline.scoring import check_expectation
-from learning.pipeline.templating import as_text, placeholders, variables_in
-from learning.pipeline.vocabulary import FeedbackKind, Scorer
+from learning.pipeline.templating import as_text, placeholders, template_key, variables_in
+from learning.pipeline.vocabulary import Scorer
 
 T = TypeVar("T")
 COMPONENT = "prompt"
@@ -25,9 +23,7 @@ MIN_EXAMPLES = 4
 MIN_MODEL_CALLS = 20
 
 
-class PromptOptions(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
+class PromptOptions(Strict):
     scorer: Scorer = Scorer.EXACT
 
 
@@ -53,15 +49,9 @@ def _or_halt(call: Callable[[], T]) -> T:
 
 def _examples(request: Request, scorer: Scorer) -> list[_Example]:
     """One for each input, in an order that has nothing to do with time or source."""
-    rewards: dict[str, float] = {}
-    for reward in request.rewards:
-        rewards[reward.experience] = (
-            rewards.get(reward.experience, 0) + reward.value * reward.weight
-        )
     examples: dict[str, _Example] = {}
-    for row in request.experiences:
-        was_good = row.kind == FeedbackKind.POSITIVE or rewards.get(row.id, 0) > 0
-        if expected := row.expected or (row.output if was_good else ""):
+    for row, reward in request.rewarded_experiences():
+        if expected := row.right_answer(reward):
             with suppress(ValueError):
                 check_expectation(scorer, expected)
                 case = Case(input=row.input, expected=expected, scorer=scorer)
@@ -127,6 +117,8 @@ class _Search:
         results = _or_halt(lambda: [self._run(text, example) for example in batch])
         scores = [result.points for result in results]
         if list(map(id, batch)) == list(map(id, self._validation)):
+            if text == self.seed:
+                _or_halt(lambda: require_some_ran(results))
             self.validated[text] = fmean(scores)
         return EvaluationBatch(results, scores, list(zip(batch, results, strict=True)))
 

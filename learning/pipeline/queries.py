@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import UTC, date, datetime, timedelta
+from datetime import date, timedelta
 from typing import Annotated, Any, Generic, TypeVar
 
 from django.db.models import Exists, F, Max, OuterRef, Q, QuerySet, Sum, TextField, Value
@@ -12,12 +12,11 @@ from pydantic import AfterValidator, BaseModel, Field
 
 from learning.errors import NotFound
 from learning.pipeline.models import Batch, Case, Experience, LedgerRow, Reward, RewardDay, Target
-from learning.pipeline.rows import Label, Time, storable
+from learning.pipeline.rows import EPOCH, Label, Time, storable
 from learning.pipeline.targets import suite_batches
 from learning.pipeline.vocabulary import FeedbackKind
 
 R = TypeVar("R", Experience, Reward, Case)
-EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 MICROSECOND = timedelta(microseconds=1)
 CHART_DAYS = 180
 ROWS_PER_READ = 500
@@ -62,7 +61,7 @@ class Filters(BaseModel):
 class ExperienceFilters(Filters):
     kind: FeedbackKind | None = None
     metadata: list[
-        Annotated[str, Field(pattern=r'^[^="\\]+=', max_length=400), AfterValidator(storable)]
+        Annotated[str, Field(pattern=r"^[^=]+=", max_length=400), AfterValidator(storable)]
     ] = Field(default_factory=list, max_length=10, description="name=value")
     outside_suite: bool = Field(False, description="Only what an optimizer may see.")
 
@@ -84,10 +83,9 @@ class _MetadataText(Func):
         return self.as_sql(compiler, connection, template="(%(expressions)s)", arg_joiner=" ->> ")
 
     def as_sqlite(self, compiler: Any, connection: Any, **extra: Any) -> Any:
-        column, _ = compiler.compile(self.get_source_expressions()[0])
-        path = f'$."{self.get_source_expressions()[1].value}"'
-        kind, value = f"JSON_TYPE({column}, %s)", f"JSON_EXTRACT({column}, %s)"
-        return f"IIF({kind} IN ('true', 'false'), {kind}, {value})", [path] * 3
+        # Unlike a path, json_each also finds a name that is stored with \u escapes.
+        text = "SELECT IIF(type IN ('true', 'false'), type, value) FROM json_each(%(expressions)s"
+        return self.as_sql(compiler, connection, template=f"({text})", arg_joiner=") WHERE key = ")
 
 
 def indexed_experiences(target: Target, filters: ExperienceFilters) -> QuerySet[Experience]:
@@ -103,12 +101,10 @@ def narrowed(
         name, _, value = pair.partition("=")
         text = {f"metadata_{number}": Cast(_MetadataText(name), TextField())}
         rows = rows.alias(**text).filter(**{f"metadata_{number}": value})
-    return rows.filter(~in_suite(target)) if filters.outside_suite else rows
-
-
-def in_suite(target: Target, batches: list[int] | None = None, digest: str = "input_digest") -> Q:
-    cases = cases_of(target, batches).filter(target=target, input_digest=OuterRef(digest))
-    return Q(Exists(cases))
+    if not filters.outside_suite:
+        return rows
+    twins = cases_of(target).filter(target=target, input_digest=OuterRef("input_digest"))
+    return rows.filter(~Exists(twins))
 
 
 def filtered_rewards(target: Target, filters: RewardFilters) -> QuerySet[Reward]:

@@ -20,6 +20,7 @@ from learning.pipeline.columns import (
     plain,
 )
 from learning.pipeline.limits import MAX_LINE
+from learning.pipeline.rows import keepable
 from learning.pipeline.templating import as_text
 from learning.pipeline.vocabulary import Ledger
 
@@ -29,6 +30,8 @@ PREVIEW_ROWS = 5
 MAX_COLUMNS = 1000
 OBJECT_LINE = re.compile(r'\{ *"[^"]+" *:.*\}\s*')
 UNDECODED = re.compile("[\udc80-\udcff]")
+TOTAL = re.compile(r"(grand |sub-? ?)?(totals?|sum|summe|gesamt|average|mean|合计|合計):?", re.I)
+FIGURE = re.compile(r"[-−(]?[0-9][0-9., '’]*\)?")
 # Exports put one more quote before whatever a spreadsheet could take for a formula.
 FORMULA = re.compile(r"'*+(?:[\t\r\n]| *+[=+\-@＝＋－＠])")
 
@@ -135,6 +138,7 @@ class RowReader:
                 if any(map(str.strip, cells)) and [c.strip() for c in cells] != header.names:
                     if len(cells) < width or any(map(str.strip, cells[width:])):
                         raise at_line(line, _miscounted(len(cells), width, header.separator))
+                    _refuse_total(line, cells, written)
                     yield line, header.names, [_meant(cell, written) for cell in cells]
                 line, self._row_size = header.line + reader.line_num, 0
         except csv.Error as error:
@@ -216,6 +220,14 @@ def _miscounted(found: int, width: int, separator: str) -> str:
     return f"The header has {width} columns and this row has {found}.{fix}"
 
 
+def _refuse_total(line: int, cells: list[str], written_row: str) -> None:
+    """A spreadsheet's sum would otherwise go in as one more, very large, reward."""
+    label, *rest = filter(None, map(str.strip, cells))
+    is_total = TOTAL.fullmatch(label) and rest and all(map(FIGURE.fullmatch, rest))
+    if is_total and f'"{label}"' not in written_row:
+        raise at_line(line, f'This looks like a total. Remove the row, or put "{label}" in quotes.')
+
+
 def _meant(cell: str, written_row: str) -> str:
     """Spaces around a cell are padding unless quotes keep them, and a formula guard comes off."""
     if cell.endswith(" ") and '"' + cell.replace('"', '""') + '"' not in written_row:
@@ -224,4 +236,4 @@ def _meant(cell: str, written_row: str) -> str:
 
 
 def _shown(text: str) -> str:
-    return text[:200].encode(errors="replace").decode()
+    return keepable(text[:200])

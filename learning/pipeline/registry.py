@@ -1,6 +1,5 @@
 """Immutable versions, and which of them is active."""
 
-import hashlib
 import json
 from typing import Any
 
@@ -12,7 +11,7 @@ from learning.errors import Conflict, InvalidInput, NotFound, TooLarge
 from learning.models import Project, Role
 from learning.pipeline.limits import MAX_ARTIFACT_BYTES
 from learning.pipeline.models import Activation, Artifact, Target
-from learning.pipeline.promotion import Version, canonical
+from learning.pipeline.promotion import Version, digest_of
 from learning.pipeline.rows import storable
 from learning.pipeline.targets import ensure_target, is_name, require_name
 from learning.prepared import Prepared
@@ -62,7 +61,7 @@ def stage(
     """Call it under the project's lock."""
     require_name(version.version, "version")
     content_json = _serialised(version.content)
-    digest = hashlib.sha256(canonical(version.content).encode()).hexdigest()
+    digest = digest_of(version.content)
     if staged := find_artifact(target, version.version):
         if staged.digest != digest:
             raise Conflict(f"Version {staged} already holds other content. Use a new version.")

@@ -10,12 +10,13 @@ from django.db.models import Q
 from django.urls import reverse
 from django.utils import timezone
 
-from learning import approvals, audit
+from learning import approvals, audit, outbound
 from learning.access import SYSTEM, Actor, require_signed_in
 from learning.errors import Conflict, InvalidInput, NotFound
 from learning.jobs import enqueue
 from learning.models import Mode, Role, strictest
-from learning.pipeline.limits import MAX_DEADLINE_SECONDS
+from learning.pipeline.evaluation import require_evaluable
+from learning.pipeline.limits import MAX_DEADLINE_SECONDS, MAX_LIVE_RUNS
 from learning.pipeline.models import Artifact, Candidate, Deployment, Run, Target
 from learning.pipeline.promotion import Policy, variable_objection
 from learning.pipeline.registry import active_artifact, get_artifact, make_active
@@ -60,7 +61,21 @@ def submit_version(actor: Actor, artifact: Artifact) -> Candidate | None:
         if artifact.state == Artifact.State.ACTIVE:
             return None
         refuse_stage_only(target)
-        return _UNDER_WAY.first(artifact.pk) or _submit(actor, target, artifact, target.mode)
+        if under_way := _UNDER_WAY.first(artifact.pk):
+            return under_way
+        if suite_batches(target):
+            require_runnable(target, target.mode)
+        return _submit(actor, target, artifact, target.mode)
+
+
+def require_runnable(target: Target, mode: Mode) -> None:
+    """Refuses a run that could not evaluate or deploy, before it starts."""
+    require_evaluable(target)
+    if target.deployment_url and mode != Mode.STAGE_ONLY:
+        outbound.require_allowed(target.deployment_url)
+    live = target.project.run_set.filter(state__in=[RunState.QUEUED, RunState.RUNNING])
+    if live.count() >= MAX_LIVE_RUNS:
+        raise Conflict(f"A project has at most {MAX_LIVE_RUNS} unfinished runs at a time.")
 
 
 def refuse_stage_only(target: Target) -> None:
@@ -109,7 +124,7 @@ def queue_run(run: Run) -> None:
 def promote(candidate: Candidate) -> None:
     """Takes a run's winner as far as the mode allows."""
     mode = strictest(candidate.target.mode, candidate.run.activation_mode)
-    if _is_current(candidate):
+    if is_current(candidate):
         _pass_on(SYSTEM, candidate, mode)
     else:
         _judge_again(candidate, mode)
@@ -125,13 +140,14 @@ def _pass_on(actor: Actor, candidate: Candidate, mode: Mode) -> None:
         approvals.request_approval(candidate.project, candidate.artifact)
 
 
-def _is_current(candidate: Candidate) -> bool:
-    """Whether its evidence still speaks of today's baseline, suite and policy."""
+def is_current(candidate: Candidate) -> bool:
+    """Whether its evidence still speaks of today's baseline, suite, endpoint and policy."""
     run, target = candidate.run, candidate.target
     active = active_artifact(target)
     return (
         run.baseline_id == (active.pk if active else None)
         and run.suite == suite_batches(target)
+        and (not run.suite or run.evaluation_url == target.evaluation_url)
         and not Policy(**run.policy).looser_than(policy_of(target))
     )
 
@@ -141,7 +157,7 @@ def _judge_again(candidate: Candidate, mode: Mode) -> None:
     if artifact.state == Artifact.State.ACTIVE:
         set_status(SYSTEM, candidate, Status.NOT_SELECTED, "It is active already.")
     else:
-        moved = "The active version, the suite or the policy changed, so it is judged again."
+        moved = "The active version, the suite or the settings changed, so it is judged again."
         set_status(SYSTEM, candidate, Status.NOT_SELECTED, moved)
         _submit(Actor(candidate.run.person, SYSTEM.via), candidate.target, artifact, mode)
     settle_approval(artifact)
@@ -151,7 +167,7 @@ def rejudge_waiting(target: Target) -> None:
     """No admin is left to approve on evidence that has gone stale."""
     for candidate in _WAITING.all(target.pk):
         candidate.target = target
-        if not _is_current(candidate):
+        if not is_current(candidate):
             # What waited for a person still does, whatever the mode has become.
             _judge_again(candidate, Mode.REQUIRE_APPROVAL)
 

@@ -1,28 +1,24 @@
 """Chooses each route's examples from corrections and rewards, with no model."""
 
 import json
-from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import zip_longest
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
 
 from learning.errors import InvalidInput
 from learning.pipeline.context import Context
 from learning.pipeline.limits import MAX_ARTIFACT_BYTES
 from learning.pipeline.routing import Router, routes_of
-from learning.pipeline.rows import comparable
+from learning.pipeline.rows import Strict, comparable
 from learning.pipeline.runner import ExperienceRecord, Request
-from learning.pipeline.vocabulary import FeedbackKind
 
 MAX_EXAMPLE_CHARACTERS = 2000
 
 
-class RoutingOptions(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
+class RoutingOptions(Strict):
     examples_per_route: int = Field(200, ge=1, le=10_000)
 
 
@@ -37,25 +33,18 @@ class _Evidence:
     """The route that each text should take, and the routes that it should not."""
 
     def __init__(self, request: Request) -> None:
-        self._rewards: dict[str, float] = defaultdict(float)
-        for reward in request.rewards:
-            if reward.experience:
-                self._rewards[reward.experience] += reward.value * reward.weight
         self.taught: dict[str, _Example] = {}
         self.refuted: set[tuple[str, str]] = set()
-        for experience in reversed(request.experiences):
+        for experience, reward in reversed(request.rewarded_experiences()):
             if len(experience.input) <= MAX_EXAMPLE_CHARACTERS:
-                self._learn(experience)
+                self._learn(experience, reward)
 
-    def _learn(self, experience: ExperienceRecord) -> None:
+    def _learn(self, experience: ExperienceRecord, reward: float) -> None:
         key, taken = comparable(experience.input), experience.output.strip()
-        reward = self._rewards.get(experience.id, 0)
-        was_bad = experience.kind == FeedbackKind.NEGATIVE or reward < 0
-        was_good = experience.kind == FeedbackKind.POSITIVE or reward > 0
-        if route := experience.expected.strip() or (taken if was_good and not was_bad else ""):
+        if route := experience.right_answer(reward):
             self.taught[key] = _Example(experience.input.strip(), route, abs(reward))
             self.refuted.discard((key, route))
-        elif taken and was_bad:
+        elif taken and experience.was_bad(reward):
             self.refuted.add((key, taken))
 
     def allows(self, text: str, route: str) -> bool:

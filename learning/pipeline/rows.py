@@ -3,6 +3,7 @@
 import hashlib
 import json
 import math
+import unicodedata
 from collections.abc import Mapping
 from datetime import UTC, datetime
 from typing import Annotated, Any, Self, TypeVar
@@ -29,14 +30,15 @@ from learning.pipeline.templating import as_text
 from learning.pipeline.vocabulary import FeedbackKind, Scorer
 
 M = TypeVar("M", bound=BaseModel)
+EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
 def comparable(text: str) -> str:
-    return " ".join(text.casefold().split())
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
 def input_digest(text: str) -> str:
-    """Equal for inputs that differ only in letter case and spacing."""
+    """Equal for inputs that differ only in letter case, spacing and Unicode form."""
     return hashlib.blake2b(comparable(text).encode(), digest_size=12).hexdigest()
 
 
@@ -57,6 +59,11 @@ def storable(value: Any, depth: int = 0) -> Any:
     return value
 
 
+def keepable(text: str) -> str:
+    """The text without what a database refuses."""
+    return text.replace("\x00", "\ufffd").encode(errors="replace").decode()
+
+
 def _text(value: Any) -> str:
     return "" if value is None else as_text(storable(value))
 
@@ -72,9 +79,10 @@ def _small(value: Any) -> Any:
 
 
 def _in_utc(time: datetime) -> datetime:
-    if not 1970 <= time.year < 3000:
-        raise ValueError("the year must be from 1970 to 2999")
-    return time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
+    time = time if time.tzinfo else time.replace(tzinfo=UTC)
+    if not EPOCH <= time < EPOCH.replace(year=3000):
+        raise ValueError("the year in UTC must be from 1970 to 2999")
+    return time.astimezone(UTC)
 
 
 def _addressable(key: str) -> str:

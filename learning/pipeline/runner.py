@@ -1,7 +1,6 @@
 """The loop from optimizer to activation, with plain functions at each step and no Django."""
 
-import hashlib
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
@@ -14,20 +13,22 @@ from learning.pipeline.context import Context, FailureMode, Observer, Observers,
 from learning.pipeline.promotion import (
     Assessment,
     CaseResult,
+    Comparison,
     Policy,
     Selector,
     Version,
-    canonical,
     compare,
     content_objection,
+    digest_of,
     objections,
     select_best,
 )
-from learning.pipeline.vocabulary import RunState, Status
+from learning.pipeline.vocabulary import FeedbackKind, RunState, Status
 
 # An optimizer may be a generator that never ends, so its surplus is counted only this far.
 MAX_COUNTED_SURPLUS = 100
 NOTHING_PROPOSED = "The optimizer found nothing better than the active version."
+NO_ACTIVATION_RESULT = "The activator returned no ActivationResult: check what it left live."
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,14 @@ class ExperienceRecord:
     source_run: str = ""
     metadata: Mapping[str, Any] = field(default_factory=dict)
     time: datetime | None = None
+
+    def was_bad(self, reward: float) -> bool:
+        return self.kind == FeedbackKind.NEGATIVE or reward < 0
+
+    def right_answer(self, reward: float) -> str:
+        """What was expected, or else an output that was only praised, or else nothing."""
+        was_good = (self.kind == FeedbackKind.POSITIVE or reward > 0) and not self.was_bad(reward)
+        return self.expected.strip() or (self.output.strip() if was_good else "")
 
 
 @dataclass(frozen=True)
@@ -70,6 +79,14 @@ class Request:
     rewards: Sequence[RewardRecord] = ()
     max_candidates: int = 3
     metadata: Mapping[str, Any] = field(default_factory=dict)
+
+    def rewarded_experiences(self) -> list[tuple[ExperienceRecord, float]]:
+        """Each experience, with the weighted sum of its rewards."""
+        sums: dict[str, float] = defaultdict(float)
+        for reward in self.rewards:
+            if reward.experience:
+                sums[reward.experience] += reward.value * reward.weight
+        return [(row, sums[row.id]) for row in self.experiences]
 
 
 @dataclass(frozen=True)
@@ -116,36 +133,59 @@ def completed(offer: Any, target: str, baseline: Version | None) -> Version:
     version = offer if isinstance(offer, Version) else Version(offer)
     if version.target not in ("", target):
         raise InvalidInput(f"The optimizer proposed a version of {version.target} instead.")
-    digest = hashlib.sha256(canonical(version.content).encode()).hexdigest()
     return Version(
         content=deepcopy(version.content),
-        version=version.version or f"auto-{digest[:10]}",
+        version=version.version or f"auto-{digest_of(version.content)[:10]}",
         target=target,
         parent=version.parent or (baseline.version if baseline else ""),
     )
 
 
+def require_some_ran(results: Sequence[CaseResult]) -> None:
+    """When every case gives an error, the scores say nothing about what was evaluated."""
+    if results and all(result.did_not_run for result in results):
+        raise GeneTreeError(f"No case could be run. {results[0].error}")
+
+
 class Gate:
-    """Judges candidates against one baseline, which it evaluates once."""
+    """Judges candidates against one baseline, whose results they share."""
 
     def __init__(
         self, evaluator: Evaluator, baseline: Version | None, policy: Policy, context: Context
     ) -> None:
         self._evaluator, self._baseline = evaluator, baseline
         self._policy, self._context = policy, context
-        self._baseline_results: list[CaseResult] | None = None if baseline else []
+        self._baseline_results: list[CaseResult] | None = None
+        self._has_retried = False
 
     def assess(self, version: Version) -> Assessment:
         if objection := content_objection(self._policy, self._baseline, version):
             return Assessment(version, Status.REJECTED, objection)
         try:
-            if self._baseline and self._baseline_results is None:
-                self._baseline_results = self._evaluate(self._baseline)
-            found = compare(self._baseline_results or [], self._evaluate(version))
+            found = self._compare(version)
         except Exception as error:
             return Assessment(version, Status.EVALUATION_FAILED, cause_of(error))
         reason = " ".join(objections(self._policy, found))
         return Assessment(version, Status.REJECTED if reason else Status.ACCEPTED, reason, found)
+
+    def _compare(self, version: Version) -> Comparison:
+        if self._baseline_results is None:
+            self._baseline_results = self._evaluate_baseline()
+        before, after = self._baseline_results, self._evaluate(version)
+        require_some_ran([*after, *before])
+        if not self._has_retried and any(result.did_not_run for result in before):
+            # A passing fault on the baseline would hide regressions, and look like a gain.
+            again = {result.case: result for result in self._evaluate_baseline()}
+            before[:] = [again.get(old.case, old) if old.did_not_run else old for old in before]
+            self._has_retried = True
+        return compare(before, after)
+
+    def _evaluate_baseline(self) -> list[CaseResult]:
+        try:
+            return self._evaluate(self._baseline) if self._baseline else []
+        except Exception as error:
+            cause = f"The active version could not be evaluated. {cause_of(error)}"
+            raise GeneTreeError(cause) from error
 
     def _evaluate(self, version: Version) -> list[CaseResult]:
         self._context.begin(f"Evaluating {version.version}")
@@ -257,13 +297,15 @@ class Runner:
                 winner.status = Status.APPROVAL_DENIED if answer is False else winner.status
                 return None
         try:
-            result = context.call(lambda: activator(winner.version, context))
+            result: object = context.call(lambda: activator(winner.version, context))
         except Stopped as stop:
             winner.status = Status(stop.state)
             winner.reason = "It stopped during activation: check what the activator left live."
             raise
         except Exception as error:
             result = ActivationResult(error=cause_of(error))
+        if not isinstance(result, ActivationResult):
+            result = ActivationResult(error=NO_ACTIVATION_RESULT)
         winner.status = Status.ACTIVATION_FAILED if result.error else Status.ACTIVATED
         winner.reason = result.error
         return result

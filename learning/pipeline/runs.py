@@ -8,21 +8,16 @@ from django.db.models import QuerySet, Sum
 from django.utils import timezone
 from pydantic import Field
 
-from learning import audit, llm, outbound
+from learning import audit, llm
 from learning.access import Actor
 from learning.errors import Conflict, InvalidInput, NotFound
 from learning.models import Judgment, Mode, strictest
-from learning.pipeline.evaluation import require_evaluable
-from learning.pipeline.limits import MAX_CANDIDATES, MAX_DEADLINE_SECONDS, MAX_LIVE_RUNS
+from learning.pipeline.limits import MAX_CANDIDATES, MAX_DEADLINE_SECONDS
 from learning.pipeline.models import Candidate, Result, Run, Target
 from learning.pipeline.promotion import Version
 from learning.pipeline.queries import cases_of
 from learning.pipeline.registry import active_artifact, stage
-from learning.pipeline.releasing import (
-    queue_run,
-    set_status,
-    settle_approval,
-)
+from learning.pipeline.releasing import queue_run, require_runnable, set_status, settle_approval
 from learning.pipeline.rows import Label, Object, Strict, storable, validated
 from learning.pipeline.runner import Optimizer, completed
 from learning.pipeline.targets import locked_target, require_editor
@@ -172,12 +167,7 @@ def _require_able_to_finish(target: Target, mode: Mode) -> None:
         raise InvalidInput(f"A run cannot be looser than its target: {target.mode}.")
     if not cases_of(target).exists():
         raise Conflict(f"{target.name} has no suite, and an empty suite passes nothing. Add cases.")
-    require_evaluable(target)
-    if target.deployment_url and mode != Mode.STAGE_ONLY:
-        outbound.require_allowed(target.deployment_url)
-    live = target.project.run_set.filter(state__in=[RunState.QUEUED, RunState.RUNNING])
-    if live.count() >= MAX_LIVE_RUNS:
-        raise Conflict(f"A project has at most {MAX_LIVE_RUNS} unfinished runs at a time.")
+    require_runnable(target, mode)
 
 
 def add_proposals(actor: Actor, run: Run, versions: Sequence[Version], surplus: int) -> None:

@@ -2,6 +2,7 @@
 
 import json
 import re
+import unicodedata
 from typing import Any
 
 import re2
@@ -26,6 +27,8 @@ def check_expectation(scorer: str, expected: str) -> None:
 
 
 def passes(scorer: str, expected: str, output: str) -> bool:
+    # An accent can be stored with its letter or after it, and reads the same either way.
+    expected, output = (unicodedata.normalize("NFC", text) for text in (expected, output))
     if scorer == Scorer.CONTAINS:
         return expected.strip().casefold() in output.casefold()
     if scorer == Scorer.PATTERN:

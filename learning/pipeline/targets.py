@@ -6,12 +6,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from django.db import connection
+from django.db.models import Exists, OuterRef
 
 from learning import audit
 from learning.access import Actor, get_project, locked, refuse_agent_token, require_role
 from learning.errors import Conflict, InvalidInput, NotFound
 from learning.models import Project, Role
-from learning.pipeline.models import Batch, Target
+from learning.pipeline.models import Batch, Case, Target
 from learning.pipeline.promotion import Policy
 from learning.pipeline.vocabulary import Ledger, TargetKind
 from learning.prepared import Prepared
@@ -23,6 +24,7 @@ _NAMED = Prepared(lambda project, name: Target.objects.filter(project=project, n
 _SUITE = Prepared(
     lambda target: (
         Batch.objects.filter(target=target, ledger=Ledger.SUITE, state=Batch.State.DONE)
+        .filter(Exists(Case.objects.filter(batch=OuterRef("pk"))))
         .only("pk")
         .order_by("pk")
     )

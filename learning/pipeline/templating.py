@@ -8,6 +8,7 @@ from typing import Any
 from learning.errors import InvalidInput
 
 PLACEHOLDER = re.compile(r"\{\{ *+([^\W\d][\w.-]{0,99}+) *+\}\}")
+TEMPLATE_KEYS = ("template", "prompt", "text")
 
 
 def as_text(value: Any) -> str:
@@ -20,6 +21,22 @@ def variables_in(content: Any) -> set[str]:
     if isinstance(content, dict):
         content = list(content.values())
     return set().union(*map(variables_in, content)) if isinstance(content, list) else set()
+
+
+def template_key(content: Any) -> str | None:
+    """Where a prompt that is an object keeps its text."""
+    keys = TEMPLATE_KEYS if isinstance(content, dict) else ()
+    return next((key for key in keys if isinstance(content.get(key), str)), None)
+
+
+def dropped_variables(before: Any, after: Any) -> set[str]:
+    """A mention beside the prompt, in a description say, does not keep a variable."""
+
+    def in_prompt(content: Any) -> set[str]:
+        key = template_key(content)
+        return variables_in([content.get("system"), content[key]] if key else content)
+
+    return (variables_in(before) - variables_in(after)) | (in_prompt(before) - in_prompt(after))
 
 
 def placeholders(names: set[str]) -> str:

@@ -25,6 +25,21 @@ def _json(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False) if value else repr(value)
 
 
+def _quoted(columns: list[str]) -> str:
+    return ", ".join(map(connection.ops.quote_name, columns))
+
+
+def _taken(
+    key: str, model: type[LedgerRow], columns: str, kept: list[Any], given: list[Any]
+) -> str:
+    compared = zip(columns.split(), kept, given, strict=True)
+    field = next(name for name, old, new in compared if old != new).removesuffix("_id")
+    return (
+        f"The id {key} already belongs to another {model._meta.model_name}: its {field} differs. "
+        "Use a new id, or first erase the old row or its import."
+    )
+
+
 class LedgerWriter:
     """Every row that it is given has an id. Each method returns the rows that were new."""
 
@@ -41,57 +56,53 @@ class LedgerWriter:
     def _insert(self, model: type[LedgerRow], columns: str, rows: list[tuple[Any, ...]]) -> None:
         # The ORM takes five times as long to prepare the same statement, with the lock held.
         names = ["project_id", "target_id", "batch_id", *columns.split()]
-        quoted = ", ".join(map(connection.ops.quote_name, names))
         shared = (self._target.project_id, self._target.pk, self._batch_id)
         with connection.cursor() as cursor:
             cursor.executemany(
-                f"INSERT INTO {model._meta.db_table} ({quoted}) "
+                f"INSERT INTO {model._meta.db_table} ({_quoted(names)}) "
                 f"VALUES ({', '.join(['%s'] * len(names))})",
                 [shared + row for row in rows],
             )
 
-    def _stored(self, model: type[LedgerRow], keys: set[str], column: str) -> dict[str, Any]:
-        """Each key's batch and the value of one column."""
+    def _stored(self, model: type[LedgerRow], keys: set[str], columns: str) -> dict[str, Any]:
+        """Each key's batch and its values in `columns`."""
         if not keys:
             return {}
         slots = ", ".join(["%s"] * len(keys))
         with connection.cursor() as cursor:
             cursor.execute(
-                f'SELECT "key", batch_id, {column} FROM {model._meta.db_table} '
+                f'SELECT "key", batch_id, {_quoted(columns.split())} FROM {model._meta.db_table} '
                 f'WHERE target_id = %s AND "key" IN ({slots})',
                 [self._target.pk, *keys],
             )
             return {key: rest for key, *rest in cursor.fetchall()}
 
     def _new(
-        self, model: type[LedgerRow], column: str, rows: Sequence[tuple[str, Any]]
+        self, model: type[LedgerRow], columns: str, rows: Sequence[tuple[Any, ...]]
     ) -> list[int]:
-        """The places of unknown ids. A known id is a retry only if `column` agrees."""
-        stored, seen, new = self._stored(model, {key for key, _ in rows}, column), set(), []
-        for place, (key, mark) in enumerate(rows):
-            batch_id, stored_mark = stored.get(key, (0, mark))
+        """The places of unknown ids. A row is its id and `columns`, which a retry must repeat."""
+        stored, seen, new = self._stored(model, {row[0] for row in rows}, columns), set(), []
+        for place, (key, *given) in enumerate(rows):
+            batch_id, *kept = stored.get(key, (0, *given))
             if key in seen or (batch_id and batch_id == self._batch_id):
                 raise BadRow(place, f"The id {key} is used twice.")
             if batch_id in self._hidden:
                 raise BadRow(place, f"The id {key} is in an unfinished import. Try again later.")
-            if stored_mark != mark:
-                raise BadRow(
-                    place, f"The id {key} already belongs to another {model._meta.model_name}."
-                )
+            if kept != given:
+                raise BadRow(place, _taken(key, model, columns, kept, given))
             seen.add(key)
             if key not in stored:
                 new.append(place)
         return new
 
     def add_experiences(self, rows: Sequence[ExperienceRow]) -> list[int]:
-        digests = [input_digest(row.input) for row in rows]
-        marks = [(row.id, digest) for row, digest in zip(rows, digests, strict=True)]
-        new = self._new(Experience, "input_digest", marks)
+        marks = [(row.id, row.input, row.output, row.expected) for row in rows]
+        new = self._new(Experience, "input output expected", marks)
         self._insert(
             Experience,
             "input_digest key created_at kind input output expected feedback trajectory "
             "source source_run metadata",
-            [(digests[place], *self._experience_values(rows[place])) for place in new],
+            [self._experience_values(rows[place]) for place in new],
         )
         self._add_attached_rewards(rows)
         return new
@@ -100,7 +111,7 @@ class LedgerWriter:
         texts = (str(row.kind), row.input, row.output, row.expected)
         structure = (_json(row.feedback), _json(row.trajectory))
         origin = (row.source, row.source_run, _json(row.metadata))
-        return (row.id, self._time(row.time), *texts, *structure, *origin)
+        return (input_digest(row.input), row.id, self._time(row.time), *texts, *structure, *origin)
 
     def _add_attached_rewards(self, rows: Sequence[ExperienceRow]) -> None:
         rewards, places = [], []
@@ -121,7 +132,8 @@ class LedgerWriter:
         for place, row in enumerate(rows):
             if row.experience and row.experience not in owner_ids:
                 raise BadRow(place, f"{self._target} has no experience {row.experience}.")
-        new = self._new(Reward, "value", [(row.id, row.value) for row in rows])
+        marks = [(row.id, row.value, row.weight, owner_ids.get(row.experience)) for row in rows]
+        new = self._new(Reward, "value weight experience_id", marks)
         added = [rows[place] for place in new]
         for row in added:
             row.time = row.time or self._now

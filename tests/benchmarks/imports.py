@@ -36,32 +36,13 @@ def write_file(path, rows):
     chance, first = random.Random(1), datetime(2026, 1, 1, tzinfo=UTC)
     with path.open("w", newline="") as file:
         writer = csv.writer(file)
-        writer.writerow(
-            [
-                "id",
-                "time",
-                "input",
-                "output",
-                "expected",
-                "source",
-                "metadata",
-                "reward",
-                "objective",
-            ]
-        )
+        file.write("id,time,input,output,expected,source,metadata,reward,objective\r\n")
         for n in range(rows):
-            when, text = (
-                first + timedelta(days=360) * (n / rows),
-                " ".join(chance.choices(WORDS, k=14)),
-            )
-            labels = [
-                *chance.choices(WORDS, k=2),
-                chance.choice(["chat", "mail"]),
-                '{"plan": "pro"}',
-            ]
-            writer.writerow(
-                [f"e{n}", when.isoformat(), text, *labels, round(chance.uniform(-1, 1), 2), "csat"]
-            )
+            when = first + timedelta(days=360) * (n / rows)
+            texts = [" ".join(chance.choices(WORDS, k=14)), *chance.choices(WORDS, k=2)]
+            origin = [chance.choice(["chat", "mail"]), '{"plan": "pro"}']
+            reward = [round(chance.uniform(-1, 1), 2), "csat"]
+            writer.writerow([f"e{n}", when.isoformat(), *texts, *origin, *reward])
 
 
 def timed(call):

@@ -94,6 +94,7 @@ class ImportQuery(Schema):
     encoding: str = "utf-8"
     decimal: str = ""
     date_order: str = ""
+    replace: bool = Field(False, description="Refused: it takes a signed-in admin or the command.")
 
 
 class ImportOut(Schema):
@@ -208,7 +209,7 @@ def start_import(request: ApiRequest, slug: str, name: str, ask: Query[ImportQue
     source = imports.Source(
         cast("IO[bytes]", request), "Sent by API", int(size) if size.isdecimal() else 0
     )
-    plain = ask.model_dump(include={"encoding", "decimal", "date_order"})
+    plain = ask.model_dump(include={"encoding", "decimal", "date_order", "replace"})
     pairs = {"columns": _pairs(ask.map), "defaults": _pairs(ask.set)}
     options = validated(ImportOptions, plain | pairs)
     batch = imports.import_file(request.auth, target, ask.ledger, source, options)

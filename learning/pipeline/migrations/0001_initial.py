@@ -239,6 +239,7 @@ class Migration(migrations.Migration):
                         blank=True, default=list, help_text="The batches that judge it."
                     ),
                 ),
+                ("evaluation_url", models.CharField(blank=True, max_length=1000)),
                 ("max_candidates", models.PositiveSmallIntegerField(default=1)),
                 ("max_model_calls", models.PositiveIntegerField(default=0)),
                 ("deadline_seconds", models.PositiveIntegerField()),

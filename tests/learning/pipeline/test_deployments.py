@@ -76,11 +76,13 @@ def test_a_rollback_does_not_wait_for_a_webhook_that_is_down(hooked, service):
     assert told(service)[-2:] == [("restore", "v1")] * 2
 
 
-@pytest.mark.parametrize("interruption", ["rollback", "stricter mode"])
+@pytest.mark.parametrize("interruption", ["rollback", "stricter mode", "stricter policy"])
 def test_a_deployment_that_is_overtaken_in_flight_is_undone(hooked, service, cast, interruption):
     def interrupt(body):
         if body["version"] == "v2" and interruption == "rollback":
             releasing.roll_back(cast.admin.actor, hooked.target, version="v1")
+        elif body["version"] == "v2" and interruption == "stricter policy":
+            hooked.configure(policy={"min_score": 0.9})
         elif body["version"] == "v2":
             cast.set_mode("require_approval")
         return 200, {}

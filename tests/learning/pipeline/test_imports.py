@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from learning.errors import InvalidInput
+from learning.errors import Conflict, InvalidInput
 from learning.pipeline import commands, exports, imports, queries
 from learning.pipeline.columns import ImportOptions, read_number, read_time
 from learning.pipeline.models import Experience, Reward, RewardDay, UploadChunk
@@ -57,6 +57,9 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(data):
         ("input;reward\na;1.234\n", "set the decimal mark"),
         ("input,time\na,01/02/2026\n", "set the date order"),
         ("input,time\na,March 2026\n", "not a whole date"),
+        ("input,time\na,202603140930\n", "not a whole date"),
+        ("input,time\na,1970-01-01T00:00+05:00\n", "from 1970"),
+        ("input,output,reward\na,b,1\nc,d,2\nTotal,,3\n", "Line 4: This looks like a total"),
         ("input,kind\na,praise\n", "Line 2: kind"),
         ("input,output\n,b\n", "Line 2: input is empty"),
         ("input,output\na,b,c\n", "Line 2: The header has 2 columns and this row has 3"),
@@ -224,3 +227,39 @@ def test_the_commands_import_and_export_with_no_worker(bench, tmp_path, capfd):
     assert "Rows added: 1." in capfd.readouterr().out
     commands.export(["shop", "support", "experiences", "--format=jsonl"])
     assert json.loads(capfd.readouterr().out)["input"] == "hallo"
+
+
+def test_a_text_that_only_resembles_a_total_is_read():
+    data = 'input,output,reward\n"Total",,3\ntotal,billing,1\nsum,,\n'
+    assert [row.input for row in read(data)] == ["Total", "total", "sum"]
+
+
+def test_feedback_that_is_laid_out_json_stays_an_object():
+    [row] = read('input,feedback\na,"{\n  ""tone"": ""curt""\n}"\n')
+    assert row.feedback == {"tone": "curt"}
+
+
+def test_a_file_that_is_read_differently_the_second_time_is_not_taken_for_a_retry(bench):
+    data = "input,right\nhi,greet\n"
+    bench.load(data)
+    assert "its expected differs" in bench.load(data, columns={"expected": "right"}).note
+
+
+def test_a_token_is_told_that_it_cannot_replace_a_suite(bench):
+    url = f"/api/v1/projects/shop/{bench.path}/imports?ledger=suite&replace=true"
+    refusal = bench.api.client.post(url, "input,expected\na,1\n", content_type="text/csv")
+    assert "signed-in" in ok(refusal, 403)["detail"]
+
+
+def test_an_upload_that_is_cancelled_midway_leaves_no_bytes(bench, cast, small_steps):
+    class Cancelling(io.BytesIO):
+        def read(self, size):
+            if self.tell() == size:
+                imports.erase_import(cast.admin.actor, bench.target.batch_set.get())
+                settle()
+            return super().read(size)
+
+    source = imports.Source(Cancelling(numbered(99).encode()), "file")
+    with pytest.raises(Conflict, match="cancelled"):
+        imports.upload(cast.admin.actor, bench.target, Ledger.EXPERIENCES, source)
+    assert not UploadChunk.objects.exists()

@@ -168,3 +168,27 @@ def test_feedback_on_genes_is_recorded_and_erased_by_its_source(cast):
     assert [row.source for row in Experience.objects.all()] == ["message:2"]
     assert cast.admin.api.post("targets/genes/experiences", {"input": "x"}).status_code == 409
     assert cast.viewer.pages.get("/p/shop/targets/genes/", follow=True).status_code == 200
+
+
+def test_a_known_id_with_other_contents_is_refused_rather_than_dropped(bench):
+    ok(bench.post("experiences", {"id": "e", "input": "x"}), 201)
+    corrected = {"id": "e", "input": "x", "expected": "y"}
+    assert "its expected differs" in ok(bench.post("experiences", corrected), 422)["detail"]
+    reward = {"id": "r", "value": 1}
+    assert [bench.post("rewards", reward).status_code for _ in range(2)] == [201, 200]
+    for field, other in ("weight", 2), ("experience", "e"):
+        refusal = ok(bench.post("rewards", reward | {field: other}), 422)
+        assert f"its {field} differs" in refusal["detail"]
+
+
+@pytest.mark.parametrize("name", ["größe", 'a "b".c'])
+def test_updated_metadata_is_found_by_any_name(bench, name):
+    bench.post("experiences", {"id": "e", "input": "x"})
+    ok(bench.api.send("patch", f"{bench.path}/experiences/e", {"metadata": {name: "groß"}}))
+    assert ids(bench, metadata=f"{name}=groß") == ["e"]
+
+
+def test_a_case_is_held_out_in_any_unicode_form(bench):
+    bench.add_cases([("caf\u00e9 closed", "hours")])
+    bench.correct([("cafe\u0301\u00a0closed", "hours")])
+    assert ids(bench, outside_suite=True) == []

@@ -138,3 +138,17 @@ def test_a_run_whose_model_is_down_fails_with_that_cause(shouter, model_server, 
     run = shouter.run(max_model_calls=24)
     assert (run["state"], run["candidates"]) == ("failed", [])
     assert "503" in run["stop_reason"]
+
+
+def test_gepa_fails_with_the_cause_when_no_example_can_be_run(shouter, model_server, service):
+    model_server.use_chat(shouting_model("Repeat in capitals {{word}}"))
+    service.answer = lambda body: (401, {})
+    shouter.configure(evaluation_url=service.url)
+    run = shouter.run(max_model_calls=24)
+    assert run["state"] == "failed"
+    assert "answered 401" in run["stop_reason"]
+
+
+def test_an_output_with_praise_and_blame_is_no_right_answer():
+    praised = ExperienceRecord("t", "question", "answer", kind="positive")
+    assert [praised.right_answer(reward) for reward in (0, -1)] == ["answer", ""]

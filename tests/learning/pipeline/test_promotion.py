@@ -120,3 +120,7 @@ def test_a_value_is_never_read_as_a_template():
     assert render([{"text": "{{a}} {{ b }}"}], values) == [{"text": r"{{b}} \1 [1]"}]
     with pytest.raises(InvalidInput, match=r"given for ..b"):
         render("{{a}} {{b}}", {"a": 1})
+
+
+def test_an_accent_matches_in_either_unicode_form():
+    assert passes("exact", "cafe\u0301", "caf\u00e9")

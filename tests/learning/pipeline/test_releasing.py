@@ -7,7 +7,7 @@ from learning import approvals, audit, projects
 from learning.access import Actor, Via
 from learning.errors import Conflict, NotAllowed
 from learning.models import Approval, Project
-from learning.pipeline import releasing
+from learning.pipeline import ledgers, releasing
 from learning.pipeline.models import Activation, Artifact, Candidate, Target
 from tests.learning.pipeline.support import Bench, at_once, ok
 from tests.support.cast import Api, make_cast, settle
@@ -319,3 +319,48 @@ def test_a_deleted_project_takes_its_whole_pipeline_along(table, cast):
     assert table.api.get(f"{table.path}/active").status_code == 404
     settle()
     assert not Target.objects.exists()
+
+
+def test_importing_the_same_suite_again_disturbs_no_approval(table):
+    table.offer(BETTER)
+    before = table.approval().baseline
+    assert table.load("input,expected\na,1\n", "suite").rows_added == 0
+    assert table.approval().baseline == before
+
+
+def test_what_waits_on_cases_that_are_all_erased_no_longer_counts_as_evaluated(bench, service):
+    service.answer = lambda body: (200, {"output": "1"})
+    bench.configure(evaluation_url=service.url)
+    bench.post("experiences", {"id": "e", "input": "a", "expected": "1"})
+    bench.post("suite/draw", {"count": 1})
+    assert bench.offer("anything")["counts"] == {"approval_required": 1}
+    ledgers.erase_experience(bench.cast.admin.actor, bench.target, "e")
+    assert not ok(bench.api.get(bench.path))["has_suite"]
+    assert "never skips the gate" in Approval.objects.get(state="withdrawn").reason
+
+
+def test_what_waits_is_judged_again_on_a_new_endpoint(table, service):
+    table.offer(BETTER)
+    service.answer = lambda body: (200, {"output": "wrong"})
+    table.configure(evaluation_url=f"{service.url}/another")
+    settle()
+    assert not Approval.objects.filter(state="open").exists()
+
+
+def test_a_token_cannot_point_a_gate_in_use_at_an_endpoint(cast, service):
+    bench = Bench(cast, "router", "routing_profile")
+    bench.add_cases([("invoice", "billing")])
+    assert bench.offer({"routes": {"login": ["invoice"]}})["counts"] == {"rejected": 1}
+    assert bench.api.send("patch", bench.path, {"evaluation_url": service.url}).status_code == 403
+
+
+def test_a_version_whose_suite_cannot_run_is_refused_at_once(bench):
+    bench.add_cases([("a", "1")])
+    bench.stage("v1")
+    assert "GENETREE_CHAT_MODEL" in ok(bench.activate("v1"), 409)["detail"]
+
+
+def test_a_mention_beside_the_prompt_does_not_keep_a_variable(bench):
+    bench.release("v1", {"template": "Answer {{question}}", "about": "Takes {{question}}"})
+    bench.stage("v2", {"template": "Answer", "about": "Takes {{question}}"})
+    assert "{{question}}" in ok(bench.activate("v2"), 409)["detail"]

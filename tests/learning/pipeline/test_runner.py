@@ -126,10 +126,9 @@ def test_failures_name_their_cause():
         raise ConnectionError("the model is down")
 
     for report in runner(optimizer=broken).run(REQUEST), runner(5, evaluator=broken).run(REQUEST):
-        assert (report.state, report.stop_reason) == (
-            "failed",
-            "ConnectionError: the model is down",
-        )
+        assert report.state == "failed"
+        assert report.stop_reason.endswith("ConnectionError: the model is down")
+    assert report.stop_reason.startswith("The active version could not be evaluated.")
     assert statuses(report) == ["evaluation_failed"]
     report = runner(5, activator=broken, activation_mode="trusted_automatic").run(REQUEST)
     assert statuses(report) == ["activation_failed"]
@@ -174,3 +173,23 @@ def test_a_failing_observer_is_counted_and_undoes_nothing():
     with pytest.raises(AssertionError):
         runner(6, observers=[late], telemetry_failure_mode="propagate", **parts).run(REQUEST)
     assert live == [5, 6]
+
+
+def test_an_observer_that_hangs_or_exits_is_counted_and_stops_nothing(monkeypatch):
+    monkeypatch.setattr(contexts, "OBSERVER_SECONDS", 0.05)
+    monkeypatch.setattr(contexts, "GRACE_SECONDS", 0.05)
+    release = threading.Event()
+    report = runner(5, observers=[lambda event: release.wait(), sys.exit]).run(REQUEST)
+    release.set()
+    assert (report.state, report.observer_failures) == ("finished", 6)
+
+
+def test_an_optimizer_that_exits_fails_only_its_run():
+    report = runner(optimizer=lambda *_: sys.exit(2)).run(REQUEST)
+    assert (report.state, report.stop_reason) == ("failed", "RuntimeError: It called exit(2).")
+
+
+def test_an_activator_that_returns_nothing_is_reported():
+    report = runner(5, activator=lambda *_: None, activation_mode="trusted_automatic").run(REQUEST)
+    assert statuses(report) == ["activation_failed"]
+    assert "check what it left live" in report.activation.error

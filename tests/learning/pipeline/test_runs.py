@@ -193,3 +193,34 @@ def test_a_failing_observer_leaves_the_activation_standing(table, cast, plug_in)
     plug_in(broken, "genetree.observers")
     run = table.offer(BETTER)
     assert (run["state"], statuses(run), run["observer_failures"]) == ("finished", ["activated"], 3)
+
+
+def test_a_passing_fault_on_the_baseline_hides_no_regression(table, service):
+    healthy = service.answer
+    service.answer = lambda body: (500, {}) if len(service.requests) <= 5 else healthy(body)
+    [candidate] = table.offer(REGRESSING)["candidates"]
+    assert (candidate["status"], candidate["regressions"]) == ("rejected", 1)
+
+
+def test_a_baseline_that_always_errors_can_be_replaced_and_says_so(table, service):
+    healthy = service.answer
+    service.answer = lambda body: (500, {}) if body["version"] == "v1" else healthy(body)
+    [candidate] = table.offer(BETTER)["candidates"]
+    assert candidate["status"] == "approval_required"
+    results = table.items(f"candidates/{candidate['id']}/results")
+    assert "answered 500" in results[0]["baseline_output"]
+
+
+def test_an_endpoint_that_refuses_every_case_fails_the_run(table, service):
+    service.answer = lambda body: (401, {})
+    run = table.offer(BETTER)
+    assert (run["state"], statuses(run)) == ("failed", ["evaluation_failed"])
+    assert "answered 401" in run["stop_reason"]
+
+
+def test_an_input_that_the_model_declines_fails_only_its_case(bench, model_server):
+    model_server.use_chat(lambda prompt, system: "1")
+    model_server.fail(status=413, times=1)
+    bench.add_cases([("a", "1"), ("b", "1")])
+    [candidate] = bench.offer("Say {{q}}")["candidates"]
+    assert (candidate["status"], candidate["score"]) == ("approval_required", 0.5)
