@@ -4,7 +4,9 @@ import logging
 import time
 from collections.abc import Callable
 from ipaddress import ip_address
+from typing import cast
 
+from csp.middleware import CSPMiddleware
 from django.conf import settings
 from django.core.exceptions import DisallowedHost
 from django.http import HttpRequest, HttpResponse
@@ -115,11 +117,13 @@ class Api(_Limited):
             return self.get_response(request)
         if request.path_info.startswith(OPEN_API_PATHS):
             self.admit_stranger(request)
-        else:
-            self.known.spend(hash(request.META.get("HTTP_AUTHORIZATION")))
-            # Imports stream their body. Django refuses a large one that is read whole.
-            require_body_within(request, settings.MAX_UPLOAD)
+            # The documentation is the API's only page.
+            return cast("HttpResponse", CSPMiddleware(self._dispatch)(request))
+        self.known.spend(hash(request.META.get("HTTP_AUTHORIZATION")))
+        # Imports stream their body. Django refuses a large one that is read whole.
+        require_body_within(request, settings.MAX_UPLOAD)
         response = self._dispatch(request)
+        response["Content-Security-Policy"] = "default-src 'none'"
         if response.status_code == 401:
             self.anonymous.spend(request.META.get("REMOTE_ADDR"))
             response["WWW-Authenticate"] = "Bearer"

@@ -1321,7 +1321,9 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="message",
             index=models.Index(
-                condition=models.Q(("outcome", "suggested")), fields=["person"], name="suggestions"
+                condition=models.Q(("outcome", "suggested")),
+                fields=["person", "project"],
+                name="suggestions",
             ),
         ),
         migrations.AddIndex(
@@ -1436,6 +1438,14 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="observation",
             constraint=models.UniqueConstraint(fields=("turn", "gene"), name="one_observation"),
+        ),
+        migrations.AddIndex(
+            model_name="hit",
+            index=models.Index(
+                condition=models.Q(("held_for__isnull", False)),
+                fields=["held_for", "project"],
+                name="held",
+            ),
         ),
         migrations.AddIndex(
             model_name="hit",

@@ -58,7 +58,10 @@ class Message(ProjectRow):
     class Meta:
         indexes = [
             models.Index(fields=["project", "created_at"]),
-            models.Index(name="suggestions", fields=["person"], condition=Q(outcome="suggested")),
+            # Without the project, SQLite prefers the unique index and reads all their messages.
+            models.Index(
+                name="suggestions", fields=["person", "project"], condition=Q(outcome="suggested")
+            ),
             models.Index(name="probable", fields=["person", "said_at"], condition=Q(probable=True)),
         ]
         constraints = [

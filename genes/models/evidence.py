@@ -70,7 +70,12 @@ class Hit(ProjectRow):
     judged_by = models.ForeignKey(User, models.PROTECT, null=True, blank=True, related_name="+")
 
     class Meta:
-        indexes = [models.Index(fields=["project", "created_at"])]
+        indexes = [
+            models.Index(fields=["project", "created_at"]),
+            models.Index(
+                name="held", fields=["held_for", "project"], condition=Q(held_for__isnull=False)
+            ),
+        ]
         constraints = [
             models.UniqueConstraint(
                 name="one_hit", fields=["turn", "key"], condition=Q(turn__isnull=False)
