@@ -137,7 +137,7 @@ class RowReader:
                 written = "".join(islice(copies, header.line + reader.line_num - line))
                 if any(map(str.strip, cells)) and [c.strip() for c in cells] != header.names:
                     if len(cells) < width or any(map(str.strip, cells[width:])):
-                        raise at_line(line, _miscounted(len(cells), width, header.separator))
+                        raise at_line(line, _miscounted(cells, width, header.separator))
                     _refuse_total(line, cells, written)
                     yield line, header.names, [_meant(cell, written) for cell in cells]
                 line, self._row_size = header.line + reader.line_num, 0
@@ -215,9 +215,11 @@ class RowReader:
         return " ".join(f"{verb} {names}." for verb, names in parts.items() if names)
 
 
-def _miscounted(found: int, width: int, separator: str) -> str:
-    fix = f" Quote any cell that holds {separator!r}." if found > width else ""
-    return f"The header has {width} columns and this row has {found}.{fix}"
+def _miscounted(cells: list[str], width: int, separator: str) -> str:
+    counts = f"The header has {width} columns and this row has {len(cells)}."
+    if len(cells) > width:
+        return f"{counts} Quote any cell that holds {separator!r}."
+    return f'{counts} It starts with "{cells[0][:40]}": complete it or remove it.'
 
 
 def _refuse_total(line: int, cells: list[str], written_row: str) -> None:

@@ -7,16 +7,17 @@ from django.shortcuts import redirect
 from learning import diffs
 from learning.errors import InvalidInput
 from learning.models import Role
-from learning.pipeline import exports, imports, ledgers, queries, suites
+from learning.pipeline import exports, imports, ledgers, queries, registry, suites
 from learning.pipeline.columns import FIELDS, REQUIRED, ImportOptions, candidates
-from learning.pipeline.models import Batch
+from learning.pipeline.models import Batch, Target
 from learning.pipeline.rows import ExperienceFields, validated
 from learning.pipeline.views.shared import Visit, target_page
-from learning.pipeline.views.versions import reward_chart
 from learning.pipeline.vocabulary import FeedbackKind, Ledger, Scorer
+from learning.views.charts import time_chart
 from learning.views.pages import PAGE_SIZE, fetch, number, one_of, paginate
 
 SEARCH_REACH = 10_000
+SHORTEST_CHART_DAYS = 14
 LEDGERS = {ledger.value: ledger for ledger in Ledger}
 
 
@@ -58,6 +59,31 @@ def experience(visit: Visit, experience_id: int) -> HttpResponse:
         "details": {name: diffs.as_text(value) for name, value in details.items() if value},
     }
     return visit.render("experience", "Experiences", context)
+
+
+def reward_chart(target: Target, objective: str = "") -> dict[str, Any]:
+    days = queries.reward_days(target, objective)
+    means = {day.day: day.mean for day in days if day.mean is not None}
+    if not means:
+        return {}
+    marks = [
+        (
+            each.created_at.date(),
+            f"{'Back to' if each.is_rollback else 'Activated'} {each.artifact}",
+        )
+        for each in registry.history(target)[:50]
+    ]
+    first, last = min(means), max(means)
+    last = max([last, *(day for day, _ in marks if (day - first).days < queries.CHART_DAYS)])
+    chart = time_chart(
+        "Mean reward a day",
+        {objective or "Weighted mean reward": means},
+        days=max((last - first).days + 1, SHORTEST_CHART_DAYS),
+        last_day=last,
+        lines=True,
+        markers=marks,
+    )
+    return {"chart": chart, "reward_count": sum(day.count for day in days)}
 
 
 @target_page("GET")

@@ -13,17 +13,16 @@ from learning.access import Actor, get_project, require_role, role_of
 from learning.errors import Conflict, InvalidInput
 from learning.links import absolute_url
 from learning.models import Mode, Role, strictest
-from learning.pipeline import configuration, queries, registry, releasing, targets
-from learning.pipeline.models import Artifact, Target
+from learning.pipeline import configuration, registry, releasing, targets
+from learning.pipeline.models import Artifact
 from learning.pipeline.promotion import Policy, Version
 from learning.pipeline.rows import validated
 from learning.pipeline.views import evidence
+from learning.pipeline.views.ledgers import reward_chart
 from learning.pipeline.views.shared import Visit, target_page
 from learning.pipeline.vocabulary import Status, TargetKind
-from learning.views.charts import time_chart
 from learning.views.pages import paginate
 
-SHORTEST_CHART_DAYS = 14
 CONTENT_SHOWN = 20_000
 
 
@@ -44,31 +43,6 @@ def target_list(request: HttpRequest, slug: str) -> HttpResponse:
         "is_member": (role_of(actor, project) or 0) >= Role.MEMBER,
     }
     return render(request, "pipeline/targets.html", context)
-
-
-def reward_chart(target: Target, objective: str = "") -> dict[str, Any]:
-    days = queries.reward_days(target, objective)
-    means = {day.day: day.mean for day in days if day.mean is not None}
-    if not means:
-        return {}
-    marks = [
-        (
-            each.created_at.date(),
-            f"{'Back to' if each.is_rollback else 'Activated'} {each.artifact}",
-        )
-        for each in registry.history(target)[:50]
-    ]
-    first, last = min(means), max(means)
-    last = max([last, *(day for day, _ in marks if (day - first).days < queries.CHART_DAYS)])
-    chart = time_chart(
-        "Mean reward a day",
-        {objective or "Weighted mean reward": means},
-        days=max((last - first).days + 1, SHORTEST_CHART_DAYS),
-        last_day=last,
-        lines=True,
-        markers=marks,
-    )
-    return {"chart": chart, "reward_count": sum(day.count for day in days)}
 
 
 @target_page("GET")

@@ -60,6 +60,7 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(data):
         ("input,time\na,202603140930\n", "not a whole date"),
         ("input,time\na,1970-01-01T00:00+05:00\n", "from 1970"),
         ("input,output,reward\na,b,1\nc,d,2\nTotal,,3\n", "Line 4: This looks like a total"),
+        ("```csv\ninput,output\na,b\n```\n", 'has 1. It starts with "```"'),
         ("input,kind\na,praise\n", "Line 2: kind"),
         ("input,output\n,b\n", "Line 2: input is empty"),
         ("input,output\na,b,c\n", "Line 2: The header has 2 columns and this row has 3"),
