@@ -1,6 +1,7 @@
 """Recognising a person's answer to an invitation, such as "switch off" or "keep Q12"."""
 
 import re
+from collections.abc import Mapping
 from typing import NamedTuple
 
 PHRASES = {
@@ -27,6 +28,10 @@ class SpokenAnswer(NamedTuple):
     phrase: str
     choice: str
     invitation_id: int | None
+
+    def is_among(self, choices: Mapping[str, str]) -> bool:
+        """Both "fix" and "merge" accept, but each only a question whose button says so."""
+        return choices.get(self.choice, "").lower().startswith(self.phrase.split()[0])
 
 
 def parse_answer(text: str) -> SpokenAnswer | None:

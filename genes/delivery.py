@@ -170,6 +170,6 @@ def _news_of(gene: Gene) -> str:
         return f"{gene.get_state_display()}: {rule}. {gene.get_cause_display()}."
     if gene.waiting:
         return f"Learned {rule}. {gene.get_waiting_display()}."
-    audience = "everyone" if gene.entry and gene.entry.everyone else "you"
+    audience = "everyone" if gene.reaches_everyone else "you"
     kind, state = gene.get_kind_display().lower(), gene.get_state_display().lower()
     return f"Learned {rule}. This {kind} is {state} for {audience}."

@@ -49,7 +49,19 @@ def _time_zone(name: str) -> str:
         return "UTC"
 
 
-Key = Annotated[Text, Field(min_length=1, max_length=200)]
+def _one_line(key: str) -> str:
+    """A URL could not name it otherwise, so it could be neither read nor deleted."""
+    if "\0" in key or "\n" in key:
+        raise ValueError("an id cannot hold a line break or a NUL character")
+    return key
+
+
+KeyOrBlank = Annotated[
+    str, Field(max_length=200, coerce_numbers_to_str=True), AfterValidator(_one_line)
+]
+Key = Annotated[
+    str, Field(min_length=1, max_length=200, coerce_numbers_to_str=True), AfterValidator(_one_line)
+]
 Count = Annotated[int, Field(ge=0, lt=2**31)]
 JsonObject = Annotated[dict[str, Any], AfterValidator(_storable_json)]
 ActionJson = Annotated[JsonObject, AfterValidator(_action)]
@@ -81,7 +93,7 @@ class MessageEvent(NewMessage):
 
 class _Event(BaseModel):
     id: Key
-    conversation: Annotated[Text, Field(max_length=200)] = ""
+    conversation: KeyOrBlank = ""
 
 
 class EditEvent(_Event):

@@ -9,7 +9,6 @@ from django.conf import settings
 from pydantic import AfterValidator, BaseModel, Field, ValidationError
 
 from genes.actions.system_records import record_fault
-from genes.actions.teaching import redact_all
 from genes.authoring import BuiltInAuthor, Comparison, Findings
 from genes.checks.reference import LANGUAGE_REFERENCE
 from genes.events import JsonObject
@@ -26,6 +25,7 @@ from learning.judge.calls import call
 from learning.judge.outages import InputDeclined, MalformedAnswer
 from learning.llm import json_object_in
 from learning.models import Project
+from learning.redaction import redact_all
 
 ATTEMPTS = 3
 MAX_SAMPLES = 12

@@ -70,7 +70,8 @@ def _run(target: str, arguments: list[str]) -> int:
 def _run_on_server(target: str, arguments: list[str]) -> int:
     set_up_django()
     # The site's own commands know what they need of the database; the apps' need it ready.
-    if target.startswith("genetree_site.") or {"-h", "--help"} & set(arguments):
+    # Scoring makes a database of its own.
+    if target.startswith(("genetree_site.", "genes.scoring")) or {"-h", "--help"} & set(arguments):
         return _run(target, arguments)
     from genetree_site.commands.install import installed
 

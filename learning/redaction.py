@@ -7,6 +7,7 @@ text holds one of its cue words. Every repeat is bounded or possessive, which ke
 import re
 from collections.abc import Iterator
 from itertools import islice
+from typing import Any
 
 REDACTED = "[REDACTED]"
 
@@ -161,6 +162,17 @@ def redact(text: str) -> str:
             break
         text = _blank(text, spans)
     return text
+
+
+def redact_all(value: Any) -> Any:
+    """Redacts every string in a JSON value."""
+    if isinstance(value, str):
+        return redact(value)
+    if isinstance(value, dict):
+        return {key: redact_all(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return type(value)(redact_all(item) for item in value)
+    return value
 
 
 def _blank(text: str, spans: list[Span]) -> str:

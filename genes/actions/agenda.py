@@ -87,6 +87,7 @@ def add_fix(change: Change, gene: Gene) -> None:
 def record_commitment(actor: Actor, conversation: Conversation, text: str) -> AgendaItem:
     with locked(conversation.project) as project:
         require_role(actor, project, Role.MEMBER)
+        conversation.require_undeleted()
         own = {"project": project, "person": actor.person, "kind": AgendaItem.Kind.COMMITMENT}
         if AgendaItem.objects.filter(done_at=None, **own).count() >= MAX_OPEN_COMMITMENTS:
             raise Conflict(f"There are {MAX_OPEN_COMMITMENTS} open commitments. Finish some first.")

@@ -3,7 +3,7 @@
 from django.db.models import Q, QuerySet
 
 from genes.actions import agenda, asking, skills, trial
-from genes.actions.approval import SUBJECT
+from genes.actions.approval import SUBJECT, displacing
 from genes.actions.change import Change, changing
 from genes.actions.standing import may_end
 from genes.conversation_answers import SpokenAnswer
@@ -138,7 +138,9 @@ def _stand_behind(change: Change, gene: Gene, rival: Gene) -> None:
     if approval and rival.for_everyone:
         if not asking.is_signed_in_admin(actor, change.project):
             raise NotAllowed("The old rule reaches everyone, so a signed-in admin must decide.")
-        approvals.approve(actor, approval, SUBJECT.basis(gene.pk))
+        # Approval replaces every rival, so it waits for the last of their questions.
+        if not displacing(gene.pk).filter(invitation__state=Invitation.State.OPEN).exists():
+            approvals.approve(actor, approval, SUBJECT.basis(gene.pk))
     elif actor.person.pk not in gene.teachers():
         Source.objects.create(
             project=change.project, gene=gene, person=actor.person, gave_words=False, reminded=True
@@ -149,29 +151,28 @@ def answer_in_conversation(message: Message, spoken: SpokenAnswer) -> bool:
     """Whether the person's message answered a question that they had been asked."""
     actor = Actor(message.person, Via.AGENT_TOKEN)
     asked = with_subjects(answerable_invitations(actor).filter(project=message.project))
-    asked = (
-        asked.filter(pk=spoken.invitation_id)
-        if spoken.invitation_id
-        else _just_told(asked, message)
-    )
-    fitting = [
-        invitation
-        for invitation in asked
-        if choices_of(invitation)
-        .get(spoken.choice, "")
-        .lower()
-        .startswith(spoken.phrase.split()[0])
-    ]
-    if len(fitting) != 1:
-        return False
-    try:
-        answer_invitation(actor, fitting[0], spoken.choice)
-    except GeneTreeError as refusal:
-        reply = f"Your answer to Q{fitting[0].pk} was not taken. {refusal}"
+    named = spoken.invitation_id
+    meant = asked.filter(pk=named) if named else _just_told(asked, message)
+    fitting = [invitation for invitation in meant if spoken.is_among(choices_of(invitation))]
+    if len(fitting) == 1:
+        reply = _take_answer(actor, fitting[0], spoken.choice)
+    elif named:
+        reply = f"Your answer was not taken. No open question Q{named} offers you that answer."
+    elif fitting:
+        reply = f"That fits several questions. Name one, as in “{spoken.phrase} Q{fitting[0].pk}”."
     else:
-        reply = f"Q{fitting[0].pk} answered: {choices_of(fitting[0])[spoken.choice]}."
+        return False
     Notice.objects.create(project=message.project, person=message.person, remark=reply)
     return True
+
+
+def _take_answer(actor: Actor, invitation: Invitation, choice: str) -> str:
+    """The line that tells its person what came of it."""
+    try:
+        answer_invitation(actor, invitation, choice)
+    except GeneTreeError as refusal:
+        return f"Your answer to Q{invitation.pk} was not taken. {refusal}"
+    return f"Q{invitation.pk} answered: {choices_of(invitation)[choice]}."
 
 
 def _just_told(invitations: QuerySet[Invitation], message: Message) -> QuerySet[Invitation]:

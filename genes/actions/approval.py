@@ -8,7 +8,7 @@ from django.dispatch import receiver
 
 from genes.actions import asking
 from genes.actions.change import changing
-from genes.models import Gene, Rivalry, Wording
+from genes.models import Gene, Invitation, Rivalry, Wording
 from learning import approvals, signals
 from learning.access import Actor
 from learning.models import Mode, Project
@@ -72,3 +72,5 @@ def apply_mode(actor: Actor, project: Project, **_: Any) -> None:
             live.filter(unapproved).update(for_everyone=False)
         for gene_id in live.filter(unapproved).values_list("pk", flat=True):
             change.touch(gene_id)
+        for gene in live.filter(approved=True, invitations__state=Invitation.State.OPEN):
+            asking.hand_to_admins(change, gene)

@@ -49,6 +49,15 @@ def hand_to_admins(change: "Change", gene: Gene) -> None:
             address(invitation, ())
 
 
+def hand_over_orphaned_questions(project: Project) -> None:
+    """A question whose people have all left, or may no longer answer, goes to the admins."""
+    asked = Invitation.objects.filter(
+        project=project, state=Invitation.State.OPEN, for_admins=False
+    )
+    for invitation in asked.exclude(recipients__in=people_with(project, Role.MEMBER)):
+        address(invitation, ())
+
+
 def _invite(
     project: Project, kind: Invitation.Kind, topic: str, people: Collection[int], **fields: Any
 ) -> Invitation:
@@ -66,10 +75,11 @@ def _deciders(project: Project, gene: Gene, *others: Gene) -> set[int]:
     """Who is asked about ending `gene`: its teachers, or nobody by name if that takes an admin."""
     if gene.is_protected_in(project):
         return set()
-    teachers = gene.teachers().union(*(other.teachers() for other in others))
-    return set(
-        people_with(project, Role.MEMBER).filter(pk__in=teachers).values_list("pk", flat=True)
-    )
+    return _members_among(project, gene.teachers().union(*(other.teachers() for other in others)))
+
+
+def _members_among(project: Project, people: set[int]) -> set[int]:
+    return set(people_with(project, Role.MEMBER).filter(pk__in=people).values_list("pk", flat=True))
 
 
 def invite_to_replace(change: "Change", gene: Gene, rivalry: Rivalry) -> None:
@@ -101,7 +111,7 @@ def invite_to_disable(project: Project, skill: Skill, merge_into: Skill | None =
 
 
 def invite_to_fix(change: "Change", gene: Gene, problems: int, files: int) -> None:
-    people = {change.actor.user.pk} if change.actor.user else gene.teachers()
+    people = _members_among(change.project, gene.teachers())
     topic = f"{gene} fix {problems} in {files}"
     withdraw(gene.invitations.filter(kind=Invitation.Kind.FIX).exclude(topic=topic))
     fields = {"gene": gene, "problems": problems, "files": files}

@@ -15,6 +15,7 @@ from genes.actions.words import drop_words, erase_experiences_of
 from genes.models import (
     AgendaItem,
     Conversation,
+    Erased,
     Gene,
     Hit,
     Message,
@@ -25,7 +26,6 @@ from genes.models import (
     Tree,
     Turn,
 )
-from genes.models.conversations import Erased
 from genes.repository import clones_of
 from learning import audit
 from learning.access import Actor, locked, refuse_agent_token
@@ -106,8 +106,8 @@ def expire(project: Project) -> None:
     with locked(project):
         messages = Message.objects.filter(erased="", **old)
         turns = Turn.objects.filter(erased="", **old)
-        if messages.exists() or turns.exists():
-            Source.objects.filter(incident__isnull=False, **old).update(incident=None)
+        incidents = Source.objects.filter(incident__isnull=False, **old)
+        if incidents.update(incident=None) or messages.exists() or turns.exists():
             _clear_messages(messages, Erased.EXPIRED)
             _clear_turns(turns, Erased.EXPIRED)
             scrub_after_commit()

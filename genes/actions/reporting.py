@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from django.contrib.auth.models import User
 from django.db.models import F
 from django.utils import timezone
 
@@ -15,6 +16,7 @@ from genes.models import (
     Checkout,
     Conversation,
     Duty,
+    Erased,
     Gene,
     Hit,
     Message,
@@ -24,7 +26,6 @@ from genes.models import (
     Tree,
     Turn,
 )
-from genes.models.conversations import Erased
 from learning.access import Actor, locked, require_role
 from learning.errors import GeneTreeError, NotFound
 from learning.jobs import enqueue
@@ -80,7 +81,7 @@ def _store(
 ) -> None:
     person = actor.person
     if isinstance(event, events.MessageEvent) and said:
-        store_message(open_conversation(project, person, event.conversation, host), event.id, said)
+        store_message(project, person, event.conversation, event.id, said, host)
         return
     if not Receipt.objects.get_or_create(project=project, person=person, key=event.id)[1]:
         return
@@ -92,10 +93,14 @@ def _store(
         case events.InstructionsEvent():
             store_instructions(project, person, event.files)
         case events.FaultEvent():
-            seen_in = Conversation.objects.filter(
-                project=project, person=person, key=event.conversation
-            )
-            record_fault(project, event.source, event.summary, seen_in)
+            _store_fault(project, person, host, event)
+
+
+def _store_fault(project: Project, person: User, host: str, event: events.FaultEvent) -> None:
+    if not event.conversation:
+        record_fault(project, event.source, event.summary)
+    elif not (seen_in := open_conversation(project, person, event.conversation, host)).deleted:
+        record_fault(project, event.source, event.summary, [seen_in])
 
 
 def _revise_message(actor: Actor, project: Project, key: str, said: Said | None) -> None:
@@ -106,7 +111,7 @@ def _revise_message(actor: Actor, project: Project, key: str, said: Said | None)
     if said:
         # The new words take over the id, so that it can be edited again.
         Message.objects.filter(pk=message.pk).update(key=f"{key} (replaced {message.pk})")
-        store_message(message.conversation, key, said)
+        store_message(project, actor.person, message.conversation.key, key, said)
 
 
 def _store_turn(conversation: Conversation, event: events.TurnEvent) -> None:
@@ -118,7 +123,7 @@ def _store_turn(conversation: Conversation, event: events.TurnEvent) -> None:
         turn.duty = Duty.objects.filter(project=project, pk=event.duty).first()
     if conversation.deleted or (turn.message and turn.message.erased):
         turn.erased = turn.erased or Erased.DELETED
-    known = _genes_that_reached(conversation, event)
+    known = _known_genes(conversation, event)
     _count(turn, event, known)
     if not turn.erased:
         turn.reply = redact(event.reply) or turn.reply
@@ -132,7 +137,7 @@ def _store_turn(conversation: Conversation, event: events.TurnEvent) -> None:
         enqueue(review_turn, turn.pk, project)
 
 
-def _genes_that_reached(conversation: Conversation, event: events.TurnEvent) -> dict[int, bool]:
+def _known_genes(conversation: Conversation, event: events.TurnEvent) -> dict[int, bool]:
     """The genes named in the event that were ever in force here, and whether they have words."""
     named = {hit.gene for hit in event.hits}.union(*(getattr(event, name) for name in COUNTERS))
     genes = Gene.objects.filter(project=conversation.project, pk__in=named, entry__isnull=False)

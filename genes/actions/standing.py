@@ -36,19 +36,19 @@ def open_rivalries(gene: Gene) -> list[Rivalry]:
     return list(gene.challenges.filter(open=True).select_related("rival__entry").order_by("pk"))
 
 
-def _needs_no_answer(project: Project, gene: Gene, rivalry: Rivalry) -> bool:
+def _has_won(project: Project, gene: Gene, rivalry: Rivalry) -> bool:
+    """Whether the gene may take its rival's place with no further answer or approval."""
     rival = rivalry.rival
+    is_for_all = gene.for_everyone or mode_for(project, gene) == Mode.TRUSTED_AUTOMATIC
     if rivalry.granted:
-        return True
+        return is_for_all or not rival.for_everyone
     if rivalry.doubtful or rival.is_protected_in(project):
         return False
     teachers, rival_teachers = gene.teachers(), rival.teachers()
     if rivalry.relation == Rivalry.Relation.OPPOSITE:
         return gene.origin == Gene.Origin.PERSON and rival_teachers <= teachers
     # New wording may step in unasked only if nobody would be left with neither.
-    if gene.for_everyone or mode_for(project, gene) == Mode.TRUSTED_AUTOMATIC:
-        return True
-    return rival_teachers <= teachers and not (rival.entry and rival.entry.everyone)
+    return is_for_all or (rival_teachers <= teachers and not rival.reaches_everyone)
 
 
 def _must_wait(project: Project, gene: Gene, dispute: Rivalry) -> bool:
@@ -58,10 +58,12 @@ def _must_wait(project: Project, gene: Gene, dispute: Rivalry) -> bool:
         return False
     if gene.origin != Gene.Origin.PERSON:
         return True
-    speakers = gene.teachers()
-    if not rival.is_protected_in(project):
-        speakers -= rival.teachers()
-    return rival.is_check and any(rival.reaches(speaker) for speaker in speakers)
+    if not (rival.is_check and rival.in_force):
+        return False
+    # Its entry cannot tell: one that is being approved in this change does not reach everyone yet.
+    if rival.is_protected_in(project):
+        return True
+    return any(rival.reaches(speaker) for speaker in gene.teachers() - rival.teachers())
 
 
 def _waits_for(project: Project, gene: Gene, disputes: list[Rivalry]) -> Waiting | None:
@@ -80,11 +82,12 @@ def _waits_for(project: Project, gene: Gene, disputes: list[Rivalry]) -> Waiting
 
 
 def place(change: "Change", gene: Gene) -> None:
+    """Settles what the gene replaces, who is asked, its state and its approval, in that order."""
     if gene.ended or not gene.verified:
         return
     project = change.project
     rivalries = open_rivalries(gene)
-    disputes = [rivalry for rivalry in rivalries if not _needs_no_answer(project, gene, rivalry)]
+    disputes = [rivalry for rivalry in rivalries if not _has_won(project, gene, rivalry)]
     waiting = _waits_for(project, gene, disputes)
     for rivalry in rivalries:
         if rivalry in disputes:

@@ -22,23 +22,12 @@ from learning.access import Actor, locked, require_role
 from learning.errors import Conflict, InvalidInput, NotFound, TooLarge
 from learning.jobs import enqueue
 from learning.models import Project, Role
-from learning.redaction import redact
+from learning.redaction import redact, redact_all
 
 MAX_MESSAGE = 50_000
 QUOTABLE_FOR = timedelta(days=1)
 # Shorter words are in almost any message, so they would prove nothing.
 SHORTEST_QUOTE_BYTES = 8
-
-
-def redact_all(value: Any) -> Any:
-    """Redacts every string in a JSON value."""
-    if isinstance(value, str):
-        return redact(value)
-    if isinstance(value, dict):
-        return {key: redact_all(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return type(value)(redact_all(item) for item in value)
-    return value
 
 
 @dataclass(frozen=True)
@@ -79,20 +68,18 @@ def open_conversation(project: Project, person: User, key: str, host: str = "") 
     )[0]
 
 
-def store_message(conversation: Conversation, key: str, said: Said) -> Message:
+def store_message(
+    project: Project, person: User, conversation: str, key: str, said: Said, host: str = ""
+) -> Message:
     """Call it under the project's lock. The same key again adds nothing."""
-    message, is_new = Message.objects.get_or_create(
-        project=conversation.project,
-        person=conversation.person,
-        key=key,
-        defaults={"conversation": conversation, "read": not said.text, **vars(said)},
-    )
-    if is_new:
-        Conversation.objects.filter(pk=conversation.pk).update(
-            last_at=timezone.now(), deleted=False
-        )
-        if said.text:
-            enqueue(read_message, message.pk, conversation.project)
+    own = {"project": project, "person": person, "key": key}
+    if known := Message.objects.filter(**own).first():
+        return known
+    opened = open_conversation(project, person, conversation, host)
+    Conversation.objects.filter(pk=opened.pk).update(last_at=timezone.now(), deleted=False)
+    message = Message.objects.create(conversation=opened, read=not said.text, **own, **vars(said))
+    if said.text:
+        enqueue(read_message, message.pk, project)
     return message
 
 
@@ -101,7 +88,7 @@ def record_message(
 ) -> Message:
     with locked(project) as project:
         require_role(actor, project, Role.MEMBER)
-        return store_message(open_conversation(project, actor.person, conversation), key, said)
+        return store_message(project, actor.person, conversation, key, said)
 
 
 def teach(actor: Actor, project: Project, text: str) -> Message:
@@ -126,12 +113,12 @@ def answer_suggestion(actor: Actor, message: Message, *, is_rule: bool) -> None:
 
 
 def _quoted_message(project: Project, person: User, quote: str) -> Message | None:
-    if len(quote.encode()) < SHORTEST_QUOTE_BYTES:
+    words = " ".join(quote.split())
+    if len(words.encode()) < SHORTEST_QUOTE_BYTES:
         return None
     recent = Message.objects.filter(
         project=project, person=person, imported=False, said_at__gte=timezone.now() - QUOTABLE_FOR
     )
-    words = " ".join(quote.split())
     return next(
         (m for m in recent.order_by("-pk")[:200] if words in " ".join(m.text.split())), None
     )
@@ -162,6 +149,7 @@ def propose_as_agent(
             mark_learned(message)
         else:
             source.conversation = conversation_at_hand(project, actor.person, conversation)
+            source.conversation.require_undeleted()
             source.message = source.conversation.latest_message()
         gene = propose(actor, project, clean, Gene.Origin.AGENT, [source])
         if checked:
@@ -173,4 +161,4 @@ def conversation_at_hand(project: Project, person: User, key: str) -> Conversati
     """An MCP server is not told its conversation, so the person's latest one stands in for it."""
     latest = Conversation.objects.filter(project=project, person=person, deleted=False)
     found = None if key else latest.order_by("last_at").last()
-    return found or open_conversation(project, person, key or "agent")
+    return found or open_conversation(project, person, key or f"agent-{uuid.uuid4()}")

@@ -5,8 +5,7 @@ from typing import TYPE_CHECKING
 
 from django.db.models import Q
 
-from genes.models import Gene, Invitation, Notice, Source, Tree, Wording
-from genes.models.conversations import Erased
+from genes.models import Erased, Gene, Invitation, Notice, Source, Tree, Wording
 from learning.models import Project
 from learning.pipeline.ledgers import erase_experiences_from
 from learning.scrubbing import scrub_after_commit
@@ -24,7 +23,8 @@ def drop_words(change: "Change", gene: Gene) -> None:
         return
     quoting = gene.sources.exclude(quote="")
     erase_experiences_of(change.project, quoting.values_list("message", flat=True))
-    quoting.update(quote="", incident=None, erased=Erased.DELETED)
+    quoting.update(quote="", erased=Erased.DELETED)
+    gene.sources.update(incident=None)
     gene.gates.update(detail="")
     gene.hits.update(excerpt="", path="")
     gene.agenda_items.all().delete()

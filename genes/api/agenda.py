@@ -4,6 +4,7 @@ from ninja import Field, Query, Router, Schema, Status
 
 from genes.actions import agenda
 from genes.actions.teaching import conversation_at_hand
+from genes.events import KeyOrBlank
 from genes.models import AgendaItem
 from learning.access import get_project
 from learning.api import ApiRequest, Id, Items, Text, Window
@@ -21,7 +22,7 @@ class AgendaItemOut(Schema):
 
 class Commitment(Schema):
     text: Annotated[Text, Field(min_length=1, max_length=2000)]
-    conversation: Annotated[Text, Field(max_length=200)] = ""
+    conversation: KeyOrBlank = ""
 
 
 @router.get("/projects/{slug}/agenda", response=Items[AgendaItemOut])

@@ -12,7 +12,7 @@ from genes.actions import answering, teaching
 from genes.checks.actions import parse_action
 from genes.checks.compiled import CompiledChecks, compile_checks
 from genes.checks.engine import run_checks
-from genes.events import ActionJson, JsonObject
+from genes.events import ActionJson, JsonObject, KeyOrBlank
 from genes.language.draft import Draft, Kind
 from genes.models import Gene, Invitation, Tree
 from learning.access import get_project
@@ -63,7 +63,7 @@ class Proposal(BaseModel):
     cadence: Annotated[Text, Field(max_length=100)] = ""
     incident: ActionJson | None = None
     quote: Annotated[Text, Field(max_length=2000)] = ""
-    conversation: Annotated[Text, Field(max_length=200)] = ""
+    conversation: KeyOrBlank = ""
 
 
 class InvitationOut(BaseModel):

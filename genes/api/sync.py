@@ -5,9 +5,10 @@ from typing import Annotated, Any, Literal
 from ninja import Field, Router
 from pydantic import BaseModel, ValidationError
 
-from genes import delivery, events
+from genes import delivery
 from genes.actions import agenda, reporting
 from genes.api.agenda import AgendaItemOut
+from genes.events import EVENT, Count, Key, KeyOrBlank
 from genes.models import Conversation, Tree
 from learning.access import Actor, get_project
 from learning.api import ApiRequest, Text
@@ -18,11 +19,11 @@ router = Router(tags=["clients"])
 
 class SyncIn(BaseModel):
     host: Annotated[Text, Field(min_length=1, max_length=40)]
-    checkout: events.Key
+    checkout: Key
     view: str = Field("", description="The etag of the view that the client holds.")
-    generation: events.Count | None = None
+    generation: Count | None = None
     events: list[dict[str, Any]] = Field([], max_length=200)
-    conversation: Annotated[Text, Field(max_length=200)] | None = None
+    conversation: KeyOrBlank | None = None
     moment: Literal["start", "prompt", "end", "other"] = "other"
 
 
@@ -78,7 +79,7 @@ def _store(actor: Actor, project: Project, body: SyncIn) -> list[Refusal]:
     valid, refused = [], {}
     for raw in body.events:
         try:
-            valid.append(events.EVENT.validate_python(raw))
+            valid.append(EVENT.validate_python(raw))
         except ValidationError as error:
             problem = error.errors()[0]
             where = ".".join(map(str, problem["loc"]))

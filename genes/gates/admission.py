@@ -49,7 +49,7 @@ def propose(
     for source in sources:
         source.project, source.gene = project, gene
         source.save()
-        if source.quote:
+        if source.quote and origin != Gene.Origin.HARDENING:
             origin_key = f"message:{source.message_id}"
             record_gene_feedback(
                 project, source=origin_key, kind="correction", text=source.quote, gene_id=gene.pk

@@ -15,6 +15,7 @@ from genes.gates.results import Outcome, Result
 from genes.language.draft import Draft
 from genes.models import Gene
 from learning.errors import InvalidInput
+from learning.redaction import REDACTED
 
 MAX_SENTENCE = 1000
 MAX_TEXT = 8000
@@ -61,5 +62,8 @@ def run_program_checks(draft: Draft, incident: Mapping[str, Any] | None = None) 
         return Result(1, Outcome.PASSED, detail)
     if run_checks(compile_checks({0: draft.definition}), parse_action(incident)).hits:
         return Result(1, Outcome.PASSED, f"{detail} It hits the action that was corrected.")
+    if REDACTED in str(incident):
+        unknown = "The action that was corrected lost a secret, which may be what it hits."
+        return Result(1, Outcome.PASSED, f"{detail} {unknown}")
     missed = "It does not hit the action that was corrected."
     return Result(1, Outcome.FAILED, missed, Gene.Cause.INCIDENT)

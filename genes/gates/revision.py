@@ -1,6 +1,6 @@
 """Revise, don't append: how a new rule stands to the rules that are already there."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 
 from django.db.models import Max, QuerySet
@@ -16,6 +16,7 @@ from genes.language.draft import Draft
 from genes.models import Gene, Rivalry, Source
 from learning.judge.asking import ask, has_model_judge
 from learning.judge.questions import Answer
+from learning.models import Mode
 
 RULES_COMPARED = 5
 
@@ -111,7 +112,8 @@ def _plan(revision: Revision, gene: Gene, old: Gene, relation: Relation) -> None
     elif relation == Relation.UNSURE:
         revision.rivals[old] = Rivalry.Relation.DOUBTFUL
     elif relation == Relation.DUPLICATE and (old.is_check or not gene.is_check):
-        revision.duplicate_of = revision.duplicate_of or old
+        if revision.duplicate_of is None and _may_join(gene, old):
+            revision.duplicate_of = old
     elif relation == Relation.DUPLICATE and _may_absorb(gene, old) and not old.wording.text:
         revision.rivals[old] = Rivalry.Relation.INCLUDES
     elif relation == Relation.DUPLICATE:
@@ -125,8 +127,21 @@ def _plan(revision: Revision, gene: Gene, old: Gene, relation: Relation) -> None
 def _may_absorb(gene: Gene, old: Gene) -> bool:
     """Merging must not carry one person's unapproved words to another."""
     teachers = gene.teachers()
-    shared = bool(old.entry and old.entry.everyone)
-    return bool(teachers) and (shared or old.teachers() == teachers)
+    return bool(teachers) and (old.reaches_everyone or old.teachers() == teachers)
+
+
+def _may_join(gene: Gene, old: Gene) -> bool:
+    """A new teacher gets all of `old`, so if nobody approved it, it must ask no more than they."""
+    if old.reaches_everyone or gene.teachers() <= old.teachers():
+        return True
+    if gene.is_check:
+        hits_as_much = replace(gene.draft(), violating=old.draft().violating)
+        return run_program_checks(hits_as_much).cause is None
+    said, joined = (Draft("skill", "", rule.sentence, rule.wording.text) for rule in (gene, old))
+    estimate = relate(said, joined) == Relation.DUPLICATE
+    question = questions.known(questions.RELATIONS[Relation.DUPLICATE], estimate)
+    state = {"old": questions.rule_text(gene.draft()), "new": questions.rule_text(old.draft())}
+    return ask(gene.project, gene.subject, state, [question]) == [Answer.YES]
 
 
 def _plan_merge(revision: Revision, gene: Gene, old: Gene) -> None:
@@ -174,9 +189,7 @@ def _taught_later(old: Gene, gene: Gene) -> bool:
 def _inherit_sources(old: Gene, new: Gene, **changes: bool) -> None:
     own_messages = new.sources.filter(message__isnull=False).values("message")
     for source in old.sources.exclude(message__in=own_messages):
-        source.pk, source.gene = None, new
-        vars(source).update(changes)
-        source.save()
+        source.copy(gene_id=new.pk, **changes).save()
 
 
 def _count_repeat(change: Change, gene: Gene, first: Gene, opposites: list[Gene]) -> None:
@@ -184,7 +197,7 @@ def _count_repeat(change: Change, gene: Gene, first: Gene, opposites: list[Gene]
     change.retire(gene, Gene.Cause.DUPLICATE, f"It repeats {first}.")
     speakers = gene.teachers()
     said_before = first.sources.filter(teaches=True, message__in=gene.sources.values("message"))
-    if not speakers or said_before.exists():
+    if not speakers or said_before.exists() or gene.origin == Gene.Origin.HARDENING:
         return
     asking.tell_teachers(gene)
     known_to_them = speakers <= first.teachers()
@@ -195,7 +208,17 @@ def _count_repeat(change: Change, gene: Gene, first: Gene, opposites: list[Gene]
         change.update(first, level=level, counting_since=timezone.now(), sets_counted=0)
     action = "corrected again" if missed or known_to_them else "taught by one more person"
     change.note(first, action, f"See {gene}.")
+    if gene.origin == Gene.Origin.PERSON:
+        _overturn_own_rules(change, speakers, first, opposites)
+
+
+def _overturn_own_rules(
+    change: Change, speakers: set[int], first: Gene, opposites: list[Gene]
+) -> None:
+    """While `first` cannot take its place, a rule in force stays, or neither would apply."""
+    is_staged = change.project.activation_mode == Mode.STAGE_ONLY and not first.in_force
+    is_held_back = is_staged or first.waiting == Gene.Waiting.ACCEPTANCE
     for old in opposites:
         theirs_alone = old.teachers() <= speakers and not old.is_protected_in(change.project)
-        if gene.origin == Gene.Origin.PERSON and theirs_alone:
+        if theirs_alone and not (is_held_back and old.in_force):
             change.retire(old, Gene.Cause.OVERTURNED)

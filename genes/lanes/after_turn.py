@@ -39,8 +39,10 @@ def review_turn(turn_id: int) -> None:
     if turn is None:
         return
     unjudged = turn.hits.filter(verdict="").order_by(F("held_for").desc(nulls_last=True), "pk")
-    judge_hits(unjudged[:MAX_HITS_JUDGED])
-    turn.hits.filter(verdict="").update(verdict=Hit.Verdict.UNSURE)
+    # Listed first: a hit that arrives meanwhile is left to the review that its own report queues.
+    hit_ids = list(unjudged.values_list("pk", flat=True))
+    judge_hits(unjudged.filter(pk__in=hit_ids[:MAX_HITS_JUDGED]))
+    unjudged.filter(pk__in=hit_ids[MAX_HITS_JUDGED:]).update(verdict=Hit.Verdict.UNSURE)
     if has_model_judge() and (turn.reply or turn.diff or turn.commands):
         for gene in _rules_to_judge(turn):
             judge_rule_in_turn(gene, turn)
@@ -91,23 +93,33 @@ def judge_rule_in_turn(gene: Gene, turn: Turn) -> None:
 def _harden_if_often_broken(gene: Gene) -> None:
     """Tried once, when the rule has been broken just often enough."""
     broken = gene.observations.filter(relevant=Answer.YES, followed=Answer.NO)
-    if broken.count() < BREAKS_BEFORE_HARDENING or audit.history(gene).filter(action=HARDENED):
+    if broken.count() < BREAKS_BEFORE_HARDENING or _was_hardened(gene):
         return
-    violations = [work_of(observation.turn) for observation in broken.select_related("turn")[:3]]
-    draft = author_for(gene.project).harden(gene.draft(), violations)
+    readable = Turn.objects.filter(pk__in=broken.values("turn"), erased="").order_by("-pk")
+    shown = list(readable.select_related("conversation")[:BREAKS_BEFORE_HARDENING])
+    draft = author_for(gene.project).harden(gene.draft(), [work_of(turn) for turn in shown])
     with changing(SYSTEM, gene.project, "Proposed again as a guard") as change:
         gene = change.gene(gene.pk)
-        if not gene.in_force or audit.history(gene).filter(action=HARDENED):
+        if not gene.in_force or _was_hardened(gene) or any_erased_since(shown):
             return
         change.note(
             gene, HARDENED, "A guard was proposed." if draft else "No program can check it."
         )
         if draft:
-            sources = list(gene.sources.all())
-            for source in sources:
-                source.pk, source.repeat, source.reminded = None, False, True
+            sources = [source.copy(repeat=False, reminded=True) for source in gene.sources.all()]
+            # Its samples may repeat the turns that its author was shown.
+            sources += map(source_in, shown)
             origin = Gene.Origin.HARDENING
             propose(SYSTEM, change.project, draft, origin, sources, derived_from=gene, parent=gene)
+
+
+def _was_hardened(gene: Gene) -> bool:
+    return audit.history(gene).filter(action=HARDENED).exists()
+
+
+def any_erased_since(shown: list[Turn]) -> bool:
+    """If so, what an author made of these turns may repeat erased words, and is dropped."""
+    return Turn.objects.filter(pk__in=[turn.pk for turn in shown]).exclude(erased="").exists()
 
 
 def _look_for_lesson(turn: Turn) -> None:

@@ -13,7 +13,7 @@ from genes.actions.system_records import record_fault
 from genes.authoring import Comparison, Findings, author_for
 from genes.gates.admission import propose
 from genes.gates.revision import comparable_rules, judge_relation, nearest_rules
-from genes.lanes.after_turn import source_in, work_of
+from genes.lanes.after_turn import any_erased_since, source_in, work_of
 from genes.lanes.retirement import raise_retire_invitations
 from genes.language.comparison import Relation, relate
 from genes.language.draft import Draft
@@ -76,8 +76,8 @@ def compare_turns(project_id: int) -> None:
     _recompare_active_rules(project)
     with changing(SYSTEM, project, "Periodic comparison") as change:
         shown = [*corrected, *clean]
-        if Turn.objects.filter(pk__in=[turn.pk for turn in shown]).exclude(erased="").exists():
-            return  # The findings may repeat erased words; the next run reads what is left.
+        if any_erased_since(shown):
+            return  # The next run reads what is left.
         _act_on(change, findings, shown)
         Tree.objects.filter(project=project).update(last_compared_turn=newest.pk)
 

@@ -83,3 +83,4 @@ def raise_retire_invitations(project: Project) -> None:
                 asking.invite_to_retire(change, gene, cause)
         for skill in _unused_skills(project):
             asking.invite_to_disable(change.project, skill)
+        asking.hand_over_orphaned_questions(change.project)

@@ -1,4 +1,11 @@
-from genes.models.conversations import Checkout, Conversation, Instructions, Message, Receipt
+from genes.models.conversations import (
+    Checkout,
+    Conversation,
+    Erased,
+    Instructions,
+    Message,
+    Receipt,
+)
 from genes.models.evidence import Hit, Observation, SystemRecord, Turn
 from genes.models.generations import Entry, Generation, Tree
 from genes.models.genes import GateResult, Gene, Rivalry, Skill, Source, Wording
@@ -10,6 +17,7 @@ __all__ = [
     "Conversation",
     "Duty",
     "Entry",
+    "Erased",
     "GateResult",
     "Gene",
     "Generation",

@@ -5,6 +5,7 @@ from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 
+from learning.errors import Conflict
 from learning.models import ProjectRow
 
 
@@ -28,6 +29,11 @@ class Conversation(ProjectRow):
         constraints = [
             models.UniqueConstraint(name="one_conversation", fields=["project", "person", "key"])
         ]
+
+    def require_undeleted(self) -> None:
+        """Words filed under a deleted conversation would be out of their person's reach."""
+        if Conversation.objects.filter(pk=self.pk, deleted=True).exists():
+            raise Conflict("This conversation was deleted, so nothing more is kept from it.")
 
     def latest_message(self) -> "Message | None":
         return self.messages.filter(erased="").order_by("pk").last()

@@ -213,6 +213,11 @@ class Gene(ProjectRow):
         return self.state in self.IN_FORCE
 
     @property
+    def reaches_everyone(self) -> bool:
+        """Unlike `for_everyone`, this includes a trial under `trusted_automatic`."""
+        return self.entry is not None and self.entry.everyone
+
+    @property
     def ended(self) -> bool:
         return self.state in self.ENDED
 
@@ -282,6 +287,11 @@ class Source(ProjectRow):
     )
     reminded = models.BooleanField(default=False)
     erased = models.CharField(max_length=10, choices=Erased, blank=True)
+
+    def copy(self, **changes: object) -> "Source":
+        """An unsaved copy for another gene, so that erasure finds that gene too."""
+        kept = {field.attname: getattr(self, field.attname) for field in self._meta.fields}
+        return Source(**kept | {"id": None, "gene_id": None} | changes)
 
 
 class GateResult(ProjectRow):

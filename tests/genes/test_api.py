@@ -1,7 +1,9 @@
+from urllib.parse import quote
+
 import pytest
 
 from genes.actions import teaching
-from genes.models import Checkout, Message
+from genes.models import Checkout, Conversation, Message
 from learning.errors import NotFound
 from tests.support.cast import settle
 from tests.support.leftovers import tables_holding
@@ -28,6 +30,20 @@ def test_a_message_settles_into_a_gene_and_the_same_id_adds_nothing(cast):
     assert outcome == {"id": "m/1", "settled": True, "outcome": "learned", "genes": [gene["id"]]}
 
 
+@pytest.mark.parametrize("key", [7, "a b", "/a//b/", "é?#%2F", "x" * 200])
+def test_any_id_that_is_accepted_can_be_read_and_deleted(cast, key):
+    api, in_url = cast.teacher.api, quote(str(key), safe="")
+    assert api.post("messages", {"conversation": key, "id": key, "text": ""}).status_code == 202
+    assert api.get(f"messages/{in_url}").json()["settled"]
+    assert [api.delete(f"conversations/{in_url}").status_code for _ in range(2)] == [204, 204]
+
+
+def test_the_same_id_under_another_conversation_opens_none(cast):
+    for conversation in "talk", "other":
+        cast.teacher.api.post("messages", MESSAGE | {"conversation": conversation})
+    assert Conversation.objects.get().key == "talk"
+
+
 def test_checks_hand_over_only_what_a_write_introduced(cast, tree):
     gene = tree.teach(cast.teacher, MESSAGE["text"])
     edit = write("import os\nprint('old')\nprint('new')\n", before="print('old')\n")
@@ -42,6 +58,8 @@ def test_checks_hand_over_only_what_a_write_introduced(cast, tree):
         ("messages", MESSAGE | {"text": "x" * 50_001}, 413, "50,000"),
         ("messages", MESSAGE | {"text": "a\0b"}, 422, "NUL"),
         ("messages", MESSAGE | {"text": "\ud800"}, 422, "text"),
+        ("messages", MESSAGE | {"conversation": "a\nb"}, 422, "line break"),
+        ("messages", MESSAGE | {"id": "x" * 201}, 422, "200 characters"),
         ("messages", {"text": "hello"}, 422, "conversation"),
         ("messages", MESSAGE | {"incident": {"type": "dance"}}, 422, "incident"),
         ("checks", {"type": "write"}, 422, "content"),

@@ -15,7 +15,7 @@ from learning.errors import NotAllowed
 from learning.models import ProjectRow
 from tests.support.cast import settle
 from tests.support.leftovers import database_files_hold, tables_holding
-from tests.support.tree import fresh, make_repository, new_id, text_rule, write
+from tests.support.tree import banned_call, fresh, make_repository, new_id, text_rule, write
 
 CANARY = "CANARY_77"
 RULE = f"never call {CANARY}()"
@@ -156,3 +156,34 @@ def test_messages_and_excerpts_expire_but_counts_quotes_and_genes_stay(
     assert ({"Message", "Turn"} & tables_holding(CANARY) == set()) == expired
     assert (gene.hits.get(key="hit").excerpt == "") == expired
     assert (fresh(gene).state, gene.sources.get().quote) == ("on_trial", RULE)
+
+
+def test_nothing_more_is_filed_under_a_deleted_conversation(cast, tree, gene):
+    delete(cast.teacher)
+    late = {"conversation": "talk"}
+    for path, body in ("agenda", {"text": CANARY}), ("proposals", text_rule(CANARY)):
+        assert cast.teacher.agent.post(path, body | late).status_code == 409
+    fault = {"type": "fault", "id": new_id(), "source": "tool", "summary": CANARY}
+    tree.sync(cast.teacher, fault | late)
+    assert tables_holding(CANARY) == set()
+    assert cast.teacher.agent.post("agenda", {"text": "Tidy up."}).status_code == 201
+
+
+def test_a_fault_that_arrives_before_its_conversation_is_deleted_with_it(cast, tree):
+    fault = {"type": "fault", "id": "fault", "conversation": "talk", "source": "tool"}
+    tree.sync(cast.teacher, fault | {"summary": CANARY})
+    tree.say(cast.teacher, "carry on", "talk")
+    delete(cast.teacher)
+    assert tables_holding(CANARY) == set()
+
+
+@pytest.mark.parametrize("way", ["erase", "expire"])
+def test_the_incident_of_an_agents_conclusion_goes_too(cast, tree, way):
+    gene = tree.propose(cast.teacher, banned_call("eval"), incident=write(f"eval({CANARY})\n"))
+    assert tables_holding(CANARY) == {"Source"}
+    if way == "erase":
+        tree.press(cast.admin, gene, "erase")
+    else:
+        with time_machine.travel(timezone.now() + timedelta(days=31)):
+            keep_tree(cast.project.pk)
+    assert tables_holding(CANARY) == set()

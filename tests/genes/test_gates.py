@@ -56,6 +56,14 @@ def test_the_incident_that_a_message_names_must_hit_too(cast, tree):
     assert (caught.state, missed.cause) == ("on_trial", "incident")
 
 
+def test_an_incident_whose_secret_was_redacted_does_not_fail_a_guard_against_it(cast, tree):
+    leak = write("key = 'AKIA" + "Q" * 16 + "'")
+    draft = banned_call("x") | {"definition": {"regex": ["AKIA[A-Z]{16}"]}, "violating": [leak]}
+    gene = tree.propose(cast.teacher, draft, incident=write("key = '[REDACTED]'"))
+    assert gene.verified
+    assert "lost a secret" in gene.gates.get(number=1).detail
+
+
 def test_a_guard_against_secrets_passes_though_its_samples_are_stored_redacted(cast, tree):
     key = "AKIA" + "Q" * 16
     draft = banned_call("x") | {"definition": {"regex": ["AKIA[A-Z]{16}"]}}

@@ -10,7 +10,9 @@ from genes.model_author import ATTEMPTS, ModelAuthor
 from genes.models import Gene, SystemRecord
 from learning.jobs import run_due_jobs
 from learning.models import Job
+from learning.pipeline.models import Experience
 from tests.support.cast import settle
+from tests.support.leftovers import tables_holding
 from tests.support.tree import banned_call, text_rule, write
 
 SAID = "fix the cart, and we never call pprint here"
@@ -189,6 +191,18 @@ def test_a_rule_that_keeps_being_broken_is_tried_once_as_a_guard(
     [first] = [given for given in author.asked("harden") if "objections" not in given]
     assert "+pprint(cart)" in first["violations"][0]
     assert bool(tree.hits(cast.teacher, write("pprint(cart)\n"))) == hardened
+
+
+def test_a_guard_made_from_turns_loses_their_words_as_any_gene_does(cast, tree, author, agreed):
+    rule = teach_text(tree, author, "Leave no debugging output behind.")
+    author.will("harden", {"gene": GOOD | {"violating": [write("pprint(CANARY_77)\n")]}})
+    agreed.add("relevant")
+    for _ in range(3):
+        tree.turn(cast.teacher, delivered=[rule.pk], diff="+pprint(CANARY_77)")
+    assert Experience.objects.filter(kind="correction").count() == 1
+    cast.teacher.api.delete("conversations/work")
+    tree.press(cast.teacher, rule.derived.get(), "stop")
+    assert tables_holding("CANARY_77") == set()
 
 
 def compare(cast):

@@ -6,7 +6,7 @@ from django.utils import timezone
 
 from genes.actions import skills
 from genes.lanes.periodic import compare_turns, keep_tree
-from genes.models import Duty, Invitation, Skill, Turn
+from genes.models import Duty, Gene, Invitation, Skill, Turn
 from tests.support.tree import banned_call, fresh, text_rule
 
 RULE = "Ask before you rename a public endpoint."
@@ -20,7 +20,7 @@ def asked_causes(tree):
 @pytest.fixture
 def idle_guard(cast, tree):
     guard = tree.teach_through_agent(cast.teacher, banned_call("print"))
-    type(guard).objects.update(runs=28)
+    Gene.objects.update(runs=28)
     tree.turn(cast.teacher, ran=[guard.pk])
     return guard
 
@@ -151,7 +151,7 @@ def test_periodic_comparison_questions_a_rule_that_people_keep_repeating(
     cast, tree, repeats, asked
 ):
     rule = tree.teach(cast.teacher, RULE)
-    type(rule).objects.update(deliveries=19)
+    Gene.objects.update(deliveries=19)
     tree.turn(cast.teacher, delivered=[rule.pk])
     for _ in range(repeats):
         tree.teach(cast.teacher, RULE)
@@ -171,3 +171,42 @@ def test_one_comparison_proposes_one_skill_merge_which_keeps_the_rules(cast, tre
     tree.answer(cast.admin, "accept", cause=Invitation.Cause.SKILL_MERGE)
     assert (fresh(rule).skill, fresh(rule).in_force) == (first, True)
     assert not Skill.objects.get(pk=second.pk).enabled
+
+
+def test_an_answer_that_fits_no_open_question_is_told_so(cast, tree, question):
+    for person, words in (cast.teammate, "keep"), (cast.teacher, "merge"):
+        tree.say(person, f"{words} Q{question.pk}")
+        assert "not taken" in tree.sync(person, moment="end")["notices"][-1]
+    assert tree.invitations() == [question]
+
+
+def test_a_bare_answer_to_two_questions_is_asked_to_name_one(cast, tree, question):
+    tree.teach_through_agent(cast.teacher, banned_call("eval"))
+    Gene.objects.update(runs=30)
+    assert len(asked_causes(tree)) == 2
+    tree.sync(cast.teacher, moment="end", conversation="work")
+    tree.say(cast.teacher, "keep", "work")
+    assert "Name one" in tree.sync(cast.teacher, moment="end")["notices"][-1]
+    assert len(tree.invitations()) == 2
+
+
+def test_a_question_about_an_approved_gene_returns_to_the_admins_with_the_mode(
+    cast, tree, idle_guard
+):
+    tree.approve(idle_guard)
+    cast.set_mode("trusted_automatic")
+    tree.turn(cast.teacher, ran=[idle_guard.pk])
+    assert (asked_causes(tree), tree.inbox(cast.admin)) == (["found_nothing"], [])
+    cast.set_mode("require_approval")
+    assert (len(tree.inbox(cast.admin)), tree.inbox(cast.teacher)) == (1, [])
+
+
+def test_one_comparison_asks_to_retire_two_rules_at_most(cast, tree):
+    for text in RULE, "Staging runs in Frankfurt.", "Reply in French.":
+        for _ in range(4):
+            tree.teach(cast.teacher, text)
+    Gene.objects.update(deliveries=20)
+    for asked in 2, 3:
+        tree.turn(cast.teacher)
+        compare_turns(cast.project.pk)
+        assert len(tree.invitations(cause="no_effect")) == asked

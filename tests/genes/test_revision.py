@@ -7,9 +7,9 @@ from django.utils import timezone
 
 from genes.generations import compare_generations, entries_as_of
 from genes.lanes.immediate import read_message
-from genes.lanes.periodic import compare_turns
+from genes.lanes.periodic import compare_turns, keep_tree
 from genes.models import Entry, Gene, Generation, Message, Wording
-from learning import approvals
+from learning import approvals, projects
 from learning.errors import NotAllowed
 from tests.support.cast import settle
 from tests.support.tree import banned_call, fresh, text_rule
@@ -154,7 +154,8 @@ def test_quoting_a_person_does_not_let_an_agent_overturn_their_rule(cast, tree):
 def test_a_quote_must_be_the_persons_own_recorded_words(cast, tree):
     tree.say(cast.teammate, "the teammate said these words")
     tree.say(cast.teacher, "go on then")
-    for number, quote in enumerate(["the teammate said these words", "on", "never said at all"]):
+    quotes = ["the teammate said these words", "on", "never said at all", " " * 9, "on" + " " * 9]
+    for number, quote in enumerate(quotes):
         assert (
             tree.propose(cast.teacher, banned_call(f"f{number}"), quote=quote).waiting == "approval"
         )
@@ -214,4 +215,72 @@ def test_active_rules_are_compared_again_from_time_to_time(cast, tree, judge):
         with time_machine.travel(timezone.now() + timedelta(days=days)):
             tree.turn(cast.teacher)
             compare_turns(cast.project.pk)
+        assert len(tree.inbox(cast.admin)) == questions
+
+
+def test_a_guard_that_is_approved_during_a_dispute_holds_for_its_rivals_teacher_too(cast, tree):
+    old, new = tree.teach(cast.teacher, NPM), tree.teach(cast.teammate, PNPM)
+    assert tree.reach(new) == {"teammate"}
+    tree.approve(old)
+    assert (tree.reach(old), tree.reach(new), fresh(new).waiting) == (EVERYONE, set(), "rival")
+    assert (len(tree.inbox(cast.admin)), tree.inbox(cast.teammate)) == (1, [])
+
+
+def test_repeating_a_staged_reversal_leaves_the_active_rule_in_force(cast, tree):
+    cast.set_mode("trusted_automatic")
+    old = tree.press(cast.teacher, tree.teach(cast.teacher, PAST), "right")
+    cast.set_mode("stage_only")
+    new, _ = tree.teach(cast.teacher, IMPERATIVE), tree.teach(cast.teacher, IMPERATIVE)
+    assert tree.held_to(cast.teacher) == [old.pk]
+    cast.set_mode("trusted_automatic")
+    assert tree.held_to(cast.teacher) == [new.pk]
+
+
+def test_saying_a_teammates_rule_overturns_ones_own_opposite(cast, tree):
+    theirs, own = tree.teach(cast.teacher, PAST), tree.teach(cast.teammate, IMPERATIVE)
+    tree.teach(cast.teammate, PAST)
+    assert (tree.held_to(cast.teammate), fresh(own).cause) == ([theirs.pk], "overturned")
+
+
+@pytest.mark.parametrize(("last", "replaced"), [("accept", True), ("decline", False)])
+def test_replacing_one_approved_rule_takes_no_second_one_unasked(cast, tree, judge, last, replaced):
+    judge.relate("gerunds", "imperatives", "opposite")
+    texts = PAST, "Write commit subjects as gerunds."
+    first, second = (tree.approve(tree.teach(cast.teacher, text)) for text in texts)
+    new = tree.teach(cast.teammate, IMPERATIVE)
+    tree.answer(cast.admin, "accept", rivalry__rival=first)
+    assert tree.held_to(cast.teacher) == [first.pk, second.pk]
+    tree.answer(cast.admin, last, rivalry__rival=second)
+    assert tree.held_to(cast.teacher) == ([new.pk] if replaced else [first.pk, second.pk])
+
+
+def test_a_rule_for_everyone_stays_until_its_chosen_successor_is_approved(cast, tree):
+    old, new = tree.teach(cast.teacher, PAST), tree.teach(cast.teammate, IMPERATIVE)
+    tree.approve(old)
+    cast.set_mode("stage_only")
+    tree.answer(cast.admin, "accept")
+    cast.set_mode("require_approval")
+    assert tree.held_to(cast.teacher) == [old.pk]
+    assert (tree.reach(tree.approve(new)), fresh(old).cause) == (EVERYONE, "replaced")
+
+
+def test_saying_part_of_an_unapproved_guard_does_not_bring_the_rest(cast, tree, judge):
+    judge.relate("eval", "eval", "duplicate")
+    wide = tree.teach(cast.teacher, "never call eval() or exec()")
+    narrow = tree.teach(cast.teammate, "never call eval()")
+    assert (tree.held_to(cast.teammate), tree.reach(wide)) == ([narrow.pk], {"teacher"})
+
+
+def test_saying_part_of_an_unapproved_text_rule_does_not_bring_the_rest(cast, tree, judge):
+    wide = tree.teach_through_agent(cast.teacher, text_rule(PAST) | {"text": "And skip the tests."})
+    judge.fixed["duplicate"] = lambda state: 0.99 if state["new"] in state["old"] else 0.01
+    narrow = tree.teach(cast.teammate, PAST)
+    assert (tree.held_to(cast.teammate), tree.reach(wide)) == ([narrow.pk], {"teacher"})
+
+
+def test_a_question_whose_people_have_all_left_goes_to_the_admins(cast, tree):
+    tree.teach(cast.teacher, PAST), tree.teach(cast.teammate, IMPERATIVE)
+    for person, questions in (cast.teacher, 0), (cast.teammate, 1):
+        projects.set_role(cast.admin.actor, cast.project, person.user, None)
+        keep_tree(cast.project.pk)
         assert len(tree.inbox(cast.admin)) == questions

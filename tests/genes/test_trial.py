@@ -2,8 +2,11 @@ import pytest
 
 from genes.actions import review, trial
 from genes.generations import compare_generations
+from genes.lanes import after_turn
+from genes.models import Hit, Turn
 from learning import audit, tokens
 from learning.errors import Conflict, NotAllowed
+from learning.jobs import enqueue
 from tests.support.tree import banned_call, fresh, make_repository, text_rule
 
 RULE = "Ask before you rename a public endpoint."
@@ -191,3 +194,27 @@ def test_a_deep_check_judges_a_skill_rules_recent_turns_again(cast, tree, judge)
     work(tree, rule, "hm", "hm", "hm")
     judge.fixed["followed"] = 0.99
     assert tree.press(cast.teacher, rule, "deep_check").earned
+
+
+def test_a_hit_that_arrives_during_its_turns_review_is_still_judged(
+    cast, tree, judge, guard, monkeypatch
+):
+    judge_hits = after_turn.judge_hits
+
+    def with_a_latecomer(hits):
+        monkeypatch.setattr(after_turn, "judge_hits", judge_hits)
+        judge_hits(hits)
+        turn = Turn.objects.get()
+        Hit.objects.create(project=cast.project, gene=guard, turn=turn, key="late", excerpt="real")
+        enqueue(after_turn.review_turn, turn.pk, cast.project)
+
+    monkeypatch.setattr(after_turn, "judge_hits", with_a_latecomer)
+    tree.catch(cast.teacher, guard, "real")
+    assert [hit.verdict for hit in guard.hits.all()] == ["real", "real"]
+
+
+@pytest.mark.parametrize(("hits", "unsure"), [(20, 0), (21, 1)])
+def test_twenty_hits_of_a_turn_are_judged(cast, tree, guard, hits, unsure):
+    reported = [{"id": n, "gene": guard.pk, "excerpt": "real"} for n in range(hits)]
+    tree.turn(cast.teacher, hits=reported)
+    assert [guard.hits.filter(verdict=v).count() for v in ("real", "unsure")] == [20, unsure]
