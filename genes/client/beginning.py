@@ -14,7 +14,7 @@ from genes.client.notes import DISK_FULL
 from genes.client.outbox import TEXT_LIMITS
 from genes.client.reports import retire
 from genes.client.review import Review
-from genes.client.session import Session, describe, size_of
+from genes.client.session import Session, describe, size_of, whole_words
 from genes.client.skills import write_skills
 from genes.client.snapshots import Snapshot, Survey
 from genes.client.sync import Exchange
@@ -145,7 +145,7 @@ def _send_instructions(exchange: Exchange) -> None:
         path = os.path.realpath(os.path.join(connection.root, name))
         if path.startswith(os.path.join(connection.root, "")) and os.path.isfile(path):
             text = (files.read_bytes(path) or b"").decode("utf-8-sig", "replace")
-            found[name] = text[: TEXT_LIMITS["text"]]
+            found[name] = whole_words(text, TEXT_LIMITS["text"])
     sent = files.read_line(connection.path("instructions"))
     current = files.digest(*found, *found.values()) if found else ""
     if current != sent:

@@ -10,10 +10,12 @@ from genes.client.git import read_blobs
 from genes.client.guarding import UNREADABLE, as_content, read_content
 from genes.client.history import History
 from genes.client.ledger import content_digest
+from genes.client.renames import pair_renames
 from genes.client.snapshots import Snapshot
 
 MOST_FILES = 5_000
-MOST_RENAME_COMPARISONS = 10_000
+# A file's clock is coarser than ours.
+FILE_CLOCK_LAG = 0.02
 
 
 class Change:
@@ -33,7 +35,19 @@ class NetChange:
         names = [f"{c}:{p}" for p in paths for c in (*self._own_commits(p), *history.foreign) if c]
         self._blobs = read_blobs(end.root, names)
         self.changes = [change for path in paths if (change := self._change(path))]
-        _pair_renames(self.changes)
+        pair_renames([change.write for change in self.changes])
+        if start.head != end.head or any(path.endswith(".gitignore") for path in paths):
+            self.changes = [c for c in self.changes if not self._was_ignored(c.write)]
+
+    def _was_ignored(self, write: Write) -> bool:
+        """A file that is new to git, although nothing has touched it since the start."""
+        if write.before is not None or write.path in self._history.committed:
+            return False
+        try:
+            status = os.lstat(os.path.join(self._end.root, write.path))
+        except OSError:
+            return False
+        return status.st_ctime + FILE_CLOCK_LAG < self._start.at
 
     def _candidates(self) -> set[str]:
         start, end = self._start, self._end
@@ -78,28 +92,3 @@ class NetChange:
             return None
         exists = os.path.lexists(os.path.join(self._end.root, path))
         return Change(Write(path, UNREADABLE * 2 if exists else None, UNREADABLE), [])
-
-
-def _pair_renames(changes: list[Change]) -> None:
-    """A new file that is mostly a deleted one inherits its old problems."""
-    deleted = [c.write for c in changes if c.write.content is None and c.write.before]
-    created = [c.write for c in changes if c.write.before is None and c.write.content]
-    by_content = {content_digest(write.before): write for write in deleted}
-    affordable = len(created) * len(deleted) <= MOST_RENAME_COMPARISONS
-    for write in created:
-        source = by_content.get(content_digest(write.content))
-        if source is None and deleted and affordable:
-            source = _most_alike(write.content or "", deleted)
-        if source:
-            write.before, write.moved_from = source.before, source.path
-
-
-def _most_alike(content: str, deleted: list[Write]) -> Write | None:
-    lines = set(content.splitlines())
-
-    def likeness(write: Write) -> float:
-        old = set((write.before or "").splitlines())
-        return len(lines & old) / max(len(lines), len(old))
-
-    best = max(deleted, key=likeness)
-    return best if likeness(best) >= 0.5 else None

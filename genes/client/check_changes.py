@@ -1,5 +1,6 @@
 """A git change as the writes that would have made it."""
 
+import os
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -7,6 +8,7 @@ from genes.checks.actions import Write
 from genes.checks.compiled import CompiledChecks
 from genes.checks.scan import Scan, decode, is_watched
 from genes.client.git import GitError, git, read_blobs
+from genes.client.renames import pair_renames
 from learning.errors import GeneTreeError
 
 FILES_AT_ONCE = 200
@@ -48,19 +50,27 @@ def list_changes(root: str, base: str, *, staged: bool) -> dict[str, Change]:
             renamed = next(fields)
             changes[renamed] = Change(renamed, path)
     if not staged:
-        _add_untracked(root, changes)
+        _add_untracked(root, base, changes)
     return dict(sorted(changes.items()))
 
 
-def _add_untracked(root: str, changes: dict[str, Change]) -> None:
-    """git sees no rename in a plain `mv`, so a file's name is taken as the sign of one."""
-    gone = {_name(path): path for path, change in changes.items() if change.deleted}
-    for path in git(root, "ls-files", "-z", "--others", "--exclude-standard").split("\0")[:-1]:
-        changes[path] = Change(path, path if path in changes else gone.pop(_name(path), ""))
+def _add_untracked(root: str, base: str, changes: dict[str, Change]) -> None:
+    untracked = git(root, "ls-files", "-z", "--others", "--exclude-standard").split("\0")[:-1]
+    gone = [path for path, change in changes.items() if change.deleted]
+    sources = _sources(root, base, gone, [path for path in untracked if path not in changes])
+    for path in untracked:
+        changes[path] = Change(path, path if path in changes else sources.get(path, ""))
 
 
-def _name(path: str) -> str:
-    return path.rpartition("/")[2]
+def _sources(root: str, base: str, gone: list[str], new: list[str]) -> dict[str, str]:
+    """Where new files were moved from, since git sees no rename in a plain `mv`."""
+    suffixes = {os.path.splitext(path)[1] for path in gone}
+    alike = [path for path in new if os.path.splitext(path)[1] in suffixes]
+    created = [Write(path, Scan().read(root, path)) for path in alike]
+    blobs = read_blobs(root, [f"{base}:{path}" for path in gone if created])
+    deleted = [Write(path, None, decode(blobs.get(f"{base}:{path}") or b"")) for path in gone]
+    pair_renames(created + deleted)
+    return {write.path: write.moved_from for write in created}
 
 
 def writes_of(

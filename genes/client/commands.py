@@ -6,14 +6,13 @@ import argparse
 import json
 import os
 import time
-from typing import Any
 
 from genes.client import files
 from genes.client.beginning import time_zone
-from genes.client.connection import Connection, require_connection
-from genes.client.outbox import TEXT_LIMITS
-from genes.client.server import ServerUnreachable, request
-from genes.client.sync import queue_event, sync
+from genes.client.connection import require_connection
+from genes.client.outbox import TEXT_LIMITS, queue_event
+from genes.client.server import ServerUnreachable, await_settled, request
+from genes.client.sync import sync
 from learning.errors import GeneTreeError
 
 WAIT_SECONDS = 20.0
@@ -36,7 +35,7 @@ def teach(argv: list[str]) -> int:
     except ServerUnreachable as error:
         print(f"{error} The rule is queued, and arrives once the server is back.")
         return 0
-    outcome = _settled(connection, message)
+    outcome = await_settled(connection, f"/messages/{message}", time.monotonic() + WAIT_SECONDS)
     if not outcome["settled"]:
         print(f"The rule is stored and still being verified: {connection.project_url}")
         return 0
@@ -49,15 +48,6 @@ def teach(argv: list[str]) -> int:
     if not genes:
         print(f"No gene came of it. See {connection.url}/inbox/")
     return 0 if any(gene["state"] != "did_not_pass" for gene in genes) else 1
-
-
-def _settled(connection: Connection, message: str) -> Any:
-    deadline = time.monotonic() + WAIT_SECONDS
-    while True:
-        outcome = request(connection, "GET", f"/messages/{message}")
-        if outcome["settled"] or time.monotonic() > deadline:
-            return outcome
-        time.sleep(0.2)
 
 
 def agenda(argv: list[str]) -> int:

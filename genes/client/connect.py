@@ -123,6 +123,8 @@ def _connection(
     if old and old.local and local:
         old.url = local  # The server may have been started on another port.
     url = options.url or (old.url if old else local)
+    if url.replace("://localhost:", "://127.0.0.1:") == local:
+        url = local
     if not url:
         raise GeneTreeError(
             "No server runs on this machine. Start one with `genetree serve`, or name your "

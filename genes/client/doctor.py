@@ -11,9 +11,10 @@ from collections.abc import Iterator
 from genes.client import cache, files, outbox, signin
 from genes.client.connection import Connection, find_connection, git_dir
 from genes.client.hosts.base import Host, load_host
-from genes.client.installation import SettingsFile, hook_command, installed_commands
+from genes.client.installation import hook_command, installed_commands
 from genes.client.selftest import self_test
 from genes.client.server import ServerRefused, ServerUnreachable
+from genes.client.settings_file import SettingsFile
 from genes.client.sync import sync
 from learning.errors import GeneTreeError
 

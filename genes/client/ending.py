@@ -26,7 +26,9 @@ def end_turn(
     session: Session, reply: str, survey: Survey, repeated: bool = False, background: bool = False
 ) -> Ending:
     turn, notes = session.turn, session.notes
-    problems, old = _review_and_report(session, reply or _last_reply(turn), survey)
+    checked = turn.reply_length if repeated and session.host.accumulates_replies else 0
+    turn.reply_length = len(reply)
+    problems, old = _review_and_report(session, reply[checked:] or _last_reply(turn), survey)
     continues = bool(problems) and not repeated and not turn.continued
     if problems and not continues:
         rules = " ".join(dict.fromkeys(problem.rule for problem in problems))

@@ -8,7 +8,7 @@ import stat
 from genes.checks.actions import Command, Write, relative_path
 from genes.client import files, ledger
 from genes.client.connection import find_connection
-from genes.client.session import Findings, describe
+from genes.client.session import Findings, describe, whole_words
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -41,7 +41,7 @@ def read_content(path: str) -> str | None:
 def check_command(session: Session, command: Command) -> list[Problem]:
     findings = session.inspect(command)
     denied = not all(map(session.is_held, findings.problems))
-    text = "" if denied else command.command[:4_000]
+    text = "" if denied else whole_words(command.command, 4_000)
     return session.record(findings, command=text, skills=_skills_read_by(text))
 
 

@@ -124,8 +124,7 @@ def _at_boundary(session: Session, step: Step) -> str:
 
         close_conversation(session)
         return ""
-    # Our own reason to continue comes back as a prompt on some hosts.
-    if step.kind == Kind.PROMPT and step.text.lstrip().startswith(MARK):
+    if step.kind == Kind.PROMPT and _is_within_turn(session, step.text):
         return ""
     from genes.client.snapshots import Survey
 
@@ -142,6 +141,11 @@ def _at_boundary(session: Session, step: Step) -> str:
 
     ending = end_turn(session, step.text, survey, step.repeated, step.background)
     return ending.objection
+
+
+def _is_within_turn(session: Session, prompt: str) -> bool:
+    """A subagent's task, or our own reason to continue, which some hosts send as a prompt."""
+    return bool(session.subagent) or (session.turn.running and prompt.lstrip().startswith(MARK))
 
 
 def _overdue(session: Session, used_bytes: int) -> str:

@@ -11,10 +11,12 @@ from pathlib import Path
 
 from genes.checks.scan import list_files
 from genes.client import files
+from genes.client.check_report import counted
 from genes.client.connection import Connection, require_connection
 from genes.client.git import worktrees
-from genes.client.server import ServerUnreachable, request
-from genes.client.sync import queue_event, sync
+from genes.client.outbox import TEXT_LIMITS, queue_event
+from genes.client.server import ServerUnreachable, await_settled
+from genes.client.sync import sync
 from genes.client.transcripts import read_transcript, transcript_paths
 from genes.language.author import LONGEST_SENTENCE, explicit_rule
 from genes.language.cutting import cut_rules
@@ -25,7 +27,6 @@ from learning.redaction import redact
 
 MOST_SUGGESTIONS = 500
 LARGEST_FILE = 1_000_000
-LONGEST_MESSAGE = 50_000
 WAIT_SECONDS = 60.0
 
 _RULE_FILE = re.compile(
@@ -144,7 +145,7 @@ def _from_transcripts(roots: list[str]) -> list[Candidate]:
         if transcript.damaged_lines:
             print(f"Skipped {transcript.damaged_lines} damaged line(s) of {path}.", file=sys.stderr)
         for message in transcript.messages:
-            found += _likely_rules(redact(message)[-LONGEST_MESSAGE:], path)
+            found += _likely_rules(redact(message)[-TEXT_LIMITS["text"] :], path)
     return found
 
 
@@ -169,7 +170,7 @@ def _suggest(connection: Connection, candidates: list[Candidate]) -> str:
         event = {"type": "message", "id": each.id, "conversation": conversation, "text": each.text}
         queue_event(connection, {**event, "imported": True, "explicit": each.explicit})
     sources = len({each.source for each in candidates})
-    summary = f"Found {_counted(len(candidates), 'rule')} in {_counted(sources, 'file')}."
+    summary = f"Found {counted(len(candidates), 'rule')} in {counted(sources, 'file')}."
     try:
         refusals = sync(connection).notes.lines
     except ServerUnreachable as error:
@@ -183,16 +184,11 @@ def _outcome(connection: Connection, candidates: list[Candidate]) -> str:
     deadline = time.monotonic() + WAIT_SECONDS
     waiting = 0
     for each in candidates:
-        while not (message := request(connection, "GET", f"/messages/{each.id}"))["settled"]:
-            if time.monotonic() > deadline:
-                return f"The server is still reading them. They will be in {connection.url}/inbox/"
-            time.sleep(0.2)
+        message = await_settled(connection, f"/messages/{each.id}", deadline)
+        if not message["settled"]:
+            return f"The server is still reading them. They will be in {connection.url}/inbox/"
         waiting += message["outcome"] == "suggested"
     if not waiting:
         return "No suggestion waits: each was answered before, or is not a lasting rule."
     verb = "waits" if waiting == 1 else "wait"
-    return f"{_counted(waiting, 'suggestion')} {verb} for you in {connection.url}/inbox/"
-
-
-def _counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+    return f"{counted(waiting, 'suggestion')} {verb} for you in {connection.url}/inbox/"

@@ -2,24 +2,18 @@
 
 from __future__ import annotations
 
-import contextlib
-import json
 import os
 import shlex
 import sys
-from collections.abc import Iterable, Iterator, MutableMapping
+from collections.abc import Iterable, Iterator
 from importlib.util import find_spec
 from typing import Any
-
-import tomlkit
 
 from genes.client import files
 from genes.client.exclude import update_excludes
 from genes.client.hosts.base import HOST_NAMES, Host, load_host
-from learning.errors import GeneTreeError
+from genes.client.settings_file import Settings, SettingsFile
 from learning.home import home_dir
-
-Settings = MutableMapping[str, Any]
 
 HOOK_MODULE = "genes.client.hook"
 # Code, not a script: for a missing script Python exits with 2, which hosts read as "deny".
@@ -45,54 +39,6 @@ def _mcp_entry(host: Host) -> dict[str, Any]:
     entry = {"command": sys.executable, "args": arguments, "env": {"GENETREE_HOME": home_dir()}}
     # Codex silently drops a server that is slow to start, as one is on a busy machine.
     return entry | ({"startup_timeout_sec": 60} if host.name == "codex" else {})
-
-
-class SettingsFile:
-    def __init__(self, root: str, name: str) -> None:
-        self.root, self.name = root, name
-        self.path = os.path.join(root, name)
-        self._toml = name.endswith(".toml")
-        content = files.read_bytes(self.path)
-        self.existed = content is not None
-        try:
-            text = (content or b"").decode("utf-8-sig")
-            self.settings = tomlkit.parse(text) if self._toml else json.loads(text.strip() or "{}")
-        except ValueError as error:
-            raise self._unusable(
-                f"is not valid {'TOML' if self._toml else 'JSON'}: {error}"
-            ) from None
-        if not isinstance(self.settings, MutableMapping):
-            raise self._unusable("does not hold an object")
-        self._original = self._text()
-
-    def _unusable(self, problem: str) -> GeneTreeError:
-        return GeneTreeError(f"{self.path} {problem}. Nothing was changed; fix it and try again.")
-
-    def part(self, parent: Settings, key: str, empty: Any) -> Any:
-        if not isinstance(parent.setdefault(key, empty), type(empty)):
-            raise self._unusable(f"has something unexpected under {key!r}")
-        return parent[key]
-
-    def _text(self) -> str:
-        if self._toml:
-            return tomlkit.dumps(self.settings).rstrip("\n") + "\n"
-        return json.dumps(self.settings, indent=2, ensure_ascii=False) + "\n"
-
-    def save(self) -> None:
-        if self._text() == self._original:
-            return
-        if self.settings.keys() - {"version"}:
-            if not self.existed:
-                update_excludes(self.root, add=[self.name])
-            os.makedirs(os.path.dirname(self.path), exist_ok=True)
-            files.replace_keeping_mode(self.path, self._text().encode())
-        elif os.path.islink(self.path):
-            files.replace_keeping_mode(self.path, self._text().encode())
-        else:
-            files.remove(self.path)
-            with contextlib.suppress(OSError):  # The folder holds something else too.
-                if os.path.dirname(self.name):
-                    os.rmdir(os.path.dirname(self.path))
 
 
 class Installation:

@@ -22,7 +22,8 @@ from genes.checks.describe import describe
 from genes.checks.reference import LANGUAGE_REFERENCE
 from genes.checks.samples import sample_objections
 from genes.client.connection import Connection, require_connection
-from genes.client.server import ServerUnreachable, request
+from genes.client.server import ServerUnreachable, await_settled, request
+from genes.client.session import MARK
 from genes.client.sync import current_view, sync
 from genes.language.draft import Json, Kind
 from genes.language.ranking import rank
@@ -30,7 +31,6 @@ from learning.errors import GeneTreeError
 
 # Hosts give a tool call a minute at most.
 GATE_WAIT_SECONDS = 40
-POLL_SECONDS = 0.1
 LISTED_CHARACTERS = 20_000
 GATE_NAMES = {1: "program checks", 2: "diff review", 3: "real execution"}
 INSTRUCTIONS = (
@@ -93,9 +93,7 @@ def _await_gates(connection: Connection, gene: Json) -> Json:
     deadline = time.monotonic() + GATE_WAIT_SECONDS
     # The proposal is stored, so an error now would only make the agent send it twice.
     with suppress(ServerUnreachable):
-        while not gene["settled"] and time.monotonic() < deadline:
-            time.sleep(POLL_SECONDS)
-            gene = request(connection, "GET", f"genes/{gene['id']}")
+        gene = await_settled(connection, f"genes/{gene['id']}", deadline)
         sync(connection)
     return gene
 
@@ -186,9 +184,9 @@ def _as_tool(function: Callable[..., str]) -> Callable[..., str]:
     def tool(**arguments: Any) -> str:
         try:
             # The mark keeps our own words from being taken for the person's.
-            return f"[GeneTree] {function(**arguments)}"
+            return f"{MARK} {function(**arguments)}"
         except GeneTreeError as error:
-            raise ToolError(f"[GeneTree] {error}") from None
+            raise ToolError(f"{MARK} {error}") from None
 
     return tool
 

@@ -2,21 +2,19 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 from genes.checks.actions import Write
 from genes.client import files, outbox
 from genes.client.connection import Connection
-from genes.client.session import Session
+from genes.client.session import Session, holds_secrets, whole_words
 from genes.client.turn import Turn, all_turns
 
 MOST_HITS = 100
 MOST_COMMANDS = 20
 DIFF_CHARACTERS = 12_000
 DIFF_LINES = 400
-SECRET_SUFFIXES = (".pem", ".key", ".p12", ".env")
 
 
 def turn_event(turn: Turn, reply: str = "", writes: Sequence[Write] = ()) -> dict[str, Any]:
@@ -66,12 +64,12 @@ def diff_of(writes: Sequence[Write]) -> str:
 
 def _file_diff(write: Write) -> Iterator[str]:
     yield f"--- a/{write.path}\n+++ b/{write.path}"
-    before, content, name = write.before or "", write.content or "", os.path.basename(write.path)
-    if "\0" in before + content or name.startswith(".env") or name.endswith(SECRET_SUFFIXES):
+    before, content = write.before or "", write.content or ""
+    if "\0" in before + content or holds_secrets(write.path) or holds_secrets(write.moved_from):
         return
     import difflib
 
-    old, new = before.splitlines(), content.splitlines()
+    old, new = _lines(before), _lines(content)
     # difflib is quadratic, so it only sees the stretch from the first difference to the last.
     start = max(_shared_lines(old, new) - 2, 0)
     cut = max(_shared_lines(old[:start:-1], new[:start:-1]) - 2, 0)
@@ -80,7 +78,15 @@ def _file_diff(write: Write) -> Iterator[str]:
         removed, added = set(old) - set(new), set(new) - set(old)
         old, new = [n for n in old if n in removed], [n for n in new if n in added]
     lines = list(difflib.unified_diff(old[:DIFF_LINES], new[:DIFF_LINES], n=2, lineterm=""))
-    yield from ("@@" if line.startswith("@@") else line[:1_000] for line in lines[2:])
+    yield from ("@@" if line.startswith("@@") else whole_words(line, 1_000) for line in lines[2:])
+
+
+def _lines(text: str) -> list[str]:
+    if "PRIVATE KEY" in text:  # A diff may show a key's lines without the heading that marks them.
+        from learning.redaction import redact
+
+        text = redact(text)
+    return text.splitlines()
 
 
 def _shared_lines(old: list[str], new: list[str]) -> int:

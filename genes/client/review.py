@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from genes.checks.actions import Reply, Write
 from genes.client import files, ledger
-from genes.client.changes import MOST_FILES, Change, NetChange
+from genes.client.changes import FILE_CLOCK_LAG, MOST_FILES, Change, NetChange
 from genes.client.reports import turn_event
 from genes.client.session import Findings, Problem, Session
 from genes.client.snapshots import Snapshot, Survey
@@ -139,6 +139,5 @@ class _Neighbours:
         name = os.path.basename(path)
         if not self._theirs or any(name in command for command in self._ours):
             return False
-        # A file's clock is coarser than ours.
-        changed = (files.modified_at(os.path.join(self.root, path)) or time.time()) + 0.02
+        changed = (files.modified_at(os.path.join(self.root, path)) or time.time()) + FILE_CLOCK_LAG
         return any(at <= changed and (name in c or not self._ours) for at, c in self._theirs)

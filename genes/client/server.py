@@ -2,7 +2,10 @@
 
 import http.client
 import json
+import time
 import urllib.request
+from queue import Empty, SimpleQueue
+from threading import Thread
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -10,6 +13,9 @@ from genes.client.connection import Connection
 from learning.errors import GeneTreeError
 
 TIMEOUT = 15.0
+# A whole request may take this many timeouts.
+MOST_TIMEOUTS = 3
+POLL_SECONDS = 0.1
 
 
 class ServerUnreachable(GeneTreeError):
@@ -40,10 +46,30 @@ def _opener(url: str) -> urllib.request.OpenerDirector:
     return opener
 
 
+def _fetch(url: str, outgoing: urllib.request.Request, timeout: float) -> tuple[int, bytes]:
+    """In a thread, since a socket's timeout ends neither a name's lookup nor a trickling answer."""
+    outcomes: SimpleQueue[tuple[int, bytes] | Exception] = SimpleQueue()
+
+    def work() -> None:
+        try:
+            with _opener(url).open(outgoing, timeout=timeout) as response:
+                outcomes.put((response.status, response.read()))
+        except Exception as error:
+            outcomes.put(error)
+
+    Thread(target=work, daemon=True).start()
+    try:
+        outcome = outcomes.get(timeout=timeout * MOST_TIMEOUTS)
+    except Empty:
+        raise TimeoutError("timed out") from None
+    if isinstance(outcome, Exception):
+        raise outcome
+    return outcome
+
+
 def _exchange(url: str, outgoing: urllib.request.Request, timeout: float) -> tuple[int, bytes]:
     try:
-        with _opener(url).open(outgoing, timeout=timeout) as response:
-            return response.status, response.read()
+        return _fetch(url, outgoing, timeout)
     except (OSError, http.client.HTTPException) as error:
         cause = getattr(error, "reason", error)
         raise ServerUnreachable(
@@ -84,3 +110,12 @@ def request(
     """One API call; `path` is relative to /api/v1/projects/{project}."""
     full_path = f"/projects/{connection.project}/{path.lstrip('/')}"
     return call(connection.url, connection.token, method, full_path, body, timeout=timeout)
+
+
+def await_settled(connection: Connection, path: str, deadline: float) -> Any:
+    """A message or gene once its jobs are done, or as it stands at a `time.monotonic` deadline."""
+    while not (found := request(connection, "GET", path))["settled"]:
+        if time.monotonic() > deadline:
+            break
+        time.sleep(POLL_SECONDS)
+    return found

@@ -18,6 +18,12 @@ if TYPE_CHECKING:
 
 # Opens every text that we give an agent, so that none is ever taken for a person's words.
 MARK = "[GeneTree]"
+# In these files a secret needs no label or known shape, so redaction would miss it.
+SECRET_PREFIXES = (".env", "id_rsa", "id_dsa", "id_ecdsa", "id_ed25519")
+SECRET_SUFFIXES = (
+    *(".env", ".pem", ".key", ".p12", ".tfvars", ".tfstate"),
+    *("netrc", ".npmrc", ".pypirc", ".pgpass", ".htpasswd", "credentials"),
+)
 
 
 class Problem:
@@ -110,7 +116,7 @@ class Session:
                 "gene": problem.gene,
                 "path": problem.path,
                 "line": problem.line,
-                "excerpt": _redacted(problem.excerpt or problem.detail),
+                "excerpt": _reportable(problem),
                 "held": self.is_held(problem),
             }
             for problem in findings.problems
@@ -128,10 +134,25 @@ class Session:
         return self.notes.is_new(f"unchecked {gene} {why.rpartition(': ')[2]}")
 
 
-def _redacted(text: str) -> str:
+def _reportable(problem: Problem) -> str:
     from learning.redaction import redact  # It needs `re`, so only a hit pays for it.
 
-    return redact(text)
+    # A hit with no line quotes a command or a path, not the file.
+    if problem.line and holds_secrets(problem.path):
+        return ""
+    return redact(problem.excerpt or problem.detail)
+
+
+def holds_secrets(path: str) -> bool:
+    name = path.rpartition("/")[2].lower()
+    return name.startswith(SECRET_PREFIXES) or name.endswith(SECRET_SUFFIXES)
+
+
+def whole_words(text: str, limit: int) -> str:
+    """The start of a text. Redaction would not recognise a secret that was cut in two."""
+    if len(text) <= limit:
+        return text
+    return text[: max(text.rfind(gap, 0, limit - 1) for gap in " \t\n") + 1] + "…"
 
 
 def fitting(lines: Iterable[str], limit: int) -> list[str]:

@@ -67,7 +67,7 @@ def _write(root: str, place: str, skill: Skill) -> str:
         return obstacle
     update_excludes(root, add=[_pattern(root, folder)])
     for path in set(_our_files(folder) or ()) - set(skill["files"]):
-        _remove_file(os.path.join(folder, path))
+        _remove_file(root, os.path.join(folder, path))
     # Claimed before, and sealed after: a write that is cut short is finished next time.
     os.makedirs(folder, exist_ok=True)
     files.replace_keeping_mode(os.path.join(folder, MANIFEST), b"-" + manifest)
@@ -77,10 +77,11 @@ def _write(root: str, place: str, skill: Skill) -> str:
     return ""
 
 
-def _remove_file(path: str) -> None:
+def _remove_file(root: str, path: str) -> None:
     files.remove(path)
     with contextlib.suppress(OSError):  # It stops at the first folder that holds anything.
-        os.removedirs(os.path.dirname(path))
+        while _inside(root, path := os.path.dirname(path)):
+            os.rmdir(path)
 
 
 def _remove(root: str, place: str) -> None:
@@ -89,5 +90,5 @@ def _remove(root: str, place: str) -> None:
     if ours is None or not _inside(root, folder):
         return
     for path in *ours, MANIFEST:
-        _remove_file(os.path.join(folder, path))
+        _remove_file(root, os.path.join(folder, path))
     update_excludes(root, drop=[_pattern(root, folder)])

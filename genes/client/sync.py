@@ -10,12 +10,10 @@ from genes.client import cache, files, outbox, server
 from genes.client.connection import Connection
 from genes.client.git import worktrees
 from genes.client.notes import Notes
-from genes.client.outbox import Event, queue_event
+from genes.client.outbox import Event
 from genes.client.server import ServerRefused, ServerUnreachable
 from genes.client.skills import write_skills
 from genes.client.views import AgendaItem, ConfirmedHit, Skill, View
-
-__all__ = ["Exchange", "current_view", "queue_event", "sync"]
 
 HOOK_TIMEOUT = 3.0
 # A server that has just hung gets only this long to show that it is back.

@@ -36,6 +36,7 @@ class Turn:
         self.omitted: list[int] = []
         self.background = False
         self.continued = False
+        self.reply_length = 0
         self.running = False
         self.left_work_running = False
 

@@ -77,6 +77,8 @@ class Host:
     shows_notes = True
     takes_prompt_context = True
     names_subagents = True
+    # Whether the reply of a continued turn starts with the one that was checked before.
+    accumulates_replies = False
 
     def conversation(self, payload: Payload) -> str:
         return as_text(payload.get("session_id"))

@@ -31,6 +31,7 @@ class Gemini(Host):
     first_use = "Trust this folder when `gemini` asks; it runs no hook in an untrusted one."
     context_bytes = 20_000
     names_subagents = False
+    accumulates_replies = True
 
     def subagent(self, payload: Payload) -> str:
         return SUBAGENT if payload.get("tool_name") == "complete_task" else ""

@@ -160,3 +160,12 @@ def test_doctor_explains_what_is_wrong_and_connect_repairs_it(teacher, module_se
     assert "is damaged" in teacher.run("doctor", check=False).stderr
     teacher.connect()
     teacher.run("doctor")
+
+
+def test_localhost_is_the_server_on_this_machine(module_server, tmp_path):
+    shop = Member(module_server, tmp_path / "alias", home=module_server.home).create()
+    shop.token = module_server.token
+    shop.run("connect", "--url", f"http://localhost:{module_server.port}", "--host", "claude")
+    assert as_admin(module_server, 'print(get_project(admin, "alias").repository)') == str(
+        shop.root
+    )

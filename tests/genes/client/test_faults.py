@@ -3,6 +3,8 @@
 import errno
 import json
 import shutil
+import socket
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -10,10 +12,10 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from genes.client import fastjson, files, outbox
+from genes.client import fastjson, files, outbox, sync
 from genes.client.hook import respond
 from genes.client.hosts.base import load_host
-from genes.client.hosts.codex import patched_files
+from genes.client.hosts.codex import FILE_HEADERS, MOVE_HEADER, patched_files
 from genes.client.notes import Notes
 from tests.genes.client.checkout import FOLDERS, NO_FORCE, PAYLOADS, Answer
 
@@ -58,6 +60,17 @@ def test_a_hanging_server_is_waited_for_once_and_never_by_a_guard(shop, dead_por
             with dead_port.accept()[0] as caller:
                 requests.append(caller.recv(4).decode().strip())
     assert requests == ["POST", "GET"]
+
+
+def test_a_name_lookup_that_never_ends_counts_as_a_hanging_server(shop, monkeypatch):
+    over = threading.Event()
+    monkeypatch.setattr(socket, "getaddrinfo", lambda *_: over.wait(60) and [])
+    monkeypatch.setattr(sync, "HOOK_TIMEOUT", 0.05)
+    answer = in_process(shop, "claude", shop.payload("claude", "UserPromptSubmit"))
+    over.set()
+    assert "timed out" in answer.note
+    assert NO_FORCE["sentence"] in answer.context
+    assert shop.events("message")
 
 
 def test_a_secret_in_a_prompt_is_never_written_down(shop):
@@ -202,6 +215,36 @@ def test_no_field_of_any_input_can_break_a_hook(shop, monkeypatch, recorded, jun
     shutil.rmtree(shop.connection.path("told"), ignore_errors=True)
     answer = in_process(shop, recorded[0], payload)
     assert json.loads(fastjson.dumps(answer)) == answer
+    assert not answer.objection
+    assert "A step failed" not in answer.note
+
+
+PATCH_LINES = st.builds(
+    str.__add__,
+    st.sampled_from([*FILE_HEADERS, MOVE_HEADER, "*** End Patch", "@@", "+", " "]),
+    st.sampled_from(["old.py", "new.py", "old.py/x", ".git", "."]) | ODD_TEXT | st.text(),
+)
+
+
+@settings(max_examples=150, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(st.lists(PATCH_LINES, max_size=6))
+def test_no_patch_can_break_a_hook_or_blame_an_unchanged_file(shop, lines):
+    shutil.rmtree(shop.connection.path("told"), ignore_errors=True)
+    for name in "PreToolUse.apply_patch", "PostToolUse.apply_patch":
+        payload = shop.payload("codex", name, tool_input={"command": "\n".join(lines)})
+        answer = in_process(shop, "codex", payload)
+        assert not answer.context
+        assert "A step failed" not in answer.note
+
+
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(recorded=st.sampled_from(RECORDED), at=st.integers(0, 600), junk=st.binary(max_size=8))
+def test_no_damaged_bytes_of_an_input_can_break_a_hook(shop, monkeypatch, recorded, at, junk):
+    monkeypatch.chdir(shop.root)
+    data = json.dumps(shop.payload(*recorded)).encode()
+    shutil.rmtree(shop.connection.path("told"), ignore_errors=True)
+    with shop.own_home():
+        answer = Answer(respond(load_host(recorded[0]), data[:at] + junk + data[at + 4 :]))
     assert not answer.objection
     assert "A step failed" not in answer.note
 

@@ -179,3 +179,26 @@ def test_cursor_is_guarded_through_claudes_hook_file_when_it_has_none(unconnecte
     shop = unconnected.install("http://127.0.0.1", [NO_FORCE], hosts=["claude"])
     shell = {"tool_name": "Shell", "tool_input": {"command": "git push -f"}}
     assert cursor(shop, "preToolUse", "claude", **shell)["permission"] == "deny"
+
+
+@pytest.mark.parametrize(("retry", "still_broken"), [("Done.", False), ("Again, sorry.", True)])
+def test_geminis_retry_is_judged_without_the_reply_that_it_corrects(shop, retry, still_broken):
+    shop.cache([gene(3, "Do not apologise.", {"on": ["reply"], "words": ["sorry"]})], 2)
+    gemini = shop.agent(host="gemini")
+    gemini.send("BeforeAgent")
+    assert gemini.send("AfterAgent", prompt_response="So sorry.").objection
+    answer = gemini.send("AfterAgent.active", prompt_response=f"So sorry.\n{retry}")
+    assert ("rule broken" in answer.note) == still_broken
+    assert sum(len(report["hits"]) for report in shop.events("turn")) == 1 + still_broken
+
+
+def test_a_prompt_that_opens_with_a_pasted_line_of_ours_still_begins_a_turn(shop, agent):
+    agent.stop()
+    shop.write("mine.py", "print('the person wrote this')\n")
+    assert NO_PRINT["sentence"] in agent.prompt("[GeneTree] Learned a rule. What is this?").context
+    assert not agent.stop().objection
+
+
+def test_a_subagents_task_is_not_the_persons_words(shop, agent):
+    shop.agent(agent_id="helper").prompt("Never edit the tests.")
+    assert [message["text"] for message in shop.events("message")] == ["Add a total function."]

@@ -245,3 +245,54 @@ def test_the_report_holds_a_short_diff_without_secrets(shop, agent):
     agent.send("SessionEnd")
     assert b"FAKE-pw-123" not in shop.stored()
     assert b"unlabelled" not in shop.stored()
+
+
+def test_a_diff_holds_no_part_of_a_private_key_beside_the_change(shop):
+    key = f"-----BEGIN PRIVATE KEY-----\n{'FAKEbody' * 8}\n-----END PRIVATE KEY-----\n"
+    shop.write("keys.txt", f"{key}x = 1\n")
+    agent = shop.agent()
+    agent.prompt()
+    shop.write("keys.txt", f"{key}x = 2\n")
+    agent.stop()
+    (report,) = shop.events("turn")
+    assert "+x = 2" in report["diff"]
+    assert "FAKEbody" not in report["diff"]
+
+
+@pytest.mark.parametrize("name", [".env.local", ".netrc", "a/.npmrc", ".pgpass", "id_rsa", "A.PEM"])
+def test_no_line_of_a_credentials_file_is_reported(shop, name):
+    shop.cache([gene(3, "No staging hosts.", {"words": ["staging"]})], 2)
+    agent = shop.agent()
+    agent.prompt()
+    assert "staging" in agent.write(name, "staging unlabelled\n").context
+    agent.stop()
+    (report,) = shop.events("turn")
+    assert [(hit["path"], hit["line"]) for hit in report["hits"]] == [(name, 1)]
+    assert "unlabelled" not in str(report)
+
+
+def test_a_cut_never_leaves_half_a_secret(shop, agent):
+    def ending_near(limit):
+        return f"{'x' * (limit - 30)} db://me:FAKEsecret{'9' * 40}@host"
+
+    shop.write("long.txt", ending_near(1_000))
+    shop.write("AGENTS.md", ending_near(50_000))
+    agent.announce(ending_near(4_000))
+    agent.prompt()
+    reports = shop.events("turn") + shop.events("instructions")
+    assert len(reports) == 2
+    assert "FAKEsecret" not in str(reports)
+
+
+def test_a_branch_that_ignores_less_does_not_blame_the_files_that_it_uncovers(shop):
+    shop.git("branch", "earlier")
+    shop.write(".gitignore", "vendor/\n")
+    shop.write("vendor/theirs.py", "print('theirs')\n")
+    shop.commit()
+    agent = shop.agent()
+    agent.prompt()
+    shop.git("switch", "-q", "earlier")
+    shop.write("vendor/ours.py", "print('ours')\n")
+    objection = agent.stop().objection
+    assert "ours.py" in objection
+    assert "theirs.py" not in objection

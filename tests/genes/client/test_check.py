@@ -248,3 +248,10 @@ def test_ci_gets_active_guards_by_token_or_by_export(server, checkout, run, monk
     assert "2 hits" in run("check")[1]
     assert run("check", "--generation", tmp_path / "export.json") == (1, by_token)
     assert run("check", *address)[0] == 2
+
+
+def test_a_file_renamed_without_git_keeps_its_old_problems(checkout, found):
+    os.remove("app/old.py")
+    write("app/renamed.py", "import a\nimport b\nprint('old')\nprint('new')\n")
+    write("other/old.py", "print('old')\nunrelated = 1\n")
+    assert found() == [(1, "app/renamed.py", 4), (1, "other/old.py", 1)]
