@@ -32,9 +32,14 @@ _MARKUP = r"<!--[\s\S]*?(?:-->|\Z)"
 _HASH = r"(?<!\S)#.*"
 # Comments and strings of the languages that have no grammar.
 _LEXERS = {
+    "cmake": (_HASH, _DOUBLE),
     "dockerfile": (r"^[ \t]*#.*", _QUOTES),
+    "gdscript": ("#.*", f"{_TRIPLE}|{_QUOTES}"),
     "graphql": ("#.*", f"{_TRIPLE}|{_DOUBLE}"),
+    "groovy": (f"//.*|{_BLOCK}", f"{_TRIPLE}|{_QUOTES}"),
     "ini": (r"(?<!\S)[#;].*", _DOUBLE),
+    "julia": ("#.*", f"{_TRIPLE}|{_DOUBLE}"),
+    "latex": (r"(?<!\\)%.*", r"\\verb\|[^|\n]*\|"),
     "makefile": (_HASH, _QUOTES),
     "objc": (f"//.*|{_BLOCK}", _QUOTES),
     "perl": (_HASH, _QUOTES),
@@ -58,7 +63,7 @@ def is_within(places: list[str], span: Span, source: Source) -> bool:
     if source.language == "markdown":
         place = {PLAIN: "prose", COMMENT: "comments", QUOTED_CODE: "code"}[region]
         return place in places
-    is_document = source.language in ("", "html", "xml")
+    is_document = source.language in ("", "html", "latex", "xml")
     if "prose" in places and region == (PLAIN if is_document else COMMENT):
         return True
     return {PLAIN: "code", COMMENT: "comments", STRING: "strings"}[region] in places

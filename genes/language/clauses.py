@@ -37,6 +37,7 @@ class Clause:
     """In glossed English."""
     is_aside: bool = False
     """It stands in brackets or after a colon."""
+    is_english: bool = True
 
 
 @dataclass(frozen=True)
@@ -70,7 +71,7 @@ def pieces_of(text: str) -> list[Piece]:
             is_label = may_label and before_colon and _is_label(clauses[0])
             may_label = is_label or (may_label and clauses[0].role is Role.PADDING)
             if is_label:
-                clauses = (Clause(Role.SETTING, clauses[0].text),)
+                clauses = (replace(clauses[0], role=Role.SETTING),)
             elif re.search(r"[(（:：] ?$", text[max(start + left - 2, 0) : start + left]):
                 clauses = (replace(clauses[0], is_aside=True), *clauses[1:])
             span = (start + left, start + right)
@@ -88,12 +89,13 @@ def _read(words: str, tongue: str) -> tuple[str, tuple[Clause, ...]]:
     if len(words) > LONGEST_CLAUSE:
         return "", (Clause(Role.CONDITION, words[:LONGEST_CLAUSE]),)
     english = gloss(words, tongue)
-    return english, _clauses(english)
+    return english, tuple(replace(each, is_english=tongue == "en") for each in _clauses(english))
 
 
 def _masked(text: str) -> str:
     """The same length, with the punctuation of quotations and calls out of sight."""
     text = QUOTED.sub(lambda match: _HIDDEN * len(match[0]), text)
+    text = regex("<<bare_code>>").sub(lambda match: _HIDDEN * len(match[0]), text)
     text = _CALL_ARGUMENTS.sub(lambda match: "_" * len(match[0]), text)
     return _BULLET.sub(lambda match: " " * len(match[0]), text)
 

@@ -38,7 +38,7 @@ def cut_rules(message: str) -> list[Rule]:
     sentences = (list(each) for _, each in groupby(pieces, key=lambda piece: piece.sentence))
     runs = [run for sentence in sentences for run in _runs(sentence) if _said(run)]
     if not runs or _heads_a_list(message, pieces):
-        whole = (Clause(Role.CONDITION, message[:500]),)
+        whole = (Clause(Role.CONDITION, ""),)
         return [Rule(message.strip(), " ".join(message.split()), whole)]
     opening = takewhile(lambda piece: piece.is_label, pieces)
     labels = [
@@ -82,6 +82,8 @@ def _runs(sentence: Run) -> list[Run]:
 
 def _breaks_off(run: Run, rest: Run) -> bool:
     piece, first = rest[0], _said(run)[0]
+    if _points_back(piece):
+        return False
     if _is_task(run):
         return piece.has(Role.BAN) or _turns(piece) or _is_marked(piece)
     # A condition or place in front governs the whole sentence.
@@ -115,6 +117,8 @@ def _groups(message: str, runs: list[Run]) -> list[Run]:
 def _is_dropped(message: str, run: Run, following: Run | None, group: list[Run]) -> bool:
     if _is_pasted(message, run):
         return not group
+    if following and _points_back(following[0]):
+        return False
     if _is_task(run):
         # After "you keep guessing", "read the error" is the rule.
         return not (group and _complains(group[-1]) and not _is_chore(_said(run)[0]))
@@ -226,6 +230,11 @@ def _turns_to_the_future(piece: Piece) -> bool:
 
 def _leans_back(piece: Piece) -> bool:
     return bool(regex("<<leaning_back>>").search(_plain(piece)))
+
+
+def _points_back(piece: Piece) -> bool:
+    """In "remove the hints and never add them again", the rule needs the task's words."""
+    return piece.has(Role.BAN) and mentions("pronoun", _plain(piece))
 
 
 def _is_marked(piece: Piece) -> bool:

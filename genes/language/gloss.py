@@ -37,7 +37,15 @@ def gloss(clause: str, tongue: str) -> str:
         tidy = " ".join(text.replace("’", "'").split())
         return rewrite(tidy, table("tongues/en")["common_shapes"])
 
-    return outside_quotes(clause, reword)
+    marked = outside_quotes(clause, lambda text: regex("<<bare_code>>").sub(r"`\g<0>`", text))
+    return outside_quotes(marked, reword)
+
+
+@cache
+def glossary() -> frozenset[str]:
+    """Every English word that a gloss can put in."""
+    entries = (english for tongue in tables("tongues").values() for english in tongue.get("words", ()))
+    return frozenset(word for english in entries for word in english.split())
 
 
 def rewrite(text: str, shapes: Sequence[Sequence[str]]) -> str:

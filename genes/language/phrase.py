@@ -3,7 +3,7 @@
 import re
 
 from genes.language.gloss import QUOTED
-from genes.language.vocabulary import tokens
+from genes.language.vocabulary import mentions, regex, tokens
 
 _USED = "\x1f"
 
@@ -36,6 +36,9 @@ class Phrase:
         self.used.append((start, end))
         self.text = self.text[:start] + _USED * (end - start) + self.text[end:]
 
+    def is_unused(self, match: re.Match[str]) -> bool:
+        return self.text[match.start() : match.end()] == match[0]
+
     def before(self, position: int) -> str:
         return self.original[:position].rstrip("`'\"“ ")
 
@@ -50,6 +53,16 @@ class Phrase:
         for source in ("<<harmless_phrase>>", "<<harmless>>"):
             rest = tokens(source).sub(" ", rest)
         return " ".join(re.findall(r"\w+", rest))
+
+    def is_narrowed(self) -> bool:
+        """Whether the unused words say where, when or of which kind, as "in handlers" does."""
+        rest = tokens("<<harmless_phrase>>").sub(" ", self.text)
+        governed = regex(rf"\b<<narrowing>> ([^{_USED}]+)").findall(rest)
+        unknown = any(Phrase(words).leftover() for words in governed)
+        return unknown or mentions("restricting", self.leftover())
+
+    def used_words(self) -> list[str]:
+        return [self.original[start:end] for start, end in sorted(self.used)]
 
     def _cuts_quotation(self, match: re.Match[str]) -> bool:
         return any(

@@ -135,16 +135,22 @@ def _glob(written: str) -> str:
     ):
         return path
     folder = path.rstrip("*").rstrip("/")
-    anywhere = "/" not in folder and not written.startswith("./")
+    in_any_module = regex(table("places")["paths"]["in_any_module"]).match(folder)
+    anywhere = ("/" not in folder or in_any_module) and not written.startswith("./")
     return f"**/{folder}/**" if anywhere else f"{folder.lstrip('/')}/**"
 
 
 def _take_named(phrase: Phrase) -> list[tuple[re.Match[str], Scope]]:
     found = []
     for place in table("places")["named"].values():
-        scope = Scope(**{key: tuple(value) for key, value in place.items() if key != "says"})
-        found += [(match, scope) for match in phrase.take(place["says"])]
+        found += [(match, _named_place(place, match)) for match in phrase.take(place["says"])]
     for name, language in table("places")["languages"].items():
         scope = Scope(languages=tuple(language.get("means", [name])))
         found += [(match, scope) for match in phrase.take(language["says"])]
     return found
+
+
+def _named_place(place: dict[str, list[str]], match: re.Match[str]) -> Scope:
+    scope = Scope(**{key: tuple(value) for key, value in place.items() if key != "says"})
+    ending = match.groupdict().get("ending", "").lower()
+    return replace(scope, paths=tuple(path.replace("<ending>", ending) for path in scope.paths))

@@ -13,7 +13,8 @@ SLOTS |= {"block": "variable", "field": "type"}
 @pytest.mark.parametrize("name", catalogue())
 def test_a_concept_passes_its_own_samples(name):
     concept = catalogue()[name]
-    names = [tokens(concept[key]) for key in ("bans", "wants") if key in concept]
+    cues = [*concept.get("bans_cues", ()), *concept.get("wants_cues", ())]
+    names = [tokens(each) for each in (concept.get("bans"), concept.get("wants"), *cues) if each]
     slots = {slot: SLOTS.get(slot) for each in names for slot in each.groupindex}
     part = part_of(concept, {} if "defaults" in concept else slots)
     checks = fit(part, Scope(), Scope(), Context("", "", Scope(), ()))

@@ -10,8 +10,9 @@ from genes.language.phrase import Phrase, unquoted
 from genes.language.places import Scope
 from genes.language.vocabulary import mentions, regex, table
 
-FLAG = r"--?[A-Za-z][\w-]*(?:=[^\s`'\",]*)?"
-_VALUED_FLAG = rf"`{FLAG}(?: [^`]+)?`|{FLAG}(?: (?:\d+|prod\w*|staging|dev|default|all)\b)?"
+FLAG = r"--?[A-Za-z][\w-]*(?:\.\w+)*(?:=[^\s`'\",]*)?"
+_VALUED_FLAG = rf"`{FLAG}(?: [^`]+)?`|{FLAG}(?: <<flag_value>>)?"
+_THROUGH = "through|via|with|using|under|prefix(?:ed)?"
 Words = tuple[str, ...]
 
 
@@ -50,10 +51,22 @@ def _is_run(phrase: Phrase, match: re.Match[str]) -> bool:
 
 
 def _is_program(word: str, phrase: Phrase, match: re.Match[str]) -> bool:
-    script = regex(table("programs")["script"]).fullmatch(word)
-    return _is_known(word) or bool(
-        script and (mentions("run", phrase.original) or word[:2] == "./")
-    )
+    if _is_known(word):
+        return True
+    if regex(table("programs")["script"]).fullmatch(word):
+        return mentions("run", phrase.original) or word[:2] == "./"
+    return _acts_as_program(word, phrase, match)
+
+
+def _acts_as_program(word: str, phrase: Phrase, match: re.Match[str]) -> bool:
+    """An unknown word is a program if a flag, or "run" and a subcommand, show it to be one."""
+    shapes = table("programs")
+    if not regex(shapes["name"]).fullmatch(word) or mentions("ordinary_word", word):
+        return False
+    after = phrase.text[match.end() :]
+    if regex(shapes["flagged"]).match(after):
+        return not regex(rf"(?:{shapes['plain']}|{shapes['ambiguous']})\b").search(phrase.text[: match.start()])
+    return _is_run(phrase, match) and bool(regex(shapes["commanded"]).match(after))
 
 
 def _is_command(words: Words, phrase: Phrase, match: re.Match[str]) -> bool:
@@ -69,7 +82,7 @@ def _is_command(words: Words, phrase: Phrase, match: re.Match[str]) -> bool:
     after = phrase.original[match.end() :].lstrip("`'\"")
     if regex(r"\b(?:in|inside|under|for)(?: \w+)?$").search(phrase.before(match.start())):
         return False
-    if regex(r" (?:cli )?(?:commands?|calls?|cli)\b").match(after):
+    if regex(r" (?:cli )?(?:commands?|calls?|cli|binary|executable)\b").match(after):
         return not regex("<<function>>").fullmatch(words[0])
     if regex(r"\b(?:plain|bare|raw|system|global)$").search(phrase.before(match.start())):
         return True
@@ -103,7 +116,19 @@ def banned_commands(phrase: Phrase, context: Context) -> list[Part]:
             listed += [(*_without_arguments(words), *flag) for words in commands]
         else:
             listed = [(*words, *flag) for words in listed]
-    return [_banned(words) for words in listed]
+    return [_banned(words) for words in listed] + _banned_tasks(phrase, context)
+
+
+def _banned_tasks(phrase: Phrase, context: Context) -> list[Part]:
+    """`db:reset` is the same task whichever program starts it."""
+    shape = table("programs")["task"]
+    is_run = mentions("run", context.text)
+    names = [match[0].strip("`") for match in phrase.take(shape["says"])] if is_run else []
+    entries = ({"run": shape["runners"], "must_not_match": f"^{name}$"} for name in names)
+    return [
+        Part({"commands": [entry]}, (f"rake {name}",), (f"grep {name} notes",))
+        for entry, name in zip(entries, names, strict=True)
+    ]
 
 
 def _command_elsewhere(context: Context, flag: str) -> Words:
@@ -132,7 +157,13 @@ def _banned(words: Words) -> Part:
         good = [f"git log --grep {shlex.quote(line)}"]
     if len(words) > 1 and words[0] != "*":
         good.append(f"{words[0]} --version")
-    return Part({"commands": [" ".join(words)]}, (line, f"ls && {line}"), tuple(good))
+    return Part({"commands": _spellings(words)}, (line, f"ls && {line}"), tuple(good))
+
+
+def _spellings(words: Words) -> list[str]:
+    """`manage.py flush` is also `python manage.py flush`."""
+    starts = table("programs")["started_as"].get(words[0], ()) if words[1:] else ()
+    return [" ".join((start, *words[1:])) for start in (words[0], *starts)]
 
 
 def required_flags(phrase: Phrase, context: Context) -> list[Part]:
@@ -146,15 +177,15 @@ def required_flags(phrase: Phrase, context: Context) -> list[Part]:
         and not _split_wrapper(commands[0])
     ):
         # "Always use `helm upgrade --atomic`" asks for the flag; "always run ..." may be a duty.
-        insists = phrase.find("always|only") and phrase.find("<<use>>")
+        insists = phrase.find("always|only") and phrase.find("<<use>>|<<supply>>")
         bare = commands[0][: commands[0].index(flags[0])]
         return [_needing(bare, [flag], flags) for flag in flags] if insists else []
-    if len(commands) == 2 and phrase.take("through|via|with|using|under|prefix(?:ed)?"):
-        inner, wrapper = sorted(commands, key=_is_wrapper)
-        return [_only_via(inner, wrapper)] if _is_wrapper(wrapper) else []
+    if len(commands) > 1 and any(map(_is_wrapper, commands)) and phrase.take(_THROUGH):
+        *inner, wrapper = sorted(commands, key=_is_wrapper)
+        return [_only_via(each, wrapper) for each in inner]
     if len(commands) == 1 and (split := _split_wrapper(commands[0])):
         return [_only_via(*split)]
-    return _with_required_flags(phrase, commands, "<<supply>>|with")
+    return _with_required_flags(phrase, commands, "<<supply>>|with|always|use")
 
 
 def _is_wrapper(words: Words) -> bool:
@@ -174,13 +205,20 @@ def _only_via(inner: Words, wrapper: Words) -> Part:
 
 def _with_required_flags(phrase: Phrase, commands: list[Words], verbs: str) -> list[Part]:
     valued = rf"{_VALUED_FLAG}|`?[A-Z][A-Z_]+=[^\s`]*`?"
-    flags = [unquoted(match[0]).split()[0].strip("`") for match in phrase.take(valued)]
+    flags = [_required_flag(match[0]) for match in phrase.take(valued)]
     if not (commands and flags and phrase.take(verbs)):
         return []
-    phrase.take("<<supply>>|explicit(?:ly)?")
+    phrase.take("<<supply>>|explicit(?:ly)?|only")
     flags = [re.sub(r"=(?:<.*|\.\.\.)?$", "", flag) for flag in flags]
     choices = [flags] if phrase.find("or") else [[flag] for flag in flags]
     return [_needing(words, either, flags) for words in commands for either in choices]
+
+
+def _required_flag(written: str) -> str:
+    """The flag, with its value if that is a name and no placeholder."""
+    flag, *values = written.strip("`").split()
+    is_name = len(values) == 1 and re.fullmatch(r"[a-z][\w-]+", values[0]) and "=" not in flag
+    return f"{flag}={values[0]}" if is_name else flag
 
 
 def _needing(words: Words, either: list[str], every: list[str]) -> Part:

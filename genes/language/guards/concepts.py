@@ -1,7 +1,10 @@
 """Named things, such as a force-push or a bare except, from the catalogue in data/concepts."""
 
 import re
+from collections.abc import Iterator
+from dataclasses import replace
 from functools import cache
+from itertools import takewhile
 from typing import Any
 
 from genes.language.draft import Json
@@ -20,10 +23,9 @@ def catalogue() -> dict[str, Json]:
 def take_concepts(phrase: Phrase, key: str, context: Context) -> list[Part]:
     """Use up the concepts that the phrase `bans` or `wants`. The longest name wins."""
     found = [
-        (match, concept)
+        (matches, concept)
         for concept in catalogue().values()
-        if key in concept
-        for match in phrase.find(concept[key])
+        for matches in _namings(phrase, concept, key)
         if regex(concept.get("needs", "")).search(context.text)
     ]
     if not found:
@@ -32,17 +34,27 @@ def take_concepts(phrase: Phrase, key: str, context: Context) -> list[Part]:
     languages = {*named.languages, *filter(None, map(language_of, named.paths))}
     trial = phrase.trial()
     take_commands(trial)
-    found = [
-        (match, concept)
-        for match, concept in found
-        if _suits(concept, languages, context) and not _splits_command(match, trial.used)
-    ]
     parts: dict[tuple[int, int], list[Part]] = {}
-    for match, concept in sorted(found, key=lambda each: -len(each[0][0])):
-        if match.span() in parts or phrase.text[match.start() : match.end()] == match[0]:
-            phrase.use(*match.span())
-            parts.setdefault(match.span(), []).append(part_of(concept, match.groupdict()))
+    for matches, concept in sorted(found, key=lambda each: -sum(len(m[0]) for m in each[0])):
+        if not _suits(concept, languages, context) or _splits_command(matches[0], trial.used):
+            continue
+        if matches[0].span() in parts or all(map(phrase.is_unused, matches)):
+            values = {name: value for each in matches for name, value in each.groupdict().items()}
+            part = replace(part_of(concept, values), by_cues=len(matches) > 1)
+            parts.setdefault(matches[0].span(), []).append(part)
+            for match in matches:
+                phrase.use(*match.span())
     return [part for same_words in parts.values() for part in same_words]
+
+
+def _namings(phrase: Phrase, concept: Json, key: str) -> Iterator[list[re.Match[str]]]:
+    """A concept is named by one run of words, or by all of its cues in any order."""
+    if key in concept:
+        yield from ([match] for match in phrase.find(concept[key]))
+    if cues := concept.get(f"{key}_cues"):
+        found = list(takewhile(bool, map(phrase.find, cues)))
+        if len(found) == len(cues):
+            yield [match for matches in found for match in matches]
 
 
 def _splits_command(match: re.Match[str], commands: list[tuple[int, int]]) -> bool:

@@ -1,6 +1,7 @@
 """Calls, imports, pieces of code and words that a rule spells out."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
 
@@ -58,15 +59,18 @@ def banned_words(phrase: Phrase, scope: Scope, context: Context) -> list[Part]:
     in_prose = scope.channels or scope.within or _is_prose(scope)
     quoted = [match[0] for match in phrase.find("<<quoted>>")]
     plain = quoted and all(re.fullmatch(r"[^`][\w\s'’,!?、。-]+.", each) for each in quoted)
-    if not (spoken or (quoted and in_prose) or (plain and not _is_about_code(phrase, scope))):
+    plain_words = _plain_words(phrase, context)
+    said = spoken or plain_words or (quoted and in_prose and not any(map(_is_markup, quoted)))
+    if not (said or (plain and not _is_about_code(phrase, scope))):
         return []
     opening = phrase.find(r"(?:start|open|begin)\w*")
     words = [unquoted(match[0]).strip(" .,!…") for match in phrase.take("<<quoted>>")]
     if words:
         listed = phrase.find("<<listed_word>>")
         words += [each[0] for each in listed if Phrase(each[0]).leftover() and phrase.take(each[0])]
-    for match in [] if words else phrase.take("<<unquoted_words>>"):
-        words += re.split(r",? (?:or|and) |, ", match["words"])
+    for match in [] if words else phrase.take("<<unquoted_words>>") or plain_words:
+        phrase.use(*match.span())
+        words += re.split(r",? (?:or|and) |, | ?/ ?", match["words"])
     phrase.take("<<speech>>|<<about_words>>")
     if not words or not all(words):
         return []
@@ -79,10 +83,30 @@ def banned_words(phrase: Phrase, scope: Scope, context: Context) -> list[Part]:
         word.lower() in context.wanted.lower() and word not in context.wanted for word in words
     )
     spelled = words if exact else [form for word in words for form in _forms(word)]
-    guard |= {"words": spelled, "case_sensitive": exact}
+    guard |= {"words": spelled, "case_sensitive": exact, "allow": table("code")["addresses"]}
     return [
         Part(guard, tuple(f"We note {word} here." for word in words), ("All done.",), prose=True)
     ]
+
+
+def _plain_words(phrase: Phrase, context: Context) -> list[re.Match[str]]:
+    """The word after "not" in "say members, not users" or "it's GitHub, not Github"."""
+    return [
+        match
+        for match in phrase.find("<<contrasted_words>>")
+        if Phrase(match[0]).leftover()
+        and (mentions("wording", context.wanted) or _is_respelled(match[0], context.wanted))
+    ]
+
+
+def _is_respelled(word: str, wanted: str) -> bool:
+    letters = r"[- ]?".join(re.findall(r"[^\W_]", word))
+    forms = re.findall(rf"(?i)(?<![\w.-]){letters}(?![\w(-])", wanted)
+    return bool(forms) and word not in forms
+
+
+def _is_markup(quotation: str) -> bool:
+    return bool(regex(table("code")["markup"]).match(quotation))
 
 
 def _forms(word: str) -> list[str]:
@@ -130,12 +154,16 @@ def banned_code(phrase: Phrase, scope: Scope, context: Context) -> list[Part]:
     if found and all(regex(table("code")["value"]).match(unquoted(each)) for each in found):
         phrase.take("hard-?cod(?:e|ed|ing)")
     parts = [_code_part(literal, phrase, named, context) for literal in found]
-    # A function that no known language has may be one of SQL's, or a template's macro.
-    calls = [part.guard["calls"][0].lstrip(".") for part in parts if _may_be_sql(part, named)]
-    return parts + [_code_text(f"{name}(", ["sql"], context) for name in calls]
+    # A function that no known language has may belong to one without a syntax tree.
+    calls = [part.guard["calls"][0].lstrip(".") for part in parts if _may_be_unparsed(part, named)]
+    return parts + [_unparsed_call(name) for name in calls]
 
 
-def _may_be_sql(part: Part, named: list[str]) -> bool:
+def _unparsed_call(name: str) -> Part:
+    return part_of(table("code")["unparsed_call"], {"name": name})
+
+
+def _may_be_unparsed(part: Part, named: list[str]) -> bool:
     name = part.guard.get("calls", ["."])[0]
     return not named and name.isidentifier() and name.lower() not in _known("functions")
 
@@ -153,13 +181,21 @@ def _code_part(literal: str, phrase: Phrase, named: list[str], context: Context)
     if is_library(code) or (imported and not is_function and name == code):
         return _import(code, named, context)
     called = name != code or name.endswith("*") or is_function or mentions("call", phrase.original)
-    if is_name and called and _can_parse_calls(named):
+    owners = named or _known("functions").get(name.lower(), (name, []))[1]
+    if is_name and called and _can_parse_calls(owners):
         return _call(name, named, context)
-    return _code_text(f"{name}(" if is_name and name != code else code, named, context)
+    is_call = is_name and (name != code or is_function)
+    return _code_text(f"{name}(" if is_call else code, owners if is_call else named, context)
 
 
 def _can_parse_calls(languages: list[str]) -> bool:
     return all("call" in table("places")["languages"][each] for each in languages)
+
+
+def languages_implied_by(code: str) -> list[str]:
+    """`\\hline` is LaTeX, and `%>%` is R."""
+    looks = table("code")["looks"].items()
+    return next((names.split("-") for names, look in looks if regex(look).search(code)), [])
 
 
 def _language(candidates: list[str], named: list[str], context: Context) -> str:
@@ -213,21 +249,29 @@ def _call(said: str, named: list[str], context: Context) -> Part:
 
 def _code_text(code: str, named: list[str], context: Context) -> Part:
     written, languages = _known("keywords").get(code.lower(), (code, []))
-    sql = "sql" in (named or languages) or bool(regex(table("code")["sql"]).match(code))
-    source = ("(?i)" if sql else "") + literal_regex(
-        code if code.lower() == written.lower() and named else written
-    )
-    guard = {"regex": [source], "languages": ["sql"] if sql else languages}
+    languages = languages or languages_implied_by(code)
+    bad = code if code.lower() == written.lower() and named else written
+    guard = {"regex": [code_regex(bad, named or languages)], "languages": languages}
     if not (named or guard["languages"]):
         guard["exclude"] = table("places")["prose"]
     language = next(iter(named or guard["languages"]), None) or _language([], [], context)
     good = ["value"]
     if not regex(table("code")["comment_or_string"]).search(code):
-        guard["within"] = ["code"]
+        guard["within"] = ["code", "strings"] if language == "yaml" else ["code"]
         good.append(f"{table('places')['languages'][language].get('comment', '')} {code}")
     commented = "comment" in table("places")["languages"][language]
-    bad = code if code.lower() == written.lower() and named else written
     return Part(guard, (bad,), tuple(good if commented else good[:1]), file=_sample_name(language))
+
+
+def code_regex(code: str, languages: Sequence[str]) -> str:
+    if "dockerfile" in languages and regex(table("code")["looks"]["dockerfile"]).match(code):
+        return rf"^[ \t]*{literal_regex(code)}"
+    if re.match(r"#+ ", code) and not {"python", "bash", "r"} & set(languages):
+        return rf"^{literal_regex(code)}"
+    source = literal_regex(code)
+    if "yaml" in languages:
+        source = re.sub(r"true\\b$", r"(?i:true|yes)\\b", source)
+    return ("(?i)" if "sql" in languages else "") + source
 
 
 def sparing_code(part: Part, text: str) -> Part:

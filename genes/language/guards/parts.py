@@ -23,6 +23,7 @@ class Context:
     scope: Scope
     languages: tuple[str, ...]
     """The repository's."""
+    is_english: bool = True
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,8 @@ class Part:
     file: str = ""
     spares: str = ""
     """A pattern for the exceptions that the guard already respects."""
+    by_cues: bool = False
+    """Several words pointed to it together, so those between them do not matter."""
 
 
 @dataclass(frozen=True)
@@ -191,6 +194,8 @@ def literal_regex(text: str) -> str:
             source += (
                 r"\s+" if re.fullmatch(r"\w\w", pieces[index - 1][-1] + piece[0]) else r"[ \t]*"
             )
+        if index and pieces[index - 1] in (":", "=") and piece.isalnum():
+            source += "[\"']?"
         if piece in ("'", '"'):
             source += "[\"']"
         else:

@@ -2,16 +2,17 @@
 
 import re
 
-from genes.language.guards.parts import Check, command, sample_path, write
+from genes.language.guards.leftovers import is_explained, take_unless_restricting
+from genes.language.guards.parts import Check, Context, command, sample_path, write
 from genes.language.phrase import Phrase
 from genes.language.places import Scope, take_scope
-from genes.language.vocabulary import mentions, table
+from genes.language.vocabulary import mentions, regex, table
 
 _VERBS = ("edit", "delete", "read", "commit", "create")
 _EVERY_CHANGE = ["create", "edit", "delete"]
 
 
-def protect(phrase: Phrase, setting: Scope, spared: Scope, permitted: str) -> Check | None:
+def protect(phrase: Phrase, context: Context, spared: Scope, permitted: str) -> Check | None:
     """`permitted` holds the words of the rule's exceptions and of what to do instead."""
     scope = take_scope(phrase)
     if scope.channels or scope.within or not scope.globs():
@@ -20,10 +21,16 @@ def protect(phrase: Phrase, setting: Scope, spared: Scope, permitted: str) -> Ch
     if all(glob.endswith("/**") for glob in scope.globs()):
         phrase.take("<<folder_contents>>")
     keeps_new = phrase.take("<<already_there>>") or mentions("fresh", permitted)
-    if phrase.leftover() or not (verbs or _bans_existence(phrase)):
+    take_unless_restricting(phrase, "<<this_place>>")
+    # Without a verb, an unknown word may be the thing that is banned in these files.
+    understood = is_explained(phrase, context) if verbs - {"create"} else not phrase.leftover()
+    if verbs == {"create"} and phrase.find("<<pronoun>>"):
         return None
-    globs = list(scope.narrowed(setting).globs())
-    exclude = [*scope.exclude, *spared.globs()]
+    if not understood or not (verbs or _bans_existence(phrase)):
+        return None
+    globs = list(scope.narrowed(context.scope).globs())
+    homes = [glob for text in permitted.split(" ; ") for glob in _homes(text) if verbs <= {"create"}]
+    exclude = [*scope.exclude, *spared.globs(), *(glob for glob in homes if glob not in globs)]
     if ".env" in globs and phrase.find("files"):
         globs.append(".env.*")
         exclude += table("places")["named"]["env"]["exclude"]
@@ -33,6 +40,25 @@ def protect(phrase: Phrase, setting: Scope, spared: Scope, permitted: str) -> Ch
         verbs or {"create"}, bool(keeps_new) and "edit" in verbs and "create" not in verbs
     )
     return _protecting(globs, exclude, against)
+
+
+def confine(text: str, spared: Scope) -> Check | None:
+    """As in "notebooks live in notebooks/": no such file is created anywhere else."""
+    if not (said := regex("<<confinement>>").fullmatch(text)):
+        return None
+    files, folders = Phrase(said["files"]), _homes(text)
+    names = [glob for glob in take_scope(files).globs() if "/" not in glob]
+    if files.leftover() or not (names and folders):
+        return None
+    conventional = table("requirements")["names"]["conventional"]
+    return _protecting(names, [*folders, *spared.globs(), *conventional], ["create"])
+
+
+def _homes(text: str) -> list[str]:
+    said = regex("<<confinement>>").fullmatch(text)
+    home = Phrase(said["home"] if said else "")
+    folders = [path for path in take_scope(home).paths if path.endswith("/**")]
+    return [] if home.leftover() else folders
 
 
 def _bans_existence(phrase: Phrase) -> bool:
@@ -58,7 +84,7 @@ def _protecting(globs: list[str], exclude: list[str], against: list[str]) -> Che
     compliant = [write("elsewhere/notes.unrelated", f"See {path}\n")]
     if "read" not in against:
         compliant += [sample for verb, sample in samples.items() if verb not in against]
-    compliant += [write(sample_path(glob, "example.txt"), "new\n") for glob in exclude[:1]]
+    compliant += [write(sample_path(glob, path.rpartition("/")[2]), "new\n") for glob in exclude[:1]]
     guard = {"protect": globs, "against": against, "exclude": exclude}
     return Check({key: value for key, value in guard.items() if value}, violating, tuple(compliant))
 

@@ -1,4 +1,4 @@
-"""The ways to read one clause, and the test of whether a reading explains all of its words."""
+"""The ways to read one clause, and how its exceptions narrow what was read."""
 
 from collections.abc import Callable, Sequence
 from functools import partial, reduce
@@ -6,33 +6,12 @@ from functools import partial, reduce
 from genes.language.clauses import Clause, Role
 from genes.language.guards import commands, literals, requirements
 from genes.language.guards.concepts import take_concepts
-from genes.language.guards.parts import Context, NotUnderstood, Part, as_entry
+from genes.language.guards.parts import Context, NotUnderstood, Part
 from genes.language.phrase import Phrase
 from genes.language.places import take_scope
 from genes.language.vocabulary import mentions, regex, table
 
 Reader = Callable[[Phrase, Context], list[Part]]
-
-
-def is_understood(phrase: Phrase, parts: list[Part], context: Context) -> bool:
-    phrase.take("<<classifier>>")
-    if any("commands" in part.guard for part in parts):
-        phrase.take("when(?:ever)?(?= (?:you )?(?:run|us|call|invok))")
-    if are_whole_tools(parts) and _names_a_tool(context.wanted):
-        phrase.take("<<purpose>>")
-    return not phrase.leftover()
-
-
-def are_whole_tools(parts: list[Part]) -> bool:
-    """A purpose ("for dates") describes a library or program, but narrows a keyword."""
-    runs = [as_entry(each)["run"] for part in parts for each in part.guard.get("commands", ())]
-    tools = all({"imports", "commands"} & part.guard.keys() for part in parts)
-    return tools and not any(regex("<<many_purposes>>").fullmatch(run) for run in runs)
-
-
-def _names_a_tool(text: str) -> bool:
-    phrase = Phrase(text)
-    return bool(commands.take_commands(phrase) or literals.take_literals(phrase))
 
 
 def readers_for(clause: Clause) -> list[Reader]:
@@ -119,4 +98,4 @@ def _is_spelled_out(permission: str, part: Part) -> bool:
     named = commands.take_commands(phrase) or phrase.take(commands.FLAG)
     others = literals.take_literals(phrase) or phrase.take("<<subcommand>>") if not named else ()
     phrase.take("<<permitting>>")
-    return bool(named or others) and not phrase.leftover()
+    return bool(named or others) and not phrase.is_narrowed()

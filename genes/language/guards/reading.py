@@ -2,14 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import product
 
 from genes.language.clauses import Clause, Role
 from genes.language.guards import commands
+from genes.language.guards.leftovers import has_one_purpose, is_understood, take_unless_restricting
+from genes.language.guards.literals import take_literals
 from genes.language.guards.naming import file_names
 from genes.language.guards.parts import Check, Context, NotUnderstood, Part, fit
-from genes.language.guards.protection import protect
-from genes.language.guards.readers import are_whole_tools, is_understood, narrowed, readers_for
-from genes.language.guards.references import resolved
+from genes.language.guards.protection import confine, protect
+from genes.language.guards.readers import narrowed, readers_for
+from genes.language.guards.references import implied_bans, resolved
 from genes.language.phrase import Phrase
 from genes.language.places import Scope, take_scope
 from genes.language.vocabulary import mentions, opens_with, regex, table
@@ -31,11 +34,21 @@ class Exceptions:
 
 def read_checks(clauses: Sequence[Clause], languages: Sequence[str]) -> list[Check]:
     """The checks that the rule calls for. Raises NotUnderstood rather than guess."""
-    clauses = resolved(clauses)
+    clauses = resolved(clauses, languages)
+    try:
+        return _stated_checks(clauses, languages)
+    except NotUnderstood:
+        if (implied := implied_bans(clauses, languages)) == clauses:
+            raise
+        return _stated_checks(implied, languages)
+
+
+def _stated_checks(clauses: Sequence[Clause], languages: Sequence[str]) -> list[Check]:
     _refuse_hedges(clauses)
     wanted = " ; ".join(each.text for each in clauses if each.role in (Role.WANT, Role.REMARK))
     text = " ; ".join(clause.text for clause in clauses)
-    context = Context(text, wanted, _setting(clauses), tuple(languages))
+    is_english = all(clause.is_english for clause in clauses)
+    context = Context(text, wanted, _setting(clauses), tuple(languages), is_english)
     exceptions = _exceptions(clauses)
     for roles in ((Role.BAN,), (Role.WANT, Role.REMARK), (Role.COMPLAINT,)):
         checks = [
@@ -71,7 +84,10 @@ def _place_alone(clause: Clause, clauses: Sequence[Clause]) -> Scope | None:
         commands.take_commands(phrase)
     scope = take_scope(phrase)
     phrase.take("<<working_on>>")
-    return None if phrase.leftover() else scope
+    take_unless_restricting(phrase, "<<kind_of_file>>|<<this_place>>")
+    is_foreign_filler = scope and not clause.is_english and clause.role is Role.SETTING
+    unexplained = mentions("restricting", phrase.leftover()) if is_foreign_filler else phrase.leftover()
+    return None if unexplained else scope
 
 
 def _setting(clauses: Sequence[Clause]) -> Scope:
@@ -110,7 +126,7 @@ def _checks(
     parts, scope = _first_full_reading(clause, context)
     if not parts:
         return _whole_file_checks(clause, context, exceptions)
-    if inherited is None and not _is_tool_choice(earlier, parts):
+    if inherited is None and not _is_tool_choice(clause, earlier, parts):
         raise NotUnderstood
     checks = []
     for part in parts:
@@ -123,11 +139,13 @@ def _checks(
 
 
 def _first_full_reading(clause: Clause, context: Context) -> tuple[list[Part], Scope]:
-    for reader in readers_for(clause):
+    for skips_the_deed, reader in product((False, True), readers_for(clause)):
         phrase = Phrase(clause.text)
         phrase.take("<<excuse>>")
+        if skips_the_deed and not _take_deed(phrase, clause):
+            break
         parts = reader(phrase, context)
-        if not parts:
+        if not parts or (skips_the_deed and not has_one_purpose(clause.text, parts)):
             continue
         scope = take_scope(phrase).narrowed(context.scope)
         if not is_understood(phrase, parts, context):
@@ -139,13 +157,26 @@ def _first_full_reading(clause: Clause, context: Context) -> tuple[list[Part], S
     return [], Scope()
 
 
+def _take_deed(phrase: Phrase, clause: Clause) -> bool:
+    """In "never silence errors with `2>/dev/null`", the means is what can be checked."""
+    deeds = phrase.find("<<deed>>") if clause.role in _FORBIDDING else []
+    if not deeds or mentions("restricting", deeds[0]["object"]):
+        return False
+    if commands.take_commands(Phrase(deeds[0][0])) or take_literals(Phrase(deeds[0][0])):
+        return False
+    phrase.use(*deeds[0].span())
+    return True
+
+
 def _whole_file_checks(clause: Clause, context: Context, exceptions: Exceptions) -> list[Check]:
     banned = clause.role in _FORBIDDING
     spared = exceptions.places_outside(take_scope(Phrase(clause.text)))
     check = file_names(Phrase(clause.text), context, spared, banned=banned)
     if banned and not check:
         permitted = " ; ".join((context.wanted, *exceptions.texts))
-        check = protect(Phrase(clause.text), context.scope, spared, permitted)
+        check = protect(Phrase(clause.text), context, spared, permitted)
+    elif not check:
+        check = confine(clause.text, spared)
     if check and not all(mentions("harmless_permission", text) for text in exceptions.texts):
         raise NotUnderstood
     return [check] if check else []
@@ -153,19 +184,23 @@ def _whole_file_checks(clause: Clause, context: Context, exceptions: Exceptions)
 
 def _inherited(clause: Clause, earlier: Sequence[Clause]) -> Scope | None:
     """In "use X in tests, not Y" the ban shares the place. None: it shares something else."""
-    wanted = [each for each in earlier if each.role is Role.WANT]
+    contrasts = opens_with("contrast", clause.text)
+    sharing = (Role.WANT, Role.REMARK) if contrasts else (Role.WANT,)
+    wanted = [each for each in earlier if each.role in sharing]
     if take_scope(Phrase(clause.text)).paths or not wanted or mentions("anywhere", clause.text):
         return Scope()
     phrase = Phrase(wanted[-1].text)
     phrase.take("<<source_of>>")
     commands.take_commands(phrase)
     scope = take_scope(phrase).without_single_files()
+    take_unless_restricting(phrase, "<<kind_of_file>>|<<this_place>>")
     for match in phrase.find("<<qualifier>>") if clause.role is Role.BAN else ():
         if Phrase(match[0]).leftover():
             return scope if not opens_with("bare_ban", clause.text) else None
     return scope
 
 
-def _is_tool_choice(earlier: Sequence[Clause], parts: list[Part]) -> bool:
-    tools = are_whole_tools(parts) or all(part.spares for part in parts)
-    return tools and bool(Phrase(earlier[-1].text).find("<<purpose>>"))
+def _is_tool_choice(clause: Clause, earlier: Sequence[Clause], parts: list[Part]) -> bool:
+    tools = has_one_purpose(clause.text, parts) or all(part.spares for part in parts)
+    purposes = [match[0] for match in Phrase(earlier[-1].text).find("<<purpose>>")]
+    return tools and bool(purposes) and not mentions("restricting", purposes[0])

@@ -4,26 +4,73 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from genes.language.clauses import Clause, Role
-from genes.language.guards.commands import take_commands
+from genes.language.guards.commands import FLAG, take_commands
+from genes.language.guards.concepts import take_concepts
 from genes.language.guards.literals import take_literals
-from genes.language.guards.parts import NotUnderstood
+from genes.language.guards.parts import Context, NotUnderstood
 from genes.language.phrase import Phrase
-from genes.language.places import take_scope
+from genes.language.places import Scope, take_scope
 from genes.language.vocabulary import mentions, opens_with, regex, tokens
 
 
-def resolved(clauses: Sequence[Clause]) -> list[Clause]:
+def resolved(clauses: Sequence[Clause], languages: Sequence[str]) -> list[Clause]:
     whole: list[Clause] = []
     for clause in clauses:
         if whole and opens_with("predicate", clause.text):
             whole.append(replace(clause, text=f"{_take_subject(whole)} {clause.text}"))
         elif whole and clause.role is Role.REMARK and _is_example(clause):
             whole.append(_illustrating(whole, clause))
+        elif whole and whole[-1].role is Role.BAN and (more := _continuation(clause)):
+            whole.append(replace(clause, role=Role.BAN, text=f"never {more}"))
         elif clause.role is Role.BAN:
-            whole += _with_subject(clause, whole)
+            whole += _with_subject(clause, whole, languages)
+        elif whole and clause.role is Role.WANT and opens_with("supplying_it", clause.text):
+            things = _things_in(whole[-1].text, languages).replace(" without ", " with ")
+            whole.append(replace(clause, text=f"always use {things}") if things else clause)
         else:
             whole.append(clause)
     return whole
+
+
+def implied_bans(clauses: Sequence[Clause], languages: Sequence[str]) -> list[Clause]:
+    """In "gsutil is too slow, use gcloud", a grievance and a replacement make a ban."""
+    for index, clause in enumerate(clauses):
+        later = clauses[index + 1 :]
+        replaced = any(mentions("alternative", each.text) for each in later)
+        said = clause.role in (Role.REMARK, Role.COMPLAINT) and mentions("fault", clause.text)
+        if said and replaced and (things := _things_in(clause.text, languages, places=False)):
+            return [*clauses[:index], replace(clause, role=Role.BAN, text=f"never {things}"), *later]
+    return list(clauses)
+
+
+def _continuation(clause: Clause) -> str:
+    """What "byebug either" or "same for yarn" adds to the ban before it."""
+    said = regex("<<continuation>>").fullmatch(clause.text)
+    return said["first"] or said["last"] if said and clause.role is Role.REMARK else ""
+
+
+def _things_in(text: str, languages: Sequence[str], *, places: bool = True) -> str:
+    """The first commands, code or paths that a clause names, without what it says of them."""
+    phrase = Phrase(text)
+    take_concepts(phrase, "bans", Context(text, "", Scope(), tuple(languages)))
+    take_commands(phrase)
+    phrase.take(FLAG)
+    take_scope(located := phrase.trial())
+    take_literals(rest := located.trial())
+    paths = [span for span in located.used if places and regex("[./*]").search(text[slice(*span)])]
+    if not (starts := sorted([*phrase.used, *rest.used, *paths])):
+        return ""
+    start, end = starts[0]
+    for span in sorted({*starts, *located.used}):
+        if span[0] >= end and regex("<<joint>>").fullmatch(text[end : span[0]]):
+            end = span[1]
+    return "" if _is_qualified_at(rest, end) else text[start:end]
+
+
+def _is_qualified_at(phrase: Phrase, position: int) -> bool:
+    """In "print in handlers is noisy", the thing is not all of print."""
+    qualifier = regex("<<attached_qualifier>>").match(phrase.text, position)
+    return bool(qualifier and Phrase(qualifier[0]).leftover())
 
 
 def _take_subject(earlier: list[Clause]) -> str:
@@ -41,6 +88,8 @@ def _illustrating(earlier: list[Clause], example: Clause) -> Clause:
     """As in "never publish (`npm publish`)" and "no print in library code (src/)"."""
     text = regex(r"^<<example>> ").sub("", example.text)
     main = earlier[-1]
+    if main.role is Role.REMARK and len(main.text.split()) <= 3 and _is_only_a_place(text):
+        return replace(earlier.pop(), text=text)
     if main.role is not Role.BAN:
         names = mentions("naming", main.text)
         return replace(earlier.pop(), text=f"{main.text} like {text}") if names else example
@@ -54,8 +103,13 @@ def _illustrating(earlier: list[Clause], example: Clause) -> Clause:
         return example
     places = Phrase(main.text)
     take_scope(places)
-    where = " ".join(main.text[start:end] for start, end in places.used)
+    where = " ".join(places.used_words())
     return Clause(Role.BAN, f"never {text} {where}".strip())
+
+
+def _is_only_a_place(text: str) -> bool:
+    phrase = Phrase(text)
+    return bool(take_scope(phrase).paths) and not phrase.leftover()
 
 
 def _located(earlier: list[Clause], place: str) -> Clause:
@@ -73,22 +127,39 @@ def _is_qualified(text: str) -> bool:
     )
 
 
-def _with_subject(ban: Clause, earlier: Sequence[Clause]) -> list[Clause]:
+def _with_subject(ban: Clause, earlier: Sequence[Clause], languages: Sequence[str]) -> list[Clause]:
     """As in "dist/ is generated, don't edit it" and "core/ is pure, so no print"."""
     remarks = (
         regex("<<subject>>").match(each.text) for each in earlier if each.role is Role.REMARK
     )
     subject = next((said["subject"] for said in remarks if said), "")
-    if not subject:
-        return [ban]
-    if pronoun := tokens("<<pronoun>>").search(ban.text):
-        return [
-            replace(ban, text=ban.text[: pronoun.start()] + subject + ban.text[pronoun.end() :])
-        ]
-    if regex("<<objectless_ban>>").fullmatch(ban.text):
-        return [replace(ban, text=f"{ban.text} {subject}")]
+    named = (_things_in(each.text, languages) for each in earlier if _is_background(each))
+    antecedent = next(filter(None, named), subject)
+    if antecedent and (pronoun := tokens("<<pronoun>>").search(ban.text)):
+        if pronoun[0].lower() == "there":
+            antecedent = _place_in(antecedent)
+        text = ban.text[: pronoun.start()] + antecedent + ban.text[pronoun.end() :]
+        return [replace(ban, text=text)]
+    if antecedent and regex("<<objectless_ban>>").fullmatch(ban.text):
+        return [replace(ban, text=f"{ban.text} {antecedent}")]
     phrase = Phrase(subject)
     is_place = not take_commands(phrase) and take_scope(phrase).without_single_files()
     if is_place and not phrase.leftover() and not take_scope(Phrase(ban.text)):
         return [Clause(Role.SETTING, subject), ban]
     return [ban]
+
+
+def _place_in(text: str) -> str:
+    phrase = Phrase(text)
+    if not take_scope(phrase):
+        raise NotUnderstood
+    return " ".join(phrase.used_words())
+
+
+def _is_background(clause: Clause) -> bool:
+    """What a rule recommends is never what its ban points back to."""
+    if clause.role is Role.WANT:
+        return not mentions("recommending", clause.text)
+    if clause.role is Role.BAN:
+        return opens_with("dislike", clause.text)
+    return clause.role in (Role.REMARK, Role.COMPLAINT)

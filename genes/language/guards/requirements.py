@@ -4,8 +4,8 @@ import re
 from dataclasses import replace
 
 from genes.language.guards.concepts import part_of
-from genes.language.guards.literals import LITERAL
-from genes.language.guards.parts import Context, Part, literal_regex
+from genes.language.guards.literals import LITERAL, code_regex, languages_implied_by
+from genes.language.guards.parts import Context, Part
 from genes.language.phrase import Phrase, unquoted
 from genes.language.places import language_of, take_scope
 from genes.language.vocabulary import regex, table
@@ -28,8 +28,8 @@ def size_limit(phrase: Phrase, context: Context, *, banned: bool) -> list[Part]:
         return []
     if unit in ("characters", "columns") and phrase.take(shapes["commit_subject"]):
         return [_templated("commit_subject", number, over="x" * (number + 1))]
-    if unit == "sentences":
-        part = _templated("sentences", number, over="It works. " * (number + 1))
+    if unit in shapes["counted"]:
+        part = _templated(unit, number, over=shapes["counted"][unit] * (number + 1))
         in_replies = (take_scope(phrase.trial()) | context.scope).channels == ("reply",)
         return [replace(part, guard=part.guard | {"max_matches": number})] * in_replies
     if unit == "lines" and phrase.take(shapes["function"]):
@@ -78,7 +78,7 @@ def required_content(phrase: Phrase, context: Context) -> list[Part]:
     shapes = table("requirements")["content"]
     trial = phrase.trial()
     scope = take_scope(trial) | context.scope
-    literals = trial.find(LITERAL)
+    literals = trial.find(LITERAL) or trial.find(shapes["section"])
     at_start, at_end = phrase.take(shapes["at_start"]), phrase.take(shapes["at_end"])
     of_every_file = phrase.find(shapes["every"]) and (scope.paths or scope.languages)
     contains = phrase.take(shapes["contains"])
@@ -94,37 +94,38 @@ def required_content(phrase: Phrase, context: Context) -> list[Part]:
         phrase.use(*match.span())
     phrase.take(shapes["filler"])
     texts = [unquoted(match[0]) for match in literals]
+    if not scope.channels and regex(shapes["of_headings"]).search(phrase.original):
+        titles = (re.escape(text.lstrip("# ")).replace("\\ ", " ") for text in texts)
+        return [_templated("section", 0, title=title) for title in titles]
     # "Always add `await` in tests" means wherever it is needed, not once in each file.
     if any(re.fullmatch("[a-z]+", text) for text in texts) and not phrase.find("every|each|all"):
         return []
     anchor = r"(?:\A|\n)[ \t#*]*" if at_start and scope.channels else ""
-    sources = [
-        anchor + ("(?i)" if "sql" in scope.languages else "") + literal_regex(text)
-        for text in texts
-    ]
-    guard = {"require": sources}
-    if "python" in scope.languages or not (scope.languages or scope.channels):
-        guard["exclude"] = shapes["never_required_in"]
+    languages = list(scope.languages) or languages_implied_by(texts[0])
+    guard = {"require": [anchor + code_regex(text, languages) for text in texts]}
+    if not scope.channels:
+        guard |= {"languages": languages, "exclude": shapes["never_required_in"]}
     return [Part(guard, ("x = 1",), ("\n".join(texts) + "\n",), prose=True)]
 
 
 def required_argument(phrase: Phrase, context: Context) -> list[Part]:
     """As in "always pass timeout= to requests.get"."""
     shapes = table("requirements")["argument"]
-    if not phrase.take("<<supply>>|without|with"):
+    if not phrase.find("<<supply>>|without|with|always"):
         return []
-    names = phrase.take(shapes["name"])
+    names = phrase.take(shapes["name"]) or phrase.take(shapes["supplied_name"])
     calls = phrase.take(shapes["call"])
     if len(names) != 1 or not calls:
         return []
-    phrase.take("<<supply>>|explicit(?:ly)?|arguments?|args?|kwargs?|param(?:eter)?s?")
-    argument = re.split(r"\W", unquoted(names[0][0]))[0]
+    phrase.take("<<supply>>|without|explicit(?:ly)?|arguments?|args?|kwargs?|param(?:eter)?s?")
+    argument, _, value = unquoted(names[0][0]).strip("`").partition("=")
+    setting = value.strip() if value.strip() in ("True", "False") else ""
     parts = []
     for match in calls:
         name = re.sub(r"^(?:df)?\.|\(\)$", "", match[0].strip("`"))
         callee = shapes["callees"].get(name) or rf"(?:^|\.){re.escape(name)}$"
         written = shapes["samples"].get(name, name)
-        slots: dict[str, str | None] = {"argument": argument, "callee": callee, "call": written}
+        slots: dict[str, str | None] = {"argument": argument.strip(), "callee": callee, "call": written, "value": setting}
         parts.append(part_of(table("requirements")["templates"]["argument"], slots))
     return parts
 

@@ -1,0 +1,50 @@
+"""Whether the words that a reading left over could change what the rule means."""
+
+from genes.language.gloss import QUOTED, glossary
+from genes.language.guards.commands import take_commands
+from genes.language.guards.literals import take_literals
+from genes.language.guards.parts import Context, Part, as_entry
+from genes.language.phrase import Phrase
+from genes.language.vocabulary import mentions, regex
+
+# The dictionaries hold the words that narrow or reverse a rule, so a few others are filler.
+_MOST_FOREIGN_WORDS = 3
+
+
+def is_understood(phrase: Phrase, parts: list[Part], context: Context) -> bool:
+    phrase.take("<<classifier>>|<<run_on>>")
+    if any("commands" in part.guard for part in parts):
+        phrase.take("when(?:ever)?(?= (?:you )?(?:run|us|call|invok))")
+    if has_one_purpose(phrase.original, parts) and _names_a_tool(context.wanted):
+        take_unless_restricting(phrase, "<<purpose>>")
+    take_unless_restricting(phrase, "<<kind_of_file>>|<<this_place>>|<<role>>")
+    if all(part.by_cues for part in parts):
+        return not phrase.is_narrowed()
+    return is_explained(phrase, context)
+
+
+def is_explained(phrase: Phrase, context: Context) -> bool:
+    words = phrase.leftover().lower().split()
+    if context.is_english or not words:
+        return not words
+    is_filler = len(words) <= _MOST_FOREIGN_WORDS and glossary().isdisjoint(words)
+    return is_filler and not phrase.is_narrowed() and not QUOTED.search(phrase.unused())
+
+
+def take_unless_restricting(phrase: Phrase, source: str) -> None:
+    for match in phrase.find(source):
+        if not mentions("restricting", match[0]):
+            phrase.use(*match.span())
+
+
+def has_one_purpose(clause: str, parts: list[Part]) -> bool:
+    """A purpose ("for dates") describes a library or a function, but narrows `float` or `cat`."""
+    runs = [as_entry(each)["run"] for part in parts for each in part.guard.get("commands", ())]
+    if runs:
+        return not any(regex("<<many_purposes>>").fullmatch(run) for run in runs)
+    return not (mentions("all_purpose", clause) or any(part.prose for part in parts))
+
+
+def _names_a_tool(text: str) -> bool:
+    phrase = Phrase(text)
+    return bool(take_commands(phrase) or take_literals(phrase))
