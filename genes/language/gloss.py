@@ -44,7 +44,9 @@ def gloss(clause: str, tongue: str) -> str:
 @cache
 def glossary() -> frozenset[str]:
     """Every English word that a gloss can put in."""
-    entries = (english for tongue in tables("tongues").values() for english in tongue.get("words", ()))
+    entries = (
+        english for tongue in tables("tongues").values() for english in tongue.get("words", ())
+    )
     return frozenset(word for english in entries for word in english.split())
 
 

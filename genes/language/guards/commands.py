@@ -65,7 +65,9 @@ def _acts_as_program(word: str, phrase: Phrase, match: re.Match[str]) -> bool:
         return False
     after = phrase.text[match.end() :]
     if regex(shapes["flagged"]).match(after):
-        return not regex(rf"(?:{shapes['plain']}|{shapes['ambiguous']})\b").search(phrase.text[: match.start()])
+        return not regex(rf"(?:{shapes['plain']}|{shapes['ambiguous']})\b").search(
+            phrase.text[: match.start()]
+        )
     return _is_run(phrase, match) and bool(regex(shapes["commanded"]).match(after))
 
 

@@ -29,7 +29,9 @@ def protect(phrase: Phrase, context: Context, spared: Scope, permitted: str) -> 
     if not understood or not (verbs or _bans_existence(phrase)):
         return None
     globs = list(scope.narrowed(context.scope).globs())
-    homes = [glob for text in permitted.split(" ; ") for glob in _homes(text) if verbs <= {"create"}]
+    homes = [
+        glob for text in permitted.split(" ; ") for glob in _homes(text) if verbs <= {"create"}
+    ]
     exclude = [*scope.exclude, *spared.globs(), *(glob for glob in homes if glob not in globs)]
     if ".env" in globs and phrase.find("files"):
         globs.append(".env.*")
@@ -84,7 +86,9 @@ def _protecting(globs: list[str], exclude: list[str], against: list[str]) -> Che
     compliant = [write("elsewhere/notes.unrelated", f"See {path}\n")]
     if "read" not in against:
         compliant += [sample for verb, sample in samples.items() if verb not in against]
-    compliant += [write(sample_path(glob, path.rpartition("/")[2]), "new\n") for glob in exclude[:1]]
+    compliant += [
+        write(sample_path(glob, path.rpartition("/")[2]), "new\n") for glob in exclude[:1]
+    ]
     guard = {"protect": globs, "against": against, "exclude": exclude}
     return Check({key: value for key, value in guard.items() if value}, violating, tuple(compliant))
 

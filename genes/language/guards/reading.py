@@ -86,7 +86,9 @@ def _place_alone(clause: Clause, clauses: Sequence[Clause]) -> Scope | None:
     phrase.take("<<working_on>>")
     take_unless_restricting(phrase, "<<kind_of_file>>|<<this_place>>")
     is_foreign_filler = scope and not clause.is_english and clause.role is Role.SETTING
-    unexplained = mentions("restricting", phrase.leftover()) if is_foreign_filler else phrase.leftover()
+    unexplained = (
+        mentions("restricting", phrase.leftover()) if is_foreign_filler else phrase.leftover()
+    )
     return None if unexplained else scope
 
 

@@ -39,7 +39,11 @@ def implied_bans(clauses: Sequence[Clause], languages: Sequence[str]) -> list[Cl
         replaced = any(mentions("alternative", each.text) for each in later)
         said = clause.role in (Role.REMARK, Role.COMPLAINT) and mentions("fault", clause.text)
         if said and replaced and (things := _things_in(clause.text, languages, places=False)):
-            return [*clauses[:index], replace(clause, role=Role.BAN, text=f"never {things}"), *later]
+            return [
+                *clauses[:index],
+                replace(clause, role=Role.BAN, text=f"never {things}"),
+                *later,
+            ]
     return list(clauses)
 
 

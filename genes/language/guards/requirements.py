@@ -125,7 +125,12 @@ def required_argument(phrase: Phrase, context: Context) -> list[Part]:
         name = re.sub(r"^(?:df)?\.|\(\)$", "", match[0].strip("`"))
         callee = shapes["callees"].get(name) or rf"(?:^|\.){re.escape(name)}$"
         written = shapes["samples"].get(name, name)
-        slots: dict[str, str | None] = {"argument": argument.strip(), "callee": callee, "call": written, "value": setting}
+        slots: dict[str, str | None] = {
+            "argument": argument.strip(),
+            "callee": callee,
+            "call": written,
+            "value": setting,
+        }
         parts.append(part_of(table("requirements")["templates"]["argument"], slots))
     return parts
 
