@@ -12,7 +12,7 @@ paths, exclude: globs. No slash = that name at any depth ("*.{ts,tsx}", ".env").
 languages: python javascript (with jsx) typescript (with tsx) go rust java kotlin swift dart c cpp
   csharp ruby php scala elixir lua solidity zig | bash css html json yaml markdown terraform nix
   haskell | sql dockerfile toml ini xml makefile r perl objc powershell graphql protobuf vue svelte
-  notebook (Jupyter code cells, which python also covers).
+  cmake gdscript groovy julia latex notebook (Jupyter code cells, which python also covers).
   For other files use paths.
 on: which actions words, regex, require, max_* and code read: "write" (default), "reply" (what the
   agent says), "command" (raw command text). paths and languages narrow writes only.

@@ -95,6 +95,7 @@ def _plain_words(phrase: Phrase, context: Context) -> list[re.Match[str]]:
         match
         for match in phrase.find("<<contrasted_words>>")
         if Phrase(match[0]).leftover()
+        and not regex(table("programs")["plain"]).fullmatch(match[0])
         and (mentions("wording", context.wanted) or _is_respelled(match[0], context.wanted))
     ]
 

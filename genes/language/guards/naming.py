@@ -12,9 +12,15 @@ def file_names(phrase: Phrase, context: Context, spared: Scope, *, banned: bool)
     shapes = table("requirements")["names"]
     if not regex(shapes["about"]).search(context.text):
         return None
+    # Some words of a place, such as "models", are also filler for a name.
+    place = phrase.trial()
     named = _banned_characters(phrase) if banned else name_pattern(phrase, "file")
-    scope = take_scope(phrase).without_single_files().narrowed(context.scope)
-    if not named or phrase.leftover() or scope.channels or scope.within:
+    for start, end in phrase.used:
+        if not regex(shapes["filler"]).fullmatch(phrase.original[start:end]):
+            place.use(start, end)
+    scope = take_scope(place).without_single_files().narrowed(context.scope)
+    place.take(shapes["filler"])
+    if not named or place.leftover() or scope.channels or scope.within:
         return None
     pattern, name = named
     # A pattern such as `*View.swift` is for some files, and only a path says which.
