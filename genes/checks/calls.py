@@ -136,7 +136,9 @@ def _arguments_start(call: SgNode) -> int:
 @lru_cache(maxsize=4096)
 def _plain_name(written: str) -> str:
     # Dart's grammar takes `(x) => f(x)` for a call of `(x) => f`.
-    written = re.sub(r"^\([^()]*\)\s*(?:async\s*)?=>\s*", "", written)
+    before, arrow, body = written.rpartition("=>")
+    if arrow and before.count("(") == before.count(")"):
+        written = body.lstrip()
     name = re.sub(r"^(?:new|await|try[?!]?)\s+", "", written)[-300:]
     name = re.sub(r"(?:::)?<[\w\s,.:<>\[\]|&?]*>$", "", name) if name.endswith(">") else name
     return dotted(name).rstrip(".!")

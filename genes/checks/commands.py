@@ -8,7 +8,7 @@ from genes.checks import globs
 from genes.checks.actions import Command
 from genes.checks.arguments import Arguments
 from genes.checks.command_spec import Spec, is_flag, read_spec
-from genes.checks.effects import WRITE, Effect, effects_of, place
+from genes.checks.effects import Effect, effects_of, place
 from genes.checks.engine import CHANGES, selects
 from genes.checks.globs import name_matches
 from genes.checks.languages import languages_of
@@ -40,7 +40,7 @@ def _file_problems(
     for effect in effects_of(invocation, command):
         if "protect" in check and _is_forbidden(effect, check):
             yield effect.path, f"{effect.change}s {effect.path or 'everything'}, which is protected"
-        elif "protect" not in check and effect.change in (WRITE, "create"):
+        elif "protect" not in check and effect.change == "create":
             from genes.checks.text import misnamed
 
             if selects(check["files"], effect.path, languages_of(effect.path)):
@@ -49,8 +49,7 @@ def _file_problems(
 
 def _is_forbidden(effect: Effect, check: Check) -> bool:
     protected, exclude, _ = check["files"]
-    changes = {"create", "edit"} if effect.change == WRITE else {effect.change}
-    if not changes <= set(check.get("against", CHANGES)) or globs.matches(exclude, effect.path):
+    if effect.change not in check.get("against", CHANGES) or globs.matches(exclude, effect.path):
         return False
     reached = globs.reaches(protected, effect.path, recursive=effect.recursive)
     return reached or globs.matches(protected, effect.path)

@@ -10,7 +10,7 @@ from genes.checks.shell import Invocation
 from genes.checks.shell_words import UNKNOWN
 
 # A command that writes a file creates or edits it, depending on whether it exists.
-WRITE = "write"
+WRITE, APPEND = "write", "append"
 _NEVER_READS = ("echo", "printf", "ls", "test", "stat", "cd", "pushd", "find", "git check-ignore")
 
 
@@ -25,7 +25,7 @@ def effects_of(invocation: Invocation, command: Command) -> Iterator[Effect]:
     for operator, target in invocation.redirects:
         is_descriptor = operator.endswith("&") and (target.isdigit() or target == "-")
         if not is_descriptor:
-            change = WRITE if ">" in operator else "read"
+            change = APPEND if ">>" in operator else WRITE if ">" in operator else "read"
             yield from _placed(Effect(change, target), invocation.cwd, command)
     cwd = invocation.cwd
     for folder in invocation.arguments.values("-C") if invocation.program == "git" else []:
@@ -50,8 +50,11 @@ def _placed(effect: Effect, cwd: str, command: Command) -> Iterator[Effect]:
     if path is None:
         return
     change = effect.change
-    if change == WRITE and command.root:
-        change = "edit" if os.path.lexists(os.path.join(command.root, path)) else "create"
+    if change in (WRITE, APPEND):
+        # A sample has no checkout. Like a write with no `before`, it makes a new file.
+        root = command.root
+        exists = os.path.lexists(os.path.join(root, path)) if root else change == APPEND
+        change = "edit" if exists else "create"
     yield Effect(change, path, effect.recursive)
 
 

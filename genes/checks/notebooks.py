@@ -6,7 +6,6 @@ import re
 from genes.checks.source import Source, Unchecked
 
 _OTHER_LANGUAGE = re.compile(r"\s*%%(?!time|capture)")
-_MAGIC = re.compile(r"^([ \t]*)[%!].*", re.M)
 
 
 def code_of(notebook: Source) -> Source:
@@ -28,5 +27,5 @@ def _aligned(cells: list[dict[str, str | list[str]]], text: str) -> str:
         source = "".join(cell["source"])
         if cell["cell_type"] == "code" and not _OTHER_LANGUAGE.match(source):
             first = line + text.startswith('"source": [\n', position)
-            lines += [""] * (first - len(lines)) + _MAGIC.sub(r"\1pass", source).split("\n")
+            lines += [""] * (first - len(lines)) + source.split("\n")
     return "\n".join(lines)

@@ -10,6 +10,7 @@ from genes.checks.languages import grammars_of
 from genes.checks.source import Source, Span, Unchecked
 
 _SCRIPT = re.compile(r"<script\b(?:[^>\"']|\"[^\"]*\"|'[^']*')*>(.*?)(?:</script>|\Z)", re.S | re.I)
+_MAGIC = re.compile(r"^([ \t]*)[%!](.*)", re.M)
 
 
 def grammar_of(source: Source) -> str:
@@ -24,6 +25,9 @@ def tree(source: Source) -> SgNode:
 
 def _parse(source: Source) -> SgNode:
     text = _scripts_of(source.text) if source.language in ("vue", "svelte") else source.text
+    if source.language == "python" and source.path.lower().endswith(".ipynb"):
+        # A magic is no Python. A statement as long stands in, so that positions stay.
+        text = _MAGIC.sub(lambda magic: f"{magic[1]}0{' ' * len(magic[2])}", text)
     return SgRoot(text, grammar_of(source)).root()
 
 

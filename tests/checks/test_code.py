@@ -162,6 +162,19 @@ def test_a_notebooks_code_cells_are_python():
     assert "    print(" in text.split("\n")[line - 1]
 
 
+def test_text_matchers_read_a_notebooks_magics():
+    text = notebook(("code", "# !pip install a\n!ls 'b\n!pip install c\n%time print(1)"))
+    definition = {"languages": "python", "regex": "pip install", "within": "code"}
+    (line,) = lines(definition, "a.ipynb", text)
+    assert "install c" in text.split("\n")[line - 1]
+
+
+@pytest.mark.parametrize("function", ["(e)", "() async", "(void Function() f)", "<T>(T e)"])
+def test_a_call_is_found_in_a_dart_arrow_function(function):
+    source = f"void main() => boot().catchError({function} => print('a'));"
+    assert lines({"calls": "print"}, "a.dart", source) == [1]
+
+
 def test_a_notebooks_json_is_not_held_to_rules_about_python_text():
     assert lines({"languages": "python", "max_lines": 3}, "a.ipynb", notebook(("code", "a"))) == []
 

@@ -282,6 +282,19 @@ def test_existing_files_can_be_protected_while_new_ones_are_welcome(tmp_path):
     assert not denies(definition, "echo a > 2.sql", root=str(tmp_path))
 
 
+@pytest.mark.parametrize("command", ["touch a.csv", "cp ~/b a.csv", "mv b a.csv", "cp /x/a.csv ."])
+def test_touching_copying_and_moving_create_a_file_that_is_not_there(command, tmp_path):
+    definition = {"protect": "*.csv", "against": "create"}
+    assert denies(definition, command)
+    assert denies(definition, command, root=str(tmp_path))
+    (tmp_path / "a.csv").touch()
+    assert not denies(definition, command, root=str(tmp_path))
+
+
+def test_without_a_checkout_appending_is_an_edit():
+    assert denies({"protect": "*.sql", "against": "edit"}, "echo a >> 1.sql")
+
+
 def test_reading_can_be_forbidden():
     definition = {"protect": ".env", "against": "read"}
     commands = [
