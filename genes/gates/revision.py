@@ -11,7 +11,7 @@ from genes.actions import asking
 from genes.actions.change import Change
 from genes.authoring import author_for
 from genes.gates.program_checks import run_program_checks
-from genes.language.comparison import Relation, relate, shortlist
+from genes.language.comparison import Relation, look_alike, relate, shortlist
 from genes.language.draft import Draft
 from genes.models import Gene, Rivalry, Source
 from learning.judge.asking import ask, has_model_judge
@@ -44,19 +44,24 @@ def comparable_rules(gene: Gene) -> QuerySet[Gene]:
     return same_kind(kind=Gene.Kind.SCHEDULE).select_related("wording", "entry").order_by("pk")
 
 
-def nearest_rules(gene: Gene, rules: QuerySet[Gene]) -> list[Gene]:
+def nearest_rules(gene: Gene, rules: QuerySet[Gene]) -> dict[Gene, bool]:
+    """The rules worth comparing, each with whether it is the gene's look-alike."""
     listed = list(rules)
-    drafts = [rule.draft() for rule in listed]
-    nearest = [listed[index] for index in shortlist(gene.draft(), drafts, RULES_COMPARED)]
+    draft, drafts = gene.draft(), [rule.draft() for rule in listed]
+    alike = look_alike(draft, drafts)
+    nearest = ([] if alike is None else [alike]) + shortlist(draft, drafts, RULES_COMPARED)
     if has_model_judge():
         # A model also sees the same rule in other words, most likely among the newest.
-        nearest += reversed(listed[-RULES_COMPARED:])
-    return list(dict.fromkeys(nearest))[:RULES_COMPARED]
+        nearest += range(len(listed))[::-1][:RULES_COMPARED]
+    chosen = list(dict.fromkeys(nearest))[:RULES_COMPARED]
+    return {listed[index]: index == alike for index in chosen}
 
 
-def judge_relation(old: Gene, new: Gene) -> Relation:
+def judge_relation(old: Gene, new: Gene, *, looks_alike: bool = False) -> Relation:
     before, after = old.draft(), new.draft()
     estimate = relate(before, after)
+    if looks_alike and estimate == Relation.UNRELATED:
+        estimate = Relation.UNSURE
     asked = [
         questions.known(question, None if estimate == Relation.UNSURE else estimate == relation)
         for relation, question in questions.RELATIONS.items()
@@ -77,9 +82,10 @@ def plan_revision(gene: Gene) -> Revision:
     revision = Revision(gene.draft())
     rules = comparable_rules(gene)
     siblings = _from_the_same_message(gene, rules)
-    for old in dict.fromkeys([*siblings, *nearest_rules(gene, rules)]):
+    nearest = nearest_rules(gene, rules)
+    for old in dict.fromkeys([*siblings, *nearest]):
         if old not in siblings:
-            _plan(revision, gene, old, judge_relation(old, gene))
+            _plan(revision, gene, old, judge_relation(old, gene, looks_alike=nearest[old]))
         elif gene.origin == Gene.Origin.AGENT:
             _plan(revision, gene, old, _relation_to_first_reading(old, gene))
         elif old.draft() == gene.draft():

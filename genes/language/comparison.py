@@ -15,13 +15,17 @@ from genes.language.author import LONGEST_SENTENCE
 from genes.language.draft import Draft
 from genes.language.gloss import gloss, tongue_of
 from genes.language.guards.overlap import joint_guard, matchers_of, relate_definitions
+from genes.language.likeness import likeness
 from genes.language.meaning import Meaning, Stance, meaning_of
 from genes.language.relation import Relation
 from genes.language.thesaurus import Terms, groups, resemblance, subjects_of
 
-__all__ = ["Relation", "merge", "relate", "shortlist"]
+__all__ = ["Relation", "look_alike", "merge", "relate", "shortlist"]
 
 _LONGEST_COMPARED = 2000
+_LOOKS_ALIKE = 0.38
+# The more rules there are, the more alike the nearest is by chance.
+_RISE_PER_TENFOLD = 0.06
 
 
 def shortlist(new: Draft, rules: Sequence[Draft], limit: int = 5) -> list[int]:
@@ -35,6 +39,20 @@ def shortlist(new: Draft, rules: Sequence[Draft], limit: int = 5) -> list[int]:
         if terms & wanted
     }
     return sorted(scores, key=lambda index: (scores[index], index), reverse=True)[:limit]
+
+
+def look_alike(new: Draft, rules: Sequence[Draft]) -> int | None:
+    """The index of the one rule that may be about the same matter, though in other words."""
+    # Two guards say exactly what they are about, so `relate` has the last word on them.
+    scores = {
+        index: likeness(rule.sentence, new.sentence)
+        for index, rule in enumerate(rules)
+        if not (rule.definition and new.definition)
+    }
+    least = _LOOKS_ALIKE + _RISE_PER_TENFOLD * math.log10(len(rules) or 1)
+    near = (index for index, score in scores.items() if score >= least)
+    ranked = sorted(near, key=lambda index: (scores[index], index), reverse=True)
+    return next((i for i in ranked if not claims.never_meet(*map(_meaning, (rules[i], new)))), None)
 
 
 def relate(old: Draft, new: Draft) -> Relation:

@@ -8,9 +8,10 @@ from pathlib import Path
 
 import numpy as np
 
-from genes.language.detector_network import Networks, WordPieces
+from genes.language.detector_network import Networks
 from genes.language.detector_ngrams import NgramModel
 from genes.language.detector_text import passages
+from genes.language.word_pieces import WordPieces
 
 SURE = 0.8
 LIKELY = 0.4
@@ -51,7 +52,7 @@ class Detector:
         return best - math.log(len(ranked)) / 2
 
     def save(self, path: Path) -> None:
-        np.savez(
+        np.savez_compressed(
             path,
             allow_pickle=False,
             ngram_weights=self.ngrams.weights,

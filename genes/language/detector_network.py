@@ -1,38 +1,11 @@
 """The detector's neural half: it reads word order, and words that training never saw."""
 
-from bisect import bisect_left
-from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from genes.language.detector_ngrams import text_hash
-
-WORD_START = "▁"
-LONGEST_PIECE = 16
-# Vectors are stored as four-bit steps on either side of zero, two to a byte.
-VECTOR_STEP = 0.34
-VECTOR_ZERO = 7.5
-
-Floats = NDArray[np.float32]
-
-
-@dataclass(frozen=True)
-class WordPieces:
-    """A vector for each word piece. Rows are in order of the pieces' hashes."""
-
-    hashes: NDArray[np.uint32]
-    packed_vectors: NDArray[np.uint8]
-
-    def rows(self, passage: str) -> list[int]:
-        hashes = self.hashes.data
-        return [row for word in f"^ {passage} $".split() for row in _split(word, hashes)]
-
-    def vectors(self, rows: Sequence[int]) -> Floats:
-        packed = self.packed_vectors[rows]
-        steps = np.concatenate([packed >> 4, packed & 15], axis=1).astype(np.float32)
-        return (steps - np.float32(VECTOR_ZERO)) * np.float32(VECTOR_STEP)
+from genes.language.word_pieces import Floats
 
 
 @dataclass(frozen=True)
@@ -66,17 +39,3 @@ class Networks:
             state = opened[..., 3 * size :] * np.tanh(cell)
             states.append(state)
         return np.concatenate(states, axis=2)
-
-
-def _split(word: str, hashes: Sequence[int]) -> Iterator[int]:
-    """The longest known piece each time. A character that no piece covers is left out."""
-    word = WORD_START + word
-    start = 0
-    while start < len(word):
-        for end in range(min(len(word), start + LONGEST_PIECE), start, -1):
-            wanted = text_hash(word[start:end])
-            row = bisect_left(hashes, wanted)
-            if row < len(hashes) and hashes[row] == wanted:
-                yield row
-                break
-        start = end

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 from functools import lru_cache
 
@@ -72,7 +72,7 @@ class Meaning:
 
 @lru_cache(maxsize=4096)
 def meaning_of(text: str) -> Meaning:
-    clauses = [clause for clause in clauses_of(text) if clause.role is not Role.PADDING]
+    clauses = _demand_first([each for each in clauses_of(text) if each.role is not Role.PADDING])
     has_ban = any(clause.role is Role.BAN for clause in clauses)
     claims: list[Claim] = []
     scope, spared = Scope(), Scope()
@@ -94,6 +94,15 @@ def meaning_of(text: str) -> Meaning:
         else:
             claims += _claims(clause, clause.text, Terms())
     return Meaning(tuple(claims), scope, spared, circumstances, terms, reasons)
+
+
+def _demand_first(clauses: list[Clause]) -> list[Clause]:
+    """Reads "before a commit, run the tests" as "run the tests before a commit"."""
+    match clauses:
+        case [when, demand, *rest] if when.role is Role.CONDITION and demand.role is Role.WANT:
+            if tokens("before|after").match(when.text):
+                return [replace(demand, text=f"{demand.text} {when.text}"), *rest]
+    return clauses
 
 
 def _is_scoped(clause: Clause, rest: str, *, is_first: bool) -> bool:

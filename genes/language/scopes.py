@@ -53,7 +53,7 @@ def _excludes(first: Scope, second: Scope) -> bool:
 
 def _holds(glob: str, path: str) -> bool:
     bare = path.removeprefix("**/")
-    return any(
+    return glob == path or any(
         fnmatch.fnmatch(each, glob, flags=fnmatch.BRACE | fnmatch.DOTMATCH)
         for each in (path, bare, f"/{bare}")
     )

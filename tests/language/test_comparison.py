@@ -6,7 +6,7 @@ import pytest
 
 from genes.checks.samples import sample_objections
 from genes.language.author import draft_genes
-from genes.language.comparison import Relation, merge, relate, shortlist
+from genes.language.comparison import Relation, look_alike, merge, relate, shortlist
 from genes.language.draft import Draft
 from tests.language.corrections import read_corrections
 
@@ -138,3 +138,34 @@ def test_the_related_rule_is_shortlisted_among_many():
     found = [draft(old) in [rules[i] for i in shortlist(draft(new), rules)] for old, new in related]
     assert sum(found) / len(found) >= 0.9
     assert shortlist(draft("Water the plants."), rules) == []
+
+
+def test_two_rules_about_the_same_named_place_meet():
+    old, new = "Open each blog post with a quote.", "never open a blog post with a quote"
+    assert relate(draft(old), draft(new)) in (Relation.OPPOSITE, Relation.UNSURE)
+
+
+TREE = ["Round prices to whole cents.", "Keep your answers brief.", "Water the office plants."]
+
+
+@pytest.mark.parametrize("said", ["I want long, detailed replies", "回答要简短"])
+def test_a_rule_in_other_words_looks_like_its_match(said):
+    assert look_alike(draft(said), [draft(rule) for rule in TREE]) == 1
+
+
+@pytest.mark.parametrize("said", ["squash commits when merging", "???"])
+@pytest.mark.parametrize("tree", [TREE, []])
+def test_a_rule_about_another_matter_has_no_look_alike(said, tree):
+    assert look_alike(Draft("skill", said, said), [draft(rule) for rule in tree]) is None
+
+
+@pytest.mark.parametrize(
+    "rules",
+    [
+        ("never run git stash", "never run git rebase"),
+        ("keep functions short in src/", "keep functions short in tests/"),
+    ],
+)
+def test_likeness_yields_to_guards_and_scopes(rules):
+    old, new = map(draft, rules)
+    assert look_alike(new, [old]) is None

@@ -1,21 +1,22 @@
 """Trains the built-in detector and writes its weights."""
 
 import argparse
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import astuple
 from pathlib import Path
 
+import numpy as np
+
 from genes.language.detector import WEIGHTS_PATH, Detector
-from genes.language.detector_network import WordPieces
+from genes.language.detector_network import Networks
 from genes.language.detector_text import prose
 from genes.language.training.corpus import Message, read_messages
 from genes.language.training.linear import fit_ngrams
-from genes.language.training.neural import fit_networks
+from genes.language.training.neural import fit_network
 from genes.language.training.pieces import build_pieces
 from genes.language.training.thresholds import Scored, choose_thresholds, report
+from genes.language.word_pieces import WordPieces
 from learning.errors import InvalidInput
-
-NETWORKS = 3
 
 
 def main() -> None:
@@ -27,27 +28,34 @@ def main() -> None:
         messages = read_messages()
     except InvalidInput as error:
         parser.error(str(error))
-    pieces = build_pieces([prose(message.text) for message in messages])
-    held_out = list(score_each_writer_unseen(messages, pieces, options.seed))
-    likely, sure = choose_thresholds(held_out)
-    print(*report(held_out, likely, sure), sep="\n", flush=True)
-    detector = fit(messages, pieces, range(options.seed, options.seed + NETWORKS))
-    replace(detector, likely_score=likely, sure_score=sure).save(options.output)
+    train(messages, options.seed).save(options.output)
     print(f"Wrote {options.output}")
 
 
-def score_each_writer_unseen(
-    messages: Sequence[Message], pieces: WordPieces, seed: int
-) -> Iterator[Scored]:
+def train(messages: Sequence[Message], seed: int) -> Detector:
+    """The networks that were tested on unseen writers are the ones that ship, side by side."""
+    pieces = build_pieces([prose(message.text) for message in messages])
+    blind = fit_without_each_writer(messages, pieces, seed)
+    held_out = [Scored(message, blind[message.writer].score(message.text)) for message in messages]
+    thresholds = choose_thresholds(held_out)
+    print(*report(held_out, *thresholds), sep="\n", flush=True)
+    arrays = zip(*(astuple(detector.networks) for detector in blind.values()), strict=True)
+    networks = Networks(*map(np.concatenate, arrays))
+    return Detector(fit_ngrams(messages, seed), pieces, networks, *thresholds)
+
+
+def fit_without_each_writer(
+    messages: Sequence[Message], pieces: WordPieces, first_seed: int
+) -> dict[str, Detector]:
     """A random split would flatter: one writer's messages resemble each other."""
-    for writer in sorted({message.writer for message in messages}):
+    detectors = {}
+    for seed, writer in enumerate(sorted({message.writer for message in messages}), first_seed):
         print(f"Training without writer {writer}", flush=True)
-        detector = fit([m for m in messages if m.writer != writer], pieces, [seed])
-        yield from (Scored(m, detector.score(m.text)) for m in messages if m.writer == writer)
-
-
-def fit(messages: Sequence[Message], pieces: WordPieces, seeds: Sequence[int]) -> Detector:
-    return Detector(fit_ngrams(messages, seeds[0]), pieces, fit_networks(messages, pieces, seeds))
+        rest = [message for message in messages if message.writer != writer]
+        detectors[writer] = Detector(
+            fit_ngrams(rest, seed), pieces, fit_network(rest, pieces, seed)
+        )
+    return detectors
 
 
 if __name__ == "__main__":

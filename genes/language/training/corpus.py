@@ -28,6 +28,21 @@ LABELS = LASTING_LABELS + OTHER_LABELS
 _NEUTRAL_LABELS = ("task", "bug", "question", "praise", "chat")
 _JOINTS = (". ", ". ", ". ", "\n", "\n\n", ", ")
 _ENGLISH_JOINTS = (*_JOINTS, ". also ", ". and ", ". btw ", ". oh and ", " - ")
+# After a task, a bare "keep it short" is about that task. These words make it outlast the task.
+_LASTING_SIGN = re.compile(
+    r"(?i)\b(?:always|never|ever|every|each|any|again|stop|keep \w+ing|we|our|here|future|now on"
+    r"|forward|next time|whenever|remember|rule|repo|project|codebase|told|daily|weekly|monthly)\b"
+)
+_LASTING_OPENINGS = (
+    "from now on ",
+    "in general, ",
+    "going forward, ",
+    "for the future: ",
+    "as a rule ",
+    "in this repo, ",
+    "standing rule: ",
+    "like I keep telling you, ",
+)
 _FILLS_PER_TEMPLATE = 12
 _SLOT = re.compile(r"\{([^{}]+)\}")
 # A short order such as "update the readme", which the words around it can make lasting.
@@ -42,6 +57,8 @@ class Message:
     label: str
     text: str
     writer: str = ""
+    is_traffic: bool = False
+    """From a sample of ordinary days, as opposed to a file of examples chosen to be hard."""
 
     @property
     def lasting(self) -> bool:
@@ -64,7 +81,14 @@ def read_file(path: Path) -> Iterator[Message]:
                 f"{path.name}, line {number}: expected a label ({', '.join(LABELS)}), "
                 "a tab and a message."
             )
-        yield Message(label, text.replace("\\n", "\n"), writer)
+        yield Message(label, text.replace("\\n", "\n"), writer, "traffic" in path.stem)
+
+
+def read_matters(path: Path = FOLDER / "matters.txt") -> list[list[str]]:
+    """For each matter that a rule can be about, the wordings that repeat or reverse the rule."""
+    lines = path.read_text(encoding="utf-8-sig").splitlines()
+    rules = (line for line in lines if line.strip() and not line.startswith("#"))
+    return [matter.split(" | ") for line in rules for matter in line.split(" || ")]
 
 
 class Augmenter:
@@ -96,12 +120,18 @@ class Augmenter:
         """Teaches that a rule counts wherever it stands, and that length alone means nothing."""
         others = self.chance.sample(self.neutral, self.chance.choice((1, 1, 1, 2, 2, 3, 4)))
         parts = [other.text for other in others]
-        parts.insert(self.chance.randint(0, len(parts)), message.text)
+        parts.insert(self.chance.randint(0, len(parts)), self._unmistakable(message))
         text = parts[0]
         for part in parts[1:]:
             joint = self.chance.choice(_ENGLISH_JOINTS if part.isascii() else _JOINTS)
             text += (joint.lstrip(".,") if text.endswith(tuple(".?!。？")) else joint) + part
         return replace(message, text=text)
+
+    def _unmistakable(self, message: Message) -> str:
+        if message.label != "skill" or not message.text.isascii():
+            return message.text
+        is_bare = not _LASTING_SIGN.search(message.text)
+        return self.chance.choice(_LASTING_OPENINGS) * is_bare + message.text
 
     def _filled(self, template: Message) -> Message:
         return replace(template, text=_SLOT.sub(lambda slot: self._fill(slot[1]), template.text))

@@ -1,4 +1,4 @@
-"""Fits the LSTMs with PyTorch and hands them over as plain arrays."""
+"""Fits an LSTM with PyTorch and hands it over as plain arrays."""
 
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
@@ -8,12 +8,13 @@ import torch
 from torch import nn
 from torch.nn import functional
 
-from genes.language.detector_network import Floats, Networks, WordPieces
+from genes.language.detector_network import Networks
 from genes.language.detector_text import prose
 from genes.language.training.corpus import LABELS, Augmenter, Message
+from genes.language.word_pieces import Floats, WordPieces
 
 STATE_SIZE = 64
-EPOCHS = 10
+EPOCHS = 8
 BATCH_SIZE = 48
 LEARNING_RATE = 6e-3
 WEIGHT_DECAY = 0.1
@@ -24,10 +25,10 @@ OUTPUT_DROPOUT = 0.3
 LABEL_LOSS_SHARE = 0.5
 
 
-def fit_networks(messages: Sequence[Message], pieces: WordPieces, seeds: Sequence[int]) -> Networks:
+def fit_network(messages: Sequence[Message], pieces: WordPieces, seed: int) -> Networks:
     torch.set_num_threads(1)
-    exported = [_exported(_fit(messages, pieces, seed)) for seed in seeds]
-    return Networks(*(np.stack(arrays) for arrays in zip(*exported, strict=True)))
+    torch.set_flush_denormal(True)
+    return Networks(*(np.stack([array]) for array in _exported(_fit(messages, pieces, seed))))
 
 
 def _fit(messages: Sequence[Message], pieces: WordPieces, seed: int) -> nn.ModuleDict:

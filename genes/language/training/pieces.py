@@ -2,16 +2,17 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from huggingface_hub import hf_hub_download
 from numpy.typing import NDArray
 from safetensors import safe_open
 
-from genes.language.detector_network import VECTOR_STEP, VECTOR_ZERO, Floats, WordPieces
 from genes.language.detector_ngrams import text_hash
+from genes.language.word_pieces import VECTOR_STEP, VECTOR_ZERO, Floats, WordPieces
 
 ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 PIECES = 50_000
@@ -23,33 +24,42 @@ _WANTED_SCRIPTS = re.compile(
 )
 
 
+class EncoderPiece(NamedTuple):
+    token: int
+    log_frequency: float
+
+
 def build_pieces(passages: Sequence[str]) -> WordPieces:
     """Keeps the pieces that the passages use, then the encoder's commonest."""
-    hashes, vectors, frequencies = _encoder_pieces()
-    everything = WordPieces(hashes, np.empty((0, 0), dtype=np.uint8))
-    used = sorted({row for passage in passages for row in everything.rows(passage)})
+    vocabulary = encoder_pieces()
+    index, pieces = index_pieces(vocabulary)
+    with safe_open(hf_hub_download(ENCODER, "model.safetensors"), "numpy") as tensors:
+        table = tensors.get_tensor("embeddings.word_embeddings.weight")
+    vectors = table[[vocabulary[piece].token for piece in pieces]]
+    frequencies = np.array([vocabulary[piece].log_frequency for piece in pieces], dtype=np.float32)
+    used = sorted({row for passage in passages for row in index.rows(passage)})
     frequencies[used] = np.inf
     kept = np.sort(np.argsort(-frequencies, kind="stable")[:PIECES])
-    return WordPieces(hashes[kept], _packed(_reduced(vectors[kept], vectors[used])))
+    return WordPieces(index.hashes[kept], packed(reduced(vectors[kept], vectors[used])))
 
 
-def _encoder_pieces() -> tuple[NDArray[np.uint32], Floats, Floats]:
+def encoder_pieces() -> dict[str, EncoderPiece]:
     tokenizer = json.loads(Path(hf_hub_download(ENCODER, "tokenizer.json")).read_bytes())
-    vocabulary = tokenizer["model"]["vocab"]
-    rows = {
-        text_hash(piece): row
-        for row, (piece, _) in enumerate(vocabulary)
+    return {
+        piece: EncoderPiece(token, log_frequency)
+        for token, (piece, log_frequency) in enumerate(tokenizer["model"]["vocab"])
         if piece == piece.lower() and _WANTED_SCRIPTS.fullmatch(piece)
     }
-    hashes = sorted(rows)
-    order = [rows[piece_hash] for piece_hash in hashes]
-    with safe_open(hf_hub_download(ENCODER, "model.safetensors"), "numpy") as tensors:
-        vectors = tensors.get_tensor("embeddings.word_embeddings.weight")[order]
-    frequencies = np.array([vocabulary[row][1] for row in order], dtype=np.float32)
-    return np.array(hashes, dtype=np.uint32), vectors, frequencies
 
 
-def _reduced(vectors: Floats, typical: Floats) -> Floats:
+def index_pieces(pieces: Iterable[str]) -> tuple[WordPieces, list[str]]:
+    """A table that can split words but has no vectors yet, and the piece in each of its rows."""
+    by_hash = dict(sorted({text_hash(piece): piece for piece in pieces}.items()))
+    hashes = np.array(list(by_hash), dtype=np.uint32)
+    return WordPieces(hashes, np.empty((0, 0), dtype=np.uint8)), list(by_hash.values())
+
+
+def reduced(vectors: Floats, typical: Floats) -> Floats:
     """Projects on the principal components of the typical vectors, each with unit spread."""
     centre = typical.mean(axis=0)
     _, _, components = np.linalg.svd(_unit(typical - centre), full_matrices=False)
@@ -62,7 +72,7 @@ def _unit(vectors: Floats) -> Floats:
     return np.asarray(vectors / np.linalg.norm(vectors, axis=1, keepdims=True))
 
 
-def _packed(vectors: Floats) -> NDArray[np.uint8]:
+def packed(vectors: Floats) -> NDArray[np.uint8]:
     steps = np.rint(vectors / VECTOR_STEP + VECTOR_ZERO).clip(0, 15).astype(np.uint8)
     high, low = np.hsplit(steps, 2)
     return np.asarray(high << 4 | low, dtype=np.uint8)

@@ -7,10 +7,10 @@ import numpy as np
 
 from genes.language.training.corpus import LABELS, Message
 
-# Shares of the held-out messages that are not lasting and still pass. Those are written to
-# mislead, so everyday messages pass far less often.
-LIKELY_FALSE_ALARMS = 0.07
-SURE_FALSE_ALARMS = 0.01
+# Shares of held-out ordinary traffic that may pass. Corrections are rare, so it is these
+# messages, not the hard examples, that decide how noisy a tree becomes.
+LIKELY_FALSE_ALARMS = 0.025
+SURE_FALSE_ALARMS = 0.003
 
 
 @dataclass(frozen=True)
@@ -20,7 +20,7 @@ class Scored:
 
 
 def choose_thresholds(held_out: Sequence[Scored]) -> tuple[float, float]:
-    others = [row.score for row in held_out if not row.message.lasting]
+    others = [row.score for row in held_out if row.message.is_traffic]
     likely, sure = np.quantile(others, [1 - LIKELY_FALSE_ALARMS, 1 - SURE_FALSE_ALARMS])
     return float(likely), float(sure)
 
@@ -29,6 +29,7 @@ def report(held_out: Sequence[Scored], likely: float, sure: float) -> Iterator[s
     groups: dict[str, list[float]] = {label: [] for label in LABELS}
     for row in held_out:
         verdict = "lasting" if row.message.lasting else "other"
+        verdict = "traffic" if row.message.is_traffic else verdict
         for name in (row.message.label, f"{row.message.writer}: {verdict}", f"all: {verdict}"):
             groups.setdefault(name, []).append(row.score)
     yield f"{'held out':<14}{'messages':>9}{'likely':>9}{'sure':>9}"

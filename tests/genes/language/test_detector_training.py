@@ -50,9 +50,9 @@ def test_the_ngram_model_learns_from_a_small_sample(messages):
     assert model.score("we never use tabs in this repo") > 0 > model.score("add a login page")
 
 
-def test_thresholds_let_the_stated_share_of_other_messages_through():
-    held_out = [Scored(Message("task", "", "a"), score / 1000) for score in range(1000)]
-    held_out.append(Scored(Message("guard", "", "a"), 5))
+def test_thresholds_let_the_stated_share_of_ordinary_traffic_through():
+    held_out = [Scored(Message("task", "", "a", True), score / 1000) for score in range(1000)]
+    held_out += [Scored(Message(label, "", "a"), 5) for label in ("guard", "oneoff")]
     rows = [line.split() for line in report(held_out, *choose_thresholds(held_out))]
     assert ["guard", "1", "100.0%", "100.0%"] in rows
     assert ["task", "1000", f"{LIKELY_FALSE_ALARMS:.1%}", f"{SURE_FALSE_ALARMS:.1%}"] in rows
