@@ -149,7 +149,7 @@ def _role(clause: str) -> Role:
         return Role.REMARK
     if regex("<<prohibition>>").search(plain):
         return Role.BAN
-    if opens_with("verb", plain) or mentions("obligation", plain):
+    if (opens_with("verb", plain) and plain != "Go") or mentions("obligation", plain):
         return Role.WANT
     if opens_with("setting", plain):
         return Role.WANT if mentions("use", plain) else Role.SETTING

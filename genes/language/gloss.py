@@ -35,7 +35,9 @@ def gloss(clause: str, tongue: str) -> str:
         if tongue != "en":
             text = _swap_words(text, tongue)
         tidy = " ".join(text.replace("’", "'").split())
-        return rewrite(tidy, table("tongues/en")["common_shapes"])
+        # Shapes begin where the rule does, after any "please" or "from now on".
+        said = regex(r"^(?:(?:<<opening>>|<<lasting_opening>>)[\s,]+)+").sub("", tidy)
+        return tidy.removesuffix(said) + rewrite(said, table("tongues/en")["common_shapes"])
 
     marked = outside_quotes(clause, lambda text: regex("<<bare_code>>").sub(r"`\g<0>`", text))
     return outside_quotes(marked, reword)

@@ -113,6 +113,10 @@ def _take_paths(phrase: Phrase) -> list[tuple[re.Match[str], Scope]]:
         found.append(
             (match, Scope(paths=(_glob((match["name"] or match["package"]).rstrip("/") + "/"),)))
         )
+    for match in phrase.find(shapes["ending"]):
+        if not regex(shapes["sure"]).fullmatch(match["ending"]):
+            phrase.use(*match.span())
+            found.append((match, Scope(paths=(f"*{match['ending']}",))))
     for match in phrase.find(r"[\w.*{~/\[][\w.*{},~/\[\]-]*(?<![,.])"):
         located = bool(regex(shapes["lead_in"]).search(phrase.before(match.start())))
         sure = regex(shapes["sure"]).fullmatch(match[0])
@@ -125,6 +129,8 @@ def _take_paths(phrase: Phrase) -> list[tuple[re.Match[str], Scope]]:
 
 def _glob(written: str) -> str:
     path = written.removeprefix("./")
+    usual: dict[str, str] = {name.lower(): name for name in table("places")["paths"]["names"]}
+    path = usual.get(path.lower(), path)
     if regex(r"(?:\.(?:pb|g|d|gen|min|spec|test|freezed|generated))?\.<<extension>>").fullmatch(
         path
     ):

@@ -13,6 +13,7 @@ from genes.language.vocabulary import mentions, regex, table
 FLAG = r"--?[A-Za-z][\w-]*(?:\.\w+)*(?:=[^\s`'\",]*)?"
 _VALUED_FLAG = rf"`{FLAG}(?: [^`]+)?`|{FLAG}(?: <<flag_value>>)?"
 _THROUGH = "through|via|with|using|under|prefix(?:ed)?"
+_END_OF_WORD = r"(?:[\s;\"']|$)"
 Words = tuple[str, ...]
 
 
@@ -196,7 +197,10 @@ def _is_wrapper(words: Words) -> bool:
 
 def _split_wrapper(words: Words) -> tuple[Words, Words] | None:
     cuts = (cut for cut in range(len(words) - 1, 0, -1) if _is_wrapper(words[:cut]))
-    return next(((words[cut : cut + 1], words[:cut]) for cut in cuts), None)
+    splits = ((words[cut : cut + 1], words[:cut]) for cut in cuts)
+    # In `uv add`, the second word is the wrapper's own subcommand.
+    own = regex("(?!pip)<<subcommand>>")
+    return next((each for each in splits if not own.fullmatch(each[0][0])), None)
 
 
 def _only_via(inner: Words, wrapper: Words) -> Part:
@@ -224,7 +228,7 @@ def _required_flag(written: str) -> str:
 
 
 def _needing(words: Words, either: list[str], every: list[str]) -> Part:
-    entry = {"run": " ".join(words), "without": [*either, "--help", "--version"]}
+    entry = {"run": " ".join(words), "without": [*either, "--help"]}
     if len(words) == 1:
         entry["without"] = [*entry["without"], *table("programs")["local_subcommands"]]
     settings = [flag for flag in every if not flag.startswith("-")]
@@ -273,6 +277,8 @@ def as_text(part: Part, scope: Scope) -> Part:
     entries = part.guard.get("commands", ())
     if not entries or not set(scope.languages) <= set(table("programs")["script_languages"]):
         return part
+    if len(entries) == 1 and as_entry(entries[0]).keys() == {"run", "without"}:
+        return _lacking_as_text(part, scope)
     if not all(isinstance(entry, str) and "*" not in entry for entry in entries):
         raise NotUnderstood
     lines = [
@@ -280,7 +286,7 @@ def as_text(part: Part, scope: Scope) -> Part:
         for entry in entries
     ]
     sources = [
-        r"(?:^|[\s;&|(\"'])" + r"[ \t]+(?:[^\s;&|]+[ \t]+)*?".join(words) + r"(?:[\s;\"']|$)"
+        r"(?:^|[\s;&|(\"'])" + r"[ \t]+(?:[^\s;&|]+[ \t]+)*?".join(words) + _END_OF_WORD
         for words in lines
     ]
     guard = {
@@ -290,3 +296,14 @@ def as_text(part: Part, scope: Scope) -> Part:
     frame = {"dockerfile": "RUN {}", "yaml": "run: {}"}.get(scope.languages[0], "{}")
     line = _line(tuple(entries[0].split()))
     return Part(guard, (frame.format(line),), (f"# {line}",))
+
+
+def _lacking_as_text(part: Part, scope: Scope) -> Part:
+    """The command up to its end, unless that holds one of the flags."""
+    (entry,) = part.guard["commands"]
+    called = as_text(Part({"commands": [entry["run"]]}, (), ()), scope)
+    start = called.guard["regex"][0].removesuffix(_END_OF_WORD)
+    flags = [flag for flag in entry["without"] if flag.startswith("-")]
+    allow = [rf"\s{re.escape(flag)}\b" if len(flag) > 2 else rf"\s-\w*{flag[1]}" for flag in flags]
+    guard = called.guard | {"regex": [start + r"[ \t](?:[^\n;&|\\]|\\\n?)*"], "allow": allow}
+    return Part(guard, (f"{called.bad[0]} a",), tuple(f"{called.bad[0]} {x}" for x in flags[:1]))

@@ -12,7 +12,9 @@ from genes.language.guards.commands import take_commands
 from genes.language.guards.parts import Context, Part
 from genes.language.phrase import Phrase
 from genes.language.places import language_of, take_scope
-from genes.language.vocabulary import regex, tables
+from genes.language.vocabulary import expand, regex, tables
+
+_TOO_COMMON = {"an", "as", "at", "ed", "es", "in", "ing", "is", "it", "of", "on", "or", "the", "to"}
 
 
 @cache
@@ -49,12 +51,27 @@ def take_concepts(phrase: Phrase, key: str, context: Context) -> list[Part]:
 
 def _namings(phrase: Phrase, concept: Json, key: str) -> Iterator[list[re.Match[str]]]:
     """A concept is named by one run of words, or by all of its cues in any order."""
-    if key in concept:
+    if key in concept and _may_match(concept[key], phrase):
         yield from ([match] for match in phrase.find(concept[key]))
-    if cues := concept.get(f"{key}_cues"):
+    cues = concept.get(f"{key}_cues")
+    if cues and all(_may_match(cue, phrase) for cue in cues):
         found = list(takewhile(bool, map(phrase.find, cues)))
         if len(found) == len(cues):
             yield [match for matches in found for match in matches]
+
+
+def _may_match(source: str, phrase: Phrase) -> bool:
+    """Compiling every name would take most of the first call's time."""
+    text = phrase.text.lower()
+    return any(piece in text for piece in _pieces(source))
+
+
+@cache
+def _pieces(source: str) -> frozenset[str]:
+    """The runs of letters and the symbols of a pattern, one of which is in all that it matches."""
+    plain = re.sub(r"\\[a-zA-Z]|\(\?(?:P<\w+>|<?[=!]|-?i?:)|\w[?*]", " ", expand(source)).lower()
+    pieces = re.findall(r"[a-z0-9]{2,}|\\.|[!#%&/:<=>@_~]|[^\x00-\x7f]", plain)
+    return frozenset(piece.removeprefix("\\") for piece in pieces) - _TOO_COMMON
 
 
 def _splits_command(match: re.Match[str], commands: list[tuple[int, int]]) -> bool:

@@ -15,12 +15,26 @@ def is_understood(phrase: Phrase, parts: list[Part], context: Context) -> bool:
     phrase.take("<<classifier>>|<<run_on>>")
     if any("commands" in part.guard for part in parts):
         phrase.take("when(?:ever)?(?= (?:you )?(?:run|us|call|invok))")
-    if has_one_purpose(phrase.original, parts) and _names_a_tool(context.wanted):
+    is_spelled_out = all("regex" in part.guard for part in parts)
+    if has_one_purpose(phrase.original, parts) and (
+        is_spelled_out or _names_a_tool(context.wanted)
+    ):
         take_unless_restricting(phrase, "<<purpose>>")
     take_unless_restricting(phrase, "<<kind_of_file>>|<<this_place>>|<<role>>")
+    phrase.take("<<described>>")
+    take_unless_restricting(phrase, "<<category>>")
+    if has_one_purpose(phrase.original, parts):
+        take_unless_restricting(phrase, "<<apposition>>")
+    if all(_is_distinctive(part) for part in parts):
+        phrase.take("hard-?cod(?:e|es|ed|ing)(?= `?\x1f)")
     if all(part.by_cues for part in parts):
         return not phrase.is_narrowed()
     return is_explained(phrase, context)
+
+
+def _is_distinctive(part: Part) -> bool:
+    """Text that is spelled out is hard-coded wherever it appears, and a call is not."""
+    return "regex" in part.guard or "words" in part.guard
 
 
 def is_explained(phrase: Phrase, context: Context) -> bool:

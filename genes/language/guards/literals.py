@@ -1,4 +1,4 @@
-"""Calls, imports, pieces of code and words that a rule spells out."""
+"""Calls, imports and pieces of code that a rule spells out."""
 
 import re
 from collections.abc import Sequence
@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import cache
 
 from genes.language.guards.concepts import part_of
-from genes.language.guards.parts import Context, Part, literal_regex, with_samples
+from genes.language.guards.parts import Context, Part, literal_regex, sample_path, with_samples
 from genes.language.phrase import Phrase, unquoted
 from genes.language.places import Scope, language_of
 from genes.language.vocabulary import mentions, regex, table
@@ -53,91 +53,6 @@ def take_literals(phrase: Phrase) -> list[str]:
     return [match[0] for match in sorted(found, key=re.Match.start)]
 
 
-def banned_words(phrase: Phrase, scope: Scope, context: Context) -> list[Part]:
-    """As in: never say "leverage"."""
-    spoken = phrase.find("<<speech>>")
-    in_prose = scope.channels or scope.within or _is_prose(scope)
-    quoted = [match[0] for match in phrase.find("<<quoted>>")]
-    plain = quoted and all(re.fullmatch(r"[^`][\w\s'’,!?、。-]+.", each) for each in quoted)
-    plain_words = _plain_words(phrase, context)
-    said = spoken or plain_words or (quoted and in_prose and not any(map(_is_markup, quoted)))
-    if not (said or (plain and not _is_about_code(phrase, scope))):
-        return []
-    opening = phrase.find(r"(?:start|open|begin)\w*")
-    words = [unquoted(match[0]).strip(" .,!…") for match in phrase.take("<<quoted>>")]
-    if words:
-        listed = phrase.find("<<listed_word>>")
-        words += [each[0] for each in listed if Phrase(each[0]).leftover() and phrase.take(each[0])]
-    for match in [] if words else phrase.take("<<unquoted_words>>") or plain_words:
-        phrase.use(*match.span())
-        words += re.split(r",? (?:or|and) |, | ?/ ?", match["words"])
-    phrase.take("<<speech>>|<<about_words>>")
-    if not words or not all(words):
-        return []
-    guard = {"on": ["reply", "write"], "paths": table("places")["prose"], "within": ["prose"]}
-    if opening:
-        starts = [rf"(?i)\A\W*{literal_regex(word)}" for word in words]
-        bad = tuple(f"{word}, here it is." for word in words)
-        return [Part({"on": ["reply"], "regex": starts}, bad, (f"Done; {words[0]}.",), prose=True)]
-    exact = any(
-        word.lower() in context.wanted.lower() and word not in context.wanted for word in words
-    )
-    spelled = words if exact else [form for word in words for form in _forms(word)]
-    guard |= {"words": spelled, "case_sensitive": exact, "allow": table("code")["addresses"]}
-    return [
-        Part(guard, tuple(f"We note {word} here." for word in words), ("All done.",), prose=True)
-    ]
-
-
-def _plain_words(phrase: Phrase, context: Context) -> list[re.Match[str]]:
-    """The word after "not" in "say members, not users" or "it's GitHub, not Github"."""
-    return [
-        match
-        for match in phrase.find("<<contrasted_words>>")
-        if Phrase(match[0]).leftover()
-        and not regex(table("programs")["plain"]).fullmatch(match[0])
-        and (mentions("wording", context.wanted) or _is_respelled(match[0], context.wanted))
-    ]
-
-
-def _is_respelled(word: str, wanted: str) -> bool:
-    letters = r"[- ]?".join(re.findall(r"[^\W_]", word))
-    forms = re.findall(rf"(?i)(?<![\w.-]){letters}(?![\w(-])", wanted)
-    return bool(forms) and word not in forms
-
-
-def _is_markup(quotation: str) -> bool:
-    return bool(regex(table("code")["markup"]).match(quotation))
-
-
-def _forms(word: str) -> list[str]:
-    """A banned word is banned in its other forms too, where its ending shows what they are."""
-    inflections = table("grammar")["inflections"]
-    return [
-        word,
-        *(
-            re.sub(ending, form, word)
-            for ending, forms in inflections
-            for form in forms
-            if re.search(ending, word)
-        ),
-    ]
-
-
-def _is_prose(scope: Scope) -> bool:
-    kinds = {*scope.languages, *map(language_of, scope.paths)}
-    return "markdown" in kinds or any(regex("<<prose_path>>").search(path) for path in scope.paths)
-
-
-def _is_about_code(phrase: Phrase, scope: Scope) -> bool:
-    return bool(
-        scope.languages
-        or scope.paths
-        or mentions("in_code", phrase.original)
-        or phrase.find("<<call>>|<<import>>|<<run>>")
-    )
-
-
 def imported_paths(phrase: Phrase) -> list[Part]:
     """As in "never import from packages/server", however the import spells the way there."""
     shape = table("code")["imported_path"]
@@ -151,13 +66,22 @@ def imported_paths(phrase: Phrase) -> list[Part]:
 
 def banned_code(phrase: Phrase, scope: Scope, context: Context) -> list[Part]:
     named = [*scope.languages, *filter(None, map(language_of, scope.paths))]
-    found = take_literals(phrase)
+    named = named or [
+        each for glob in scope.paths[:1] if (each := language_of(sample_path(glob, "")))
+    ]
+    found = take_literals(phrase) + _take_keywords(phrase, named)
     if found and all(regex(table("code")["value"]).match(unquoted(each)) for each in found):
         phrase.take("hard-?cod(?:e|ed|ing)")
     parts = [_code_part(literal, phrase, named, context) for literal in found]
     # A function that no known language has may belong to one without a syntax tree.
     calls = [part.guard["calls"][0].lstrip(".") for part in parts if _may_be_unparsed(part, named)]
     return parts + [_unparsed_call(name) for name in calls]
+
+
+def _take_keywords(phrase: Phrase, languages: list[str]) -> list[str]:
+    """Ordinary words that are code once their language is named, as `return` is in Scala."""
+    sources = [table("code")["reserved"].get(language) for language in languages]
+    return [match[0] for source in sources if source for match in phrase.take(source)]
 
 
 def _unparsed_call(name: str) -> Part:
@@ -173,12 +97,14 @@ def _code_part(literal: str, phrase: Phrase, named: list[str], context: Context)
     code = unquoted(literal).strip()
     name = re.sub(r"\((?:\.\.\.|…)?\)?$", "", code)
     is_name = bool(re.fullmatch(rf"\.?{_NAME}", name))
-    is_function = name.lower() in _known("functions")
+    is_function = _is_function(name, named)
     if tag := re.fullmatch(r"<([A-Za-z]\w*) ?/?>", code):
         return part_of(table("code")["element"], {"name": tag[1]})
     if module := re.fullmatch(r"import ([\w.@/-]+)", code):
         return _import(module[1], named, context)
-    imported = regex("<<import>>").search(phrase.original) and re.fullmatch(r"[\w.@/:-]+", code)
+    imported = regex(table("code")["importing"]).search(phrase.original) and re.fullmatch(
+        r"(?!@import)[\w.@/:-]+", code
+    )
     if is_library(code) or (imported and not is_function and name == code):
         return _import(code, named, context)
     called = name != code or name.endswith("*") or is_function or mentions("call", phrase.original)
@@ -187,6 +113,14 @@ def _code_part(literal: str, phrase: Phrase, named: list[str], context: Context)
         return _call(name, named, context)
     is_call = is_name and (name != code or is_function)
     return _code_text(f"{name}(" if is_call else code, owners if is_call else named, context)
+
+
+def _is_function(name: str, named: list[str]) -> bool:
+    """`DateTime.Now` is not Python's `datetime.now`, and a shell calls `eval` without brackets."""
+    written, languages = _known("functions").get(name.lower(), ("", []))
+    is_foreign = bool(named) and not set(named) & set(languages)
+    is_other_name = name not in (written, name.lower()) or named[:1] == ["bash"]
+    return bool(written) and not (is_foreign and is_other_name)
 
 
 def _can_parse_calls(languages: list[str]) -> bool:
@@ -259,6 +193,9 @@ def _code_text(code: str, named: list[str], context: Context) -> Part:
     good = ["value"]
     if not regex(table("code")["comment_or_string"]).search(code):
         guard["within"] = ["code", "strings"] if language == "yaml" else ["code"]
+    elif not regex(table("code")["in_comments"]).search(code):
+        guard["within"] = ["code", "strings"]
+    if "within" in guard:
         good.append(f"{table('places')['languages'][language].get('comment', '')} {code}")
     commented = "comment" in table("places")["languages"][language]
     return Part(guard, (bad,), tuple(good if commented else good[:1]), file=_sample_name(language))

@@ -1,6 +1,7 @@
 """What new files must be called."""
 
 from genes.language.draft import Json
+from genes.language.guards.leftovers import take_unless_restricting
 from genes.language.guards.parts import Check, Context, sample_path, write
 from genes.language.guards.requirements import name_pattern
 from genes.language.phrase import Phrase
@@ -20,6 +21,8 @@ def file_names(phrase: Phrase, context: Context, spared: Scope, *, banned: bool)
             place.use(start, end)
     scope = take_scope(place).without_single_files().narrowed(context.scope)
     place.take(shapes["filler"])
+    # With a folder named, "decision records" and the like only say what its files are.
+    take_unless_restricting(place, "<<files_described>>")
     if not named or place.leftover() or scope.channels or scope.within:
         return None
     pattern, name = named

@@ -73,6 +73,9 @@ def fit(part: Part, scope: Scope, spared: Scope, context: Context) -> list[Check
 
 def _fit_command(part: Part, scope: Scope, spared: Scope) -> Check:
     folders = [path for path in scope.paths if path.endswith("/**")]
+    # Only a folder that was written out is where a command runs; "in scripts" is not.
+    if any("{" in folder for folder in folders):
+        raise NotUnderstood
     if spared or len(folders) < len(scope.paths) or (folders and "commands" not in part.guard):
         raise NotUnderstood
     if not folders:

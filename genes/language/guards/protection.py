@@ -1,6 +1,7 @@
 """Files that must not be edited, created, deleted, read or committed."""
 
 import re
+from dataclasses import replace
 
 from genes.language.guards.leftovers import is_explained, take_unless_restricting
 from genes.language.guards.parts import Check, Context, command, sample_path, write
@@ -17,7 +18,11 @@ def protect(phrase: Phrase, context: Context, spared: Scope, permitted: str) -> 
     scope = take_scope(phrase)
     if scope.channels or scope.within or not scope.globs():
         return None
+    if not regex("typescript|\\bts\\b").search(phrase.original):
+        # A rule about JavaScript code covers TypeScript, but one about its files does not.
+        scope = replace(scope, languages=tuple(x for x in scope.languages if x != "typescript"))
     verbs = {verb for verb in _VERBS if phrase.take(f"<<{verb}>>")}
+    phrase.take("extensions?")
     if all(glob.endswith("/**") for glob in scope.globs()):
         phrase.take("<<folder_contents>>")
     keeps_new = phrase.take("<<already_there>>") or mentions("fresh", permitted)
@@ -68,7 +73,7 @@ def _bans_existence(phrase: Phrase) -> bool:
     written = re.search(r"[./*]\w", phrase.original) and not phrase.find("in|on|from|under")
     about_files = phrase.find("files?") or written
     return bool(
-        phrase.find("no|never")
+        phrase.find("no|never|^not(?= `?\x1f+`?(?: files)?$)")
         and about_files
         and not phrase.find("<<use>>|<<run>>|<<import>>|<<call>>")
     )

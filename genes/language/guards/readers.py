@@ -2,9 +2,10 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial, reduce
+from itertools import pairwise
 
 from genes.language.clauses import Clause, Role
-from genes.language.guards import commands, literals, requirements
+from genes.language.guards import commands, literals, pairs, requirements, words
 from genes.language.guards.concepts import take_concepts
 from genes.language.guards.parts import Context, NotUnderstood, Part
 from genes.language.phrase import Phrase
@@ -20,8 +21,10 @@ def readers_for(clause: Clause) -> list[Reader]:
         return [
             partial(requirements.size_limit, banned=True),
             _banned_words,
+            pairs.banned_pair,
+            pairs.banned_argument,
             _banned_things,
-            _banned_code,
+            _banned_code_alone,
             *unmet,
         ]
     described: list[Reader] = [
@@ -34,7 +37,8 @@ def readers_for(clause: Clause) -> list[Reader]:
         return [*described, requirements.required_content]
     return [
         *described,
-        commands.required_flags,
+        pairs.required_pair,
+        _required_flags,
         commands.rival_commands,
         requirements.required_argument,
         requirements.required_content,
@@ -48,9 +52,21 @@ def _wanted_concepts(phrase: Phrase, context: Context) -> list[Part]:
     return parts
 
 
+def _required_flags(phrase: Phrase, context: Context) -> list[Part]:
+    return _where_written(commands.required_flags(phrase, context), phrase, context)
+
+
+def _where_written(parts: list[Part], phrase: Phrase, context: Context) -> list[Part]:
+    """A rule about a command in scripts or Dockerfiles is about their text."""
+    in_files = take_scope(phrase.trial()) | context.scope
+    if not in_files.languages or (mentions("run", phrase.original) and not phrase.find("in")):
+        return parts
+    return [commands.as_text(part, in_files) for part in parts]
+
+
 def _banned_words(phrase: Phrase, context: Context) -> list[Part]:
     scope = take_scope(phrase.trial()) | context.scope
-    return literals.banned_words(phrase, scope, context)
+    return words.banned_words(phrase, scope, context)
 
 
 def _banned_things(phrase: Phrase, context: Context) -> list[Part]:
@@ -59,14 +75,22 @@ def _banned_things(phrase: Phrase, context: Context) -> list[Part]:
         + literals.imported_paths(phrase)
         + commands.banned_commands(phrase, context)
     )
-    in_files = take_scope(phrase.trial()) | context.scope
-    if (
-        any("commands" in part.guard for part in parts)
-        and in_files.languages
-        and not mentions("run", phrase.original)
-    ):
-        parts = [commands.as_text(part, in_files) for part in parts]
-    return parts + _banned_code(phrase, context)
+    parts = _where_written(parts, phrase, context)
+    code = _banned_code(phrase, context)
+    return [] if _are_related(phrase, parts + code) else parts + code
+
+
+def _banned_code_alone(phrase: Phrase, context: Context) -> list[Part]:
+    parts = _banned_code(phrase, context)
+    return [] if _are_related(phrase, parts) else parts
+
+
+def _are_related(phrase: Phrase, parts: list[Part]) -> bool:
+    """In "no `await` inside `forEach`" the two are no list, and each alone is fine."""
+    if len(parts) < 2 or all("commands" in part.guard or part.by_cues for part in parts):
+        return False
+    gaps = (phrase.original[a[1] : b[0]] for a, b in pairwise(sorted(phrase.used)))
+    return any(regex("<<relating>>").fullmatch(gap) for gap in gaps)
 
 
 def _banned_code(phrase: Phrase, context: Context) -> list[Part]:
@@ -92,6 +116,8 @@ def narrowed(part: Part, context: Context, permissions: Sequence[str], *, banned
 def _is_spelled_out(permission: str, part: Part) -> bool:
     phrase = Phrase(permission)
     if phrase.find("<<grandfathering>>") or (part.spares and regex(part.spares).search(permission)):
+        return True
+    if "commands" in part.guard and regex("<<mere_looking>>").match(permission):
         return True
     if "commands" not in part.guard and regex("<<plain_alternative>>").fullmatch(permission):
         return True

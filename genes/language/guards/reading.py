@@ -34,13 +34,20 @@ class Exceptions:
 
 def read_checks(clauses: Sequence[Clause], languages: Sequence[str]) -> list[Check]:
     """The checks that the rule calls for. Raises NotUnderstood rather than guess."""
-    clauses = resolved(clauses, languages)
+    clauses = resolved(_without_further_ban(clauses), languages)
     try:
         return _stated_checks(clauses, languages)
     except NotUnderstood:
         if (implied := implied_bans(clauses, languages)) == clauses:
             raise
         return _stated_checks(implied, languages)
+
+
+def _without_further_ban(clauses: Sequence[Clause]) -> Sequence[Clause]:
+    """In "never X. If it is not ready, don't commit", the last two clauses only add to the ban."""
+    roles = [clause.role for clause in clauses]
+    adds = roles[-2:] == [Role.CONDITION, Role.BAN] and Role.BAN in roles[:-2]
+    return clauses[:-2] if adds and regex(r"if\b").match(clauses[-2].text) else clauses
 
 
 def _stated_checks(clauses: Sequence[Clause], languages: Sequence[str]) -> list[Check]:
@@ -84,6 +91,9 @@ def _place_alone(clause: Clause, clauses: Sequence[Clause]) -> Scope | None:
         commands.take_commands(phrase)
     scope = take_scope(phrase)
     phrase.take("<<working_on>>")
+    phrase.take("<<described>>")
+    if opens_with("with_tool", clause.text):
+        commands.take_commands(phrase)
     take_unless_restricting(phrase, "<<kind_of_file>>|<<this_place>>")
     is_foreign_filler = scope and not clause.is_english and clause.role is Role.SETTING
     unexplained = (
@@ -97,7 +107,9 @@ def _setting(clauses: Sequence[Clause]) -> Scope:
     for clause in clauses:
         if clause.role in (Role.SETTING, Role.CONDITION):
             place = _place_alone(clause, clauses)
-            if place is None and clause.role is Role.SETTING:
+            # In another language, "in" may as well open the reason that follows a colon.
+            is_reason = clause.is_aside and not clause.is_english and len(clause.text.split()) > 3
+            if place is None and clause.role is Role.SETTING and not is_reason:
                 raise NotUnderstood
             scope = scope.narrowed(place or Scope())
     return scope
@@ -189,17 +201,30 @@ def _inherited(clause: Clause, earlier: Sequence[Clause]) -> Scope | None:
     contrasts = opens_with("contrast", clause.text)
     sharing = (Role.WANT, Role.REMARK) if contrasts else (Role.WANT,)
     wanted = [each for each in earlier if each.role in sharing]
-    if take_scope(Phrase(clause.text)).paths or not wanted or mentions("anywhere", clause.text):
+    own = take_scope(Phrase(clause.text))
+    if own.paths or mentions("anywhere", clause.text):
         return Scope()
+    if not wanted:
+        return Scope() if own else _place_of_last_ban(clause, earlier)
     phrase = Phrase(wanted[-1].text)
-    phrase.take("<<source_of>>")
+    phrase.take("<<source_of>>|<<spelling_note>>")
     commands.take_commands(phrase)
     scope = take_scope(phrase).without_single_files()
     take_unless_restricting(phrase, "<<kind_of_file>>|<<this_place>>")
+    phrase.take("<<described>>")
     for match in phrase.find("<<qualifier>>") if clause.role is Role.BAN else ():
         if Phrase(match[0]).leftover():
             return scope if not opens_with("bare_ban", clause.text) else None
     return scope
+
+
+def _place_of_last_ban(clause: Clause, earlier: Sequence[Clause]) -> Scope:
+    """In "no Latin in docs/, so no 'e.g.'", the second ban spells out the first."""
+    if not (earlier and earlier[-1].role is Role.BAN and opens_with("short_ban", clause.text)):
+        return Scope()
+    phrase = Phrase(earlier[-1].text)
+    commands.take_commands(phrase)
+    return take_scope(phrase).without_single_files() if phrase.find("in|under") else Scope()
 
 
 def _is_tool_choice(clause: Clause, earlier: Sequence[Clause], parts: list[Part]) -> bool:

@@ -16,8 +16,12 @@ from genes.language.vocabulary import mentions, opens_with, regex, tokens
 def resolved(clauses: Sequence[Clause], languages: Sequence[str]) -> list[Clause]:
     whole: list[Clause] = []
     for clause in clauses:
-        if whole and opens_with("predicate", clause.text):
+        if whole and (subject := _named_by_aside(whole[-1], clause)):
+            whole[-1] = subject
+        elif whole and opens_with("predicate", clause.text):
             whole.append(replace(clause, text=f"{_take_subject(whole)} {clause.text}"))
+        elif whole and _locates(whole[-1], clause):
+            whole.append(_with_path(whole.pop(), clause.text.partition(" ")[2]) or clause)
         elif whole and clause.role is Role.REMARK and _is_example(clause):
             whole.append(_illustrating(whole, clause))
         elif whole and whole[-1].role is Role.BAN and (more := _continuation(clause)):
@@ -37,8 +41,15 @@ def implied_bans(clauses: Sequence[Clause], languages: Sequence[str]) -> list[Cl
     for index, clause in enumerate(clauses):
         later = clauses[index + 1 :]
         replaced = any(mentions("alternative", each.text) for each in later)
-        said = clause.role in (Role.REMARK, Role.COMPLAINT) and mentions("fault", clause.text)
-        if said and replaced and (things := _things_in(clause.text, languages, places=False)):
+        things = _things_in(clause.text, languages, places=False) if replaced else ""
+        # What a remark is about, just before "use X instead", is what X replaces.
+        is_topic = clause.text.startswith(things) and any(
+            mentions("instead", each.text) for each in later[:1]
+        )
+        said = clause.role in (Role.REMARK, Role.COMPLAINT) and (
+            is_topic or mentions("fault", clause.text)
+        )
+        if said and things:
             return [
                 *clauses[:index],
                 replace(clause, role=Role.BAN, text=f"never {things}"),
@@ -79,9 +90,20 @@ def _is_qualified_at(phrase: Phrase, position: int) -> bool:
 
 def _take_subject(earlier: list[Clause]) -> str:
     """In "the worker (src/worker/) must not ...", the words just before are the subject."""
-    if earlier[-1].role not in (Role.REMARK, Role.SETTING):
+    is_quantified = opens_with("each", earlier[-1].text) and not mentions(
+        "predicate", earlier[-1].text
+    )
+    if earlier[-1].role not in (Role.REMARK, Role.SETTING) and not is_quantified:
         raise NotUnderstood
     return earlier.pop().text
+
+
+def _named_by_aside(main: Clause, aside: Clause) -> Clause | None:
+    """In "each schema (.avsc) needs ...", the aside is the subject and takes the word "each"."""
+    said = regex("<<quantified>>").fullmatch(main.text)
+    if not (said and _is_only_a_place(aside.text.partition(" ")[0]) and aside.is_aside):
+        return None
+    return replace(aside, text=f"{said['each']} {aside.text}", is_aside=False)
 
 
 def _is_example(clause: Clause) -> bool:
@@ -94,9 +116,11 @@ def _illustrating(earlier: list[Clause], example: Clause) -> Clause:
     main = earlier[-1]
     if main.role is Role.REMARK and len(main.text.split()) <= 3 and _is_only_a_place(text):
         return replace(earlier.pop(), text=text)
+    if _is_only_a_place(text) and (located := _with_path(main, text)):
+        earlier.pop()
+        return located
     if main.role is not Role.BAN:
-        names = mentions("naming", main.text)
-        return replace(earlier.pop(), text=f"{main.text} like {text}") if names else example
+        return _naming_like(earlier, text) or example
     phrase = Phrase(text)
     commands, scope, literals = take_commands(phrase), take_scope(phrase), take_literals(phrase)
     if phrase.leftover():
@@ -109,6 +133,34 @@ def _illustrating(earlier: list[Clause], example: Clause) -> Clause:
     take_scope(places)
     where = " ".join(places.used_words())
     return Clause(Role.BAN, f"never {text} {where}".strip())
+
+
+def _naming_like(earlier: list[Clause], example: str) -> Clause | None:
+    """In "named with a number, a dash and a title, like 01-a.md", the example says it all."""
+    for back, clause in enumerate(reversed(earlier[-3:]), 1):
+        if mentions("naming", clause.text):
+            del earlier[-back:]
+            return replace(clause, text=f"{clause.text} like {example}")
+        if clause.role is not Role.REMARK:
+            break
+    return None
+
+
+def _locates(main: Clause, aside: Clause) -> bool:
+    """As "(under docs/)" does."""
+    gives_path = aside.is_aside and aside.role is Role.SETTING and _is_only_a_place(aside.text)
+    return gives_path and bool(_with_path(main, ""))
+
+
+def _with_path(main: Clause, path: str) -> Clause | None:
+    """In "no X in the release notes (notes/)", the path says what the words before it meant."""
+    described = regex("<<described_place>>").search(main.text)
+    if not described or mentions("naming", main.text):
+        return None
+    phrase = Phrase(described[0])
+    languages = phrase.used_words() if take_scope(phrase).languages else []
+    place = " ".join(["in", *languages, path])
+    return replace(main, text=main.text[: described.start()] + place)
 
 
 def _is_only_a_place(text: str) -> bool:
@@ -136,6 +188,9 @@ def _with_subject(ban: Clause, earlier: Sequence[Clause], languages: Sequence[st
     remarks = (
         regex("<<subject>>").match(each.text) for each in earlier if each.role is Role.REMARK
     )
+    if regex("<<do_not_do_it>>").fullmatch(ban.text):
+        edits = any(opens_with("edit", each.text) for each in earlier)
+        ban = replace(ban, text="never edit it" if edits else ban.text)
     subject = next((said["subject"] for said in remarks if said), "")
     named = (_things_in(each.text, languages) for each in earlier if _is_background(each))
     antecedent = next(filter(None, named), subject)

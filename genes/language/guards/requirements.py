@@ -78,7 +78,10 @@ def required_content(phrase: Phrase, context: Context) -> list[Part]:
     shapes = table("requirements")["content"]
     trial = phrase.trial()
     scope = take_scope(trial) | context.scope
-    literals = trial.find(LITERAL) or trial.find(shapes["section"])
+    literals = trial.find(LITERAL) or trial.find(shapes["section"]) or trial.find(shapes["key"])
+    # What "every" governs is the subject, and not what each file must hold.
+    if any(regex(r"\b(?:every|each|all|any)$").search(phrase.before(m.start())) for m in literals):
+        return []
     at_start, at_end = phrase.take(shapes["at_start"]), phrase.take(shapes["at_end"])
     of_every_file = phrase.find(shapes["every"]) and (scope.paths or scope.languages)
     contains = phrase.take(shapes["contains"])
@@ -93,6 +96,8 @@ def required_content(phrase: Phrase, context: Context) -> list[Part]:
     for match in literals:
         phrase.use(*match.span())
     phrase.take(shapes["filler"])
+    if scope.paths:
+        phrase.take(shapes["named_content"])
     texts = [unquoted(match[0]) for match in literals]
     if not scope.channels and regex(shapes["of_headings"]).search(phrase.original):
         titles = (re.escape(text.lstrip("# ")).replace("\\ ", " ") for text in texts)
