@@ -7,7 +7,7 @@ from dataclasses import replace
 from genes.language.draft import Json
 from genes.language.guards.parts import Context, NotUnderstood, Part, as_entry, with_samples
 from genes.language.phrase import Phrase, unquoted
-from genes.language.places import Scope
+from genes.language.places import Scope, take_scope
 from genes.language.vocabulary import mentions, regex, table
 
 FLAG = r"--?[A-Za-z][\w-]*(?:\.\w+)*(?:=[^\s`'\",]*)?"
@@ -110,6 +110,8 @@ def banned_commands(phrase: Phrase, context: Context) -> list[Part]:
     if phrase.find("without"):
         return _with_required_flags(phrase, commands, "without")
     listed = list(commands)
+    if phrase.find(FLAG):
+        phrase.take("<<thing_run>>")
     for match in phrase.take(_VALUED_FLAG):
         flag = match[0].strip("`").split()
         another = regex(r"(?:\bor|\band|,)$").search(phrase.before(match.start()))
@@ -119,7 +121,19 @@ def banned_commands(phrase: Phrase, context: Context) -> list[Part]:
             listed += [(*_without_arguments(words), *flag) for words in commands]
         else:
             listed = [(*words, *flag) for words in listed]
-    return [_banned(words) for words in listed] + _banned_tasks(phrase, context)
+    found = [_banned(words) for words in listed]
+    return found + _banned_tasks(phrase, context) + _banned_settings(phrase, context)
+
+
+def _banned_settings(phrase: Phrase, context: Context) -> list[Part]:
+    """Where no file is named, `HUSKY=0` is what a command line sets."""
+    if context.scope or take_scope(phrase.trial()):
+        return []
+    settings = [match[0].strip("`") for match in phrase.take(table("programs")["setting"])]
+    return [
+        Part({"commands": [f"{each} *", f"export {each}"]}, (f"{each} make",), (f"echo {each}",))
+        for each in settings
+    ]
 
 
 def _banned_tasks(phrase: Phrase, context: Context) -> list[Part]:
@@ -174,6 +188,8 @@ def required_flags(phrase: Phrase, context: Context) -> list[Part]:
     commands = take_commands(phrase)
     if not commands and phrase.find(FLAG):
         commands = take_commands(Phrase(context.text))[:1]
+        if mentions("installing", context.text):
+            commands = [words if words[1:] else (*words, "install") for words in commands]
     if (
         len(commands) == 1
         and (flags := [word for word in commands[0] if word.startswith("-")])
@@ -253,6 +269,10 @@ def sparing_commands(part: Part, text: str) -> Part:
     flags = [match[0] for match in phrase.take(FLAG)]
     entries = [_spare(as_entry(entry), commands, flags) for entry in part.guard["commands"]]
     narrowed = replace(part, guard={**part.guard, "commands": entries})
+    # To the matcher, `python3` is one of the names of `python`.
+    if versioned := [words[0] for words in commands if words[0].removesuffix("3") in entries]:
+        allow = [rf"\b{name}\b" for name in versioned if name.endswith("3")]
+        narrowed = replace(narrowed, guard=narrowed.guard | ({"allow": allow} if allow else {}))
     return with_samples(narrowed, [_line(words) for words in commands if len(words) > 1])
 
 
@@ -290,6 +310,7 @@ def as_text(part: Part, scope: Scope) -> Part:
         for words in lines
     ]
     guard = {
+        "languages": list(scope.languages),
         "regex": sources,
         "within": ["code"] if "yaml" not in scope.languages else ["code", "strings"],
     }

@@ -192,7 +192,7 @@ def _code_text(code: str, named: list[str], context: Context) -> Part:
     language = next(iter(named or guard["languages"]), None) or _language([], [], context)
     good = ["value"]
     if not regex(table("code")["comment_or_string"]).search(code):
-        guard["within"] = ["code", "strings"] if language == "yaml" else ["code"]
+        guard["within"] = ["code", "strings"] if language in ("yaml", "json") else ["code"]
     elif not regex(table("code")["in_comments"]).search(code):
         guard["within"] = ["code", "strings"]
     if "within" in guard:
@@ -209,7 +209,7 @@ def code_regex(code: str, languages: Sequence[str]) -> str:
     source = literal_regex(code)
     if "yaml" in languages:
         source = re.sub(r"true\\b$", r"(?i:true|yes)\\b", source)
-    return ("(?i)" if "sql" in languages else "") + source
+    return ("(?i)" if {"sql", "powershell"} & set(languages) else "") + source
 
 
 def sparing_code(part: Part, text: str) -> Part:

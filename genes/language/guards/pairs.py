@@ -30,6 +30,7 @@ def banned_argument(phrase: Phrase, context: Context) -> list[Part]:
         return []
     for match in found:
         phrase.use(*match.span())
+    phrase.take("<<resource_kind>>")
     run = " ".join(programs[0])
     slots = ({"run": run, "line": run.partition("|")[0], **_slot("a", each[0])} for each in found)
     return [part_of(table("pairs")["argument"], dict(each)) for each in slots]

@@ -146,7 +146,8 @@ def _within(part: Part, scope: Scope, spared: Scope) -> tuple[str, ...]:
         return tuple(
             each for each in own or ("code", "comments", "strings") if each not in spared.within
         )
-    reads_source = scope.languages and scope.languages != ("markdown",)
+    named = {*scope.languages, *filter(None, map(language_of, scope.paths))}
+    reads_source = named - {"markdown"} if scope.languages else named & {"json", "yaml"}
     return scope.within or (() if own == ("prose",) and reads_source else own)
 
 
@@ -173,7 +174,14 @@ def _sample_file(part: Part, guard: Json, context: Context) -> str:
     language = next(iter(guard.get("languages") or (coded if plain == "python" else ())), plain)
     fits = part.file and language_of(part.file) in guard.get("languages", [language_of(part.file)])
     name = part.file if fits else globs_of(language)[0].replace("*", "example")
-    return sample_path(guard["paths"][0], name) if guard.get("paths") else name
+    if not guard.get("paths"):
+        return name
+    glob = guard["paths"][0]
+    ending = name.rpartition(".")[2]
+    stem, _, endings = glob.partition(".{")
+    if guard.get("languages") and ending in endings.rstrip("}").split(","):
+        glob = f"{stem}.{ending}"
+    return sample_path(glob, name)
 
 
 def sample_path(glob: str, name: str) -> str:

@@ -9,7 +9,7 @@ from genes.language.guards import commands, literals, pairs, requirements, words
 from genes.language.guards.concepts import take_concepts
 from genes.language.guards.parts import Context, NotUnderstood, Part
 from genes.language.phrase import Phrase
-from genes.language.places import take_scope
+from genes.language.places import Scope, take_scope
 from genes.language.vocabulary import mentions, regex, table
 
 Reader = Callable[[Phrase, Context], list[Part]]
@@ -59,6 +59,8 @@ def _required_flags(phrase: Phrase, context: Context) -> list[Part]:
 def _where_written(parts: list[Part], phrase: Phrase, context: Context) -> list[Part]:
     """A rule about a command in scripts or Dockerfiles is about their text."""
     in_files = take_scope(phrase.trial()) | context.scope
+    if list(in_files.paths) == table("places")["named"]["scripts"]["paths"]:
+        in_files = Scope(languages=("bash",))
     if not in_files.languages or (mentions("run", phrase.original) and not phrase.find("in")):
         return parts
     return [commands.as_text(part, in_files) for part in parts]

@@ -159,7 +159,8 @@ def _first_full_reading(clause: Clause, context: Context) -> tuple[list[Part], S
         if skips_the_deed and not _take_deed(phrase, clause):
             break
         parts = reader(phrase, context)
-        if not parts or (skips_the_deed and not has_one_purpose(clause.text, parts)):
+        are_words = all("words" in part.guard for part in parts)
+        if not parts or (skips_the_deed and not (are_words or has_one_purpose(clause.text, parts))):
             continue
         scope = take_scope(phrase).narrowed(context.scope)
         if not is_understood(phrase, parts, context):
@@ -209,6 +210,7 @@ def _inherited(clause: Clause, earlier: Sequence[Clause]) -> Scope | None:
     phrase = Phrase(wanted[-1].text)
     phrase.take("<<source_of>>|<<spelling_note>>")
     commands.take_commands(phrase)
+    phrase.take("(?:the )?tests(?= (?:\\w+ ){0,2}run)|(?<=run )(?:the )?tests")
     scope = take_scope(phrase).without_single_files()
     take_unless_restricting(phrase, "<<kind_of_file>>|<<this_place>>")
     phrase.take("<<described>>")

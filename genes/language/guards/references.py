@@ -44,7 +44,7 @@ def implied_bans(clauses: Sequence[Clause], languages: Sequence[str]) -> list[Cl
         things = _things_in(clause.text, languages, places=False) if replaced else ""
         # What a remark is about, just before "use X instead", is what X replaces.
         is_topic = clause.text.startswith(things) and any(
-            mentions("instead", each.text) for each in later[:1]
+            regex("<<instead>>").search(each.text) for each in later[:1]
         )
         said = clause.role in (Role.REMARK, Role.COMPLAINT) and (
             is_topic or mentions("fault", clause.text)
@@ -128,7 +128,7 @@ def _illustrating(earlier: list[Clause], example: Clause) -> Clause:
     if not (commands or literals):
         return _located(earlier, text) if scope.paths else example
     if _is_qualified(main.text):
-        return example
+        return replace(example, role=Role.PADDING)
     places = Phrase(main.text)
     take_scope(places)
     where = " ".join(places.used_words())
