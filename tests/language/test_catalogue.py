@@ -17,7 +17,8 @@ def test_a_concept_passes_its_own_samples(name):
     names = [tokens(each) for each in (concept.get("bans"), concept.get("wants"), *cues) if each]
     slots = {slot: SLOTS.get(slot) for each in names for slot in each.groupindex}
     part = part_of(concept, {} if "defaults" in concept else slots)
-    checks = fit(part, Scope(), Scope(), Context("", "", Scope(), ()))
+    scope = Scope(within=("comments",) * part.needs_text)
+    checks = fit(part, scope, Scope(), Context("", "", Scope(), ()))
     assert names
     assert checks
     for check in checks:

@@ -53,7 +53,9 @@ def _is_run(phrase: Phrase, match: re.Match[str]) -> bool:
 
 def _is_program(word: str, phrase: Phrase, match: re.Match[str]) -> bool:
     if _is_known(word):
-        return True
+        return word != "just" or not regex(r"(?:n't|not|never|we|you|i)$").search(
+            phrase.before(match.start())
+        )
     if regex(table("programs")["script"]).fullmatch(word):
         return mentions("run", phrase.original) or word[:2] == "./"
     return _acts_as_program(word, phrase, match)

@@ -99,6 +99,7 @@ def part_of(concept: Json, values: dict[str, str | None] | None = None) -> Part:
         tuple(filled["bad"]),
         tuple(filled["good"]),
         prose=concept.get("prose", False),
+        needs_text=concept.get("needs_text", False),
         file=concept.get("file", ""),
         spares=concept.get("spares", ""),
     )

@@ -21,7 +21,8 @@ def is_understood(phrase: Phrase, parts: list[Part], context: Context) -> bool:
     ):
         take_unless_restricting(phrase, "<<purpose>>")
     take_unless_restricting(phrase, "<<kind_of_file>>|<<this_place>>|<<role>>")
-    phrase.take("<<described>>")
+    if has_one_purpose(phrase.original, parts) or not phrase.find("for <<technology>>"):
+        phrase.take("<<described>>")
     take_unless_restricting(phrase, "<<category>>")
     if has_one_purpose(phrase.original, parts):
         take_unless_restricting(phrase, "<<apposition>>")

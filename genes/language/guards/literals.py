@@ -207,6 +207,8 @@ def code_regex(code: str, languages: Sequence[str]) -> str:
     if re.match(r"#+ ", code) and not {"python", "bash", "r"} & set(languages):
         return rf"^{literal_regex(code)}"
     source = literal_regex(code)
+    if re.fullmatch(r"(?:[A-Z][a-z]+){2,}s", code):  # The name may have been put in the plural.
+        source = source.removesuffix(r"\b") + r"?\b"
     if "yaml" in languages:
         source = re.sub(r"true\\b$", r"(?i:true|yes)\\b", source)
     return ("(?i)" if {"sql", "powershell"} & set(languages) else "") + source

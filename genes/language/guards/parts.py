@@ -37,6 +37,8 @@ class Part:
     file: str = ""
     spares: str = ""
     """A pattern for the exceptions that the guard already respects."""
+    needs_text: bool = False
+    """It applies only to comments or messages that the rule names."""
     by_cues: bool = False
     """Several words pointed to it together, so those between them do not matter."""
 
@@ -60,6 +62,8 @@ def fit(part: Part, scope: Scope, spared: Scope, context: Context) -> list[Check
     """The part, applied in `scope` and not in `spared`."""
     if "commands" in part.guard or part.guard.get("on") == ["command"]:
         return [_fit_command(part, scope, spared)]
+    if part.needs_text and not (scope.within or scope.channels):
+        raise NotUnderstood
     channels = scope.channels or (
         () if scope else ("reply",) * ("reply" in part.guard.get("on", ()))
     )

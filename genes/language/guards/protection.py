@@ -15,6 +15,9 @@ _EVERY_CHANGE = ["create", "edit", "delete"]
 
 def protect(phrase: Phrase, context: Context, spared: Scope, permitted: str) -> Check | None:
     """`permitted` holds the words of the rule's exceptions and of what to do instead."""
+    # "Don't change tests to make them pass" is about a motive, which no guard sees.
+    if phrase.find("(?:just )?to (?:make|get|have|keep)"):
+        return None
     phrase.take("<<kind_then_names>>")
     scope = take_scope(phrase)
     if scope.channels or scope.within or not scope.globs():

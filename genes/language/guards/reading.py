@@ -162,14 +162,24 @@ def _first_full_reading(clause: Clause, context: Context) -> tuple[list[Part], S
         are_words = all("words" in part.guard for part in parts)
         if not parts or (skips_the_deed and not (are_words or has_one_purpose(clause.text, parts))):
             continue
-        scope = take_scope(phrase).narrowed(context.scope)
+        scope = _scope_for(parts, phrase, context)
         if not is_understood(phrase, parts, context):
             continue
-        if all(part.prose for part in parts) and mentions("in_code", clause.text):
-            scope = replace(scope, within=(), exclude=tuple(table("places")["prose"]))
         # A complaint names the file where it happened, not the only one that matters.
         return parts, scope.without_single_files() if clause.role is Role.COMPLAINT else scope
     return [], Scope()
+
+
+def _scope_for(parts: list[Part], phrase: Phrase, context: Context) -> Scope:
+    scope = take_scope(phrase).narrowed(context.scope)
+    if not all(part.prose for part in parts):
+        return scope
+    documents = tuple(table("places")["prose"])
+    if mentions("in_code", phrase.original):
+        return replace(scope, within=(), exclude=documents)
+    if phrase.take("<<kind_of_writing>>") and not scope:
+        return Scope(paths=documents)
+    return scope
 
 
 def _take_deed(phrase: Phrase, clause: Clause) -> bool:
@@ -203,7 +213,7 @@ def _inherited(clause: Clause, earlier: Sequence[Clause]) -> Scope | None:
     sharing = (Role.WANT, Role.REMARK) if contrasts else (Role.WANT,)
     wanted = [each for each in earlier if each.role in sharing]
     own = take_scope(Phrase(clause.text))
-    if own.paths or mentions("anywhere", clause.text):
+    if own.paths or own.within or own.channels or mentions("anywhere", clause.text):
         return Scope()
     if not wanted:
         return Scope() if own else _place_of_last_ban(clause, earlier)
@@ -213,7 +223,8 @@ def _inherited(clause: Clause, earlier: Sequence[Clause]) -> Scope | None:
     phrase.take("(?:the )?tests(?= (?:\\w+ ){0,2}run)|(?<=run )(?:the )?tests")
     scope = take_scope(phrase).without_single_files()
     take_unless_restricting(phrase, "<<kind_of_file>>|<<this_place>>")
-    phrase.take("<<described>>")
+    if not phrase.find("for <<technology>>"):
+        phrase.take("<<described>>")
     for match in phrase.find("<<qualifier>>") if clause.role is Role.BAN else ():
         if Phrase(match[0]).leftover():
             return scope if not opens_with("bare_ban", clause.text) else None

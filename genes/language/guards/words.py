@@ -19,7 +19,8 @@ def banned_words(phrase: Phrase, scope: Scope, context: Context) -> list[Part]:
         phrase.take("<<about_words>>")
         listed = phrase.find("<<listed_word>>")
         words += [each[0] for each in listed if Phrase(each[0]).leftover() and phrase.take(each[0])]
-    for match in [] if words else phrase.take("<<unquoted_words>>") or plain_words:
+    unquoted_words = phrase.find("<<unquoted_words>>") if phrase.original.isascii() else []
+    for match in [] if words else unquoted_words or plain_words:
         phrase.use(*match.span())
         words += re.split(r",? (?:or|and) |, | ?/ ?", match["words"])
     phrase.take("<<speech>>|<<about_words>>")
@@ -28,6 +29,10 @@ def banned_words(phrase: Phrase, scope: Scope, context: Context) -> list[Part]:
     guard = {"on": ["reply", "write"], "paths": table("places")["prose"], "within": ["prose"]}
     if mentions("conversing", phrase.original) and not scope:
         guard = {"on": ["reply"], "within": ["prose"]}
+    if opening and phrase.original.count("sentence"):
+        starts = [rf"(?i)(?:^|[.!?]\s+){literal_regex(word)}" for word in words]
+        bad = tuple(f"Done. {word}, it works." for word in words)
+        return [Part(guard | {"regex": starts}, bad, (f"It is {words[0]}.",), prose=True)]
     if opening:
         starts = [rf"(?i)\A\W*{literal_regex(word)}" for word in words]
         bad = tuple(f"{word}, here it is." for word in words)
