@@ -1,7 +1,6 @@
 """How two scopes lie to each other."""
 
-from wcmatch import fnmatch
-
+from genes.checks.globs import compile_globs, matches
 from genes.language.places import Scope, language_of
 
 
@@ -52,11 +51,7 @@ def _excludes(first: Scope, second: Scope) -> bool:
 
 
 def _holds(glob: str, path: str) -> bool:
-    bare = path.removeprefix("**/")
-    return glob == path or any(
-        fnmatch.fnmatch(each, glob, flags=fnmatch.BRACE | fnmatch.DOTMATCH)
-        for each in (path, bare, f"/{bare}")
-    )
+    return glob == path or matches(compile_globs([glob]), path.lstrip("/"))
 
 
 def _may_meet(one: str, other: str) -> bool:
