@@ -114,7 +114,12 @@ def _stretches(masked: str, tongue: str) -> Iterator[tuple[int, int]]:
 
 def _is_list_comma(match: re.Match[str]) -> bool:
     after = match.string[match.end() : match.end() + 200]
-    return match[0] == "," and bool(regex("<<rest_of_list>>").match(after))
+    if match[0] != ",":
+        return False
+    # "No vim, nano, less" is a list; in "no print, logging" the second is what to use.
+    listed = regex("<<bare_list>>").search(match.string[:300])
+    in_bare_list = listed and listed.start() <= match.start()
+    return bool(in_bare_list or regex("<<rest_of_list>>").match(after))
 
 
 def _between(text: str, breaks: list[tuple[int, int]]) -> Iterator[tuple[int, int]]:

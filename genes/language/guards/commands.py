@@ -31,6 +31,9 @@ def take_commands(phrase: Phrase) -> list[Words]:
             written = re.sub(
                 r"(?<=\w)(?:,? or |,? and |, |/)(?=\w+(?: |,|$))", "|", rest[0] if rest else ""
             )
+            written = re.sub(
+                r"\b((?:un)?install|\w+grade|rollback|deploy|reset|delete)s$", r"\1", written
+            )
             words = (match[0].lower() if _is_known(match[0]) else match[0], *written.split())
             if _is_command(words, phrase, match):
                 phrase.use(match.start(), rest.end() if rest else match.end())
@@ -115,7 +118,7 @@ def banned_commands(phrase: Phrase, context: Context) -> list[Part]:
     if phrase.find(FLAG):
         phrase.take("<<thing_run>>")
     for match in phrase.take(_VALUED_FLAG):
-        flag = match[0].strip("`").split()
+        flag = regex("<<placeholder_value>>").sub("=*", match[0].strip("`")).split()
         another = regex(r"(?:\bor|\band|,)$").search(phrase.before(match.start()))
         if not commands:
             listed.append((*_command_elsewhere(context, flag[0]), *flag))
@@ -166,7 +169,9 @@ def _without_arguments(words: Words) -> Words:
 
 
 def _line(words: Words) -> str:
-    return " ".join("tool" if word == "*" else word.partition("|")[0] for word in words)
+    return " ".join("tool" if word == "*" else word.partition("|")[0] for word in words).replace(
+        "=*", "=a"
+    )
 
 
 def _banned(words: Words) -> Part:

@@ -84,6 +84,8 @@ def _suits(concept: Json, named: set[str], context: Context) -> bool:
     own = set(concept["guard"].get("languages", ()))
     if own and named:
         return bool(own & named)
+    if "implied_by" in concept and regex(concept["implied_by"]).search(context.text):
+        return True
     return not concept.get("only_if_named") or bool(own & set(context.languages[:1]))
 
 

@@ -8,13 +8,14 @@ from genes.language.phrase import Phrase
 from genes.language.vocabulary import mentions, regex
 
 # The dictionaries hold the words that narrow or reverse a rule, so a few others are filler.
-_MOST_FOREIGN_WORDS = 3
+_MOST_FOREIGN_WORDS = 4
 
 
 def is_understood(phrase: Phrase, parts: list[Part], context: Context) -> bool:
     phrase.take("<<classifier>>|<<run_on>>")
-    if any("commands" in part.guard for part in parts):
-        phrase.take("when(?:ever)?(?= (?:you )?(?:run|us|call|invok))")
+    is_command = any("commands" in part.guard for part in parts)
+    if is_command:
+        phrase.take("when(?:ever)?(?= (?:you )?(?:run|us|call|invok|\x1f|(?:create|make) one$))")
     is_spelled_out = all("regex" in part.guard for part in parts)
     if has_one_purpose(phrase.original, parts) and (
         is_spelled_out or _names_a_tool(context.wanted)
@@ -24,7 +25,8 @@ def is_understood(phrase: Phrase, parts: list[Part], context: Context) -> bool:
     if has_one_purpose(phrase.original, parts) or not phrase.find("for <<technology>>"):
         phrase.take("<<described>>")
     take_unless_restricting(phrase, "<<category>>")
-    if has_one_purpose(phrase.original, parts):
+    are_words = all("words" in part.guard for part in parts)
+    if are_words or (has_one_purpose(phrase.original, parts) and not is_command):
         take_unless_restricting(phrase, "<<apposition>>")
     if all(_is_distinctive(part) for part in parts):
         phrase.take("hard-?cod(?:e|es|ed|ing)(?= `?\x1f)")

@@ -224,6 +224,7 @@ def sparing_code(part: Part, text: str) -> Part:
             allow.append(literal_regex(code))
     spared = replace(part, guard={**part.guard, "allow": allow}) if allow else part
     quoted = [unquoted(match[0]) for match in Phrase(text).find("<<quoted>>")]
+    quoted = [each for each in quoted if each.strip(" .,!?") not in banned]
     return with_samples(
         spared, [f"We note {each} here." for each in quoted if "words" in part.guard]
     )
@@ -235,4 +236,4 @@ def _is_inside(pattern: str, code: str) -> bool:
     except re.error:
         # RE2 knows classes, such as \p{...}, that `re` does not.
         return False
-    return bool(found and found[0] != code)
+    return bool(found and found[0] != code.strip(" .,!?"))

@@ -8,7 +8,7 @@ from genes.language.guards.literals import LITERAL
 from genes.language.guards.parts import Context, Part, literal_regex
 from genes.language.phrase import Phrase, unquoted
 from genes.language.places import take_scope
-from genes.language.vocabulary import table
+from genes.language.vocabulary import opens_with, table
 
 
 def banned_pair(phrase: Phrase, context: Context) -> list[Part]:
@@ -24,13 +24,17 @@ def required_pair(phrase: Phrase, context: Context) -> list[Part]:
 def banned_argument(phrase: Phrase, context: Context) -> list[Part]:
     """As in "never FLUSHALL with redis-cli"."""
     programs = take_commands(phrase)
+    given = phrase.find(table("pairs")["given_to"])
+    if not programs and opens_with("with_tool", context.text):
+        programs = take_commands(Phrase(context.text.partition(" ; ")[0]))
+        given = phrase.find("<<resource_kind>>")
     take_scope(placeless := phrase.trial())
     found = placeless.find(LITERAL)
-    if len(programs) != 1 or not found or not phrase.take(table("pairs")["given_to"]):
+    if len(programs) != 1 or not found or not given:
         return []
     for match in found:
         phrase.use(*match.span())
-    phrase.take("<<resource_kind>>")
+    phrase.take(f"<<resource_kind>>|{table('pairs')['given_to']}")
     run = " ".join(programs[0])
     slots = ({"run": run, "line": run.partition("|")[0], **_slot("a", each[0])} for each in found)
     return [part_of(table("pairs")["argument"], dict(each)) for each in slots]

@@ -202,6 +202,7 @@ def with_samples(part: Part, good: list[str]) -> Part:
 
 def literal_regex(text: str) -> str:
     """A regex for this code or text, whatever its spacing and kind of quotes."""
+    text = re.sub(r"(?<=\w\()(?:x|foo|obj|arr|value|…)(?=\))", "...", text)
     pieces = re.findall(r"\w+|\.\.\.|<[a-z_ ]+>(?!$)|\S", text)
     source = r"\b" if re.match(r"\w", text, re.ASCII) else ""
     for index, piece in enumerate(pieces):

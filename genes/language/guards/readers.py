@@ -72,11 +72,11 @@ def _banned_words(phrase: Phrase, context: Context) -> list[Part]:
 
 
 def _banned_things(phrase: Phrase, context: Context) -> list[Part]:
-    parts = (
-        take_concepts(phrase, "bans", context)
-        + literals.imported_paths(phrase)
-        + commands.banned_commands(phrase, context)
-    )
+    parts = take_concepts(phrase, "bans", context)
+    if parts and phrase.find("when(?:ever)?"):
+        # In "never skip hooks when you run git commit", the command is only the occasion.
+        commands.take_commands(phrase)
+    parts += literals.imported_paths(phrase) + commands.banned_commands(phrase, context)
     parts = _where_written(parts, phrase, context)
     code = _banned_code(phrase, context)
     return [] if _are_related(phrase, parts + code) else parts + code
@@ -89,10 +89,15 @@ def _banned_code_alone(phrase: Phrase, context: Context) -> list[Part]:
 
 def _are_related(phrase: Phrase, parts: list[Part]) -> bool:
     """In "no `await` inside `forEach`" the two are no list, and each alone is fine."""
-    if len(parts) < 2 or all("commands" in part.guard or part.by_cues for part in parts):
+    if len(parts) < 2 or all(part.by_cues for part in parts):
         return False
-    gaps = (phrase.original[a[1] : b[0]] for a, b in pairwise(sorted(phrase.used)))
-    return any(regex("<<relating>>").fullmatch(gap) for gap in gaps)
+    text = phrase.original
+    # A flag belongs with its commands, however many they are.
+    return any(
+        regex("<<relating>>").fullmatch(text[first[1] : second[0]])
+        and not any(text[start:].lstrip("`").startswith("-") for start, _ in (first, second))
+        for first, second in pairwise(sorted(phrase.used))
+    )
 
 
 def _banned_code(phrase: Phrase, context: Context) -> list[Part]:

@@ -94,6 +94,7 @@ def _place_alone(clause: Clause, clauses: Sequence[Clause]) -> Scope | None:
     phrase.take("<<described>>")
     if opens_with("with_tool", clause.text):
         commands.take_commands(phrase)
+        phrase.take("<<technology>>")
     take_unless_restricting(phrase, "<<kind_of_file>>|<<this_place>>")
     is_foreign_filler = scope and not clause.is_english and clause.role is Role.SETTING
     unexplained = (

@@ -28,6 +28,12 @@ def resolved(clauses: Sequence[Clause], languages: Sequence[str]) -> list[Clause
             whole.append(replace(clause, role=Role.BAN, text=f"never {more}"))
         elif clause.role is Role.BAN:
             whole += _with_subject(clause, whole, languages)
+        elif whole and whole[-1].role is Role.REMARK and opens_with("limiting_it", clause.text):
+            said = regex("<<subject>>").match(whole[-1].text)
+            limit = clause.text.split(" ", 2)[-1]
+            whole.append(
+                replace(clause, text=f"limit {said['subject']} {limit}") if said else clause
+            )
         elif whole and clause.role is Role.WANT and opens_with("supplying_it", clause.text):
             things = _things_in(whole[-1].text, languages).replace(" without ", " with ")
             whole.append(replace(clause, text=f"always use {things}") if things else clause)

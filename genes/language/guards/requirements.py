@@ -96,8 +96,7 @@ def required_content(phrase: Phrase, context: Context) -> list[Part]:
     for match in literals:
         phrase.use(*match.span())
     phrase.take(shapes["filler"])
-    if scope.paths:
-        phrase.take(shapes["named_content"])
+    phrase.take(shapes["named_content"])
     texts = [unquoted(match[0]) for match in literals]
     if not scope.channels and regex(shapes["of_headings"]).search(phrase.original):
         titles = (re.escape(text.lstrip("# ")).replace("\\ ", " ") for text in texts)
@@ -106,7 +105,8 @@ def required_content(phrase: Phrase, context: Context) -> list[Part]:
     if any(re.fullmatch("[a-z]+", text) for text in texts) and not phrase.find("every|each|all"):
         return []
     anchor = r"(?:\A|\n)[ \t#*]*" if at_start and scope.channels else ""
-    languages = list(scope.languages) or languages_implied_by(texts[0])
+    names_files = any(not path.endswith("/**") for path in scope.paths)
+    languages = list(scope.languages) or ([] if names_files else languages_implied_by(texts[0]))
     guard = {"require": [anchor + code_regex(text, languages) for text in texts]}
     if not scope.channels:
         guard |= {"languages": languages, "exclude": shapes["never_required_in"]}
