@@ -117,7 +117,7 @@ def _is_list_comma(match: re.Match[str]) -> bool:
     if match[0] != ",":
         return False
     # "No vim, nano, less" is a list; in "no print, logging" the second is what to use.
-    listed = regex("<<bare_list>>").search(match.string[:300])
+    listed = len(match.string) < 200 and regex("<<bare_list>>").search(match.string)
     in_bare_list = listed and listed.start() <= match.start()
     return bool(in_bare_list or regex("<<rest_of_list>>").match(after))
 
@@ -154,7 +154,7 @@ def _role(clause: str) -> Role:
         return Role.REMARK
     if regex("<<prohibition>>").search(plain):
         return Role.BAN
-    if (opens_with("verb", plain) and plain != "Go") or mentions("obligation", plain):
+    if (opens_with("verb", plain) and plain.lower() != "go") or mentions("obligation", plain):
         return Role.WANT
     if opens_with("setting", plain):
         return Role.WANT if mentions("use", plain) else Role.SETTING

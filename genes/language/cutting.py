@@ -23,6 +23,8 @@ _DIRECTIVES = (Role.BAN, Role.WANT)
 _LEAD_INS = (Role.CONDITION, Role.SETTING, Role.PADDING)
 # Sentences of background that are kept on each side of a rule.
 _BACKGROUND = 2
+# A longer sentence is a pasted list, and looking for a break in it takes quadratic time.
+_MOST_PIECES = 40
 
 
 @dataclass(frozen=True)
@@ -74,7 +76,8 @@ def _runs(sentence: Run) -> list[Run]:
     """Split a sentence where a task ends or begins, or a second rule begins."""
     runs: list[Run] = [[]]
     for index, piece in enumerate(sentence):
-        if _said(runs[-1]) and _breaks_off(runs[-1], sentence[index : index + 4]):
+        run = runs[-1]
+        if len(run) < _MOST_PIECES and _said(run) and _breaks_off(run, sentence[index : index + 4]):
             runs.append([])
         runs[-1].append(piece)
     return runs

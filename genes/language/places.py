@@ -120,6 +120,7 @@ def _take_paths(phrase: Phrase) -> list[tuple[re.Match[str], Scope]]:
     for match in phrase.find(r"[\w.*{~/\[][\w.*{},~/\[\]-]*(?<![,.])"):
         located = bool(regex(shapes["lead_in"]).search(phrase.before(match.start())))
         sure = regex(shapes["sure"]).fullmatch(match[0])
+        located = located and not phrase.text.startswith("lib code", match.start())
         possible = located and regex(shapes["possible"]).fullmatch(match[0])
         if (sure or possible) and not regex(shapes["never"]).fullmatch(match[0]):
             phrase.use(*match.span())

@@ -1,3 +1,4 @@
+import time
 from datetime import UTC, datetime
 
 import pytest
@@ -180,3 +181,13 @@ def test_any_message_gives_sound_drafts(message):
         assert (draft.kind == "guard") == bool(draft.definition)
         if draft.definition:
             assert sample_objections(draft.definition, draft.violating, draft.compliant) == []
+
+
+def test_a_pasted_list_is_read_in_linear_time():
+    def seconds(items):
+        start = time.process_time()
+        draft_genes("never use " + "a, " * items)
+        return time.process_time() - start
+
+    seconds(100)
+    assert seconds(2000) < 10 * seconds(400)

@@ -274,6 +274,8 @@ def sparing_commands(part: Part, text: str) -> Part:
     phrase = Phrase(text)
     commands = take_commands(phrase)
     flags = [match[0] for match in phrase.take(FLAG)]
+    if phrase.find("<<unnamed_argument>>") and not (flags or commands):
+        raise NotUnderstood
     entries = [_spare(as_entry(entry), commands, flags) for entry in part.guard["commands"]]
     narrowed = replace(part, guard={**part.guard, "commands": entries})
     # To the matcher, `python3` is one of the names of `python`.

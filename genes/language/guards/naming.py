@@ -1,5 +1,7 @@
 """What new files must be called."""
 
+import re
+
 from genes.language.draft import Json
 from genes.language.guards.leftovers import take_unless_restricting
 from genes.language.guards.parts import Check, Context, sample_path, write
@@ -43,6 +45,9 @@ def file_names(phrase: Phrase, context: Context, spared: Scope, *, banned: bool)
 def _banned_characters(phrase: Phrase) -> tuple[str, str] | None:
     shapes = table("requirements")["names"]
     found = [(source, name) for says, source, name in shapes["banned"] if phrase.take(says)]
+    if not found and phrase.take(shapes["suffixed"]):
+        endings = [match[0].strip("`\"'") for match in phrase.take(shapes["banned_suffix"])]
+        found = [(rf"{re.escape(each)}(?:\.|$)", f"plain{each}") for each in endings]
     phrase.take(shapes["filler"])
     return ("|".join(source for source, _ in found), found[0][1]) if found else None
 

@@ -112,10 +112,11 @@ def _fit_channel(part: Part, name: str) -> Check:
 def _fit_files(part: Part, scope: Scope, spared: Scope, context: Context) -> Check:
     guard = {key: value for key, value in part.guard.items() if key != "on"}
     own_paths = () if part.prose and scope else tuple(guard.get("paths", ()))
+    usually_spared = [glob for glob in guard.get("exclude", ()) if glob not in scope.paths]
     narrowed = {
         "paths": common_paths(scope.paths, own_paths),
         "languages": _languages(part, scope),
-        "exclude": (*guard.get("exclude", ()), *scope.exclude, *spared.globs()),
+        "exclude": (*usually_spared, *scope.exclude, *spared.globs()),
         "within": _within(part, scope, spared),
     }
     guard = {key: value for key, value in (guard | narrowed).items() if value}
@@ -191,6 +192,7 @@ def _sample_file(part: Part, guard: Json, context: Context) -> str:
 def sample_path(glob: str, name: str) -> str:
     """A path that the glob matches; in a folder, the file is called `name`."""
     path = re.sub(r"\{([^,}]*)[^}]*\}", r"\1", glob).replace("**/", "").lstrip("/")
+    path = re.sub(r"(?<=[A-Z])\*$", ".md", path)
     if path.endswith("**"):
         return path.removesuffix("**") + name
     return re.sub(r"\.\*$", "." + name.rpartition(".")[2], path).replace("*", "example")

@@ -91,7 +91,9 @@ def _place_alone(clause: Clause, clauses: Sequence[Clause]) -> Scope | None:
         commands.take_commands(phrase)
     scope = take_scope(phrase)
     phrase.take("<<working_on>>")
-    phrase.take("<<described>>")
+    phrase.take("<<described>>|<<topic_label>>")
+    if " " not in clause.text:
+        phrase.take(table("programs")["plain"])
     if opens_with("with_tool", clause.text):
         commands.take_commands(phrase)
         phrase.take("<<technology>>")
