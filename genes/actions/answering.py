@@ -8,6 +8,7 @@ from genes.actions.change import Change, changing
 from genes.actions.standing import may_end
 from genes.conversation_answers import SpokenAnswer
 from genes.models import Gene, Invitation, Message, Notice, Rivalry, Source
+from genes.plurals import counted
 from learning import approvals, audit
 from learning.access import Actor, Via, require_role, role_of, visible_projects
 from learning.errors import Conflict, GeneTreeError, InvalidInput, NotAllowed
@@ -31,10 +32,6 @@ def answerable_invitations(actor: Actor) -> QuerySet[Invitation]:
     return Invitation.objects.filter(mine | as_admin, state=Invitation.State.OPEN).order_by("pk")
 
 
-def _counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 def question_of(invitation: Invitation) -> str:
     if invitation.merge_into:
         return f"The skill “{invitation.skill}” is much like “{invitation.merge_into}”. Merge them?"
@@ -45,8 +42,8 @@ def question_of(invitation: Invitation) -> str:
     if rivalry := invitation.rivalry:
         return f"{rule} {rivalry.get_relation_display()} {rivalry.rival.quoted}. Replace it?"
     if invitation.kind == Kind.FIX:
-        problems = _counted(invitation.problems, "problem")
-        files = _counted(invitation.files, "existing file")
+        problems = counted(invitation.problems, "problem")
+        files = counted(invitation.files, "existing file")
         return f"Check {rule} found {problems} in {files}. Fix them?"
     if invitation.kind == Kind.SCHEDULE:
         return f"Make {rule} a duty, {agenda.describe_cadence(invitation.gene.wording.cadence)}?"

@@ -12,6 +12,7 @@ from genes.checks.scan import Scan, list_files, scan_repository, scan_writes
 from genes.client import check_changes, check_report, sarif
 from genes.client.check_guards import add_server_options, fetch_export, guards_for
 from genes.client.git import checkout_root
+from genes.plurals import counted
 from learning.errors import GeneTreeError
 
 FORMATS = {"text": check_report.as_text, "json": check_report.as_json, "sarif": sarif.as_sarif}
@@ -108,6 +109,6 @@ def export(argv: list[str]) -> int:
             print(text, file=file)
     except OSError as error:
         raise GeneTreeError(f"{options.file} cannot be written: {error.strerror}.") from None
-    count = check_report.counted(len(guards["genes"]), "guard")
+    count = counted(len(guards["genes"]), "guard")
     print(f"Wrote {count} of generation {guards['generation']} to {options.file}.")
     return 0

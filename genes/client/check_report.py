@@ -6,6 +6,7 @@ from typing import Any
 from genes.checks.engine import BINARY, Hit
 from genes.checks.scan import Scan
 from genes.client.check_guards import Guards
+from genes.plurals import counted
 from learning.redaction import redact
 
 Report = dict[str, Any]
@@ -76,7 +77,3 @@ def _summary(report: Report) -> str:
     if report["scope"] == "change" and not report["files"]:
         parts.append("To check files that have not changed, add --all.")
     return " ".join(parts)
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

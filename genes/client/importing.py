@@ -11,7 +11,6 @@ from pathlib import Path
 
 from genes.checks.scan import list_files
 from genes.client import files
-from genes.client.check_report import counted
 from genes.client.connection import Connection, require_connection
 from genes.client.git import worktrees
 from genes.client.outbox import TEXT_LIMITS, queue_event
@@ -22,6 +21,7 @@ from genes.language.author import LONGEST_SENTENCE, explicit_rule
 from genes.language.cutting import cut_rules
 from genes.language.detector import LIKELY, lasting_probability
 from genes.language.rule_files import cursor_globs, rules_in
+from genes.plurals import counted
 from learning.errors import GeneTreeError
 from learning.redaction import redact
 

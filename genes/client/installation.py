@@ -18,7 +18,7 @@ from learning.home import home_dir
 HOOK_MODULE = "genes.client.hook"
 # Code, not a script: for a missing script Python exits with 2, which hosts read as "deny".
 LAUNCHER = f"import sys; sys.path += sys.argv[3:]; from {HOOK_MODULE} import main; main()"
-HOOK_PACKAGES = ("genes", "ast_grep_py", "re2", "wcmatch", "pydantic_monty")
+HOOK_PACKAGES = ("genes", "ast_grep_py", "re2", "bracex", "pydantic_monty")
 SERVER_NAME = "genetree"
 HOOK_SECONDS = 60
 # Hosts allow the end of a conversation little time.
