@@ -122,7 +122,8 @@ def _take_paths(phrase: Phrase) -> list[tuple[re.Match[str], Scope]]:
         sure = regex(shapes["sure"]).fullmatch(match[0])
         located = located and not phrase.text.startswith("lib code", match.start())
         possible = located and regex(shapes["possible"]).fullmatch(match[0])
-        if (sure or possible) and not regex(shapes["never"]).fullmatch(match[0]):
+        is_c_file = located and match[0].endswith((".c", ".h"))
+        if (sure or possible) and (is_c_file or not regex(shapes["never"]).fullmatch(match[0])):
             phrase.use(*match.span())
             found.append((match, Scope(paths=(_glob(match[0]),))))
     return found

@@ -26,6 +26,11 @@ def protect(phrase: Phrase, context: Context, spared: Scope, permitted: str) -> 
         # A rule about JavaScript code covers TypeScript, but one about its files does not.
         scope = replace(scope, languages=tuple(x for x in scope.languages if x != "typescript"))
     verbs = {verb for verb in _VERBS if phrase.take(f"<<{verb}>>")}
+    if regex("<<files_acting>>").search(phrase.original):
+        return None
+    # "Edit the .py, never the .ipynb" and "edits there are lost, don't make any" forbid edits.
+    if verbs <= {"create"} and regex("<<about_edits>>").search(context.text):
+        verbs = {"edit"}
     phrase.take("extensions?")
     if all(glob.endswith("/**") for glob in scope.globs()):
         phrase.take("<<folder_contents>>")

@@ -19,7 +19,7 @@ def banned_words(phrase: Phrase, scope: Scope, context: Context) -> list[Part]:
         phrase.take("<<about_words>>")
         listed = phrase.find("<<listed_word>>")
         words += [each[0] for each in listed if Phrase(each[0]).leftover() and phrase.take(each[0])]
-    unquoted_words = phrase.find("<<unquoted_words>>") if phrase.original.isascii() else []
+    unquoted_words = phrase.find("<<unquoted_words>>")[:1] if phrase.original.isascii() else []
     for match in [] if words else unquoted_words or plain_words:
         phrase.use(*match.span())
         words += re.split(r",? (?:or|and) |, | ?/ ?", match["words"])
