@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from genes.checks.samples import sample_objections
 from genes.language.author import LONGEST_SENTENCE, draft_genes, explicit_rule
-from tests.language.corrections import read_corrections
+from tests.genes.language.corrections import read_corrections
 
 CORRECTIONS = read_corrections()
 

@@ -3,7 +3,7 @@
 import pytest
 
 from genes.checks.actions import Command
-from tests.checks.support import denies, hits, verdict
+from tests.genes.checks.support import denies, hits, verdict
 
 FORCE_PUSH = {"commands": ["git push --force"]}
 

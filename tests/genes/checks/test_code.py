@@ -3,7 +3,7 @@ import json
 import pytest
 
 from genes.checks.languages import WITH_CALLS, language_of
-from tests.checks.support import lines
+from tests.genes.checks.support import lines
 
 # In each source, exactly the lines that end with a space hit.
 CALLS = [

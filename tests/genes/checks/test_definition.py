@@ -12,7 +12,7 @@ from genes.checks.reference import LANGUAGE_REFERENCE
 from genes.checks.samples import sample_objections
 from learning.errors import InvalidInput
 
-MANUAL = (Path(__file__).parents[2] / "docs" / "guards.md").read_text(encoding="utf-8")
+MANUAL = (Path(__file__).parents[3] / "docs" / "guards.md").read_text(encoding="utf-8")
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ from genes.checks.samples import sample_objections
 
 
 def rows(name):
-    lines = (Path(__file__).parents[1] / "cases" / name).read_text(encoding="utf-8").splitlines()
+    lines = (Path(__file__).parents[2] / "cases" / name).read_text(encoding="utf-8").splitlines()
     return [json.loads(line) for line in lines]
 
 

@@ -15,7 +15,7 @@ from genes.checks import isolation
 from genes.checks.actions import Write
 from genes.checks.compiled import compile_checks
 from genes.checks.engine import MAX_CHARACTERS, run_checks
-from tests.checks.support import hits, lines, verdict
+from tests.genes.checks.support import hits, lines, verdict
 
 
 def slow_rule():

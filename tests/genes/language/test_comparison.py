@@ -8,7 +8,7 @@ from genes.checks.samples import sample_objections
 from genes.language.author import draft_genes
 from genes.language.comparison import Relation, look_alike, merge, relate, shortlist
 from genes.language.draft import Draft
-from tests.language.corrections import read_corrections
+from tests.genes.language.corrections import read_corrections
 
 LINES = Path(__file__).with_name("pairs.txt").read_text(encoding="utf-8").splitlines()
 PAIRS = [line.split(" | ") for line in LINES if not line.startswith("#")]

@@ -1,7 +1,7 @@
 import pytest
 
 from genes.checks.actions import Command, Reply, Write
-from tests.checks.support import hits, lines, objects_to, verdict
+from tests.genes.checks.support import hits, lines, objects_to, verdict
 
 
 @pytest.mark.parametrize(

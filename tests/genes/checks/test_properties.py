@@ -15,7 +15,7 @@ from genes.checks.engine import Verdict, run_checks, settle
 from genes.checks.haystack import Haystack
 from genes.checks.literals import proof_of, regex_needs
 from genes.checks.text import compile_regex
-from tests.checks.support import denies, verdict
+from tests.genes.checks.support import denies, verdict
 
 
 def joined(*pieces, between="", least=1, most=8):
