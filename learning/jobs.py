@@ -16,7 +16,7 @@ from datetime import datetime, timedelta
 
 from celery import shared_task
 from django.conf import settings
-from django.db import Error, connection, transaction
+from django.db import Error, InterfaceError, OperationalError, connection, transaction
 from django.db.models import Count, Exists, F, Min, OuterRef, Q, QuerySet
 from django.utils import timezone
 
@@ -27,7 +27,9 @@ logger = logging.getLogger(__name__)
 LEASE = timedelta(seconds=settings.JOB_LEASE_SECONDS)
 ANNOUNCE_AGAIN_AFTER = LEASE / 2
 LONGEST_PAUSE = timedelta(minutes=10)
-MAX_ATTEMPTS = 5
+MAX_FAILURES = 5
+# A dead worker or database is seldom the job's fault. This only stops one that kills its worker.
+MAX_ATTEMPTS = 25
 SWEEP_TICK = "sweep"
 
 Work = Callable[[int], None]
@@ -85,7 +87,7 @@ def job(
 
     Work that can take more than seconds goes on the "long" queue, so that corrections never wait
     for it. `one_per_project` runs a project's jobs of this kind one at a time, in order.
-    `on_failure` leaves the subject in a visible failed state once the attempts run out.
+    `on_failure` leaves the subject in a visible failed state once the job is given up.
     """
 
     def register(work: Work) -> Work:
@@ -166,7 +168,7 @@ def run_job(job_id: int) -> None:
     row = _claim(job_id)
     if row is None:
         return
-    if row.attempts > MAX_ATTEMPTS:
+    if row.attempts > MAX_ATTEMPTS or row.failures >= MAX_FAILURES:
         _give_up(row, row.cause or "Each attempt hung, or its worker died.")
     else:
         _attempt(row)
@@ -196,26 +198,29 @@ def _attempt(row: Job) -> None:
         # Each try may repeat paid calls, so a long outage is probed less and less often.
         pause = min((timezone.now() - row.created_at) / 10, LONGEST_PAUSE).total_seconds()
         _postpone(row, str(outage), max(outage.seconds, pause), attempts=row.attempts - 1)
+    except (OperationalError, InterfaceError) as error:
+        logger.warning("%s lost the database: %s.", row, type(error).__name__)
+        _postpone(row, type(error).__name__, 2 ** min(row.attempts, 6))
     except Exception as error:
         # An exception's message can quote what a person said, so only its type is kept.
         cause = type(error).__name__
         logger.exception("%s raised %s on attempt %d.", row, cause, row.attempts)
-        if row.attempts < MAX_ATTEMPTS:
-            _postpone(row, cause, 2**row.attempts, attempts=row.attempts)
+        if (failures := row.failures + 1) < MAX_FAILURES:
+            _postpone(row, cause, 2**failures, failures=failures)
         else:
             _give_up(row, cause)
     else:
         _held(row).delete()
 
 
-def _postpone(row: Job, cause: str, seconds: float, attempts: int) -> None:
+def _postpone(row: Job, cause: str, seconds: float, **counts: int) -> None:
     due_at = timezone.now() + timedelta(seconds=seconds)
     _held(row).update(
         state=Job.State.WAITING,
         due_at=due_at,
         announced_at=due_at - ANNOUNCE_AGAIN_AFTER,
-        attempts=attempts,
         cause=cause[:300],
+        **counts,
     )
     if seconds < settings.SWEEP_SECONDS:
         with _leaving_failures_to_the_sweep():
@@ -236,7 +241,8 @@ def _give_up(row: Job, cause: str) -> None:
 
 def retry_job(row: Job) -> None:
     failed = Job.objects.filter(pk=row.pk, state=Job.State.FAILED)
-    if failed.update(state=Job.State.WAITING, attempts=0, cause="", due_at=timezone.now()):
+    afresh = {"attempts": 0, "failures": 0, "cause": "", "due_at": timezone.now()}
+    if failed.update(state=Job.State.WAITING, **afresh):
         transaction.on_commit(lambda: _announce_if_at_front(row))
 
 
@@ -247,8 +253,11 @@ def _renewing_lease(row: Job) -> Iterator[None]:
     deadline = time.monotonic() + QUEUES[_kind(row.name).queue].time_limit.total_seconds()
 
     def renew() -> None:
-        while not finished.wait(LEASE.total_seconds() / 3) and time.monotonic() < deadline:
+        while not finished.wait(LEASE.total_seconds() / 3):
             try:
+                if time.monotonic() > deadline:
+                    _held(row).update(failures=F("failures") + 1)
+                    return
                 _held(row).update(due_at=timezone.now() + LEASE)
             except Error as error:
                 logger.warning("Could not renew the lease of %s: %r", row, error)

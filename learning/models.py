@@ -215,6 +215,7 @@ class Job(models.Model):
     )
     announced_at = models.DateTimeField(default=timezone.now)
     attempts = models.PositiveIntegerField(default=0)
+    failures = models.PositiveIntegerField(default=0, help_text="Attempts that raised or hung.")
     cause = models.CharField(max_length=300, blank=True)
     created_at = models.DateTimeField(default=timezone.now)
 

@@ -259,6 +259,12 @@ class Migration(migrations.Migration):
                 ),
                 ("announced_at", models.DateTimeField(default=django.utils.timezone.now)),
                 ("attempts", models.PositiveIntegerField(default=0)),
+                (
+                    "failures",
+                    models.PositiveIntegerField(
+                        default=0, help_text="Attempts that raised or hung."
+                    ),
+                ),
                 ("cause", models.CharField(blank=True, max_length=300)),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
                 (

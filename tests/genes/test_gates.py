@@ -8,7 +8,7 @@ from django.utils import timezone
 from genes.gates import admission, execution
 from genes.models import Gene, Invitation
 from learning import approvals
-from learning.jobs import MAX_ATTEMPTS, run_due_jobs
+from learning.jobs import MAX_FAILURES, run_due_jobs
 from learning.models import Job, Judgment
 from tests.support.cast import settle
 from tests.support.scripted_judge import NO, UNSURE
@@ -145,7 +145,7 @@ def test_a_gene_whose_gate_keeps_crashing_does_not_stay_in_verifying(cast, monke
 
     monkeypatch.setattr(execution, "execute", crash)
     cast.teacher.agent.post("proposals", banned_call("print"))
-    for attempt in range(MAX_ATTEMPTS):
+    for attempt in range(MAX_FAILURES):
         with time_machine.travel(timezone.now() + timedelta(minutes=attempt)):
             run_due_jobs()
     assert (Gene.objects.get().cause, Job.objects.get().state) == ("fault", "failed")

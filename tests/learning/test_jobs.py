@@ -3,11 +3,20 @@ from datetime import timedelta
 
 import pytest
 import time_machine
-from django.db import connection, transaction
+from django.db import OperationalError, connection, transaction
 from django.utils import timezone
 
 from learning import jobs
-from learning.jobs import LEASE, MAX_ATTEMPTS, RetryLater, enqueue, run_due_jobs, run_job, sweep
+from learning.jobs import (
+    LEASE,
+    MAX_ATTEMPTS,
+    MAX_FAILURES,
+    RetryLater,
+    enqueue,
+    run_due_jobs,
+    run_job,
+    sweep,
+)
 from learning.models import Job, Project
 from tests.support.services import wait_until
 
@@ -145,6 +154,7 @@ def test_a_slow_job_keeps_its_lease_until_it_counts_as_hung(
             assert wait_until(Job.objects.filter(due_at__gt=first_end + jobs.LEASE).exists)
         else:
             assert wait_until(lambda: jobs.claimable_jobs().first()).due_at == first_end
+            assert wait_until(lambda: Job.objects.get().failures) == 1
     finally:
         release.set()
         worker.join()
@@ -157,16 +167,28 @@ def exhaust(bench):
         except WorkerDied:
             continue
         finally:
-            bench.wait(LEASE)
+            bench.wait(2 * LEASE + timedelta(minutes=1))
+
+
+@pytest.mark.parametrize("outage", [WorkerDied(), OperationalError()])
+def test_a_dead_worker_or_database_is_not_held_against_the_job(bench, outage):
+    errors = [outage] * 2 * MAX_FAILURES + [ValueError()] * (MAX_FAILURES - 1)
+    enqueue(bench.kind(raising(*errors)), 7)
+    exhaust(bench)
+    assert (bench.done, Job.objects.count()) == ([7], 0)
 
 
 @pytest.mark.parametrize(
-    ("error", "cause"),
-    [(ValueError("CANARY-77"), "ValueError"), (WorkerDied(), "its worker died")],
+    ("errors", "cause"),
+    [
+        ([ValueError("CANARY-77")] * MAX_FAILURES, "ValueError"),
+        ([WorkerDied()] * MAX_ATTEMPTS, "its worker died"),
+        ([OperationalError("CANARY-77")] * MAX_ATTEMPTS, "OperationalError"),
+    ],
 )
-def test_a_job_that_keeps_failing_ends_visibly_and_can_be_retried(bench, error, cause):
+def test_a_job_that_keeps_failing_ends_visibly_and_can_be_retried(bench, errors, cause):
     marked = []
-    enqueue(bench.kind(raising(*[error] * MAX_ATTEMPTS), on_failure=marked.append), 7)
+    enqueue(bench.kind(raising(*errors), on_failure=marked.append), 7)
     exhaust(bench)
     row = Job.objects.get()
     assert (row.state, marked, bench.done) == ("failed", [7], [])
