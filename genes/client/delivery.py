@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from genes.client import cache
-from genes.client.session import MARK, Session, fitting, size_of
+from genes.client.session import Session, fitting, size_of
 from genes.client.views import AgendaItem, Gene
+from genes.language.origin import MARK
 
 HEADING = f"{MARK} The team has set these rules for work in this project:"
 # Kept free for the heading, the line about omissions and the gaps between parts.

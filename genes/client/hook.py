@@ -12,7 +12,8 @@ from genes.client import fastjson, guarding
 from genes.client.connection import Connection, find_connection
 from genes.client.hosts.base import Host, Kind, Step, load_host
 from genes.client.notes import Notes
-from genes.client.session import MARK, Session, size_of
+from genes.client.session import Session, size_of
+from genes.language.origin import MARK
 from learning.errors import GeneTreeError
 
 TYPE_CHECKING = False

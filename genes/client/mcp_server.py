@@ -23,9 +23,9 @@ from genes.checks.reference import LANGUAGE_REFERENCE
 from genes.checks.samples import sample_objections
 from genes.client.connection import Connection, require_connection
 from genes.client.server import ServerUnreachable, await_settled, request
-from genes.client.session import MARK
 from genes.client.sync import current_view, sync
 from genes.language.draft import Json, Kind
+from genes.language.origin import MARK
 from genes.language.ranking import rank
 from learning.errors import GeneTreeError
 

@@ -6,6 +6,7 @@ from genes.checks.actions import Command, Reply
 from genes.checks.engine import run_checks
 from genes.client import cache, files
 from genes.client.turn import Turn
+from genes.language.origin import MARK
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -16,8 +17,6 @@ if TYPE_CHECKING:
     from genes.client.hosts.base import Host
     from genes.client.notes import Notes
 
-# Opens every text that we give an agent, so that none is ever taken for a person's words.
-MARK = "[GeneTree]"
 # In these files a secret needs no label or known shape, so redaction would miss it.
 SECRET_PREFIXES = (".env", "id_rsa", "id_dsa", "id_ecdsa", "id_ed25519")
 SECRET_SUFFIXES = (

@@ -1,6 +1,7 @@
 """Tell what a person typed from what a host, or GeneTree itself, put into a prompt."""
 
-OUR_MARK = "[GeneTree]"
+# Opens every text that we give an agent, so that none is ever taken for a person's words.
+MARK = "[GeneTree]"
 
 # Hosts wrap their own additions in these elements, before, after or instead of the person's words.
 _HOST_ELEMENTS = (
@@ -35,7 +36,7 @@ _HOST_ELEMENTS = (
     "skill",
 )
 _HOST_OPENINGS = (
-    OUR_MARK,
+    MARK,
     "<task-notification",
     "Stop hook feedback:",
     "[Request interrupted by user",
@@ -57,7 +58,7 @@ def persons_words(prompt: str) -> str:
     for name in _HOST_ELEMENTS:
         if f"<{name}" in prompt:
             prompt = _without_element(prompt, name)
-    words = prompt.partition(_ATTACHMENTS)[0].partition(f"\n{OUR_MARK}")[0].strip()
+    words = prompt.partition(_ATTACHMENTS)[0].partition(f"\n{MARK}")[0].strip()
     return "" if words.startswith(_HOST_OPENINGS) else words
 
 

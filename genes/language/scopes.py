@@ -51,7 +51,10 @@ def _excludes(first: Scope, second: Scope) -> bool:
 
 
 def _holds(glob: str, path: str) -> bool:
-    return glob == path or matches(compile_globs([glob]), path.lstrip("/"))
+    try:
+        return glob == path or matches(compile_globs([glob]), path.lstrip("/"))
+    except ValueError:  # A rule's words can spell a glob with more alternatives than any guard has.
+        return False
 
 
 def _may_meet(one: str, other: str) -> bool:

@@ -169,3 +169,8 @@ def test_a_rule_about_another_matter_has_no_look_alike(said, tree):
 def test_likeness_yields_to_guards_and_scopes(rules):
     old, new = map(draft, rules)
     assert look_alike(new, [old]) is None
+
+
+def test_a_place_with_too_many_alternatives_can_still_be_compared():
+    old = draft(f"keep functions short in src/{'{a,b}' * 9}/")
+    assert relate(old, draft("keep functions short in lib/")) is Relation.UNRELATED
