@@ -5,7 +5,7 @@ from __future__ import annotations
 from threading import Thread
 from typing import TYPE_CHECKING
 
-from genes.client import cache, files
+from genes.client import cache, files, unfixed
 from genes.client.review import Review
 from genes.client.session import Problem, Session, describe
 from genes.client.snapshots import Snapshot, Survey
@@ -28,21 +28,36 @@ def end_turn(
     turn, notes = session.turn, session.notes
     checked = turn.reply_length if repeated and session.host.accumulates_replies else 0
     turn.reply_length = len(reply)
-    problems, old = _review_and_report(session, reply[checked:] or _last_reply(turn), survey)
+    problems, review = _review_and_report(session, reply[checked:] or _last_reply(turn), survey)
     continues = bool(problems) and not repeated and not turn.continued
-    if problems and not continues:
-        rules = " ".join(dict.fromkeys(problem.rule for problem in problems))
-        notes.tell(f"The turn ended with a rule broken ({problems[0]}): {rules[:500]}")
+    if continues:
+        with notes:
+            unfixed.keep_for_last_check(turn, review.heard)
+    else:
+        _tell_what_is_broken(session, problems, review)
     turn.running, turn.left_work_running = continues, background
     turn.continued = turn.continued or continues
     with notes:
         _checkpoint(session, survey)
     opening = "This turn's reply or changes break a rule of this project and need a fix."
-    return Ending(problems, describe(opening, problems, old) if continues else "")
+    return Ending(problems, describe(opening, problems, review.findings.old) if continues else "")
 
 
-def _review_and_report(session: Session, reply: str, survey: Survey) -> tuple[list[Problem], int]:
-    """Returns the new problems, and the number of older ones."""
+def _tell_what_is_broken(session: Session, new: list[Problem], review: Review) -> None:
+    problems = list(new)
+    # What a subagent leaves is part of its parent's net change, and the parent may yet fix it.
+    if not session.subagent:
+        with session.notes:
+            problems += unfixed.still_there(session, unfixed.take_kept(session.turn) + review.heard)
+    if problems:
+        rules = " ".join(dict.fromkeys(problem.rule for problem in problems))
+        session.notes.tell(f"The turn ended with a rule broken ({problems[0]}): {rules[:500]}")
+
+
+def _review_and_report(
+    session: Session, reply: str, survey: Survey
+) -> tuple[list[Problem], Review]:
+    """Returns the new problems, and the review that found them."""
     turn, notes = session.turn, session.notes
     start = None
     with notes:
@@ -69,7 +84,8 @@ def _review_and_report(session: Session, reply: str, survey: Survey) -> tuple[li
         late.run(survey)
         late.writes = []  # The diff has been reported.
         problems += late.report(exchange)
-    return problems + confirmed_problems(exchange), review.findings.old
+        review.heard = late.heard
+    return problems + confirmed_problems(exchange), review
 
 
 def confirmed_problems(exchange: Exchange) -> list[Problem]:

@@ -14,6 +14,7 @@ from genes.client.reports import turn_event
 from genes.client.session import Findings, Problem, Session
 from genes.client.snapshots import Snapshot, Survey
 from genes.client.turn import all_turns
+from genes.client.unfixed import Heard, heard_of
 
 if TYPE_CHECKING:
     from genes.client.sync import Exchange
@@ -26,6 +27,8 @@ LONGEST_COMMAND = 600.0
 class Review:
     """`findings` holds what the agent has not heard yet, and `writes` all that it changed.
 
+    `heard` names the hits in those writes that it has been, or is about to be, told of.
+
     Running one records nothing, so it can be thrown away when a newer generation arrives.
     """
 
@@ -35,6 +38,7 @@ class Review:
         self.start = start
         self.findings = Findings()
         self.writes: list[Write] = []
+        self.heard: list[Heard] = []
         self._checked: list[tuple[Write, list[Problem]]] = []
 
     def run(self, survey: Survey) -> None:
@@ -87,12 +91,16 @@ class Review:
         valid = [
             entry for entry in entries if entry in theirs or entry["view"] == session.turn.view
         ]
-        if ledger.accounts_for(valid, write):
-            return
-        findings = self._inspect(change)
-        findings.problems = _unheard(findings.problems, entries)
-        self.findings.add(findings)
-        self._checked.append((write, findings.problems))
+        marks = [mark for entry in entries if entry not in theirs for mark in entry["problems"]]
+        if not ledger.accounts_for(valid, write):
+            findings = self._inspect(change)
+            findings.problems = _unheard(findings.problems, entries)
+            self.findings.add(findings)
+            self._checked.append((write, findings.problems))
+            marks += [problem.fingerprint for problem in findings.problems]
+        if marks:
+            assert self.start
+            self.heard.append(heard_of(self.start.root, write, marks))
 
     def _inspect(self, change: Change) -> Findings:
         path, content = change.write.path, change.write.content

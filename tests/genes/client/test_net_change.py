@@ -30,6 +30,23 @@ def test_a_shell_write_continues_the_turn_exactly_once(shop, agent):
     assert [len(report["hits"]) for report in shop.events("turn")] == [1, 1]
 
 
+@pytest.mark.parametrize("fixed", [False, True])
+@pytest.mark.parametrize("by_shell", [False, True])
+def test_the_person_hears_of_a_hit_that_the_agent_left(shop, agent, by_shell, fixed):
+    write = shop.write if by_shell else agent.write
+    write("old.py", "print('old')\nprint('new')\n")
+    if by_shell:
+        assert agent.stop().objection
+    if fixed:
+        write("old.py", "print('old')\nlog('new')\n")
+    ended = agent.stop(again=by_shell)
+    assert not ended.objection
+    assert ("rule broken (old.py:2" in ended.note, "rule broken" in ended.note) == (not fixed,) * 2
+    assert sum(len(report["hits"]) for report in shop.events("turn")) == 1
+    agent.prompt()
+    assert "rule broken" not in agent.stop().note
+
+
 def test_the_reply_is_checked(shop):
     shop.cache([gene(1, "Do not apologise.", {"on": ["reply"], "words": ["sorry"]})])
     agent = shop.agent()
