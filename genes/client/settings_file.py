@@ -73,9 +73,11 @@ class SettingsFile:
         return read_blobs(self.root, [name])[name] if self.existed and git_dir(self.root) else None
 
     def _says_the_same(self, content: bytes) -> bool:
-        """TOML keeps its layout by itself; JSON gets it back from git."""
+        """If so, git restores its layout. TOML keeps that by itself, apart from its last lines."""
+        if self._toml:
+            return content.rstrip() == self._content().rstrip()
         try:
-            return not self._toml and _filled(json.loads(content)) == _filled(self.settings)
+            return _filled(json.loads(content)) == _filled(self.settings)
         except ValueError:
             return False
 

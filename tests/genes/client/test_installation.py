@@ -19,6 +19,9 @@ URL = "http://127.0.0.1:1"
         (".gemini/settings.json", '{\r\n\t"tools": {"core": ["a", "b"]}, "hooks": {}\r\n}'),
         (".cursor/hooks.json", '{"version": 1, "hooks": {"stop": []}}\n'),
         (".codex/config.toml", ""),
+        (".codex/config.toml", '# mine\nmodel = "x"\n\n'),
+        (".codex/config.toml", 'model = "x"'),
+        (".codex/config.toml", '[mcp_servers.mine]\r\ncommand = "true"\r\n'),
     ],
 )
 def test_a_tracked_settings_file_ends_up_as_it_was(unconnected, name, text):
