@@ -31,10 +31,12 @@ def teach(argv: list[str]) -> int:
     event = {"type": "message", "conversation": f"teach-{files.unique_id()}", "explicit": True}
     message = queue_event(connection, {**event, "text": text, **time_zone()})
     try:
-        sync(connection)
+        refusal = sync(connection).refusals.get(message)
     except ServerUnreachable as error:
         print(f"{error} The rule is queued, and arrives once the server is back.")
         return 0
+    if refusal:
+        raise GeneTreeError(f"The server refused the rule. {refusal}")
     outcome = await_settled(connection, f"/messages/{message}", time.monotonic() + WAIT_SECONDS)
     if not outcome["settled"]:
         print(f"The rule is stored and still being verified: {connection.project_url}")

@@ -172,11 +172,11 @@ def _suggest(connection: Connection, candidates: list[Candidate]) -> str:
     sources = len({each.source for each in candidates})
     summary = f"Found {counted(len(candidates), 'rule')} in {counted(sources, 'file')}."
     try:
-        refusals = sync(connection).notes.lines
+        refusals = sync(connection).refusals
     except ServerUnreachable as error:
         return f"{summary} {error} They are queued, and arrive once the server is back."
-    if refusals:
-        raise GeneTreeError(" ".join(refusals))
+    if reasons := [refusals[each.id] for each in candidates if each.id in refusals]:
+        raise GeneTreeError(f"{summary} The server refused {len(reasons):,}. {reasons[0]}")
     return f"{summary} {_outcome(connection, candidates)}"
 
 

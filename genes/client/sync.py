@@ -48,6 +48,8 @@ class Exchange:
         self.propose = False
         self.agenda: list[AgendaItem] = []
         self.confirmed_hits: list[ConfirmedHit] = []
+        # Why the server refused an event, by the event's id.
+        self.refusals: dict[str, str] = {}
         self._damaged = self.view is None and cache.has_cache(connection)
         self._unstored: list[Event] = []
 
@@ -149,9 +151,11 @@ class Exchange:
                 self._send_batch({name: event}, "other")
         self._send_batch({}, moment)  # If this is refused as well, the event was not to blame.
         if len(batch) == 1:
-            self._refused(str(error))
+            (event,) = batch.values()
+            self._refused(event["id"], str(error))
 
-    def _refused(self, reason: str) -> None:
+    def _refused(self, event_id: str, reason: str) -> None:
+        self.refusals[event_id] = reason
         self.notes.tell_once(f"refused {reason}", f"The server refused an event: {reason}")
 
     def _post(self, events: list[Event], moment: str) -> Any:
@@ -174,7 +178,7 @@ class Exchange:
         for notice in answer["notices"]:
             self.notes.tell(notice)
         for refusal in answer["refused"]:
-            self._refused(refusal["reason"])
+            self._refused(refusal["id"], refusal["reason"])
         if answer["view"]:
             self._adopt(answer["view"])
 

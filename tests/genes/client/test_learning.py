@@ -92,6 +92,16 @@ def test_a_backlog_drains_past_an_event_that_the_server_refuses(teacher):
     teacher.api("GET", f"/messages/{ids[-1]}")
 
 
+def test_a_viewer_who_teaches_is_told_each_time_why_it_is_refused(teacher, module_server):
+    account = module_server.add_person("onlooker", teacher.project, "viewer")
+    viewer = Member(module_server, teacher.root.with_name("theirs"), account.token).create()
+    viewer.connect()
+    viewer.write("AGENTS.md", "- Never use eval.\n")
+    for command in ["teach", PRINT_RULE], ["teach", PRINT_RULE], ["import-rules"]:
+        result = viewer.run(*command, check=False)
+        assert (result.returncode, "takes the member role" in result.stderr) == (2, True)
+
+
 def test_a_correction_reaches_the_server_although_the_disk_is_full(teacher, monkeypatch):
     def refuse(*_, **__):
         raise OSError(28, "No space left on device")
