@@ -121,8 +121,10 @@ def set_repository(actor: Actor, project: Project, repository: str) -> None:
     """The server reads whatever this names, so a project's admins cannot choose it."""
     if not actor.oversees_all:
         raise NotAllowed("Only staff can set a project's repository.")
-    is_folder = os.path.isabs(repository) and os.path.isdir(repository)
-    if repository and not is_folder and not GIT_URL.fullmatch(repository):
+    is_path = os.path.isabs(repository)
+    if is_path and not os.path.isdir(repository):
+        raise InvalidInput(f"The server has no folder {repository}.")
+    if repository and not is_path and not GIT_URL.fullmatch(repository):
         raise InvalidInput("A repository is a git URL, or the absolute path of a folder.")
     with locked(project) as project:
         project.repository = repository

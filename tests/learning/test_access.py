@@ -7,8 +7,8 @@ from django.test import Client
 from django.utils import timezone
 
 from learning import links, projects, tokens
-from learning.access import role_of
-from learning.errors import Conflict, NotAllowed, NotFound
+from learning.access import SYSTEM, role_of
+from learning.errors import Conflict, InvalidInput, NotAllowed, NotFound
 from learning.models import AuditEntry, Mode, Project, Role, Token
 from tests.support.cast import Api, settle
 
@@ -69,6 +69,11 @@ def test_a_token_can_tighten_the_mode_but_not_loosen_it(cast):
 def test_only_staff_set_the_repository(cast, tmp_path):
     with pytest.raises(NotAllowed):
         projects.set_repository(cast.admin.actor, cast.project, str(tmp_path))
+
+
+def test_a_repository_folder_that_is_missing_is_named(cast, tmp_path):
+    with pytest.raises(InvalidInput, match=r"no folder .*gone"):
+        projects.set_repository(SYSTEM, cast.project, str(tmp_path / "gone"))
 
 
 def test_the_last_admin_cannot_leave(cast):
