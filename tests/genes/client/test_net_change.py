@@ -137,6 +137,16 @@ def test_a_renamed_file_keeps_its_old_problems(shop, teammate, agent):
     assert [(h["path"], h["line"]) for h in shop.events("turn")[0]["hits"]] == [("edited.py", 32)]
 
 
+@pytest.mark.parametrize("edits", [("", ""), ("a = 1\n", ""), ("a = 1\nb = 2\n", "a = 1\n")])
+def test_a_second_copy_of_a_renamed_file_answers_for_its_problems(shop, teammate, agent, edits):
+    (shop.root / "long.py").unlink()
+    for name, edit in zip(["first.py", "second.py"], edits, strict=True):
+        shop.write(name, LONG + edit)
+    agent.stop()
+    copy = "first.py" if any(edits) else "second.py"
+    assert [(h["path"], h["line"]) for h in shop.events("turn")[0]["hits"]] == [(copy, 1)]
+
+
 def test_a_rename_answers_for_its_new_name_and_a_deletion_for_a_protected_file(shop):
     lower_case = gene(1, "Lower-case names.", {"name_must_match": "^[a-z.]+$"})
     shop.cache([lower_case, gene(2, "Keep old.py.", {"protect": ["old.py"]})])
