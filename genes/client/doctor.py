@@ -13,7 +13,7 @@ from genes.client.connection import Connection, find_connection, git_dir
 from genes.client.hosts.base import Host, load_host
 from genes.client.installation import hook_command, installed_commands
 from genes.client.selftest import self_test
-from genes.client.server import ServerRefused, ServerUnreachable
+from genes.client.server import UNKNOWN_CHECKOUT, ServerRefused, ServerUnreachable
 from genes.client.settings_file import SettingsFile
 from genes.client.sync import sync
 from learning.errors import GeneTreeError
@@ -65,7 +65,8 @@ def _server(connection: Connection) -> Iterator[Finding]:
             advice = f"It was last started at {signin.local_url()}. {RECONNECT}"
         yield PROBLEM, f"{error} {advice}"
     except ServerRefused as error:
-        yield PROBLEM, f"The server refused this checkout's token ({error}). {RECONNECT}"
+        cause = UNKNOWN_CHECKOUT if error.status == 401 else error
+        yield PROBLEM, f"{cause} {RECONNECT}"
     else:
         yield OK, "The server answers and accepts the token."
         yield from ((NOTE, line) for line in exchange.notes.lines)

@@ -16,6 +16,9 @@ TIMEOUT = 15.0
 # A whole request may take this many timeouts.
 MOST_TIMEOUTS = 3
 POLL_SECONDS = 0.1
+UNKNOWN_CHECKOUT = (
+    "The server no longer knows this checkout: its token was revoked or its project deleted."
+)
 
 
 class ServerUnreachable(GeneTreeError):
@@ -109,7 +112,12 @@ def request(
 ) -> Any:
     """One API call; `path` is relative to /api/v1/projects/{project}."""
     full_path = f"/projects/{connection.project}/{path.lstrip('/')}"
-    return call(connection.url, connection.token, method, full_path, body, timeout=timeout)
+    try:
+        return call(connection.url, connection.token, method, full_path, body, timeout=timeout)
+    except ServerRefused as error:
+        if error.status == 401:
+            raise ServerRefused(f"{UNKNOWN_CHECKOUT} Run `genetree connect` again.", 401) from None
+        raise
 
 
 def await_settled(connection: Connection, path: str, deadline: float) -> Any:

@@ -109,8 +109,8 @@ class Exchange:
         if isinstance(error, ServerRefused) and error.status in SHUT_OUT:
             self.notes.tell_once(
                 "refused",
-                "The server no longer knows this checkout: its token was revoked or its project "
-                "deleted. No rule is in force until you run `genetree connect` again.",
+                f"{server.UNKNOWN_CHECKOUT} No rule is in force until you run `genetree connect` "
+                "again.",
             )
             self._forget()
             return

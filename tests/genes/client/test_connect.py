@@ -141,6 +141,13 @@ def test_without_a_token_connect_waits_for_a_sign_in_in_the_browser(newcomer, mo
     assert newcomer.connection.project == newcomer.project
 
 
+def test_a_command_with_a_revoked_token_says_to_connect_again(teacher, module_server):
+    module_server.client(teacher.connection.token).delete("/me/token")
+    for command in ["check"], ["agenda"], ["teach", "never call eval"]:
+        result = teacher.run(*command, check=False)
+        assert (result.returncode, "Run `genetree connect` again" in result.stderr) == (2, True)
+
+
 def test_doctor_explains_what_is_wrong_and_connect_repairs_it(teacher, module_server):
     assert "has not called a hook yet" in teacher.run("doctor").stdout
     with httpx.Client(follow_redirects=True, trust_env=False, timeout=60) as browser:
@@ -154,7 +161,7 @@ def test_doctor_explains_what_is_wrong_and_connect_repairs_it(teacher, module_se
     module_server.client(teacher.connection.token).delete("/me/token")
     result = teacher.run("doctor", check=False)
     assert result.returncode == 1
-    assert "refused this checkout's token" in result.stdout
+    assert "its token was revoked" in result.stdout
     assert "has no hook for" in result.stdout
     Path(teacher.connection.path("connection.json")).write_text("{")
     assert "is damaged" in teacher.run("doctor", check=False).stderr
