@@ -22,6 +22,8 @@ class Subject:
         self.before = None
         if isinstance(action, Write) and action.before is not None:
             self.before = Source(action.before, action.moved_from or path)
+            # A rename can give a script its extension, and the old text is no less code for that.
+            self.before.language = self.now.language
 
     def evaluate(self, check: Check) -> Outcome:
         if check["matcher"] == "compiles":

@@ -158,6 +158,8 @@ def _starts_another(message: str, group: list[Run], run: Run) -> bool:
 
 def _elaborates(earlier: Run, piece: Piece, *, closely: bool) -> bool:
     """Whether a piece is the other half of "not this, but that". In one sentence it usually is."""
+    if not closely and piece.has(Role.WANT) and _is_marked(piece) and _is_habit(piece):
+        return False
     if not subjects_of(" ".join(each.english for each in earlier)).isdisjoint(
         subjects_of(piece.english)
     ):

@@ -2,8 +2,9 @@ import json
 
 import pytest
 
+from genes.checks.actions import Write
 from genes.checks.languages import WITH_CALLS, language_of
-from tests.genes.checks.support import lines
+from tests.genes.checks.support import hits, lines
 
 # In each source, exactly the lines that end with a space hit.
 CALLS = [
@@ -205,3 +206,9 @@ def test_code_comments_and_strings_are_told_apart(path, code, comment, string):
     places = ("code", "comments", "strings")
     found = [lines({"words": "zap", "within": place}, path, source) for place in places]
     assert found == [[1], [2], [3]]
+
+
+@pytest.mark.parametrize("old_name", ["tool", "tool.txt", "tool.js"])
+def test_a_file_that_gains_its_extension_is_still_checked(old_name):
+    renamed = Write("tool.py", "exec(1)\nexec(code)\n", "exec(1)\n", moved_from=old_name)
+    assert [hit.line for hit in hits({"calls": ["exec"]}, renamed)] == [2]

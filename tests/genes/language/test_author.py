@@ -191,3 +191,8 @@ def test_a_pasted_list_is_read_in_linear_time():
 
     seconds(100)
     assert seconds(2000) < 10 * seconds(400)
+
+
+def test_a_habit_is_a_rule_of_its_own_though_it_shares_a_word_with_a_ban():
+    sentences = ["Never commit to main.", "Always run pytest before you commit."]
+    assert [draft.sentence for draft in draft_genes(" ".join(sentences))] == sentences
