@@ -1,5 +1,6 @@
 """Settings come from the environment; docs/configuration.md lists every variable."""
 
+import os
 import sys
 from datetime import timedelta
 from pathlib import Path
@@ -12,6 +13,9 @@ from genetree_site import environment as env
 from learning.home import home_dir
 
 django_stubs_ext.monkeypatch()
+# NumPy's matrices here are small. On a busy machine, its threads spend far longer waiting for
+# each other than multiplying.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 SERVER_HOME = Path(home_dir()) / "server"
 SERVER_HOME.mkdir(mode=0o700, parents=True, exist_ok=True)

@@ -1,8 +1,10 @@
 """Storing what clients report. Evidence that is sent twice counts once."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 from django.contrib.auth.models import User
+from django.db import transaction
 from django.db.models import F
 from django.utils import timezone
 
@@ -32,6 +34,8 @@ from learning.jobs import enqueue
 from learning.models import Project, Role
 from learning.redaction import redact
 
+# With a commit for each event, a backlog waits behind the jobs that its first events started.
+EVENTS_PER_COMMIT = 25
 COUNTERS = {
     "delivered": "deliveries",
     "omitted": "omissions",
@@ -58,16 +62,26 @@ def store_events(
     actor: Actor, project: Project, host: str, batch: Sequence[events.Event]
 ) -> dict[str, str]:
     """Why each refused event was refused. One bad event never holds up the rest."""
-    refused = {}
-    for event in batch:
-        try:
-            said = _said_in(event)
-            with locked(project) as project:
-                require_role(actor, project, Role.MEMBER)
-                _store(actor, project, host, event, said)
-        except GeneTreeError as error:
-            refused[event.id] = str(error)
+    refused: dict[str, str] = {}
+    for start in range(0, len(batch), EVENTS_PER_COMMIT):
+        read = []
+        for event in batch[start : start + EVENTS_PER_COMMIT]:
+            with _noting_refusal(event, refused):
+                read.append((event, _said_in(event)))
+        with locked(project) as project:
+            for event, said in read:
+                with _noting_refusal(event, refused), transaction.atomic():
+                    require_role(actor, project, Role.MEMBER)
+                    _store(actor, project, host, event, said)
     return refused
+
+
+@contextmanager
+def _noting_refusal(event: events.Event, refused: dict[str, str]) -> Iterator[None]:
+    try:
+        yield
+    except GeneTreeError as error:
+        refused[event.id] = str(error)
 
 
 def _said_in(event: events.Event) -> Said | None:

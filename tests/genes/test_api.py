@@ -103,6 +103,19 @@ def test_one_bad_event_does_not_hold_up_the_rest(cast, tree):
     assert Message.objects.count() == 1
 
 
+def test_a_backlog_is_stored_in_order_around_its_refusals(cast, tree):
+    backlog = [MESSAGE | {"type": "message", "id": f"m{n}", "text": "thanks"} for n in range(60)]
+    backlog[10]["text"] = "x" * 50_001
+    backlog[30] = {"type": "rollback", "id": "early", "message": "m31"}
+    answer = tree.sync(cast.teacher, *backlog)
+    assert [refusal["id"] for refusal in answer["refused"]] == ["m10", "early"]
+    stored = Message.objects.order_by("pk").values_list("key", flat=True)
+    assert list(stored) == [f"m{n}" for n in range(60) if n not in (10, 30)]
+    # A refusal leaves no receipt, so the same event can succeed later.
+    assert tree.sync(cast.teacher, backlog[30])["refused"] == []
+    assert Message.objects.get(key="m31").erased
+
+
 def test_a_prompt_waits_only_for_a_probable_correction(cast):
     def settling(text):
         event = MESSAGE | {"type": "message", "id": text, "text": text}
