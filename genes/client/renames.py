@@ -22,13 +22,15 @@ def pair_renames(writes: list[Write]) -> None:
 
 
 def _pair_edited(created: list[Write], deleted: list[Write]) -> None:
-    if len(created) * len(deleted) > MOST_COMPARISONS:
+    if not 0 < len(created) * len(deleted) <= MOST_COMPARISONS:
         return
+    new_lines = [set((write.content or "").splitlines()) for write in created]
+    old_lines = [set((source.before or "").splitlines()) for source in deleted]
     likenesses = [
         (likeness, write, source)
-        for write in created
-        for source in deleted
-        if (likeness := _likeness(write.content or "", source.before or "")) >= LEAST_LIKENESS
+        for write, new in zip(created, new_lines, strict=True)
+        for source, old in zip(deleted, old_lines, strict=True)
+        if (likeness := len(new & old) / max(len(new), len(old))) >= LEAST_LIKENESS
     ]
     claimed = set()
     for _, write, source in sorted(likenesses, key=lambda pair: pair[0], reverse=True):
@@ -39,8 +41,3 @@ def _pair_edited(created: list[Write], deleted: list[Write]) -> None:
 
 def _inherit(write: Write, source: Write) -> None:
     write.before, write.moved_from = source.before, source.path
-
-
-def _likeness(content: str, before: str) -> float:
-    new, old = set(content.splitlines()), set(before.splitlines())
-    return len(new & old) / max(len(new), len(old))
