@@ -68,6 +68,11 @@ def language_of(path: str) -> str | None:
     return next((each for each in known if {ending, name} & set(globs_of(each))), None)
 
 
+def languages_in(scope: Scope) -> list[str]:
+    """Those that it names, then those of its paths."""
+    return [*scope.languages, *filter(None, map(language_of, scope.paths))]
+
+
 def take_scope(phrase: Phrase) -> Scope:
     """Use up every place that the phrase names."""
     written = _take_paths(phrase)

@@ -11,7 +11,7 @@ from genes.language.draft import Json
 from genes.language.guards.commands import take_commands
 from genes.language.guards.parts import Context, Part
 from genes.language.phrase import Phrase
-from genes.language.places import language_of, take_scope
+from genes.language.places import languages_in, take_scope
 from genes.language.vocabulary import expand, regex, tables
 
 _TOO_COMMON = {"an", "as", "at", "ed", "es", "in", "ing", "is", "it", "of", "on", "or", "the", "to"}
@@ -33,7 +33,7 @@ def take_concepts(phrase: Phrase, key: str, context: Context) -> list[Part]:
     if not found:
         return []
     named = take_scope(phrase.trial()) | context.scope
-    languages = {*named.languages, *filter(None, map(language_of, named.paths))}
+    languages = set(languages_in(named))
     trial = phrase.trial()
     take_commands(trial)
     parts: dict[tuple[int, int], list[Part]] = {}

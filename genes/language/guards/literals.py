@@ -8,7 +8,7 @@ from functools import cache
 from genes.language.guards.concepts import part_of
 from genes.language.guards.parts import Context, Part, literal_regex, sample_path, with_samples
 from genes.language.phrase import Phrase, unquoted
-from genes.language.places import Scope, language_of
+from genes.language.places import Scope, language_of, languages_in
 from genes.language.vocabulary import mentions, regex, table
 
 LITERAL = "<<quoted>>|<<code_token>>"
@@ -65,8 +65,7 @@ def imported_paths(phrase: Phrase) -> list[Part]:
 
 
 def banned_code(phrase: Phrase, scope: Scope, context: Context) -> list[Part]:
-    named = [*scope.languages, *filter(None, map(language_of, scope.paths))]
-    named = named or [
+    named = languages_in(scope) or [
         each for glob in scope.paths[:1] if (each := language_of(sample_path(glob, "")))
     ]
     found = take_literals(phrase) + _take_keywords(phrase, named)

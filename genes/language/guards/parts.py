@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, replace
 
 from genes.language.draft import Json
-from genes.language.places import Scope, common_paths, globs_of, language_of
+from genes.language.places import Scope, common_paths, globs_of, language_of, languages_in
 from genes.language.vocabulary import table
 
 _SYNTAX_MATCHERS = {"pattern", "rule"}
@@ -151,7 +151,7 @@ def _within(part: Part, scope: Scope, spared: Scope) -> tuple[str, ...]:
         return tuple(
             each for each in own or ("code", "comments", "strings") if each not in spared.within
         )
-    named = {*scope.languages, *filter(None, map(language_of, scope.paths))}
+    named = set(languages_in(scope))
     reads_source = named - {"markdown"} if scope.languages else named & {"json", "yaml"}
     return scope.within or (() if own == ("prose",) and reads_source else own)
 

@@ -7,7 +7,7 @@ from genes.language.guards.concepts import part_of
 from genes.language.guards.literals import LITERAL, code_regex, languages_implied_by
 from genes.language.guards.parts import Context, Part
 from genes.language.phrase import Phrase, unquoted
-from genes.language.places import language_of, take_scope
+from genes.language.places import languages_in, take_scope
 from genes.language.vocabulary import regex, table
 
 # Samples for a limit are that long, and travel with the gene.
@@ -58,7 +58,7 @@ def _templated(name: str, number: int, **slots: str) -> Part:
 
 def _function_limits(phrase: Phrase, context: Context, number: int) -> list[Part]:
     scope = take_scope(phrase.trial()) | context.scope
-    named = {*scope.languages, *filter(None, map(language_of, scope.paths))}
+    named = set(languages_in(scope))
     parts = []
     for language, function in table("requirements")["functions"].items():
         if language in named or not named:

@@ -4,7 +4,7 @@ import re
 
 from genes.language.guards.parts import Context, Part, literal_regex
 from genes.language.phrase import Phrase, unquoted
-from genes.language.places import Scope, language_of
+from genes.language.places import Scope, languages_in
 from genes.language.vocabulary import mentions, regex, table
 
 
@@ -99,7 +99,7 @@ def _forms(word: str) -> list[str]:
 
 
 def _is_prose(scope: Scope) -> bool:
-    kinds = {*scope.languages, *map(language_of, scope.paths)}
+    kinds = languages_in(scope)
     return "markdown" in kinds or any(regex("<<prose_path>>").search(path) for path in scope.paths)
 
 
