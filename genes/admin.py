@@ -30,7 +30,7 @@ from genes.models import (
 from genes.views import evolution
 from genes.views.evidence import Evidence
 from genes.views.tree import tree_context
-from learning.access import get_project
+from learning.accounts.access import get_project
 from learning.admin import ProjectAdmin, RowsAdmin, register_rows, staff_actor
 from learning.models import Project
 

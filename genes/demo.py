@@ -9,18 +9,18 @@ from typing import Any
 
 from django.contrib.auth.models import User
 
-from genes import delivery, events
-from genes.actions import answering, reporting, review, trial
+from genes.actions import answers, delivery, events, review, trial
+from genes.api import schemas
 from genes.checks.actions import parse_action
 from genes.checks.compiled import compile_checks
 from genes.checks.engine import Hit as Finding
 from genes.checks.engine import run_checks
 from genes.models import Gene, Hit, Invitation, Tree
 from learning import projects
-from learning.access import SYSTEM, Actor, Via
+from learning.accounts.access import SYSTEM, Actor, Via
+from learning.accounts.links import absolute_url
 from learning.errors import GeneTreeError
 from learning.jobs import run_due_jobs
-from learning.links import absolute_url
 from learning.models import Job, Project, Role
 
 PATIENCE_SECONDS = 120
@@ -43,12 +43,12 @@ class Player:
 
     def report(self, **event: Any) -> None:
         sent = {"id": uuid.uuid4().hex, "conversation": self.host, **event}
-        batch = [events.EVENT.validate_python(sent)]
-        for refusal in reporting.store_events(self.actor, self.project, self.host, batch).values():
+        batch = [schemas.EVENT.validate_python(sent)]
+        for refusal in events.store_events(self.actor, self.project, self.host, batch).values():
             raise GeneTreeError(refusal)
         _settle(self.project)
         generation = Tree.of(self.project).generation
-        reporting.note_checkout(self.actor, self.project, "sample", self.host, generation)
+        events.note_checkout(self.actor, self.project, "sample", self.host, generation)
 
     def teach(self, rule: str) -> Gene:
         self.report(type="message", text=rule, explicit=True)
@@ -76,8 +76,8 @@ class Player:
                 review.review_gene(self.actor, gene, action)
 
 
-def _reported(number: int, hit: Finding) -> events.ReportedHit:
-    return events.ReportedHit(
+def _reported(number: int, hit: Finding) -> schemas.ReportedHit:
+    return schemas.ReportedHit(
         id=str(number), gene=hit.gene, path=hit.path, line=hit.line, excerpt=hit.excerpt
     )
 
@@ -125,7 +125,7 @@ def _grow_rules(you: Player, teammate: Player) -> None:
     you.press("stop", you.teach("always add a docstring to every function"))
     duty = you.teach("every Monday at 9, check for outdated dependencies")
     for invitation in Invitation.objects.filter(gene=duty, kind=Invitation.Kind.SCHEDULE):
-        answering.answer_invitation(you.actor, invitation, "accept")
+        answers.answer_invitation(you.actor, invitation, "accept")
     you.press("right", duty)
     teammate.teach("our prices are stored in cents")
     teammate.press(

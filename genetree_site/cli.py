@@ -7,15 +7,30 @@ import sys
 from learning.errors import GeneTreeError
 
 CHECKOUT_COMMANDS = {
-    "connect": ("genes.client.connect:connect", "connect this checkout's agents to a project"),
-    "disconnect": ("genes.client.connect:disconnect", "undo connect"),
-    "doctor": ("genes.client.doctor:main", "explain what is wrong with this checkout's set-up"),
-    "check": ("genes.client.check:main", "run the guards on a change or on all files"),
-    "export": ("genes.client.check:export", "write the active guards to a file, for CI"),
-    "teach": ("genes.client.commands:teach", "state a rule"),
-    "agenda": ("genes.client.commands:agenda", "list what waits for an agent"),
-    "import-rules": ("genes.client.importing:main", "suggest rules from files and transcripts"),
-    "mcp": ("genes.client.mcp_server:main", "serve the agent's tools (agents start this)"),
+    "connect": (
+        "genes.client.commands.connect:connect",
+        "connect this checkout's agents to a project",
+    ),
+    "disconnect": ("genes.client.commands.connect:disconnect", "undo connect"),
+    "doctor": (
+        "genes.client.commands.doctor:main",
+        "explain what is wrong with this checkout's set-up",
+    ),
+    "check": (
+        "genes.client.commands.check.command:main",
+        "run the guards on a change or on all files",
+    ),
+    "export": (
+        "genes.client.commands.check.command:export",
+        "write the active guards to a file, for CI",
+    ),
+    "teach": ("genes.client.commands.teach:teach", "state a rule"),
+    "agenda": ("genes.client.commands.teach:agenda", "list what waits for an agent"),
+    "import-rules": (
+        "genes.client.commands.import_rules:main",
+        "suggest rules from files and transcripts",
+    ),
+    "mcp": ("genes.client.commands.mcp_server:main", "serve the agent's tools (agents start this)"),
 }
 SERVER_COMMANDS = {
     "serve": ("genetree_site.commands.serve:main", "run the web server, workers and scheduler"),

@@ -10,8 +10,9 @@ from django.db.models import Model, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
-from learning import jobs, projects, tokens
-from learning.access import Actor, Via, people_with
+from learning import jobs, projects
+from learning.accounts import tokens
+from learning.accounts.access import Actor, Via, people_with
 from learning.errors import GeneTreeError
 from learning.models import Approval, AuditEntry, Job, Judgment, Mode, Project, Role, Token
 from learning.pipeline import models as pipeline

@@ -7,8 +7,9 @@ from ninja import Field, Query, Router, Schema, Status
 from ninja.security import HttpBearer
 from pydantic import AfterValidator
 
-from learning import links, projects, tokens
-from learning.access import Actor, get_project, role_of, visible_projects
+from learning import projects
+from learning.accounts import links, tokens
+from learning.accounts.access import Actor, get_project, role_of, visible_projects
 from learning.models import Mode, Project
 
 T = TypeVar("T")

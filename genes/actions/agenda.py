@@ -8,15 +8,15 @@ from django.db.models import Q
 from django.utils import timezone
 
 from genes.actions.change import Change, changing
-from genes.actions.standing import may_end
+from genes.actions.lifecycle import may_end
 from genes.gates.program_checks import require_cadence
 from genes.models import AgendaItem, Conversation, Duty, Gene
-from learning import audit
-from learning.access import Actor, locked, require_role, require_signed_in
+from learning.accounts.access import Actor, locked, require_role, require_signed_in
 from learning.errors import Conflict, InvalidInput, NotAllowed, NotFound
 from learning.jobs import periodic
 from learning.models import Project, Role
-from learning.redaction import redact
+from learning.privacy.redaction import redact
+from learning.projects import audit
 
 MAX_OPEN_COMMITMENTS = 100
 

@@ -6,11 +6,11 @@ from typing import Any
 from django.db.models import Q, QuerySet
 from django.dispatch import receiver
 
-from genes.actions import asking
+from genes.actions import invitations
 from genes.actions.change import changing
 from genes.models import Gene, Invitation, Rivalry, Wording
 from learning import approvals, signals
-from learning.access import Actor
+from learning.accounts.access import Actor
 from learning.models import Mode, Project
 
 
@@ -49,14 +49,14 @@ class GeneSubject:
             earned = gene.earned or bool(gene.teachers())
             change.update(gene, approved=True, for_everyone=True, earned=earned)
             change.note(gene, "approved")
-            asking.hand_to_admins(change, gene)
-            asking.tell_teachers(gene)
+            invitations.hand_to_admins(change, gene)
+            invitations.tell_teachers(gene)
 
     def deny(self, actor: Actor, subject_id: int, reason: str) -> None:
         with changing(actor, Project.objects.get(gene=subject_id), "Denied") as change:
             gene = change.gene(subject_id)
             change.fail(gene, Gene.Cause.DENIED, reason)
-            asking.tell_teachers(gene)
+            invitations.tell_teachers(gene)
 
 
 SUBJECT = GeneSubject()
@@ -73,4 +73,4 @@ def apply_mode(actor: Actor, project: Project, **_: Any) -> None:
         for gene_id in live.filter(unapproved).values_list("pk", flat=True):
             change.touch(gene_id)
         for gene in live.filter(approved=True, invitations__state=Invitation.State.OPEN):
-            asking.hand_to_admins(change, gene)
+            invitations.hand_to_admins(change, gene)

@@ -11,14 +11,15 @@ from typing import Any
 from django.db.models import Q
 from django.utils import timezone
 
-from genes.actions import asking, standing
-from genes.actions.words import drop_words_that_outlived_their_source
-from genes.generations import commit_generation
+from genes.actions import invitations, lifecycle
+from genes.actions.generations import commit_generation
+from genes.actions.wording_erasure import drop_words_that_outlived_their_source
 from genes.models import Gene, Invitation, Rivalry
-from learning import approvals, audit
-from learning.access import Actor, locked
+from learning import approvals
+from learning.accounts.access import Actor, locked
 from learning.errors import NotFound
 from learning.models import Project
+from learning.projects import audit
 
 
 class Change:
@@ -83,11 +84,11 @@ class Change:
         approvals.withdraw_approval(gene, str(cause.label))
         rivalries = Rivalry.objects.filter(Q(challenger=gene) | Q(rival=gene), open=True)
         questions = Invitation.objects.filter(Q(gene=gene) | Q(rivalry__in=rivalries))
-        asking.withdraw(questions)
+        invitations.withdraw(questions)
         rivalries.update(open=False)
         gene.agenda_items.filter(done_at=None).delete()
         for derived in gene.derived.exclude(state__in=Gene.ENDED):
-            standing.retire_or_ask(self, self.gene(derived.pk), Gene.Cause.LESSON_GONE)
+            lifecycle.retire_or_ask(self, self.gene(derived.pk), Gene.Cause.LESSON_GONE)
 
     def retire(self, gene: Gene, cause: Gene.Cause, reason: str = "") -> None:
         self.end(gene, Gene.State.RETIRED, cause, reason)
@@ -99,9 +100,9 @@ class Change:
         while self._unplaced:
             gene_id = min(self._unplaced)
             self._unplaced.remove(gene_id)
-            standing.place(self, self.gene(gene_id))
+            lifecycle.place(self, self.gene(gene_id))
         genes = Gene.objects.filter(pk__in=self._touched).select_related("entry").order_by("pk")
-        entries = [entry for gene in genes if (entry := standing.new_entry(self.project, gene))]
+        entries = [entry for gene in genes if (entry := lifecycle.new_entry(self.project, gene))]
         if entries or self.skills_changed:
             commit_generation(self.actor, self.project, self.reason, entries)
         drop_words_that_outlived_their_source(self, (gene for gene in genes if gene.ended))

@@ -11,7 +11,8 @@ from django.dispatch import receiver
 from django.utils import timezone
 
 from genes.actions.change import Change, changing
-from genes.actions.words import drop_words, erase_experiences_of
+from genes.actions.wording_erasure import drop_words, erase_experiences_of
+from genes.gates.repository import clones_of
 from genes.models import (
     AgendaItem,
     Conversation,
@@ -26,12 +27,11 @@ from genes.models import (
     Tree,
     Turn,
 )
-from genes.repository import clones_of
-from learning import audit
-from learning.access import Actor, locked, refuse_agent_token
+from learning.accounts.access import Actor, locked, refuse_agent_token
 from learning.errors import NotFound
 from learning.models import Project
-from learning.scrubbing import scrub_after_commit
+from learning.privacy.scrubbing import scrub_after_commit
+from learning.projects import audit
 
 # Longer than a client would plausibly hold an event that was already stored.
 RECEIPT_LIFETIME = timedelta(days=90)

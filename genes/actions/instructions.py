@@ -8,10 +8,10 @@ from genes.language.comparison import Relation, relate, shortlist
 from genes.language.draft import Draft
 from genes.language.rule_files import rules_in
 from genes.models import Gene, Instructions, Tree
-from learning.access import locked
+from learning.accounts.access import locked
 from learning.jobs import enqueue, job
 from learning.models import Project
-from learning.redaction import redact
+from learning.privacy.redaction import redact
 
 MAX_RULES = 500
 

@@ -5,18 +5,18 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
-from genes.actions import asking, erasure
+from genes.actions import erasure, invitations
 from genes.actions.change import Change, changing
-from genes.actions.standing import may_end
+from genes.actions.lifecycle import may_end
 from genes.actions.teaching import Said, open_conversation
 from genes.gates.admission import propose
 from genes.gates.program_checks import MAX_SENTENCE
-from genes.lanes.deep_check import deep_check
 from genes.language.draft import Draft
 from genes.models import Gene, Invitation, Message, Rivalry, Source
 from genes.models.genes import MAX_LEVEL
+from genes.tasks.deep_check import deep_check
 from learning import approvals
-from learning.access import Actor, require_role, require_signed_in, role_of
+from learning.accounts.access import Actor, require_role, require_signed_in, role_of
 from learning.errors import Conflict, InvalidInput, NotFound
 from learning.jobs import enqueue
 from learning.judge.asking import has_model_judge
@@ -47,7 +47,7 @@ def _right_objection(actor: Actor, gene: Gene) -> str:
 def _approval_by(actor: Actor, gene: Gene) -> Approval | None:
     """The approval that this person's Right would also give."""
     approval = approvals.open_approval(gene)
-    if approval and asking.is_signed_in_admin(actor, gene.project):
+    if approval and invitations.is_signed_in_admin(actor, gene.project):
         return None if approvals.why_not_approve(actor, approval) else approval
     return None
 
@@ -66,7 +66,9 @@ def _right(change: Change, gene: Gene, form: Form) -> None:
 
 
 def _stop_objection(actor: Actor, gene: Gene) -> str:
-    if not gene.is_protected_in(gene.project) or asking.is_signed_in_admin(actor, gene.project):
+    if not gene.is_protected_in(gene.project) or invitations.is_signed_in_admin(
+        actor, gene.project
+    ):
         return ""
     requests = gene.invitations.filter(asked_by=actor.person)
     if request := requests.exclude(state=Invitation.State.WITHDRAWN).first():
@@ -80,7 +82,7 @@ def _stop(change: Change, gene: Gene, form: Form) -> None:
     if may_end(change, gene):
         change.retire(gene, Gene.Cause.STOPPED)
     else:
-        asking.invite_to_retire(change, gene, Invitation.Cause.STOP_REQUESTED)
+        invitations.invite_to_retire(change, gene, Invitation.Cause.STOP_REQUESTED)
         change.note(gene, "asked to stop", "It is approved, so the admins decide.")
 
 

@@ -2,15 +2,15 @@
 
 from django.db.models import Max, Q, QuerySet
 
-from genes.actions import asking
+from genes.actions import invitations
 from genes.actions.change import Change, changing
-from genes.actions.standing import may_end
+from genes.actions.lifecycle import may_end
+from genes.language.skill_format import SkillPackage, hash_of
 from genes.models import Gene, Invitation, Skill
-from genes.skill_format import SkillPackage, hash_of
-from learning import audit
-from learning.access import Actor, require_role, require_signed_in
+from learning.accounts.access import Actor, require_role, require_signed_in
 from learning.errors import Conflict, InvalidInput, NotAllowed
 from learning.models import Project, Role
+from learning.projects import audit
 
 MAX_SKILLS = 100
 
@@ -100,7 +100,7 @@ def disable_skill(change: Change, skill: Skill, merge_into: Skill | None = None)
             raise NotAllowed("This skill holds approved rules, so a signed-in admin must decide.")
         change.retire(gene, Gene.Cause.SKILL_DISABLED)
     Skill.objects.filter(pk=skill.pk).update(enabled=False)
-    asking.withdraw(Invitation.objects.filter(Q(skill=skill) | Q(merge_into=skill)))
+    invitations.withdraw(Invitation.objects.filter(Q(skill=skill) | Q(merge_into=skill)))
     audit.record(change.actor, change.project, skill, "skill disabled")
     change.skills_changed = True
 

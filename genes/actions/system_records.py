@@ -5,7 +5,7 @@ from django.utils import timezone
 
 from genes.models import Conversation, SystemRecord
 from learning.models import Project
-from learning.redaction import redact
+from learning.privacy.redaction import redact
 
 
 def record_fault(

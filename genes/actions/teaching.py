@@ -8,21 +8,21 @@ from typing import Any
 from django.contrib.auth.models import User
 from django.utils import timezone
 
-from genes.conversation_answers import parse_answer
 from genes.gates.admission import propose
 from genes.gates.program_checks import run_program_checks
 from genes.gates.results import record_gate
-from genes.lanes.immediate import mark_learned, read_message
 from genes.language.author import explicit_rule
 from genes.language.detector import LIKELY, lasting_probability
 from genes.language.draft import Draft
 from genes.language.origin import persons_words
+from genes.language.replies import parse_answer
 from genes.models import Conversation, Gene, Message, Source
-from learning.access import Actor, locked, require_role
+from genes.tasks.messages import mark_learned, read_message
+from learning.accounts.access import Actor, locked, require_role
 from learning.errors import Conflict, InvalidInput, NotFound, TooLarge
 from learning.jobs import enqueue
 from learning.models import Project, Role
-from learning.redaction import redact, redact_all
+from learning.privacy.redaction import redact, redact_all
 
 MAX_MESSAGE = 50_000
 QUOTABLE_FOR = timedelta(days=1)

@@ -2,12 +2,12 @@
 
 from django.utils import timezone
 
-from genes.actions import asking
+from genes.actions import invitations
 from genes.actions.change import Change, changing
-from genes.actions.standing import may_end
+from genes.actions.lifecycle import may_end
 from genes.models import Gene, Hit, Invitation
 from genes.models.genes import MAX_LEVEL
-from learning.access import Actor, require_role, require_signed_in
+from learning.accounts.access import Actor, require_role, require_signed_in
 from learning.errors import InvalidInput
 from learning.judge.questions import Answer
 from learning.models import Role
@@ -38,7 +38,7 @@ def recount(change: Change, gene: Gene) -> None:
         if may_end(change, gene):
             demote(change, gene)
         else:
-            asking.invite_to_retire(change, gene, Invitation.Cause.FALSE_ALARMS)
+            invitations.invite_to_retire(change, gene, Invitation.Cause.FALSE_ALARMS)
 
 
 def _false_alarms(gene: Gene) -> int:

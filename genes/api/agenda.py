@@ -4,9 +4,9 @@ from ninja import Field, Query, Router, Schema, Status
 
 from genes.actions import agenda
 from genes.actions.teaching import conversation_at_hand
-from genes.events import KeyOrBlank
+from genes.api.schemas import KeyOrBlank
 from genes.models import AgendaItem
-from learning.access import get_project
+from learning.accounts.access import get_project
 from learning.api import ApiRequest, Id, Items, Text, Window
 from learning.models import Role
 

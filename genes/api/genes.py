@@ -7,18 +7,17 @@ from django.db.models import Count, Q, QuerySet
 from ninja import Field, Query, Router, Schema, Status
 from pydantic import BaseModel
 
-from genes import delivery
-from genes.actions import answering, teaching
+from genes.actions import answers, delivery, teaching
+from genes.api.schemas import ActionJson, JsonObject, KeyOrBlank
 from genes.checks.actions import parse_action
 from genes.checks.compiled import CompiledChecks, compile_checks
 from genes.checks.engine import run_checks
-from genes.events import ActionJson, JsonObject, KeyOrBlank
 from genes.language.draft import Draft, Kind
 from genes.models import Gene, Invitation, Tree
-from learning.access import get_project
+from learning.accounts.access import get_project
+from learning.accounts.links import absolute_url
 from learning.api import ApiRequest, Id, Items, Text, Window
 from learning.errors import NotFound
-from learning.links import absolute_url
 from learning.models import Project, Role
 
 router = Router(tags=["genes"])
@@ -162,10 +161,10 @@ def list_invitations(request: ApiRequest, slug: str, window: Query[Window]) -> d
                 kind=invitation.kind,
                 cause=invitation.cause,
                 gene=invitation.gene_id,
-                question=answering.question_of(invitation),
-                answers=list(answering.choices_of(invitation).values()),
+                question=answers.question_of(invitation),
+                answers=list(answers.choices_of(invitation).values()),
             )
-            for invitation in window.of(answering.with_subjects(asked).order_by("pk"))["items"]
+            for invitation in window.of(answers.with_subjects(asked).order_by("pk"))["items"]
         ]
     }
 

@@ -1,9 +1,9 @@
 from ninja import Router, Schema, Status
 
 from genes.actions import erasure, teaching
-from genes.events import NewMessage
+from genes.api.schemas import NewMessage
 from genes.models import Conversation, Gene, Message
-from learning.access import get_project
+from learning.accounts.access import get_project
 from learning.api import ApiRequest, Text
 from learning.errors import NotFound
 from learning.models import Role

@@ -5,12 +5,11 @@ from typing import Annotated, Any, Literal
 from ninja import Field, Router
 from pydantic import BaseModel, ValidationError
 
-from genes import delivery
-from genes.actions import agenda, reporting
+from genes.actions import agenda, delivery, events
 from genes.api.agenda import AgendaItemOut
-from genes.events import EVENT, Count, Key, KeyOrBlank
+from genes.api.schemas import EVENT, Count, Key, KeyOrBlank
 from genes.models import Conversation, Tree
-from learning.access import Actor, get_project
+from learning.accounts.access import Actor, get_project
 from learning.api import ApiRequest, Text
 from learning.models import Project
 
@@ -84,7 +83,7 @@ def _store(actor: Actor, project: Project, body: SyncIn) -> list[Refusal]:
             problem = error.errors()[0]
             where = ".".join(map(str, problem["loc"]))
             refused[str(raw.get("id"))[:200]] = f"{where}: {problem['msg']}"
-    refused |= reporting.store_events(actor, project, body.host, valid)
+    refused |= events.store_events(actor, project, body.host, valid)
     return [Refusal(id=key, reason=reason) for key, reason in refused.items()]
 
 
@@ -100,7 +99,7 @@ def sync(request: ApiRequest, slug: str, body: SyncIn) -> SyncOut:
     if Tree.of(project).edition.hex != body.view:
         answer.view = View.model_validate(delivery.view_for(project, person))
         generation = answer.view.generation
-    reporting.note_checkout(actor, project, body.checkout, body.host, generation)
+    events.note_checkout(actor, project, body.checkout, body.host, generation)
     if body.moment != "other":
         own = Conversation.objects.filter(project=project, person=person, key=body.conversation)
         conversation = own.first()

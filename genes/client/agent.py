@@ -7,16 +7,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from genes.checks.actions import Action, Command, Reply, Write, relative_path
-from genes.client import files, guarding
-from genes.client.beginning import begin_turn
-from genes.client.connection import Connection, client_dir, require_connection
-from genes.client.ending import end_turn
+from genes.client.hooks import tool_calls
+from genes.client.hooks.session import Problem, Session, describe
+from genes.client.hooks.turn_end import end_turn
+from genes.client.hooks.turn_report import close_conversation
+from genes.client.hooks.turn_start import begin_turn
 from genes.client.hosts.base import Host
-from genes.client.notes import Notes
-from genes.client.reports import close_conversation
-from genes.client.session import Problem, Session, describe
-from genes.client.snapshots import Survey
-from genes.client.sync import Exchange
+from genes.client.remote.sync import Exchange
+from genes.client.storage import files
+from genes.client.storage.connection import Connection, client_dir, require_connection
+from genes.client.storage.notes import Notes
+from genes.client.worktree.snapshots import Survey
 from learning.errors import InvalidInput
 
 __all__ = ["Command", "Conversation", "Feedback", "Problem", "Reply", "Start", "Write"]
@@ -105,12 +106,12 @@ class Conversation:
         with session.notes:
             if isinstance(action, Command):
                 command = Command(action.command, action.cwd, action.root or root)
-                problems = guarding.check_command(session, command)
+                problems = tool_calls.check_command(session, command)
             elif isinstance(action, Reply):
                 problems = session.record(session.inspect(action))
             elif path := relative_path(action.path, root):
                 write = Write(path, action.content, action.before, action.moved_from)
-                findings = guarding.check_write(session, root, write)
+                findings = tool_calls.check_write(session, root, write)
                 problems, old = session.record(findings), findings.old
         text = describe("This breaks a rule of this project.", problems, old)
         return Feedback(problems, text, session.notes.lines)

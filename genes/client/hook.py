@@ -8,11 +8,12 @@ from __future__ import annotations
 import os
 import sys
 
-from genes.client import fastjson, guarding
-from genes.client.connection import Connection, find_connection
+from genes.client.hooks import tool_calls
+from genes.client.hooks.session import Session, size_of
 from genes.client.hosts.base import Host, Kind, Step, load_host
-from genes.client.notes import Notes
-from genes.client.session import Session, size_of
+from genes.client.storage import fastjson
+from genes.client.storage.connection import Connection, find_connection
+from genes.client.storage.notes import Notes
 from genes.language.origin import MARK
 from learning.errors import GeneTreeError
 
@@ -68,7 +69,7 @@ def _answer(host: Host, payload: Payload, notes: Notes) -> dict[str, Any]:
         return {}
     notes.connection = connection
     if step is None:
-        from genes.client.selftest import exercise
+        from genes.client.setup.selftest import exercise
 
         return {SELF_TEST: exercise(connection)}
     conversation = host.conversation(payload)[:100] or host.name
@@ -97,11 +98,11 @@ def _act(session: Session, step: Step, cwd: str) -> str:
     """Do what the step calls for, and return the text for the model."""
     match step.kind:
         case Kind.COMMAND:
-            return guarding.before_command(session, step.text, cwd)
+            return tool_calls.before_command(session, step.text, cwd)
         case Kind.WRITING:
-            guarding.before_write(session, step, cwd)
+            tool_calls.before_write(session, step, cwd)
         case Kind.WRITTEN:
-            return guarding.after_write(session, step, cwd)
+            return tool_calls.after_write(session, step, cwd)
         case Kind.SKILL:
             session.turn.record(skills=[step.text])
         case Kind.REPLY:
@@ -117,28 +118,28 @@ def _act(session: Session, step: Step, cwd: str) -> str:
 
 def _at_boundary(session: Session, step: Step) -> str:
     if step.kind == Kind.COMPACTED:
-        from genes.client.delivery import rules_again
+        from genes.client.hooks.delivery import rules_again
 
         return rules_again(session)
     if step.kind == Kind.CLOSED:
-        from genes.client.reports import close_conversation
+        from genes.client.hooks.turn_report import close_conversation
 
         close_conversation(session)
         return ""
     if step.kind == Kind.PROMPT and _is_within_turn(session, step.text):
         return ""
-    from genes.client.snapshots import Survey
+    from genes.client.worktree.snapshots import Survey
 
     survey = Survey(session.connection.root)  # git works while the modules below are imported
     if step.kind == Kind.SUBAGENT:
-        from genes.client.beginning import begin_subagent
+        from genes.client.hooks.turn_start import begin_subagent
 
         return begin_subagent(session, step.subagent, survey)
     if step.kind == Kind.PROMPT:
-        from genes.client.beginning import begin_from_prompt
+        from genes.client.hooks.turn_start import begin_from_prompt
 
         return begin_from_prompt(session, step.text, step.id, survey)
-    from genes.client.ending import end_turn
+    from genes.client.hooks.turn_end import end_turn
 
     ending = end_turn(session, step.text, survey, step.repeated, step.background)
     return ending.objection
@@ -156,7 +157,7 @@ def _overdue(session: Session, used_bytes: int) -> str:
         if not session.host.shows_notes and (lines := session.turn.take_notes()):
             parts.append(f"{MARK} Please pass these lines on to the person:\n" + "\n".join(lines))
         if session.turn.take_forgotten():
-            from genes.client.delivery import rules_again
+            from genes.client.hooks.delivery import rules_again
 
             parts.append(rules_again(session, used_bytes + size_of("".join(parts))))
     return "\n\n".join(filter(None, parts))

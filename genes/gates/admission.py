@@ -10,12 +10,12 @@ from typing import Any
 
 from django.utils import timezone
 
-from genes import questions
-from genes.actions import asking
+from genes.actions import invitations
 from genes.actions.change import Change, changing
 from genes.actions.instructions import find_restated_genes
 from genes.actions.skills import main_skill
 from genes.checks.definition import validate_definition
+from genes.gates import questions
 from genes.gates.execution import run_on_repository
 from genes.gates.program_checks import run_program_checks
 from genes.gates.results import Outcome, Result, fail_unverifiable, record_gate, unsettled_gene
@@ -23,14 +23,14 @@ from genes.gates.revision import Revision, apply_revision, plan_revision
 from genes.language.draft import Draft
 from genes.models import Gene, Invitation, Source, Wording
 from genes.models.genes import TOOL_SLOTS
-from learning import audit
-from learning.access import SYSTEM, Actor
+from learning.accounts.access import SYSTEM, Actor
 from learning.errors import InvalidInput
 from learning.jobs import enqueue, job
 from learning.judge.asking import ask
 from learning.judge.questions import Answer
 from learning.models import Project
 from learning.pipeline.ledgers import record_gene_feedback
+from learning.projects import audit
 
 MAX_LIVE_GENES = 5000
 
@@ -160,7 +160,7 @@ def _find_room(change: Change, gene: Gene) -> None:
     live = Gene.objects.filter(project=change.project).exclude(state__in=Gene.ENDED)
     if live.filter(compared_at__isnull=False).count() >= MAX_LIVE_GENES:
         change.fail(gene, Gene.Cause.TREE_FULL, f"A project holds {MAX_LIVE_GENES:,} live genes.")
-        asking.tell_teachers(gene)
+        invitations.tell_teachers(gene)
         return
     if gene.kind == Gene.Kind.TOOL:
         tools = list(live.filter(tool_slot__isnull=False))
@@ -179,4 +179,4 @@ def _make_skill_rule(change: Change, gene: Gene, tools: list[Gene]) -> None:
     for tool in tools:
         # A file that a tool could not read is no sign that the tool is idle.
         if tool.runs == 0 and tool.unchecked_runs == 0:
-            asking.invite_to_retire(change, tool, Invitation.Cause.NEVER_RAN)
+            invitations.invite_to_retire(change, tool, Invitation.Cause.NEVER_RAN)

@@ -2,18 +2,18 @@
 
 from dataclasses import dataclass, field
 
-from genes.actions import asking
+from genes.actions import invitations
 from genes.actions.change import Change, changing
 from genes.checks.compiled import compile_checks
 from genes.checks.engine import Hit as Finding
 from genes.checks.scan import scan_repository
+from genes.gates.repository import up_to_date_checkout
 from genes.gates.results import Outcome, Result, fail_unverifiable, record_gate, unsettled_gene
 from genes.models import Gene, Hit
-from genes.repository import up_to_date_checkout
-from learning.access import SYSTEM
+from learning.accounts.access import SYSTEM
 from learning.errors import GeneTreeError
 from learning.jobs import job
-from learning.redaction import redact
+from learning.privacy.redaction import redact
 
 KEPT_FINDINGS = 20
 NO_REPOSITORY = (
@@ -71,9 +71,9 @@ def record_execution(change: Change, gene: Gene, execution: Execution) -> None:
     )
     if execution.findings:
         files = len({hit.path for hit in execution.findings})
-        asking.invite_to_fix(change, gene, len(execution.findings), files)
+        invitations.invite_to_fix(change, gene, len(execution.findings), files)
     else:
-        asking.withdraw(gene.invitations.filter(kind="fix"))
+        invitations.withdraw(gene.invitations.filter(kind="fix"))
     # A guard that was demoted for false alarms has to earn its place back in use.
     if execution.result.outcome == Outcome.PASSED and not gene.earned and not gene.held:
         change.update(gene, earned=True)
@@ -89,6 +89,6 @@ def run_on_repository(gene_id: int) -> None:
     with changing(SYSTEM, gene.project, "Passed the gates") as change:
         gene = change.gene(gene_id)
         if not gene.settled:
-            asking.tell_teachers(gene)
+            invitations.tell_teachers(gene)
             record_execution(change, gene, execution)
             change.update(gene, verified=True)

@@ -15,7 +15,7 @@ from genes.gates.results import Outcome, Result
 from genes.language.draft import Draft
 from genes.models import Gene
 from learning.errors import InvalidInput
-from learning.redaction import REDACTED
+from learning.privacy.redaction import REDACTED
 
 MAX_SENTENCE = 1000
 MAX_TEXT = 8000

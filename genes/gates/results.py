@@ -1,10 +1,10 @@
 from dataclasses import dataclass
 
-from genes.actions import asking
+from genes.actions import invitations
 from genes.actions.change import changing
 from genes.models import GateResult, Gene
-from learning.access import SYSTEM
-from learning.redaction import redact
+from learning.accounts.access import SYSTEM
+from learning.privacy.redaction import redact
 
 Outcome = GateResult.Outcome
 
@@ -31,7 +31,7 @@ def record_gate(gene: Gene, result: Result) -> None:
         )
         if result.cause:
             change.fail(gene, result.cause)
-            asking.tell_teachers(gene)
+            invitations.tell_teachers(gene)
 
 
 def unsettled_gene(gene_id: int) -> Gene | None:
@@ -44,4 +44,4 @@ def fail_unverifiable(gene_id: int) -> None:
     if gene := unsettled_gene(gene_id):
         with changing(SYSTEM, gene.project, "Could not be verified") as change:
             change.fail(change.gene(gene_id), Gene.Cause.FAULT, "The server's log has the cause.")
-            asking.tell_teachers(gene)
+            invitations.tell_teachers(gene)

@@ -6,10 +6,10 @@ from datetime import datetime
 from django.db.models import Max, QuerySet
 from django.utils import timezone
 
-from genes import questions
-from genes.actions import asking
+from genes.actions import invitations
 from genes.actions.change import Change
-from genes.authoring import author_for
+from genes.authoring.authors import author_for
+from genes.gates import questions
 from genes.gates.program_checks import run_program_checks
 from genes.language.comparison import Relation, look_alike, relate, shortlist
 from genes.language.draft import Draft
@@ -205,7 +205,7 @@ def _count_repeat(change: Change, gene: Gene, first: Gene, opposites: list[Gene]
     said_before = first.sources.filter(teaches=True, message__in=gene.sources.values("message"))
     if not speakers or said_before.exists() or gene.origin == Gene.Origin.HARDENING:
         return
-    asking.tell_teachers(gene)
+    invitations.tell_teachers(gene)
     known_to_them = speakers <= first.teachers()
     missed = any(first.reaches(speaker) for speaker in speakers)
     _inherit_sources(gene, first, gave_words=False, repeat=missed or known_to_them, reminded=True)

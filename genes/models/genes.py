@@ -8,8 +8,8 @@ from django.db.models import Q
 from django.utils import timezone
 
 from genes.language.draft import Draft
+from genes.language.skill_format import hash_of
 from genes.models.conversations import Conversation, Erased, Message
-from genes.skill_format import hash_of
 from learning.immutability import immutable
 from learning.models import Mode, Project, ProjectRow
 

@@ -18,7 +18,7 @@ from django.db.models import Sum
 
 from genes.scoring.cases import Cases, read_cases
 from genes.scoring.measures import Scorer
-from learning.access import Actor, Via
+from learning.accounts.access import Actor, Via
 from learning.judge.asking import BUILT_IN
 from learning.models import ModelUse, Project
 

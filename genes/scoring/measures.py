@@ -11,7 +11,7 @@ from genes.language.terms import terms_in
 from genes.models import Gene, Message, Rivalry
 from genes.scoring.cases import Case, Cases, GuardCase, MessageCase, PairCase, RelevanceCase
 from genes.scoring.playing import Stage
-from learning.access import Actor
+from learning.accounts.access import Actor
 
 Row = TypeVar("Row", bound=Case)
 

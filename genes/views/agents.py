@@ -10,8 +10,8 @@ from django.shortcuts import redirect, render
 from genes.actions import agenda
 from genes.models import Checkout, Duty, Gene
 from genes.views.generations import current_generation
-from learning.access import Actor, get_project
-from learning.links import absolute_url
+from learning.accounts.access import Actor, get_project
+from learning.accounts.links import absolute_url
 from learning.models import Project, Role
 from learning.views.pages import fetch, number, page_with_forms, paginate, project_context
 

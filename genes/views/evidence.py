@@ -19,10 +19,11 @@ from genes.actions.approval import displacing
 from genes.checks.definition import validate_definition
 from genes.checks.describe import describe
 from genes.models import Entry, GateResult, Gene, Hit, Source
-from learning import audit, diffs
+from learning.approvals import diffs
 from learning.errors import InvalidInput
 from learning.judge.asking import has_model_judge
 from learning.models import AuditEntry
+from learning.projects import audit
 from learning.views.charts import Chart, time_chart
 
 Outcome = GateResult.Outcome

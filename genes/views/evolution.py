@@ -15,7 +15,7 @@ from django.views.decorators.http import require_GET
 from genes.models import Checkout, Gene
 from genes.views import listings
 from genes.views.evidence import day_of
-from learning.access import Actor, get_project, visible_projects
+from learning.accounts.access import Actor, get_project, visible_projects
 from learning.errors import NotFound
 from learning.models import Project
 from learning.views.charts import time_chart

@@ -3,10 +3,10 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_GET
 
-from genes.generations import compare_generations
+from genes.actions.generations import compare_generations
 from genes.models import Entry, Generation, Tree
 from genes.views.evidence import names_of, reach_of
-from learning.access import Actor, get_project
+from learning.accounts.access import Actor, get_project
 from learning.errors import NotFound
 from learning.models import Project
 from learning.views.pages import number, paginate

@@ -10,9 +10,9 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_GET, require_POST
 
-from genes.actions import answering, teaching
+from genes.actions import answers, teaching
 from genes.models import Hit, Invitation, Message
-from learning.access import Actor, visible_projects
+from learning.accounts.access import Actor, visible_projects
 from learning.approvals import decidable_approvals
 from learning.models import Role
 from learning.views.approving import titled
@@ -35,7 +35,7 @@ def _suggestions(actor: Actor) -> QuerySet[Message]:
 
 
 def _worded(invitations: Page[Invitation]) -> list[Any]:
-    return [(i, answering.question_of(i), answering.choices_of(i)) for i in invitations]
+    return [(i, answers.question_of(i), answers.choices_of(i)) for i in invitations]
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,7 @@ SECTIONS = {
     "questions": Section(
         "Questions",
         "You can also answer in your conversation.",
-        lambda actor: answering.with_subjects(answering.answerable_invitations(actor)),
+        lambda actor: answers.with_subjects(answers.answerable_invitations(actor)),
         _worded,
     ),
     "hits": Section("Held hits", "Your agent is told only of those that are real.", _held_hits),
@@ -107,9 +107,9 @@ def back_to_inbox(request: HttpRequest, done: str) -> HttpResponse:
 def answer_invitation(request: HttpRequest, invitation_id: int) -> HttpResponse:
     actor, choice = Actor.of(request), request.POST.get("choice", "")
     visible = Invitation.objects.filter(project__in=visible_projects(actor))
-    invitation = fetch(answering.with_subjects(visible), pk=invitation_id)
-    answering.answer_invitation(actor, invitation, choice)
-    return back_to_inbox(request, f"Answered: {answering.choices_of(invitation)[choice]}.")
+    invitation = fetch(answers.with_subjects(visible), pk=invitation_id)
+    answers.answer_invitation(actor, invitation, choice)
+    return back_to_inbox(request, f"Answered: {answers.choices_of(invitation)[choice]}.")
 
 
 @require_POST

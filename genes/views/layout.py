@@ -8,7 +8,7 @@ from typing import NamedTuple
 from django.http import QueryDict
 from django.utils.text import slugify
 
-from genes.generations import entries_as_of
+from genes.actions.generations import entries_as_of
 from genes.models import Gene
 from learning.models import Project
 from learning.views.pages import number, one_of

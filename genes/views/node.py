@@ -17,7 +17,7 @@ from genes.views.evidence import Evidence
 from genes.views.inbox import back_to_inbox
 from genes.views.tree import kept_query, render_tree
 from learning import approvals
-from learning.access import Actor, get_project, require_role
+from learning.accounts.access import Actor, get_project, require_role
 from learning.errors import Conflict, InvalidInput
 from learning.models import Project, Role
 from learning.views.approving import seen_basis

@@ -5,7 +5,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
 from genes.models import Gene
-from learning.access import Actor, visible_projects
+from learning.accounts.access import Actor, visible_projects
 from learning.projects import create_project
 from learning.views.pages import page_with_forms, paginate
 

@@ -4,9 +4,9 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
 from genes.actions.skills import create_skill, import_skill, set_skill_enabled
+from genes.language.skill_format import MAX_BYTES, read_skill
 from genes.models import Gene, Skill
-from genes.skill_format import MAX_BYTES, read_skill
-from learning.access import Actor
+from learning.accounts.access import Actor
 from learning.errors import InvalidInput
 from learning.models import Project
 from learning.views.pages import fetch, number, one_of, page_with_forms, paginate, project_context

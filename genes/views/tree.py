@@ -12,7 +12,7 @@ from genes.models import Checkout
 from genes.views import layout
 from genes.views.agents import agents_context
 from genes.views.generations import current_generation
-from learning.access import Actor, get_project
+from learning.accounts.access import Actor, get_project
 from learning.errors import InvalidInput, NotFound
 from learning.models import AuditEntry, Project, Role
 from learning.views.pages import project_context, render_page

@@ -12,7 +12,7 @@ from django.core.management import call_command
 from django.db import Error, connection
 from django.db.migrations.executor import MigrationExecutor
 
-from learning import links
+from learning.accounts import links
 from learning.errors import GeneTreeError
 
 FIRST_ADMIN = "admin"

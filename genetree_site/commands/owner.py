@@ -6,8 +6,9 @@ from argparse import ArgumentParser
 from django.contrib.auth.models import User
 
 from genetree_site.commands.install import first_admin, installed
-from learning import links, projects, tokens
-from learning.access import Actor, Via, get_project
+from learning import projects
+from learning.accounts import links, tokens
+from learning.accounts.access import Actor, Via, get_project
 from learning.errors import NotFound
 
 

@@ -19,7 +19,7 @@ from django.conf import settings
 from genetree_site.commands import install
 from genetree_site.commands.roles import run_web, run_worker
 from genetree_site.commands.supervisor import Supervisor
-from learning import links
+from learning.accounts import links
 from learning.errors import GeneTreeError
 from learning.home import home_dir
 

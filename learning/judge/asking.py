@@ -7,7 +7,7 @@ from learning.judge.calls import Reply, call
 from learning.judge.outages import InputDeclined
 from learning.judge.questions import Answer, Question, State, Verdict
 from learning.models import Judgment, Project
-from learning.redaction import redact
+from learning.privacy.redaction import redact
 
 BUILT_IN = "built-in"
 QUESTIONS_PER_CALL = 64

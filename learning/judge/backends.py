@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 
 from learning.judge import providers
 from learning.judge.calls import Reply
+from learning.judge.chat import json_object_in
 from learning.judge.outages import MalformedAnswer
 from learning.judge.questions import Answer, Question, State, Verdict
-from learning.llm import json_object_in
 
 CHAT_INSTRUCTIONS = """\
 You are a judge. You receive a JSON object with a `state` and `questions` about it. A name in \

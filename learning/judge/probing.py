@@ -8,7 +8,7 @@ from django.conf import settings
 from django.db import transaction
 from django.utils import timezone
 
-from learning.access import Actor, require_signed_in
+from learning.accounts.access import Actor, require_signed_in
 from learning.errors import Conflict, NotAllowed
 from learning.jobs import enqueue, job
 from learning.judge.models import Probe

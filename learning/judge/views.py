@@ -5,7 +5,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.views.decorators.http import require_http_methods
 
-from learning.access import Actor, visible_projects
+from learning.accounts.access import Actor, visible_projects
 from learning.judge import budget
 from learning.judge.models import Probe
 from learning.judge.probing import configured_models, start_probes

@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from typing import Any
 
 from learning import approvals
-from learning.access import Actor
+from learning.accounts.access import Actor
 from learning.errors import Conflict
 from learning.pipeline.models import Artifact, Candidate
 from learning.pipeline.registry import active_artifact

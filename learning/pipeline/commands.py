@@ -10,7 +10,7 @@ from pathlib import Path
 from django.db import DatabaseError, connection
 from tqdm import tqdm
 
-from learning.access import Actor, Via
+from learning.accounts.access import Actor, Via
 from learning.errors import GeneTreeError
 from learning.jobs import claimable_jobs, run_job
 from learning.pipeline import exports, imports

@@ -5,8 +5,8 @@ from typing import Literal
 
 from pydantic import Field
 
-from learning import audit, outbound
-from learning.access import Actor, require_signed_in
+from learning import outbound
+from learning.accounts.access import Actor, require_signed_in
 from learning.errors import InvalidInput
 from learning.models import Mode, Role, strictest
 from learning.pipeline.models import Target, new_signing_secret
@@ -14,6 +14,7 @@ from learning.pipeline.promotion import Policy
 from learning.pipeline.releasing import rejudge_waiting, restate
 from learning.pipeline.rows import Strict
 from learning.pipeline.targets import locked_target, policy_of, require_editor
+from learning.projects import audit
 
 ADDRESSES = ("evaluation_url", "deployment_url")
 

@@ -3,7 +3,7 @@
 from django.contrib.auth.models import User
 
 from learning import outbound
-from learning.access import SYSTEM, Actor, Via
+from learning.accounts.access import SYSTEM, Actor, Via
 from learning.errors import GeneTreeError
 from learning.jobs import RetryLater, job
 from learning.models import Mode

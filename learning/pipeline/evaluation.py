@@ -8,8 +8,9 @@ from typing import Any
 
 from django.db import connection
 
-from learning import llm, outbound
+from learning import outbound
 from learning.errors import Conflict, GeneTreeError, InvalidInput
+from learning.judge import chat
 from learning.judge.asking import has_model_judge
 from learning.judge.outages import InputDeclined
 from learning.judge.questions import Answer, Question
@@ -45,7 +46,7 @@ def require_evaluable(target: Target) -> None:
     if target.evaluation_url:
         outbound.require_allowed(target.evaluation_url)
     elif target.kind in (TargetKind.PROMPT, TargetKind.REASONING_POLICY):
-        if not llm.has_chat_model():
+        if not chat.has_chat_model():
             raise Conflict(
                 "Nothing can run this target's cases: give it an evaluation endpoint, "
                 "or have the operator set GENETREE_CHAT_MODEL."

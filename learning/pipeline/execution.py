@@ -10,7 +10,7 @@ from itertools import islice
 from django.db.models import F
 from django.utils import timezone
 
-from learning.access import SYSTEM, Actor
+from learning.accounts.access import SYSTEM, Actor
 from learning.errors import Conflict, NotFound
 from learning.jobs import RetryLater, job
 from learning.models import Mode, strictest

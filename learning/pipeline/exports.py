@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 from django.http import StreamingHttpResponse
 
-from learning.access import Actor, refuse_agent_token, require_role
+from learning.accounts.access import Actor, refuse_agent_token, require_role
 from learning.models import Role
 from learning.pipeline import shapes
 from learning.pipeline.models import Target

@@ -11,8 +11,7 @@ from typing import IO, Any
 from django.db.models import Q
 from django.utils import timezone
 
-from learning import audit
-from learning.access import SYSTEM, Actor, refuse_agent_token
+from learning.accounts.access import SYSTEM, Actor, refuse_agent_token
 from learning.errors import Conflict, GeneTreeError, InvalidInput, NotFound, TooLarge
 from learning.jobs import enqueue, job, periodic
 from learning.models import Role
@@ -27,7 +26,8 @@ from learning.pipeline.rows import CaseRow, RewardRow, keepable
 from learning.pipeline.targets import locked_target, require_editor, short_turn
 from learning.pipeline.vocabulary import Ledger
 from learning.pipeline.writing import BadRow, LedgerWriter
-from learning.scrubbing import scrub_after_commit
+from learning.privacy.scrubbing import scrub_after_commit
+from learning.projects import audit
 
 CHUNK_BYTES = 1 << 20
 ROWS_PER_STEP = 1000

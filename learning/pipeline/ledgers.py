@@ -6,8 +6,7 @@ from datetime import UTC, date, datetime
 
 from django.db.models import F, QuerySet
 
-from learning import audit
-from learning.access import Actor, locked, refuse_agent_token, require_role
+from learning.accounts.access import Actor, locked, refuse_agent_token, require_role
 from learning.errors import InvalidInput
 from learning.models import Project, Role
 from learning.pipeline.models import Experience, Reward, RewardDay, Target, new_key
@@ -18,7 +17,8 @@ from learning.pipeline.suites import require_may_shrink_suite
 from learning.pipeline.targets import GENES_TARGET, refuse_genes, require_editor
 from learning.pipeline.vocabulary import FeedbackKind, TargetKind
 from learning.pipeline.writing import LedgerWriter
-from learning.scrubbing import scrub_after_commit
+from learning.privacy.scrubbing import scrub_after_commit
+from learning.projects import audit
 
 # A reward's batch, time, objective, value and weight.
 Entry = tuple[int | None, datetime, str, float, float]

@@ -4,8 +4,8 @@ from django.db import connection
 from django.db.models import F, QuerySet
 from django.utils import timezone
 
-from learning import llm
 from learning.errors import GeneTreeError
+from learning.judge import chat
 from learning.judge.asking import ask
 from learning.judge.questions import Answer, Question, State
 from learning.pipeline.context import Context
@@ -49,7 +49,7 @@ class RunContext(Context):
     def complete(self, prompt: str, *, system: str = "") -> str:
         """Asks the server's chat model."""
         self._count_call()
-        completion = llm.complete(self.run.project, prompt, system=system)
+        completion = chat.complete(self.run.project, prompt, system=system)
         self.add_cost(completion.cost or 0, completion.tokens)
         return completion.text
 

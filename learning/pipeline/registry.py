@@ -5,8 +5,7 @@ from typing import Any
 
 from django.db.models import QuerySet
 
-from learning import audit
-from learning.access import Actor, locked, refuse_agent_token, require_role
+from learning.accounts.access import Actor, locked, refuse_agent_token, require_role
 from learning.errors import Conflict, InvalidInput, NotFound, TooLarge
 from learning.models import Project, Role
 from learning.pipeline.limits import MAX_ARTIFACT_BYTES
@@ -15,6 +14,7 @@ from learning.pipeline.promotion import Version, digest_of
 from learning.pipeline.rows import storable
 from learning.pipeline.targets import ensure_target, is_name, require_name
 from learning.prepared import Prepared
+from learning.projects import audit
 
 _ACTIVE = Prepared(lambda target: Artifact.objects.filter(target=target, state="active"))
 _NAMED = Prepared(lambda target, version: Artifact.objects.filter(target=target, version=version))

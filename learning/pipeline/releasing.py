@@ -10,8 +10,8 @@ from django.db.models import Q
 from django.urls import reverse
 from django.utils import timezone
 
-from learning import approvals, audit, outbound
-from learning.access import SYSTEM, Actor, require_signed_in
+from learning import approvals, outbound
+from learning.accounts.access import SYSTEM, Actor, require_signed_in
 from learning.errors import Conflict, InvalidInput, NotFound
 from learning.jobs import enqueue
 from learning.models import Mode, Role, strictest
@@ -23,6 +23,7 @@ from learning.pipeline.registry import active_artifact, get_artifact, make_activ
 from learning.pipeline.targets import locked_target, policy_of, require_editor, suite_batches
 from learning.pipeline.vocabulary import RunState, Status
 from learning.prepared import Prepared
+from learning.projects import audit
 
 UNEVALUATED = "Unevaluated: the target has no suite."
 

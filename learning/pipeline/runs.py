@@ -8,9 +8,9 @@ from django.db.models import QuerySet, Sum
 from django.utils import timezone
 from pydantic import Field
 
-from learning import audit, llm
-from learning.access import Actor
+from learning.accounts.access import Actor
 from learning.errors import Conflict, InvalidInput, NotFound
+from learning.judge import chat
 from learning.models import Judgment, Mode, strictest
 from learning.pipeline.limits import MAX_CANDIDATES, MAX_DEADLINE_SECONDS
 from learning.pipeline.models import Candidate, Result, Run, Target
@@ -22,6 +22,7 @@ from learning.pipeline.rows import Label, Object, Strict, storable, validated
 from learning.pipeline.runner import Optimizer, completed
 from learning.pipeline.targets import locked_target, require_editor
 from learning.pipeline.vocabulary import RunState, Scorer, Status, TargetKind
+from learning.projects import audit
 
 PLUG_IN_GROUP = "genetree.optimizers"
 OUTSIDE = "outside"
@@ -146,7 +147,7 @@ def _chosen_optimizer(target: Target, order: RunOrder) -> tuple[str, dict[str, A
 def _gepa_options(target: Target, order: RunOrder) -> dict[str, Any]:
     from learning.pipeline.prompt_optimizer import MIN_MODEL_CALLS, PromptOptions, editable_place
 
-    if not llm.has_chat_model():
+    if not chat.has_chat_model():
         raise Conflict("GEPA needs a model: the operator sets one in GENETREE_CHAT_MODEL.")
     if order.max_model_calls < MIN_MODEL_CALLS:
         raise InvalidInput(f"GEPA needs a budget of at least {MIN_MODEL_CALLS} model calls.")

@@ -1,6 +1,6 @@
 """Reading the active version, which production does far more often than anything else."""
 
-from learning.access import Actor
+from learning.accounts.access import Actor
 from learning.errors import NotFound
 from learning.pipeline.registry import active_artifact
 from learning.pipeline.targets import get_target

@@ -6,8 +6,7 @@ from itertools import islice
 from django.db.models import Count, Sum
 from django.db.models.functions import Length
 
-from learning import audit
-from learning.access import Actor, require_signed_in
+from learning.accounts.access import Actor, require_signed_in
 from learning.errors import InvalidInput, TooLarge
 from learning.models import Role
 from learning.pipeline.limits import (
@@ -23,6 +22,7 @@ from learning.pipeline.rows import CaseRow, validated
 from learning.pipeline.targets import locked_target, require_editor, suite_batches
 from learning.pipeline.vocabulary import Ledger, Scorer
 from learning.pipeline.writing import LedgerWriter
+from learning.projects import audit
 
 
 def require_may_shrink_suite(actor: Actor) -> None:

@@ -13,9 +13,9 @@ from django.shortcuts import redirect, render
 from django.urls import reverse_lazy
 from django.views.decorators.http import require_POST
 
-from learning.access import Actor
+from learning.accounts.access import Actor
+from learning.accounts.links import absolute_url
 from learning.errors import InvalidInput
-from learning.links import absolute_url
 from learning.views.pages import one_of, page_with_forms
 from learning.views.signing_in import just_used_a_link
 

@@ -9,7 +9,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
 from learning import approvals
-from learning.access import Actor, require_role, role_of
+from learning.accounts.access import Actor, require_role, role_of
 from learning.errors import InvalidInput, NotFound
 from learning.models import Approval, Role
 from learning.views.pages import one_of, page_with_forms

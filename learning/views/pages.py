@@ -9,7 +9,7 @@ from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import render
 from django.views.decorators.http import require_http_methods
 
-from learning.access import Actor, role_of
+from learning.accounts.access import Actor, role_of
 from learning.errors import InvalidInput, NotFound
 from learning.models import Project, Role
 

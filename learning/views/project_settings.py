@@ -4,8 +4,9 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_GET, require_POST
 
-from learning import links, projects
-from learning.access import ROLE_OF, Actor, get_project
+from learning import projects
+from learning.accounts import links
+from learning.accounts.access import ROLE_OF, Actor, get_project
 from learning.errors import InvalidInput
 from learning.models import AuditEntry, Link, Mode, Project, Role
 from learning.views.pages import (

@@ -12,8 +12,8 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_GET
 
-from learning import links
-from learning.access import Actor, get_project, visible_projects
+from learning.accounts import links
+from learning.accounts.access import Actor, get_project, visible_projects
 from learning.models import Link
 from learning.views.pages import page_with_forms
 

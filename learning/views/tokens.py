@@ -7,10 +7,10 @@ from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
-from learning.access import Actor, get_project
+from learning.accounts.access import Actor, get_project
+from learning.accounts.tokens import create_token, revoke_token
 from learning.errors import InvalidInput
 from learning.models import Token
-from learning.tokens import create_token, revoke_token
 from learning.views.pages import fetch, number, page_with_forms, paginate, project_context
 
 

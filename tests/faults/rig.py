@@ -19,8 +19,9 @@ from tests.support.services import Postgres, Redis
 _POPULATE = """
 import json, sys
 from django.contrib.auth.models import User
-from learning import projects, tokens
-from learning.access import SYSTEM, Actor, Via
+from learning import projects
+from learning.accounts import tokens
+from learning.accounts.access import SYSTEM, Actor, Via
 from learning.models import Mode, Role
 
 agents, project_count, repository = int(sys.argv[1]), int(sys.argv[2]), sys.argv[3]

@@ -5,11 +5,11 @@ import time_machine
 from django.apps import apps
 from django.utils import timezone
 
+from genes.actions.generations import entries_as_of
 from genes.gates.admission import admit_gene
-from genes.generations import entries_as_of
-from genes.lanes.immediate import read_message
-from genes.lanes.periodic import keep_tree
 from genes.models import Gene, Message
+from genes.tasks.messages import read_message
+from genes.tasks.periodic import keep_tree
 from learning import projects
 from learning.errors import NotAllowed
 from learning.models import ProjectRow

@@ -4,10 +4,10 @@ import pytest
 import time_machine
 from django.utils import timezone
 
-from genes.lanes.periodic import compare_turns
+from genes.authoring.model import ATTEMPTS, ModelAuthor
 from genes.language.draft import Draft
-from genes.model_author import ATTEMPTS, ModelAuthor
 from genes.models import Gene, SystemRecord
+from genes.tasks.periodic import compare_turns
 from learning.jobs import run_due_jobs
 from learning.models import Job
 from learning.pipeline.models import Experience

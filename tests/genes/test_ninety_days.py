@@ -7,7 +7,7 @@ from django.contrib.auth.models import User
 
 from genes.models import Gene
 from learning import approvals, projects
-from learning.access import SYSTEM
+from learning.accounts.access import SYSTEM
 from learning.jobs import sweep
 from learning.models import Role
 from tests.support.cast import Person, settle

@@ -5,8 +5,8 @@ import time_machine
 from django.utils import timezone
 
 from genes.actions import skills
-from genes.lanes.periodic import compare_turns, keep_tree
 from genes.models import Duty, Gene, Invitation, Skill, Turn
+from genes.tasks.periodic import compare_turns, keep_tree
 from tests.support.tree import banned_call, fresh, text_rule
 
 RULE = "Ask before you rename a public endpoint."

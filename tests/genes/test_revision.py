@@ -5,10 +5,10 @@ import time_machine
 from django.db import IntegrityError
 from django.utils import timezone
 
-from genes.generations import compare_generations, entries_as_of
-from genes.lanes.immediate import read_message
-from genes.lanes.periodic import compare_turns, keep_tree
+from genes.actions.generations import compare_generations, entries_as_of
 from genes.models import Entry, Gene, Generation, Message, Wording
+from genes.tasks.messages import read_message
+from genes.tasks.periodic import compare_turns, keep_tree
 from learning import approvals, projects
 from learning.errors import NotAllowed
 from tests.support.cast import settle

@@ -7,8 +7,8 @@ import time_machine
 from django.db import IntegrityError
 
 from genes.actions import agenda, skills
+from genes.language.skill_format import read_skill
 from genes.models import Duty, Skill, Turn
-from genes.skill_format import read_skill
 from learning.errors import Conflict, InvalidInput, NotAllowed, TooLarge
 from tests.support.tree import banned_call, fresh, text_rule
 

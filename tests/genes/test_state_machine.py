@@ -13,8 +13,8 @@ from hypothesis.stateful import (
     run_state_machine_as_test,
 )
 
-from genes.actions import answering, review
-from genes.generations import entries_as_of
+from genes.actions import answers, review
+from genes.actions.generations import entries_as_of
 from genes.models import Gene, Invitation, Message, Wording
 from learning import approvals
 from learning.errors import GeneTreeError
@@ -111,7 +111,7 @@ class TreeMachine(RuleBasedStateMachine):
     def answer(self, name, number, choice):
         if invitation := self.pick(self.tree.invitations(), number):
             with suppress(GeneTreeError):
-                answering.answer_invitation(getattr(self.cast, name).actor, invitation, choice)
+                answers.answer_invitation(getattr(self.cast, name).actor, invitation, choice)
 
     @rule(mode=st.sampled_from(Mode.values))
     def change_mode(self, mode):

@@ -1,12 +1,13 @@
 import pytest
 
 from genes.actions import review, trial
-from genes.generations import compare_generations
-from genes.lanes import after_turn
+from genes.actions.generations import compare_generations
 from genes.models import Hit, Turn
-from learning import audit, tokens
+from genes.tasks import after_turn
+from learning.accounts import tokens
 from learning.errors import Conflict, NotAllowed
 from learning.jobs import enqueue
+from learning.projects import audit
 from tests.support.tree import banned_call, fresh, make_repository, text_rule
 
 RULE = "Ask before you rename a public endpoint."

@@ -11,7 +11,8 @@ from hypothesis import strategies as st
 
 from genetree_site import limits
 from genetree_site.logs import JsonFormatter, TextFormatter
-from learning import links, projects
+from learning import projects
+from learning.accounts import links
 from learning.errors import InvalidInput
 
 # The end of any request looks at the database connection.

@@ -6,8 +6,9 @@ from django.db import IntegrityError
 from django.test import Client
 from django.utils import timezone
 
-from learning import links, projects, tokens
-from learning.access import SYSTEM, role_of
+from learning import projects
+from learning.accounts import links, tokens
+from learning.accounts.access import SYSTEM, role_of
 from learning.errors import Conflict, InvalidInput, NotAllowed, NotFound
 from learning.models import AuditEntry, Mode, Project, Role, Token
 from tests.support.cast import Api, settle

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from learning.redaction import REDACTED, redact
+from learning.privacy.redaction import REDACTED, redact
 
 # Tokens are put together here, so that no scanner takes this file for a leak.
 FILLER = "a1B2c3D4e5F6g7H8i9J0" * 2
@@ -179,7 +179,7 @@ def test_work_grows_in_step_with_the_text(piece):
 
 
 def test_importing_it_loads_only_the_standard_library():
-    code = "import sys, learning.redaction; print(*sys.modules)"
+    code = "import sys, learning.privacy.redaction; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout
-    assert "learning.redaction" in loaded
+    assert "learning.privacy.redaction" in loaded
     assert not {"django", "numpy", "dataclasses"} & set(loaded.split())

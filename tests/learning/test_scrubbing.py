@@ -8,7 +8,7 @@ from tests.support.services import wait_until
 ERASE = """
 from django.db import transaction
 from learning.models import Tick
-from learning.scrubbing import scrub_after_commit
+from learning.privacy.scrubbing import scrub_after_commit
 
 Tick.objects.create(name="CANARY-77", at="2030-01-01T00:00Z")
 with transaction.atomic():

@@ -4,8 +4,8 @@ from urllib.parse import urlsplit
 from django.contrib.auth.models import User
 from django.test import Client
 
-from learning import links, tokens
-from learning.access import Actor, Via, role_of
+from learning.accounts import links, tokens
+from learning.accounts.access import Actor, Via, role_of
 from learning.models import Role, Token
 
 PHRASE = "a long enough phrase"

@@ -3,7 +3,7 @@ from datetime import date
 from hypothesis import given
 from hypothesis import strategies as st
 
-from learning import diffs
+from learning.approvals import diffs
 from learning.templatetags.pages import ticks
 from learning.views.charts import time_chart
 

@@ -12,7 +12,7 @@ from django.utils import timezone
 from genes.models import Conversation, Message
 from genes.views.listings import LISTINGS
 from learning import projects
-from learning.access import role_of
+from learning.accounts.access import role_of
 from learning.models import AuditEntry, Project, Role
 from tests.pages.world import admin_urls
 from tests.support.cast import make_cast

@@ -10,7 +10,8 @@ from django.urls import URLResolver, get_resolver, reverse
 from genes.actions import agenda, skills, teaching
 from genes.models import Conversation, Duty, Hit, Message
 from genes.views.listings import LISTINGS
-from learning import approvals, links, tokens
+from learning import approvals
+from learning.accounts import links, tokens
 from learning.models import Job, Role
 from learning.pipeline import imports
 from learning.pipeline.models import Candidate, Experience

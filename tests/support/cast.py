@@ -6,8 +6,9 @@ from functools import cached_property
 from django.contrib.auth.models import User
 from django.test import Client
 
-from learning import projects, tokens
-from learning.access import SYSTEM, Actor, Via
+from learning import projects
+from learning.accounts import tokens
+from learning.accounts.access import SYSTEM, Actor, Via
 from learning.jobs import run_due_jobs
 from learning.models import Job, Mode, Project, Role
 

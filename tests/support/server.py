@@ -23,8 +23,9 @@ _DJANGO = "from genetree_site.cli import set_up_django; set_up_django()\n"
 _ADD_PERSON = """
 import json, sys
 from django.contrib.auth.models import User
-from learning import links, projects, tokens
-from learning.access import SYSTEM, Actor, Via, get_project
+from learning import projects
+from learning.accounts import links, tokens
+from learning.accounts.access import SYSTEM, Actor, Via, get_project
 from learning.models import Role
 
 name, slug, role = sys.argv[1:]

@@ -3,10 +3,10 @@
 import itertools
 import subprocess
 
-from genes.actions import answering, review
+from genes.actions import answers, review
 from genes.models import Gene, Invitation, Tree
 from learning import approvals, projects
-from learning.access import SYSTEM
+from learning.accounts.access import SYSTEM
 from tests.support.cast import settle
 
 _ids = itertools.count(1)
@@ -150,9 +150,9 @@ class TreeDriver:
         return list(Invitation.objects.filter(project=self.project, state="open", **filters))
 
     def inbox(self, person):
-        return list(answering.answerable_invitations(person.actor).filter(project=self.project))
+        return list(answers.answerable_invitations(person.actor).filter(project=self.project))
 
     def answer(self, person, choice, **filters):
         [invitation] = self.invitations(**filters)
-        answering.answer_invitation(person.actor, invitation, choice)
+        answers.answer_invitation(person.actor, invitation, choice)
         settle()

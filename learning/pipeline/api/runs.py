@@ -3,8 +3,8 @@ from typing import Any
 
 from ninja import Field, Query, Router, Schema, Status
 
+from learning.accounts.links import absolute_url
 from learning.api import ApiRequest, Id, Items, Window
-from learning.links import absolute_url
 from learning.pipeline import runs, vocabulary
 from learning.pipeline.api.shared import TARGET, private_target
 from learning.pipeline.models import Candidate, Result, Run

@@ -1,4 +1,4 @@
-from learning.access import refuse_agent_token
+from learning.accounts.access import refuse_agent_token
 from learning.api import ApiRequest
 from learning.pipeline.models import Target
 from learning.pipeline.targets import get_target

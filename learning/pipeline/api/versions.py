@@ -6,10 +6,10 @@ from django.http import HttpResponse, HttpResponseNotModified
 from ninja import Field, Query, Router, Schema, Status
 from pydantic import ConfigDict
 
-from learning.access import get_project
+from learning.accounts.access import get_project
+from learning.accounts.links import absolute_url
 from learning.api import ApiRequest, Items, Text, Window
 from learning.errors import Conflict
-from learning.links import absolute_url
 from learning.models import Mode
 from learning.pipeline import configuration, registry, releasing, serving, targets
 from learning.pipeline.api.shared import TARGET, TARGETS

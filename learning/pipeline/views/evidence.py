@@ -6,7 +6,7 @@ from typing import Any
 from django.db.models import Count
 from django.urls import reverse
 
-from learning import diffs
+from learning.approvals import diffs
 from learning.errors import InvalidInput
 from learning.pipeline.models import Artifact, Candidate, Result
 from learning.pipeline.promotion import Policy

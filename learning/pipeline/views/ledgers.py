@@ -4,7 +4,7 @@ from django.contrib import messages
 from django.http import HttpResponse, StreamingHttpResponse
 from django.shortcuts import redirect
 
-from learning import diffs
+from learning.approvals import diffs
 from learning.errors import InvalidInput
 from learning.models import Role
 from learning.pipeline import exports, imports, ledgers, queries, registry, suites

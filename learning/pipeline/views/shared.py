@@ -9,7 +9,7 @@ from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.views.decorators.http import require_http_methods
 
-from learning.access import Actor, role_of
+from learning.accounts.access import Actor, role_of
 from learning.models import Role
 from learning.pipeline.models import Target
 from learning.pipeline.targets import GENES_TARGET, get_target, require_editor

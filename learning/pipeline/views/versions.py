@@ -8,10 +8,10 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_http_methods
 
-from learning import audit, diffs
-from learning.access import Actor, get_project, require_role, role_of
+from learning.accounts.access import Actor, get_project, require_role, role_of
+from learning.accounts.links import absolute_url
+from learning.approvals import diffs
 from learning.errors import Conflict, InvalidInput
-from learning.links import absolute_url
 from learning.models import Mode, Role, strictest
 from learning.pipeline import configuration, registry, releasing, targets
 from learning.pipeline.models import Artifact
@@ -21,6 +21,7 @@ from learning.pipeline.views import evidence
 from learning.pipeline.views.ledgers import reward_chart
 from learning.pipeline.views.shared import Visit, target_page
 from learning.pipeline.vocabulary import Status, TargetKind
+from learning.projects import audit
 from learning.views.pages import paginate
 
 CONTENT_SHOWN = 20_000

@@ -6,10 +6,10 @@ import subprocess
 from pathlib import Path
 from unittest import mock
 
-from genes.client import cache, outbox
-from genes.client.connection import Connection, find_connection, state_folder
 from genes.client.hosts.base import HOST_NAMES, load_host
-from genes.client.installation import Installation, installed_commands
+from genes.client.setup.installation import Installation, installed_commands
+from genes.client.storage import cache, outbox
+from genes.client.storage.connection import Connection, find_connection, state_folder
 
 PAYLOADS = Path(__file__).parents[2] / "payloads"
 FOLDERS = {"claude": "claude-code", "codex": "codex", "gemini": "gemini-cli"}

@@ -11,8 +11,9 @@ import sys
 from django.contrib.auth.models import User
 from genes.actions.review import review_gene
 from genes.models import Gene
-from learning import links, projects
-from learning.access import Actor, Via, get_project
+from learning import projects
+from learning.accounts import links
+from learning.accounts.access import Actor, Via, get_project
 admin = Actor(User.objects.earliest("pk"), Via.PAGE)
 """
 

@@ -11,7 +11,7 @@ from pathlib import Path
 import httpx
 import pytest
 
-from genes.client import signin
+from genes.client.setup import signin
 from tests.genes.client.team import PRINT_RULE, Member, as_admin, genes
 from tests.support.server import GENETREE
 

@@ -3,9 +3,9 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from genes.client.delivery import Delivery
-from genes.client.notes import Notes
-from genes.client.skills import write_skills
+from genes.client.hooks.delivery import Delivery
+from genes.client.storage.notes import Notes
+from genes.client.worktree.skill_files import write_skills
 from tests.genes.client.checkout import NO_PRINT, gene
 
 SKILL = {"name": "shop-main", "files": {"SKILL.md": "Count in cents.", "notes/a.md": "More."}}

@@ -12,11 +12,12 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from genes.client import fastjson, files, outbox, sync
 from genes.client.hook import respond
 from genes.client.hosts.base import load_host
 from genes.client.hosts.codex import FILE_HEADERS, MOVE_HEADER, patched_files
-from genes.client.notes import Notes
+from genes.client.remote import sync
+from genes.client.storage import fastjson, files, outbox
+from genes.client.storage.notes import Notes
 from tests.genes.client.checkout import FOLDERS, NO_FORCE, PAYLOADS, Answer
 
 JSON = st.recursive(
@@ -108,13 +109,13 @@ def test_a_fault_of_ours_lets_the_action_through_is_told_once_and_is_queued(shop
     def panic(*_):
         raise BaseException("words that must stay private")
 
-    monkeypatch.setattr("genes.client.session.run_checks", panic)
+    monkeypatch.setattr("genes.client.hooks.session.run_checks", panic)
     payload = shop.payload("claude", "PreToolUse.Bash", tool_input={"command": "git push -f"})
     first, second = in_process(shop, "claude", payload), in_process(shop, "claude", payload)
     assert list(first) == ["systemMessage"]
     assert second == {}
     (fault,) = shop.events("fault")
-    assert "genes.client.session" in fault["summary"]
+    assert "genes.client.hooks.session" in fault["summary"]
     assert "private" not in fault["summary"] + first.note
 
 

@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from genes.client.installation import uninstall
-from genes.client.notes import Notes
-from genes.client.skills import write_skills
+from genes.client.setup.installation import uninstall
+from genes.client.storage.notes import Notes
+from genes.client.worktree.skill_files import write_skills
 
 URL = "http://127.0.0.1:1"
 

@@ -5,9 +5,9 @@ import subprocess
 import sys
 from pathlib import Path
 
-from genes.client import files, outbox
 from genes.client.agent import Command, Conversation, Write
-from genes.client.sync import Exchange, sync
+from genes.client.remote.sync import Exchange, sync
+from genes.client.storage import files, outbox
 from tests.genes.client.team import PRINT_RULE, Member, approve, as_admin, genes, settled_genes
 from tests.support.services import wait_until
 

@@ -12,9 +12,8 @@ from django.utils import timezone
 from hypothesis import given
 from hypothesis import strategies as st
 
-from learning import llm
 from learning.jobs import RetryLater
-from learning.judge import asking
+from learning.judge import asking, chat
 from learning.judge.asking import ask
 from learning.judge.questions import Answer, Question
 from learning.models import Judgment, ModelUse, Project
@@ -245,23 +244,24 @@ def test_simultaneous_calls_never_exceed_the_budget(cast, judge):
 
 def test_a_completion_is_redacted_budgeted_and_counted(cast, model_server):
     model_server.use_chat(lambda prompt, system: f"{system}|{prompt}")
-    answer = llm.complete(cast.project, "the password is FAKE-pw-123", system="Be brief.")
+    answer = chat.complete(cast.project, "the password is FAKE-pw-123", system="Be brief.")
     assert answer.text.startswith("Be brief.|the password is")
     assert "FAKE-pw-123" not in answer.text
     assert (answer.tokens, calls_today()) == (120, 1)
 
 
 def test_a_completion_needs_a_chat_model(cast, model_server, settings):
-    with pytest.raises(llm.ModelUnavailable, match="GENETREE_CHAT_MODEL"):
-        llm.complete(cast.project, "Hello")
+    with pytest.raises(chat.ModelUnavailable, match="GENETREE_CHAT_MODEL"):
+        chat.complete(cast.project, "Hello")
     settings.CHAT_MODEL = "typesafe:jev"
-    with pytest.raises(llm.ModelUnavailable, match="can only judge"):
-        llm.complete(cast.project, "Hello")
+    with pytest.raises(chat.ModelUnavailable, match="can only judge"):
+        chat.complete(cast.project, "Hello")
 
 
 def test_the_web_process_does_not_load_model_libraries():
     code = (
-        "import sys, genetree_site.wsgi, genetree_site.urls, learning.llm, learning.judge.asking;"
+        "import sys, genetree_site.wsgi, genetree_site.urls;"
+        "import learning.judge.chat, learning.judge.asking;"
         "sys.exit('pydantic_ai' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0

@@ -1,0 +1,181 @@
+"""Wording and answering invitations, in the inbox or in a conversation."""
+
+from django.db.models import Q, QuerySet
+
+from genes.actions import agenda, invitations, skills, trial
+from genes.actions.approval import SUBJECT, displacing
+from genes.actions.change import Change, changing
+from genes.actions.lifecycle import may_end
+from genes.language.plurals import counted
+from genes.language.replies import SpokenAnswer
+from genes.models import Gene, Invitation, Message, Notice, Rivalry, Source
+from learning import approvals
+from learning.accounts.access import Actor, Via, require_role, role_of, visible_projects
+from learning.errors import Conflict, GeneTreeError, InvalidInput, NotAllowed
+from learning.models import Role
+from learning.projects import audit
+
+Kind = Invitation.Kind
+Cause = Invitation.Cause
+
+
+def with_subjects(invitations: QuerySet[Invitation]) -> QuerySet[Invitation]:
+    """Everything that `question_of` and `choices_of` read."""
+    return invitations.select_related(
+        "project", "gene__wording", "rivalry__rival__wording", "skill", "merge_into", "asked_by"
+    )
+
+
+def answerable_invitations(actor: Actor) -> QuerySet[Invitation]:
+    addressed = Invitation.recipients.through.objects.filter(user=actor.person).values("invitation")
+    mine = Q(pk__in=addressed, project__in=visible_projects(actor, Role.MEMBER))
+    as_admin = Q(for_admins=True, project__in=visible_projects(actor, Role.ADMIN))
+    return Invitation.objects.filter(mine | as_admin, state=Invitation.State.OPEN).order_by("pk")
+
+
+def question_of(invitation: Invitation) -> str:
+    if invitation.merge_into:
+        return f"The skill “{invitation.skill}” is much like “{invitation.merge_into}”. Merge them?"
+    if invitation.skill:
+        return f"The skill “{invitation.skill}” {invitation.get_cause_display()}. Switch it off?"
+    assert invitation.gene
+    rule = invitation.gene.quoted
+    if rivalry := invitation.rivalry:
+        return f"{rule} {rivalry.get_relation_display()} {rivalry.rival.quoted}. Replace it?"
+    if invitation.kind == Kind.FIX:
+        problems = counted(invitation.problems, "problem")
+        files = counted(invitation.files, "existing file")
+        return f"Check {rule} found {problems} in {files}. Fix them?"
+    if invitation.kind == Kind.SCHEDULE:
+        return f"Make {rule} a duty, {agenda.describe_cadence(invitation.gene.wording.cadence)}?"
+    ending = "Put it back on trial?" if invitation.cause == Cause.FALSE_ALARMS else "Switch it off?"
+    return f"{rule} {invitation.get_cause_display()}. {ending}"
+
+
+def choices_of(invitation: Invitation) -> dict[str, str]:
+    if invitation.rivalry:
+        choices = {"accept": "Replace with the new one", "decline": "Keep the old one"}
+        return choices | {"both": "Keep both"} if invitation.rivalry.doubtful else choices
+    if invitation.kind != Kind.RETIRE:
+        return {"accept": invitation.kind.capitalize(), "decline": "Not now"}
+    special = {Cause.SKILL_MERGE.value: "Merge", Cause.FALSE_ALARMS.value: "Demote"}
+    return {"accept": special.get(invitation.cause, "Switch off"), "decline": "Keep"}
+
+
+def answer_invitation(actor: Actor, invitation: Invitation, choice: str) -> None:
+    with changing(actor, invitation.project, "An invitation was answered") as change:
+        require_role(actor, change.project, Role.MEMBER)
+        fresh = with_subjects(Invitation.objects.filter(pk=invitation.pk)).first()
+        if fresh is None or fresh.state != Invitation.State.OPEN:
+            raise Conflict("This question is no longer open.")
+        if choice not in choices_of(fresh):
+            raise InvalidInput(f"The answers are: {', '.join(choices_of(fresh).values())}.")
+        _require_say(change, fresh)
+        fresh.state, fresh.answer = Invitation.State.ANSWERED, choice
+        fresh.save(update_fields=["state", "answer"])
+        change.reason = choices_of(fresh)[choice]
+        subject = fresh.gene or fresh.skill or fresh
+        audit.record(actor, change.project, subject, "invitation answered", reason=change.reason)
+        _carry_out(change, fresh, choice)
+
+
+def _require_say(change: Change, invitation: Invitation) -> None:
+    addressed = invitation.recipients.filter(pk=change.actor.person.pk).exists()
+    if not addressed and role_of(change.actor, change.project) != Role.ADMIN:
+        raise NotAllowed("This question is for someone else.")
+    at_stake = invitation.rivalry.rival if invitation.rivalry else invitation.gene
+    if at_stake and invitation.kind in (Kind.REPLACE, Kind.RETIRE):
+        _require_may_end(change, at_stake)
+
+
+def _require_may_end(change: Change, gene: Gene) -> None:
+    if not may_end(change, gene):
+        raise NotAllowed("An admin approved this rule, so a signed-in admin must decide.")
+
+
+def _carry_out(change: Change, invitation: Invitation, choice: str) -> None:
+    if invitation.skill:
+        if choice == "accept":
+            skills.disable_skill(change, invitation.skill, invitation.merge_into)
+        return
+    assert invitation.gene_id
+    gene = change.gene(invitation.gene_id)
+    if invitation.rivalry:
+        _settle_rivalry(change, gene, invitation.rivalry, choice)
+    elif choice == "decline":
+        if invitation.kind == Kind.SCHEDULE:
+            change.fail(gene, Gene.Cause.DECLINED)
+    elif invitation.kind == Kind.SCHEDULE:
+        agenda.start_duty(change, gene)
+    elif invitation.kind == Kind.FIX:
+        agenda.add_fix(change, gene)
+    elif invitation.cause == Cause.FALSE_ALARMS:
+        trial.demote(change, gene)
+    else:
+        change.retire(gene, Gene.Cause.STOPPED, f"It {invitation.get_cause_display()}.")
+
+
+def _settle_rivalry(change: Change, gene: Gene, rivalry: Rivalry, choice: str) -> None:
+    rows = Rivalry.objects.filter(pk=rivalry.pk)
+    if choice == "both":
+        rows.update(open=False)
+    elif choice == "decline":
+        _require_may_end(change, gene)
+        end = change.retire if gene.in_force else change.fail
+        end(gene, Gene.Cause.KEPT_OLD, f"{rivalry.rival} was kept.".capitalize())
+        invitations.tell_teachers(gene)
+    else:
+        rows.update(granted=True)
+        _stand_behind(change, gene, rivalry.rival)
+
+
+def _stand_behind(change: Change, gene: Gene, rival: Gene) -> None:
+    """Whoever chooses the new rule must not be left with neither, and nor must the team."""
+    actor = change.actor
+    approval = approvals.open_approval(gene)
+    if approval and rival.for_everyone:
+        if not invitations.is_signed_in_admin(actor, change.project):
+            raise NotAllowed("The old rule reaches everyone, so a signed-in admin must decide.")
+        # Approval replaces every rival, so it waits for the last of their questions.
+        if not displacing(gene.pk).filter(invitation__state=Invitation.State.OPEN).exists():
+            approvals.approve(actor, approval, SUBJECT.basis(gene.pk))
+    elif actor.person.pk not in gene.teachers():
+        Source.objects.create(
+            project=change.project, gene=gene, person=actor.person, gave_words=False, reminded=True
+        )
+
+
+def answer_in_conversation(message: Message, spoken: SpokenAnswer) -> bool:
+    """Whether the person's message answered a question that they had been asked."""
+    actor = Actor(message.person, Via.AGENT_TOKEN)
+    asked = with_subjects(answerable_invitations(actor).filter(project=message.project))
+    named = spoken.invitation_id
+    meant = asked.filter(pk=named) if named else _just_told(asked, message)
+    fitting = [invitation for invitation in meant if spoken.is_among(choices_of(invitation))]
+    if len(fitting) == 1:
+        reply = _take_answer(actor, fitting[0], spoken.choice)
+    elif named:
+        reply = f"Your answer was not taken. No open question Q{named} offers you that answer."
+    elif fitting:
+        reply = f"That fits several questions. Name one, as in “{spoken.phrase} Q{fitting[0].pk}”."
+    else:
+        return False
+    Notice.objects.create(project=message.project, person=message.person, remark=reply)
+    return True
+
+
+def _take_answer(actor: Actor, invitation: Invitation, choice: str) -> str:
+    """The line that tells its person what came of it."""
+    try:
+        answer_invitation(actor, invitation, choice)
+    except GeneTreeError as refusal:
+        return f"Your answer to Q{invitation.pk} was not taken. {refusal}"
+    return f"Q{invitation.pk} answered: {choices_of(invitation)[choice]}."
+
+
+def _just_told(invitations: QuerySet[Invitation], message: Message) -> QuerySet[Invitation]:
+    """A bare "keep" can only mean a question shown since the person's previous message."""
+    told = Notice.objects.filter(told_in=message.conversation, told_at__lte=message.created_at)
+    if previous := message.conversation.messages.filter(pk__lt=message.pk).exclude(text="").last():
+        told = told.filter(told_at__gte=previous.created_at)
+    return invitations.filter(pk__in=told.values("invitation"))

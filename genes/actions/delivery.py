@@ -1,0 +1,175 @@
+"""What a client is given: its person's view of the newest generation, and lines to show them."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from datetime import timedelta
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.db.models import Q
+from django.utils import timezone
+
+from genes.actions.answers import choices_of, question_of
+from genes.language.skill_format import MANIFEST, write_manifest
+from genes.models import (
+    Conversation,
+    Gene,
+    Hit,
+    Instructions,
+    Invitation,
+    Message,
+    Notice,
+    Skill,
+    Source,
+    Tree,
+)
+from learning.accounts.links import absolute_url
+from learning.models import Project
+
+logger = logging.getLogger(__name__)
+
+NOTICES_AT_ONCE = 5
+# A prompt waits only for work that has just begun, so an outage slows one prompt and not all.
+WORTH_WAITING_FOR = timedelta(seconds=10)
+_FIELDS = {
+    "id": "pk",
+    "kind": "kind",
+    "sentence": "wording__sentence",
+    "text": "wording__text",
+    "definition": "wording__definition",
+    "held": "entry__held",
+    "skill": "skill",
+}
+
+
+def genes_in_force(project: Project, person: User | None) -> list[dict[str, Any]]:
+    """With no person, only what is active for everyone."""
+    states = Gene.IN_FORCE if person else [Gene.State.ACTIVE]
+    genes = Gene.objects.filter(project=project, state__in=states).order_by("pk")
+    rows = genes.values_list("entry__everyone", "entry__people", *_FIELDS.values())
+    return [
+        dict(zip(_FIELDS, values, strict=True))
+        for everyone, people, *values in rows
+        if person is None or everyone != (person.pk in people)
+    ]
+
+
+def view_for(project: Project, person: User | None) -> dict[str, Any]:
+    """Read again if a generation was committed meanwhile, so that it is of exactly one."""
+    while True:
+        tree = Tree.of(project)
+        view = _view(project, person, tree)
+        if Tree.of(project).generation == tree.generation:
+            return view
+
+
+def _view(project: Project, person: User | None, tree: Tree) -> dict[str, Any]:
+    genes = genes_in_force(project, person)
+    instructions = Instructions.objects.filter(project=project, person=person).first()
+    restated = set(instructions.restated_genes if instructions else ())
+    unreminded = Source.objects.filter(project=project, person=person, teaches=True, reminded=False)
+    quotes = dict(unreminded.exclude(quote="").values_list("gene", "quote"))
+    rules_by_skill = defaultdict(list)
+    for gene in genes:
+        gene["told"] = gene["kind"] != Gene.Kind.SCHEDULE and gene["id"] not in restated
+        quote = " ".join(quotes.get(gene["id"], "").split())
+        gene["reminder"] = quote and f"As you said before: “{quote}”"
+        if (skill := gene.pop("skill")) and gene["told"]:
+            rules_by_skill[skill].append("\n".join(filter(None, [gene["sentence"], gene["text"]])))
+    return {
+        "etag": tree.edition.hex,
+        "project": project.slug,
+        "person": person.username if person else None,
+        "generation": tree.generation,
+        "erasures": tree.erasures,
+        "genes": genes,
+        "skills": _skills(project, rules_by_skill),
+    }
+
+
+def _skills(project: Project, rules_by_skill: dict[int, list[str]]) -> list[dict[str, Any]]:
+    skills = []
+    for skill in Skill.objects.filter(project=project, enabled=True).order_by("number"):
+        skill.project = project
+        if not skill.imported and skill.pk in rules_by_skill:
+            text = write_manifest(
+                skill.name, skill.title, skill.description, rules_by_skill[skill.pk]
+            )
+            skills.append({"name": skill.name, "files": {MANIFEST: text}})
+        elif skill.imported and skill.intact:
+            skills.append({"name": skill.name, "files": skill.files})
+        elif skill.imported:
+            logger.error("Skill %d no longer matches its source hash and is withheld.", skill.pk)
+    return skills
+
+
+def is_settling(project: Project, person: User) -> bool:
+    just_now = timezone.now() - WORTH_WAITING_FOR
+    said = Message.objects.filter(
+        person=person, probable=True, said_at__gte=just_now, project=project
+    )
+    verifying = Q(sources__gene__verified=False, sources__gene__ended_at=None)
+    held = Hit.objects.filter(
+        held_for=person, project=project, verdict="", created_at__gte=just_now
+    )
+    return said.filter(Q(read=False) | verifying).exists() or held.exists()
+
+
+def should_propose(conversation: Conversation) -> bool:
+    """The last message may be a correction, and no guard came of it."""
+    message = conversation.messages.order_by("pk").last()
+    if message is None or message.outcome == Message.Outcome.NONE or message.erased:
+        return False
+    checks = message.sources.filter(gene__kind__in=[*Gene.CHECKS, Gene.Kind.SCHEDULE])
+    return not checks.exclude(gene__state=Gene.State.DID_NOT_PASS).exists()
+
+
+def take_confirmed_hits(project: Project, person: User) -> Sequence[Mapping[str, Any]]:
+    real = Hit.objects.filter(project=project, held_for=person, verdict=Hit.Verdict.REAL)
+    hits = list(
+        real.filter(gene__state__in=Gene.IN_FORCE).values("id", "gene", "path", "line", "excerpt")
+    )
+    if hits:
+        real.filter(pk__in=[hit["id"] for hit in hits]).update(held_for=None)
+    return hits
+
+
+def take_notices(project: Project, person: User, conversation: Conversation | None) -> list[str]:
+    untold = Notice.objects.filter(project=project, person=person, told_at=None)
+    wanted = untold.filter(Q(invitation=None) | Q(invitation__state=Invitation.State.OPEN))
+    notices = list(wanted.order_by("-pk")[:NOTICES_AT_ONCE])
+    if not notices:
+        return []
+    more = wanted.filter(pk__lt=notices[-1].pk).count()
+    wanted.filter(pk__in=[notice.pk for notice in notices]).update(told_in=conversation)
+    untold.filter(pk__lte=notices[0].pk).update(told_at=timezone.now())
+    lines = list(dict.fromkeys(_line(notice) for notice in reversed(notices)))
+    return [*lines, f"And {more:,} more: {absolute_url('/inbox/')}"] if more else lines
+
+
+def _line(notice: Notice) -> str:
+    inbox = absolute_url("/inbox/")
+    if invitation := notice.invitation:
+        answers = " or ".join(
+            f"“{label} Q{invitation.pk}”" for label in choices_of(invitation).values()
+        )
+        return f"{question_of(invitation)} Reply {answers}, or answer at {inbox}"
+    if notice.suggestion_id:
+        return f"Was that a rule to keep? Confirm it in one click: {inbox}"
+    if gene := notice.gene:
+        return f"{_news_of(gene)} {absolute_url(gene.get_absolute_url())}"
+    return notice.remark
+
+
+def _news_of(gene: Gene) -> str:
+    rule = gene.quoted
+    if gene.cause == Gene.Cause.DUPLICATE and gene.parent:
+        return f"Noted again: {gene.parent.quoted}."
+    if gene.ended:
+        return f"{gene.get_state_display()}: {rule}. {gene.get_cause_display()}."
+    if gene.waiting:
+        return f"Learned {rule}. {gene.get_waiting_display()}."
+    audience = "everyone" if gene.reaches_everyone else "you"
+    kind, state = gene.get_kind_display().lower(), gene.get_state_display().lower()
+    return f"Learned {rule}. This {kind} is {state} for {audience}."

@@ -1,0 +1,123 @@
+"""Putting a question to people, once, in their conversation and their inbox."""
+
+from collections.abc import Collection
+from typing import TYPE_CHECKING, Any
+
+from django.db.models import QuerySet
+
+from genes.models import Gene, Invitation, Notice, Rivalry, Skill
+from learning.accounts.access import Actor, people_with, role_of
+from learning.models import Mode, Project, Role
+
+if TYPE_CHECKING:
+    from genes.actions.change import Change
+
+
+def is_signed_in_admin(actor: Actor, project: Project) -> bool:
+    return actor.signed_in and role_of(actor, project) == Role.ADMIN
+
+
+def tell_teachers(gene: Gene) -> None:
+    Notice.objects.bulk_create(
+        Notice(project_id=gene.project_id, person_id=teacher, gene=gene)
+        for teacher in gene.teachers()
+    )
+
+
+def withdraw(invitations: QuerySet[Invitation]) -> None:
+    invitations.filter(state=Invitation.State.OPEN).update(state=Invitation.State.WITHDRAWN)
+
+
+def address(invitation: Invitation, people: Collection[int]) -> None:
+    """With nobody named, the question goes to the project's admins."""
+    project = invitation.project
+    invitation.for_admins = not people
+    invitation.save(update_fields=["for_admins"])
+    invitation.recipients.set(people)
+    Notice.objects.filter(invitation=invitation, told_at=None).delete()
+    Notice.objects.bulk_create(
+        Notice(project=project, person_id=person, invitation=invitation)
+        for person in people or people_with(project, Role.ADMIN).values_list("pk", flat=True)
+    )
+
+
+def hand_to_admins(change: "Change", gene: Gene) -> None:
+    """Once a gene is approved, open questions about retiring it are no longer its teachers'."""
+    if gene.is_protected_in(change.project):
+        asked = gene.invitations.filter(kind=Invitation.Kind.RETIRE, state=Invitation.State.OPEN)
+        for invitation in asked.filter(for_admins=False):
+            address(invitation, ())
+
+
+def hand_over_orphaned_questions(project: Project) -> None:
+    """A question whose people have all left, or may no longer answer, goes to the admins."""
+    asked = Invitation.objects.filter(
+        project=project, state=Invitation.State.OPEN, for_admins=False
+    )
+    for invitation in asked.exclude(recipients__in=people_with(project, Role.MEMBER)):
+        address(invitation, ())
+
+
+def _invite(
+    project: Project, kind: Invitation.Kind, topic: str, people: Collection[int], **fields: Any
+) -> Invitation:
+    asked = Invitation.objects.filter(project=project, topic=topic)
+    invitation = asked.exclude(state=Invitation.State.WITHDRAWN).first()
+    if invitation is None:
+        invitation = Invitation.objects.create(project=project, kind=kind, topic=topic, **fields)
+        address(invitation, people)
+    elif invitation.state == Invitation.State.OPEN and invitation.for_admins == bool(people):
+        address(invitation, people)
+    return invitation
+
+
+def _deciders(project: Project, gene: Gene, *others: Gene) -> set[int]:
+    """Who is asked about ending `gene`: its teachers, or nobody by name if that takes an admin."""
+    if gene.is_protected_in(project):
+        return set()
+    return _members_among(project, gene.teachers().union(*(other.teachers() for other in others)))
+
+
+def _members_among(project: Project, people: set[int]) -> set[int]:
+    return set(people_with(project, Role.MEMBER).filter(pk__in=people).values_list("pk", flat=True))
+
+
+def invite_to_replace(change: "Change", gene: Gene, rivalry: Rivalry) -> None:
+    people = _deciders(change.project, rivalry.rival, gene)
+    if rivalry.rival.for_everyone and change.project.activation_mode != Mode.TRUSTED_AUTOMATIC:
+        people = set()
+    topic = f"rivalry {rivalry.pk}"
+    _invite(change.project, Invitation.Kind.REPLACE, topic, people, gene=gene, rivalry=rivalry)
+
+
+def invite_to_retire(change: "Change", gene: Gene, cause: Invitation.Cause) -> Invitation:
+    asked_by = change.actor.user if cause == Invitation.Cause.STOP_REQUESTED else None
+    return _invite(
+        change.project,
+        Invitation.Kind.RETIRE,
+        f"{gene} {cause} {asked_by.pk if asked_by else ''}".strip(),
+        _deciders(change.project, gene),
+        gene=gene,
+        cause=cause,
+        asked_by=asked_by,
+    )
+
+
+def invite_to_disable(project: Project, skill: Skill, merge_into: Skill | None = None) -> None:
+    cause = Invitation.Cause.SKILL_MERGE if merge_into else Invitation.Cause.SKILL_UNUSED
+    topic = f"skill {skill.pk} {cause}"
+    fields = {"skill": skill, "merge_into": merge_into, "cause": cause}
+    _invite(project, Invitation.Kind.RETIRE, topic, (), **fields)
+
+
+def invite_to_fix(change: "Change", gene: Gene, problems: int, files: int) -> None:
+    people = _members_among(change.project, gene.teachers())
+    topic = f"{gene} fix {problems} in {files}"
+    withdraw(gene.invitations.filter(kind=Invitation.Kind.FIX).exclude(topic=topic))
+    fields = {"gene": gene, "problems": problems, "files": files}
+    _invite(change.project, Invitation.Kind.FIX, topic, people, **fields)
+
+
+def invite_to_schedule(change: "Change", gene: Gene) -> None:
+    people = _deciders(change.project, gene)
+    _invite(change.project, Invitation.Kind.SCHEDULE, f"{gene} schedule", people, gene=gene)

@@ -1,0 +1,171 @@
+"""From a gene's facts and its project's mode: what state it is in, and whom it reaches."""
+
+from typing import TYPE_CHECKING
+
+from genes.actions import invitations
+from genes.models import Duty, Entry, Gene, Invitation, Rivalry
+from learning import approvals
+from learning.models import Mode, Project, strictest
+
+if TYPE_CHECKING:
+    from genes.actions.change import Change
+
+State = Gene.State
+Waiting = Gene.Waiting
+
+
+def may_end(change: "Change", gene: Gene) -> bool:
+    return not gene.is_protected_in(change.project) or invitations.is_signed_in_admin(
+        change.actor, change.project
+    )
+
+
+def retire_or_ask(change: "Change", gene: Gene, cause: Gene.Cause) -> None:
+    if may_end(change, gene):
+        change.retire(gene, cause)
+    else:
+        invitations.invite_to_retire(change, gene, Invitation.Cause(cause.value))
+
+
+def mode_for(project: Project, gene: Gene) -> Mode:
+    floor = Mode.REQUIRE_APPROVAL if gene.needs_approval else Mode.TRUSTED_AUTOMATIC
+    return strictest(project.activation_mode, floor)
+
+
+def open_rivalries(gene: Gene) -> list[Rivalry]:
+    return list(gene.challenges.filter(open=True).select_related("rival__entry").order_by("pk"))
+
+
+def _has_won(project: Project, gene: Gene, rivalry: Rivalry) -> bool:
+    """Whether the gene may take its rival's place with no further answer or approval."""
+    rival = rivalry.rival
+    is_for_all = gene.for_everyone or mode_for(project, gene) == Mode.TRUSTED_AUTOMATIC
+    if rivalry.granted:
+        return is_for_all or not rival.for_everyone
+    if rivalry.doubtful or rival.is_protected_in(project):
+        return False
+    teachers, rival_teachers = gene.teachers(), rival.teachers()
+    if rivalry.relation == Rivalry.Relation.OPPOSITE:
+        return gene.origin == Gene.Origin.PERSON and rival_teachers <= teachers
+    # New wording may step in unasked only if nobody would be left with neither.
+    return is_for_all or (rival_teachers <= teachers and not rival.reaches_everyone)
+
+
+def _must_wait(project: Project, gene: Gene, dispute: Rivalry) -> bool:
+    """Whether the old rule holds while people are asked. If not, it gives way for the speaker."""
+    rival = dispute.rival
+    if not dispute.contrary:
+        return False
+    if gene.origin != Gene.Origin.PERSON:
+        return True
+    if not (rival.is_check and rival.in_force):
+        return False
+    # Its entry cannot tell: one that is being approved in this change does not reach everyone yet.
+    if rival.is_protected_in(project):
+        return True
+    return any(rival.reaches(speaker) for speaker in gene.teachers() - rival.teachers())
+
+
+def _waits_for(project: Project, gene: Gene, disputes: list[Rivalry]) -> Waiting | None:
+    mode = mode_for(project, gene)
+    if gene.state == State.ACTIVE:
+        return None
+    if mode == Mode.STAGE_ONLY and not gene.approved:
+        return Waiting.STAGED
+    if any(_must_wait(project, gene, dispute) for dispute in disputes):
+        return Waiting.RIVAL
+    if gene.kind == Gene.Kind.SCHEDULE and not Duty.objects.filter(gene=gene).exists():
+        return Waiting.ACCEPTANCE
+    if mode == Mode.REQUIRE_APPROVAL and not gene.approved and not gene.teachers():
+        return Waiting.APPROVAL
+    return None
+
+
+def place(change: "Change", gene: Gene) -> None:
+    """Settles what the gene replaces, who is asked, its state and its approval, in that order."""
+    if gene.ended or not gene.verified:
+        return
+    project = change.project
+    rivalries = open_rivalries(gene)
+    disputes = [rivalry for rivalry in rivalries if not _has_won(project, gene, rivalry)]
+    waiting = _waits_for(project, gene, disputes)
+    for rivalry in rivalries:
+        if rivalry in disputes:
+            if waiting != Waiting.STAGED:
+                invitations.invite_to_replace(change, gene, rivalry)
+        elif not waiting or not rivalry.rival.in_force:
+            _take_place_of(change, gene, rivalry)
+    if gene.ended:
+        return
+    if waiting == Waiting.ACCEPTANCE:
+        invitations.invite_to_schedule(change, gene)
+    _move(change, gene, waiting, disputed=any(not dispute.doubtful for dispute in disputes))
+    _keep_approval_current(change, gene)
+
+
+def _take_place_of(change: "Change", gene: Gene, rivalry: Rivalry) -> None:
+    own_words = rivalry.relation == Rivalry.Relation.OPPOSITE and not rivalry.granted
+    cause = Gene.Cause.OVERTURNED if own_words else Gene.Cause.REPLACED
+    if gene.parent_id is None:
+        change.update(gene, parent=rivalry.rival)
+    change.retire(change.gene(rivalry.rival_id), cause, f"{cause.label}: see {gene}.")
+    # Retiring the rival retires what was derived from it, which may be this gene.
+    gene.refresh_from_db(fields=["state"])
+
+
+def _move(change: "Change", gene: Gene, waiting: Waiting | None, *, disputed: bool) -> None:
+    if gene.state == State.ACTIVE:
+        return
+    trusted = mode_for(change.project, gene) == Mode.TRUSTED_AUTOMATIC
+    if waiting:
+        if gene.waiting != waiting:
+            change.move(gene, State.PROPOSED, str(waiting.label), waiting=waiting)
+    elif gene.earned and not disputed and (gene.approved or trusted):
+        change.move(gene, State.ACTIVE, change.reason, waiting="", for_everyone=True, held=False)
+    elif gene.state != State.ON_TRIAL:
+        change.move(gene, State.ON_TRIAL, change.reason, waiting="")
+
+
+def _keep_approval_current(change: "Change", gene: Gene) -> None:
+    needed = (
+        mode_for(change.project, gene) == Mode.REQUIRE_APPROVAL
+        and not gene.approved
+        and gene.state != State.ACTIVE
+        and gene.waiting != Waiting.ACCEPTANCE
+    )
+    if not needed:
+        approvals.withdraw_approval(gene, "It needs no approval now.")
+        return
+    waits = gene.earned or not gene.teachers()
+    if waits and not gene.needs_approval:
+        change.update(gene, needs_approval=True)
+    approvals.request_approval(change.project, gene, earned=waits)
+
+
+def _gives_way_for(gene: Gene) -> set[int]:
+    """The people who follow a rival of this gene, or asked to stop it, while others decide."""
+    people: set[int] = set()
+    contested = gene.challenged_by.filter(open=True, challenger__state__in=Gene.IN_FORCE)
+    for rivalry in contested.select_related("challenger"):
+        if rivalry.contrary or not (rivalry.doubtful or gene.is_check):
+            people |= rivalry.challenger.teachers()
+    if not gene.is_check:
+        requests = gene.invitations.filter(state="open", cause=Invitation.Cause.STOP_REQUESTED)
+        people.update(requests.values_list("asked_by", flat=True))
+    return people
+
+
+def new_entry(project: Project, gene: Gene) -> Entry | None:
+    """An unsaved entry, if whom the gene reaches is no longer what its last entry says."""
+    entry = Entry(project=project, gene=gene, state=gene.state, everyone=False)
+    if gene.in_force:
+        disputed = any(not rivalry.doubtful for rivalry in open_rivalries(gene))
+        trusted = mode_for(project, gene) == Mode.TRUSTED_AUTOMATIC
+        entry.everyone = gene.for_everyone or (trusted and not disputed)
+        spared = _gives_way_for(gene)
+        entry.people = sorted(spared if entry.everyone else gene.teachers() - spared)
+        entry.held = gene.held
+    last = gene.entry
+    if not entry.in_force and not (last and last.in_force):
+        return None
+    return None if last and last.reach == entry.reach else entry

@@ -1,0 +1,1 @@
+"""The `genetree` commands that run in a checkout."""

@@ -1,0 +1,1 @@
+"""`genetree check` and `genetree export`."""

@@ -1,0 +1,114 @@
+"""`genetree check` and `genetree export`: the guards, for people and for CI."""
+
+import argparse
+import json
+import os
+import sys
+from typing import Any
+
+from genes.checks.actions import relative_path
+from genes.checks.compiled import CompiledChecks, compile_checks
+from genes.checks.scan import Scan, list_files, scan_repository, scan_writes
+from genes.client.commands.check import changes, report, sarif
+from genes.client.commands.check.guards import add_server_options, fetch_export, guards_for
+from genes.client.worktree.git import checkout_root
+from genes.language.plurals import counted
+from learning.errors import GeneTreeError
+
+FORMATS = {"text": report.as_text, "json": report.as_json, "sarif": sarif.as_sarif}
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="genetree check",
+        description="Run the guards on the uncommitted change, untracked files included.",
+        epilog="Exit status: 0 with no hit, 1 with hits, 2 if the check could not be made.",
+    )
+    parser.add_argument("paths", nargs="*", metavar="PATH", help="only these files or folders")
+    which = parser.add_mutually_exclusive_group()
+    which.add_argument("--staged", action="store_true", help="check what the next commit holds")
+    which.add_argument("--since", metavar="REF", help="check what changed since branching from REF")
+    which.add_argument("--all", action="store_true", help="check whole files, changed or not")
+    parser.add_argument("--format", choices=FORMATS, default="text")
+    parser.add_argument("--generation", metavar="FILE", help="use a file from `genetree export`")
+    add_server_options(parser)
+    return parser
+
+
+def main(argv: list[str]) -> int:
+    options = _parser().parse_intermixed_args(argv)
+    root = checkout_root(os.getcwd())
+    if root is None:
+        raise GeneTreeError(f"{os.getcwd()} is not inside a git checkout.")
+    guards = guards_for(options)
+    compiled = compile_checks({gene["id"]: gene["definition"] for gene in guards["genes"]})
+    for gene, why in compiled["broken"].items():
+        raise GeneTreeError(f"Guard {gene} cannot be read. Is this GeneTree up to date? {why}")
+    scan, files = _scan(root, compiled, options)
+    _print(FORMATS[options.format](report.build(guards, scan, files, whole=options.all)))
+    return 1 if scan.hits else 0
+
+
+def _scan(root: str, compiled: CompiledChecks, options: argparse.Namespace) -> tuple[Scan, int]:
+    """The result, and how many files were in view."""
+    if options.all:
+        paths = _narrowed(list_files(root), options.paths, root)
+        return scan_repository(root, compiled, paths), len(paths)
+    base = changes.base_of(root, options.since)
+    changed = changes.list_changes(root, base, staged=options.staged)
+    chosen = [changed[path] for path in _narrowed(list(changed), options.paths, root)]
+    scan = Scan()
+    writes = changes.writes_of(root, base, chosen, compiled, scan, staged=options.staged)
+    scan_writes(compiled, writes, scan)
+    return scan, len(chosen)
+
+
+def _narrowed(paths: list[str], arguments: list[str], root: str) -> list[str]:
+    """The paths at or below one of the arguments."""
+    if not arguments:
+        return paths
+    wanted = {_in_checkout(argument, root, paths) for argument in arguments}
+    folders = tuple(f"{place}/" if place else "" for place in wanted)
+    return [path for path in paths if path in wanted or path.startswith(folders)]
+
+
+def _in_checkout(argument: str, root: str, known: list[str]) -> str:
+    folder, name = os.path.split(os.path.abspath(argument))
+    path = relative_path(os.path.join(os.path.realpath(folder), name), root)
+    if path is None:
+        raise GeneTreeError(f"{argument} is outside the checkout {root}.")
+    if not os.path.lexists(argument) and path not in known:
+        raise GeneTreeError(f"There is no file or folder {argument}.")
+    return path
+
+
+def _print(text: str) -> None:
+    """Survives a console without Unicode, and file names that are not UTF-8."""
+    encoding = sys.stdout.encoding or "utf-8"
+    try:
+        print(text.encode(encoding, "backslashreplace").decode(encoding), flush=True)
+    except BrokenPipeError:  # As with `| head`. Python would complain again when it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def export(argv: list[str]) -> int:
+    parser = argparse.ArgumentParser(
+        prog="genetree export",
+        description="Write the guards that are active for everyone, for `check --generation`.",
+    )
+    parser.add_argument("file", nargs="?", metavar="FILE", help="default: standard output")
+    add_server_options(parser)
+    options = parser.parse_args(argv)
+    guards: dict[str, Any] = fetch_export(options)
+    text = json.dumps(guards, indent=2, sort_keys=True)
+    if options.file in (None, "-"):
+        print(text)
+        return 0
+    try:
+        with open(options.file, "w", encoding="utf-8") as file:
+            print(text, file=file)
+    except OSError as error:
+        raise GeneTreeError(f"{options.file} cannot be written: {error.strerror}.") from None
+    count = counted(len(guards["genes"]), "guard")
+    print(f"Wrote {count} of generation {guards['generation']} to {options.file}.")
+    return 0

@@ -1,0 +1,71 @@
+"""Where `genetree check` gets its guards: a file, a server and token, or the connection."""
+
+import argparse
+import json
+import os
+from typing import Any
+
+from genes.client.storage.connection import require_connection
+from learning.errors import GeneTreeError
+
+# {"project", "generation", "genes": [{"id", "sentence", "definition"}]}
+Guards = dict[str, Any]
+
+
+def add_server_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--url", help="ask this server, with the token in GENETREE_TOKEN")
+    parser.add_argument("--project", help="the project on that server")
+
+
+def guards_for(options: argparse.Namespace) -> Guards:
+    if options.generation and (options.url or options.project):
+        raise GeneTreeError("Give either --generation, or --url and --project.")
+    if options.generation:
+        return _read_export(options.generation)
+    if options.url or options.project:
+        return fetch_export(options)
+    from genes.client.remote.sync import (
+        current_view,  # Loading HTTP is slow, and a file needs none.
+    )
+
+    return _guards_of(current_view(require_connection(os.getcwd())))
+
+
+def fetch_export(options: argparse.Namespace) -> Guards:
+    from urllib.parse import quote
+
+    from genes.client.remote import server
+
+    if not options.url and not options.project:
+        return _guards_of(server.request(require_connection(os.getcwd()), "GET", "/export"))
+    token = os.environ.get("GENETREE_TOKEN", "").strip()
+    if not (options.url and options.project and token):
+        raise GeneTreeError("Give all of --url, --project and the variable GENETREE_TOKEN.")
+    if not options.url.startswith(("http://", "https://")):
+        raise GeneTreeError("--url must start with https:// or http://.")
+    path = f"/projects/{quote(options.project, safe='')}/export"
+    return _guards_of(server.call(options.url.rstrip("/"), token, "GET", path))
+
+
+def _guards_of(view: Any) -> Guards:
+    """Leaves out a held guard: until its hits are judged real, they reach nobody."""
+    genes = [
+        {"id": int(gene["id"]), "sentence": str(gene["sentence"]), "definition": gene["definition"]}
+        for gene in view["genes"]
+        if gene["definition"] is not None and not gene.get("held")
+    ]
+    return {"project": str(view["project"]), "generation": int(view["generation"]), "genes": genes}
+
+
+def _read_export(path: str) -> Guards:
+    try:
+        with open(path, "rb") as file:
+            guards = _guards_of(json.load(file))
+    except OSError as error:
+        raise GeneTreeError(f"{path} cannot be read: {error.strerror}.") from None
+    except (ValueError, KeyError, TypeError, OverflowError, RecursionError) as error:
+        cause = f"it has no {error}" if isinstance(error, KeyError) else error
+        raise GeneTreeError(f"{path} is not a file from `genetree export`: {cause}.") from None
+    if len({gene["id"] for gene in guards["genes"]}) < len(guards["genes"]):
+        raise GeneTreeError(f"Two guards in {path} have the same id.")
+    return guards

@@ -1,0 +1,110 @@
+"""`genetree doctor`: looks at each link between an agent and the server, and names the fix."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import shutil
+import time
+from collections.abc import Iterator
+
+from genes.client.hosts.base import Host, load_host
+from genes.client.remote.server import UNKNOWN_CHECKOUT, ServerRefused, ServerUnreachable
+from genes.client.remote.sync import sync
+from genes.client.setup import signin
+from genes.client.setup.installation import hook_command, installed_commands
+from genes.client.setup.selftest import self_test
+from genes.client.setup.settings_file import SettingsFile
+from genes.client.storage import cache, files, outbox
+from genes.client.storage.connection import Connection, find_connection, git_dir
+from learning.errors import GeneTreeError
+
+OK, NOTE, PROBLEM = "ok", "note", "problem"
+RECONNECT = "Run `genetree connect`."
+LOW_SPACE = 10_000_000
+
+Finding = tuple[str, str]
+
+
+def main(argv: list[str]) -> int:
+    argparse.ArgumentParser(
+        prog="genetree doctor",
+        description="Explain what is wrong with this checkout's set-up. Exits 1 on a problem.",
+    ).parse_args(argv)
+    healthy = True
+    for level, text in _examine():
+        print(f"{level:8}{text}", flush=True)
+        healthy = healthy and level != PROBLEM
+    return 0 if healthy else 1
+
+
+def _examine() -> Iterator[Finding]:
+    connection = find_connection(os.getcwd())
+    if connection is None:
+        yield PROBLEM, f"{os.getcwd()} is not connected to a project. {RECONNECT}"
+        return
+    yield OK, f"{connection.root} is connected to {connection.project_url}"
+    if shutil.disk_usage(connection.folder).free < LOW_SPACE:
+        yield PROBLEM, f"The disk that holds {connection.folder} is full. Free some space."
+    if not git_dir(connection.root) or not shutil.which("git"):
+        yield NOTE, "Without git and a repository, files that commands change are not checked."
+    yield from _server(connection)
+    yield _rules(connection)
+    for name in connection.hosts:
+        try:
+            yield from _host(connection, load_host(name))
+        except GeneTreeError as error:
+            yield PROBLEM, str(error)
+
+
+def _server(connection: Connection) -> Iterator[Finding]:
+    try:
+        exchange = sync(connection)
+    except ServerUnreachable as error:
+        advice = "Start it with `genetree serve`." if connection.local else "Check your network."
+        if connection.local and signin.local_url() not in ("", connection.url):
+            advice = f"It was last started at {signin.local_url()}. {RECONNECT}"
+        yield PROBLEM, f"{error} {advice}"
+    except ServerRefused as error:
+        cause = UNKNOWN_CHECKOUT if error.status == 401 else error
+        yield PROBLEM, f"{cause} {RECONNECT}"
+    else:
+        yield OK, "The server answers and accepts the token."
+        yield from ((NOTE, line) for line in exchange.notes.lines)
+    if waiting := len(outbox.waiting(connection)):
+        yield NOTE, f"Events that wait for the server: {waiting}."
+
+
+def _rules(connection: Connection) -> Finding:
+    view = cache.load_view(connection)
+    if view is None:
+        return PROBLEM, "No usable rules are cached. They arrive once the server answers."
+    guards = sum(bool(gene["definition"]) for gene in view["genes"])
+    counts = f"rules: {len(view['genes'])}, of which guards: {guards}"
+    return OK, f"Generation {view['generation']} is cached ({counts})."
+
+
+def _host(connection: Connection, host: Host) -> Iterator[Finding]:
+    root = connection.root
+    settings = SettingsFile(root, host.hooks_file).settings
+    commands = installed_commands(root, host)
+    if missing := [event for event in host.events if event not in commands]:
+        yield PROBLEM, f"{host.hooks_file} has no hook for {', '.join(missing)}. {RECONNECT}"
+        return
+    # A command read from the checkout could be anyone's, so only our own is ever run.
+    if set(commands.values()) != {hook_command(host)}:
+        yield PROBLEM, f"{host.title}'s hooks run another installation of GeneTree. {RECONNECT}"
+    elif problem := self_test(root, hook_command(host)):
+        yield PROBLEM, f"{host.title}'s hook fails its self-test: {problem}"
+    else:
+        yield OK, f"{host.title}'s hook passes its self-test."
+    if settings.get("disableAllHooks"):
+        yield PROBLEM, f"disableAllHooks in {host.hooks_file} switches the hooks off."
+    if b"genetree_site" not in (files.read_bytes(os.path.join(root, host.mcp_file)) or b""):
+        yield NOTE, f"{host.mcp_file} does not list GeneTree's MCP server. {RECONNECT}"
+    if seen := files.modified_at(connection.path("seen", host.name)):
+        when = time.strftime("%Y-%m-%d %H:%M", time.localtime(seen))
+        yield OK, f"{host.title} last sent a prompt on {when}."
+    else:
+        advice = host.first_use or "Start it in this folder, or restart it, and send a prompt."
+        yield NOTE, f"{host.title} has not called a hook yet. {advice}"

@@ -1,0 +1,73 @@
+"""`genetree teach` and `genetree agenda`."""
+
+from __future__ import annotations
+
+import argparse
+import json
+import os
+import time
+
+from genes.client.hooks.turn_start import time_zone
+from genes.client.remote.server import ServerUnreachable, await_settled, request
+from genes.client.remote.sync import sync
+from genes.client.storage import files
+from genes.client.storage.connection import require_connection
+from genes.client.storage.outbox import TEXT_LIMITS, queue_event
+from learning.errors import GeneTreeError
+
+WAIT_SECONDS = 20.0
+
+
+def teach(argv: list[str]) -> int:
+    parser = argparse.ArgumentParser(
+        prog="genetree teach", description="State a rule, and see what became of it."
+    )
+    parser.add_argument("words", nargs="+", help='such as "never call print, use logging"')
+    text = " ".join(parser.parse_args(argv).words).strip()
+    if not 0 < len(text) <= TEXT_LIMITS["text"]:
+        raise GeneTreeError(f"A rule takes between 1 and {TEXT_LIMITS['text']:,} characters.")
+    connection = require_connection(os.getcwd())
+    # A conversation of its own, so that it can be deleted alone.
+    event = {"type": "message", "conversation": f"teach-{files.unique_id()}", "explicit": True}
+    message = queue_event(connection, {**event, "text": text, **time_zone()})
+    try:
+        refusal = sync(connection).refusals.get(message)
+    except ServerUnreachable as error:
+        print(f"{error} The rule is queued, and arrives once the server is back.")
+        return 0
+    if refusal:
+        raise GeneTreeError(f"The server refused the rule. {refusal}")
+    outcome = await_settled(connection, f"/messages/{message}", time.monotonic() + WAIT_SECONDS)
+    if not outcome["settled"]:
+        print(f"The rule is stored and still being verified: {connection.project_url}")
+        return 0
+    sync(connection)
+    genes = [request(connection, "GET", f"/genes/{gene}") for gene in outcome["genes"]]
+    for gene in genes:
+        state = gene["state"].replace("_", " ").capitalize()
+        print(f"{state} ({gene['kind']}): {gene['sentence']}")
+        print(*(f"  {line}" for line in (gene["reason"], gene["url"]) if line), sep="\n")
+    if not genes:
+        print(f"No gene came of it. See {connection.url}/inbox/")
+    return 0 if any(gene["state"] != "did_not_pass" for gene in genes) else 1
+
+
+def agenda(argv: list[str]) -> int:
+    parser = argparse.ArgumentParser(
+        prog="genetree agenda",
+        description="List what waits for an agent: due duties, accepted fixes and commitments.",
+        epilog="Set GENETREE_DUTY to an item's duty to tag an agent's turns with it.",
+    )
+    choice = parser.add_mutually_exclusive_group()
+    choice.add_argument("--json", action="store_true", help="print the items as JSON")
+    choice.add_argument("--done", type=int, metavar="ID", help="close this item")
+    options = parser.parse_args(argv)
+    connection = require_connection(os.getcwd())
+    if options.done is not None:
+        request(connection, "POST", f"/agenda/{options.done}/done")
+        print(f"Item {options.done} is done.")
+        return 0
+    items = request(connection, "GET", "/agenda?limit=1000")["items"]
+    lines = [f"{item['id']:<6}{item['kind']:<12}{item['text']}" for item in items]
+    print(json.dumps({"items": items}) if options.json else "\n".join(lines) or "Nothing waits.")
+    return 0

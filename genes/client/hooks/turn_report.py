@@ -1,0 +1,107 @@
+"""Turns a journal into the event that tells the server how a turn went."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from genes.checks.actions import Write
+from genes.client.hooks.session import Session, holds_secrets, whole_words
+from genes.client.storage import files, outbox
+from genes.client.storage.connection import Connection
+from genes.client.storage.turn import Turn, all_turns
+
+MOST_HITS = 100
+MOST_COMMANDS = 20
+DIFF_CHARACTERS = 12_000
+DIFF_LINES = 400
+
+
+def turn_event(turn: Turn, reply: str = "", writes: Sequence[Write] = ()) -> dict[str, Any]:
+    journal = turn.journal()
+
+    def gathered(field: str) -> list[Any]:
+        return [item for entry in journal for item in entry.get(field, ())]
+
+    optional = {"message": turn.message, "duty": turn.duty, "background": turn.background}
+    return {key: value for key, value in optional.items() if value} | {
+        "type": "turn",
+        "conversation": turn.conversation,
+        "turn": turn.id or files.unique_id(),
+        "generation": turn.generation or 0,
+        "delivered": turn.delivered,
+        "omitted": turn.omitted,
+        "ran": sorted(set(gathered("ran"))),
+        "unchecked": sorted(set(gathered("unchecked"))),
+        "skills_loaded": sorted({name for name in gathered("skills") if 0 < len(name) <= 64}),
+        "hits": _fair_sample(gathered("hits")),
+        "reply": reply,
+        "diff": diff_of(writes),
+        "commands": [command for _, command in turn.commands()][-MOST_COMMANDS:],
+    }
+
+
+def _fair_sample(hits: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """One noisy guard must not hide that another caught something."""
+    seen: dict[int, int] = {}
+    places = []
+    for hit in hits:
+        seen[hit["gene"]] = seen.get(hit["gene"], 0) + 1
+        places.append(seen[hit["gene"]])
+    chosen = sorted(range(len(hits)), key=places.__getitem__)[:MOST_HITS]
+    return [hits[index] for index in sorted(chosen)]
+
+
+def diff_of(writes: Sequence[Write]) -> str:
+    parts, length = [], 0
+    for write in writes:
+        parts.append("\n".join(_file_diff(write)))
+        length += len(parts[-1])
+        if length > DIFF_CHARACTERS:
+            break
+    return "\n".join(parts)
+
+
+def _file_diff(write: Write) -> Iterator[str]:
+    yield f"--- a/{write.path}\n+++ b/{write.path}"
+    before, content = write.before or "", write.content or ""
+    if "\0" in before + content or holds_secrets(write.path) or holds_secrets(write.moved_from):
+        return
+    import difflib
+
+    old, new = _lines(before), _lines(content)
+    # difflib is quadratic, so it only sees the stretch from the first difference to the last.
+    start = max(_shared_lines(old, new) - 2, 0)
+    cut = max(_shared_lines(old[:start:-1], new[:start:-1]) - 2, 0)
+    old, new = (lines[start : len(lines) - cut] for lines in (old, new))
+    if max(len(old), len(new)) > DIFF_LINES:
+        removed, added = set(old) - set(new), set(new) - set(old)
+        old, new = [n for n in old if n in removed], [n for n in new if n in added]
+    lines = list(difflib.unified_diff(old[:DIFF_LINES], new[:DIFF_LINES], n=2, lineterm=""))
+    yield from ("@@" if line.startswith("@@") else whole_words(line, 1_000) for line in lines[2:])
+
+
+def _lines(text: str) -> list[str]:
+    if "PRIVATE KEY" in text:  # A diff may show a key's lines without the heading that marks them.
+        from learning.privacy.redaction import redact
+
+        text = redact(text)
+    return text.splitlines()
+
+
+def _shared_lines(old: list[str], new: list[str]) -> int:
+    differences = (n for n, (a, b) in enumerate(zip(old, new, strict=False)) if a != b)
+    return next(differences, min(len(old), len(new)))
+
+
+def retire(connection: Connection, turn: Turn) -> None:
+    """Report what is left of a turn whose agent is gone, and forget it."""
+    if turn.conversation and turn.journal():
+        outbox.queue_event(connection, turn_event(turn))
+    files.remove_folder(turn.folder)
+
+
+def close_conversation(session: Session) -> None:
+    for turn in all_turns(session.connection):
+        if turn.conversation == session.conversation:
+            retire(session.connection, turn)

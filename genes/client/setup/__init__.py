@@ -1,0 +1,1 @@
+"""Signing in, and installing the hooks and the MCP server into hosts."""

@@ -1,0 +1,1 @@
+"""The client's state on disk: connections, cached rules, queued events and running turns."""

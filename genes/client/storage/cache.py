@@ -1,0 +1,134 @@
+"""Generations on disk. Each view is kept twice: as sent, and compiled for the per-tool hooks."""
+
+from __future__ import annotations
+
+import marshal
+import os
+import sys
+
+import genes.checks
+from genes.client.storage import fastjson, files
+from genes.client.storage.turn import all_turns
+from learning.errors import GeneTreeError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from genes.client.remote.schema import View
+    from genes.client.storage.connection import Connection
+
+SEAL_LENGTH = 24
+
+
+class DamagedCache(GeneTreeError):
+    def __init__(self) -> None:
+        super().__init__(
+            "The cached rules were damaged. No guard runs until they have been fetched again, "
+            "at the next prompt or end of turn."
+        )
+
+
+class Checks:
+    """What a hook needs of a view to check an action."""
+
+    def __init__(self, compiled: Any, sentences: dict[int, str], held: list[int]) -> None:
+        self.compiled = compiled
+        self.sentences = sentences
+        self.held = held
+
+
+def _write_sealed(path: str, data: bytes, stamp: str = "") -> None:
+    files.write_bytes(path, files.digest(stamp, data).encode() + data)
+
+
+def _read_sealed(path: str, stamp: str = "") -> bytes | None:
+    """None if missing or altered. marshal can crash on damaged input, so it never sees any."""
+    content = files.read_bytes(path) or b""
+    seal, data = content[:SEAL_LENGTH], content[SEAL_LENGTH:]
+    return data if seal == files.digest(stamp, data).encode() else None
+
+
+def _engine_stamp() -> str:
+    """Changes when Python or GeneTree is upgraded, and with it the compiled form."""
+    compiler = os.path.join(genes.checks.__path__[0], "compiled.py")
+    return f"{sys.hexversion} {files.modified_at(compiler)}"
+
+
+def key_of(view: View) -> str:
+    return files.digest(view["etag"])
+
+
+def _current_key(connection: Connection) -> str:
+    key = files.read_line(connection.path("views", "current"))
+    return key if key.isalnum() and len(key) == SEAL_LENGTH else ""
+
+
+def load_view(connection: Connection, key: str = "") -> View | None:
+    """The view under `key` if it is still kept, else the newest, else None."""
+    for candidate in filter(None, (key, _current_key(connection))):
+        if data := _read_sealed(connection.path("views", f"{candidate}.view")):
+            view: View = fastjson.loads(data)
+            return view
+    return None
+
+
+def has_cache(connection: Connection) -> bool:
+    return bool(files.names_in(connection.path("views")))
+
+
+def compile_view(view: View) -> Checks:
+    from genes.checks.compiled import compile_checks
+
+    guards = [gene for gene in view["genes"] if gene["definition"]]
+    return Checks(
+        compile_checks({gene["id"]: gene["definition"] or {} for gene in guards}),
+        {gene["id"]: gene["sentence"] for gene in guards},
+        [gene["id"] for gene in guards if gene["held"]],
+    )
+
+
+def _store_checks(connection: Connection, view: View, checks: Checks) -> None:
+    path = connection.path("views", f"{key_of(view)}.checks")
+    _write_sealed(path, marshal.dumps(vars(checks)), _engine_stamp())
+
+
+def load_checks(connection: Connection, key: str = "") -> Checks | None:
+    """None when no generation has been fetched yet."""
+    path = connection.path("views", f"{key or _current_key(connection)}.checks")
+    if data := _read_sealed(path, _engine_stamp()):
+        return Checks(**marshal.loads(data))
+    view = load_view(connection, key)
+    if view is None:
+        if has_cache(connection):
+            raise DamagedCache
+        return None
+    if key and key != key_of(view):
+        return load_checks(connection)
+    checks = compile_view(view)
+    try:
+        _store_checks(connection, view, checks)
+    except OSError:
+        return checks  # Slower for every hook, but still right.
+    return checks
+
+
+def store_view(connection: Connection, view: View) -> None:
+    key = key_of(view)
+    _write_sealed(connection.path("views", f"{key}.view"), fastjson.dumps(view))
+    _store_checks(connection, view, compile_view(view))
+    files.write_bytes(connection.path("views", "current"), key.encode())
+
+
+def drop_views(connection: Connection, *, even_pinned: bool = False) -> None:
+    """Keep the newest view, and those that running turns are pinned to."""
+    newest = files.modified_at(connection.path("views", "current"))
+    keep = {"current", _current_key(connection)}
+    if not even_pinned:
+        keep |= {turn.view for turn in all_turns(connection) if turn.running}
+    for name in files.names_in(connection.path("views")):
+        path = connection.path("views", name)
+        # A parallel hook may be halfway through storing a newer one.
+        arriving = not even_pinned and files.modified_at(path) > newest
+        if name.partition(".")[0] not in keep and not arriving:
+            files.remove(path)

@@ -1,0 +1,113 @@
+"""Events that wait for the server: one file each, so parallel hooks need no lock."""
+
+from __future__ import annotations
+
+import os
+import time
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from genes.client.storage import files
+from genes.client.storage.connection import Connection
+from genes.client.storage.notes import Notes
+
+Event = dict[str, Any]
+
+MAX_EVENTS = 2_000
+BATCH_EVENTS = 50
+BATCH_BYTES = 500_000
+TEXT_LIMITS = {"text": 50_000, "reply": 2_000, "diff": 6_000, "commands": 500, "summary": 500}
+IDENTIFIERS = frozenset({"id", "type", "conversation", "turn", "message", "timezone"})
+# A person's words and their withdrawal outlast reports when the queue overflows.
+EXPENDABLE = ("-turn.json", "-fault.json")
+GAP = "\n[...]\n"
+
+
+def trimmed(text: str, limit: int) -> str:
+    """Keeps both ends: a rule often follows a long paste."""
+    if len(text) <= limit:
+        return text
+    half = (limit - len(GAP)) // 2
+    return text[:half] + GAP + text[-half:]
+
+
+def _cleaned(value: Any, field: str = "") -> Any:
+    if isinstance(value, Mapping):
+        return {key: _cleaned(item, key) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_cleaned(item, field) for item in value]
+    if not isinstance(value, str):
+        return value
+    text = value.encode("utf-8", "replace").decode().replace("\0", "")
+    if field in IDENTIFIERS:
+        return text
+    from learning.privacy.redaction import redact
+
+    # Redaction comes first, because a cut can part a secret from the label that gives it away.
+    return trimmed(redact(text), TEXT_LIMITS.get(field, 100_000))
+
+
+def prepare(event: Mapping[str, Any]) -> Event:
+    """The event as it may leave this process: complete, redacted and within the limits."""
+    prepared: Event = _cleaned({"id": files.unique_id(), "conversation": "cli", **event})
+    return prepared
+
+
+def store(connection: Connection, event: Event, notes: Notes) -> None:
+    name = f"{time.time_ns():020}-{files.unique_id()}-{event['type']}.json"
+    files.write_json(connection.path("queue", name), event, durable=True)
+    names = waiting(connection)
+    if len(names) > MAX_EVENTS:
+        names.sort(key=lambda name: not name.endswith(EXPENDABLE))
+        drop(connection, names[: len(names) - MAX_EVENTS])
+        notes.tell_once(
+            "queue-full",
+            f"More than {MAX_EVENTS:,} events wait for the server, so the oldest are being "
+            "dropped: turn reports first, corrections last.",
+        )
+
+
+def queue_event(connection: Connection, event: Mapping[str, Any]) -> str:
+    """Queue an event for the next sync and return its id, which is made up if it has none."""
+    prepared = prepare(event)
+    store(connection, prepared, Notes())
+    return str(prepared["id"])
+
+
+def waiting(connection: Connection) -> list[str]:
+    return [name for name in files.names_in(connection.path("queue")) if name.endswith(".json")]
+
+
+def drop(connection: Connection, names: list[str]) -> None:
+    for name in names:
+        files.remove(connection.path("queue", name))
+
+
+def _read(path: str, notes: Notes) -> tuple[Event, int] | None:
+    try:
+        size, event = os.path.getsize(path), files.read_json(path)
+    except FileNotFoundError:
+        return None  # A parallel hook has just sent it.
+    except ValueError:
+        event = None
+    if isinstance(event, dict) and "id" in event:
+        return event, size
+    if files.remove(path):
+        lost = "report" if path.endswith(EXPENDABLE) else "message; if it was a rule, say it again"
+        notes.tell(f"A damaged file in the event queue was dropped. It held one {lost}.")
+    return None
+
+
+def batches(connection: Connection, notes: Notes) -> Iterator[dict[str, Event]]:
+    """Waiting events by file name, oldest first, in portions that the server stores quickly."""
+    batch: dict[str, Event] = {}
+    total = 0
+    for name in waiting(connection):
+        if found := _read(connection.path("queue", name), notes):
+            event, size = found
+            if batch and (len(batch) == BATCH_EVENTS or total + size > BATCH_BYTES):
+                yield batch
+                batch, total = {}, 0
+            batch[name] = event
+            total += size
+    yield batch

@@ -1,0 +1,1 @@
+"""Reading a checkout and its git state, and keeping generated files in it."""

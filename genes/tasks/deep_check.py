@@ -1,0 +1,44 @@
+"""A closer look at one gene, on request."""
+
+from genes.actions.change import changing
+from genes.gates.execution import execute, record_execution
+from genes.models import Gene, Turn
+from genes.tasks.after_turn import judge_hits, judge_rule_in_turn
+from learning.accounts.access import SYSTEM
+from learning.jobs import job
+
+SAMPLE = 10
+RECENT_TURNS = 200
+
+
+@job(queue="long", one_per_project=True)
+def deep_check(gene_id: int) -> None:
+    genes = Gene.objects.filter(pk=gene_id, state__in=Gene.IN_FORCE, project__deleting=False)
+    gene = genes.select_related("project", "wording").first()
+    if gene is None:
+        return
+    summary = _rerun_check(gene) if gene.is_check else _judge_recent_turns(gene)
+    with changing(SYSTEM, gene.project, "Deep check") as change:
+        change.note(gene, "deep check finished", summary)
+
+
+def _rerun_check(gene: Gene) -> str:
+    execution = execute(gene)
+    with changing(SYSTEM, gene.project, "Deep check") as change:
+        if (fresh := change.gene(gene.pk)).in_force:
+            record_execution(change, fresh, execution)
+    undecided = gene.hits.filter(verdict__in=["", "unsure"]).exclude(excerpt="")
+    sample = list(undecided.order_by("-pk").values_list("pk", flat=True)[:SAMPLE])
+    judge_hits(gene.hits.filter(pk__in=sample))
+    verdicts = list(gene.hits.filter(pk__in=sample).values_list("verdict", flat=True))
+    counts = ", ".join(f"{verdicts.count(name)} {name}" for name in ("real", "false", "unsure"))
+    return f"Hits judged: {counts}."
+
+
+def _judge_recent_turns(gene: Gene) -> str:
+    recent = Turn.objects.filter(project=gene.project, erased="").order_by("-pk")[:RECENT_TURNS]
+    turns = [turn for turn in recent if gene.pk in turn.delivered][:SAMPLE]
+    for turn in turns:
+        judge_rule_in_turn(gene, turn)
+    followed = gene.observations.filter(turn__in=turns, relevant="yes", followed="yes").count()
+    return f"Turns judged: {len(turns)}. It applied and was followed in {followed}."

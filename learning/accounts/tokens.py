@@ -1,0 +1,65 @@
+import hashlib
+import secrets
+from datetime import timedelta
+
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.utils import timezone
+
+from learning.accounts.access import Actor, Via, refuse_agent_token, require_role
+from learning.errors import NotFound
+from learning.models import Project, Role, Token
+from learning.prepared import Prepared
+from learning.projects import audit
+
+# Noting every use would turn each read of the API into a write.
+LAST_USED_PRECISION = timedelta(minutes=10)
+
+_LIVE_TOKEN = Prepared(lambda digest: Token.objects.filter(digest=digest, revoked_at=None))
+_ACTIVE_PERSON = Prepared(lambda pk: User.objects.filter(pk=pk, is_active=True))
+
+
+def digest_of(secret: str) -> str:
+    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
+
+
+@transaction.atomic
+def create_token(actor: Actor, label: str, project: Project | None = None) -> str:
+    """Returns the secret, which is not stored. With a project it is an agent's token."""
+    refuse_agent_token(actor)
+    if project:
+        require_role(actor, project, Role.VIEWER)
+    secret = ("gta_" if project else "gtp_") + secrets.token_urlsafe(32)
+    token = Token.objects.create(
+        owner=actor.person,
+        project=project,
+        label=label[:200],
+        digest=digest_of(secret),
+        hint=secret[:8],
+    )
+    if project:
+        audit.record(actor, project, token, "token created")
+    return secret
+
+
+@transaction.atomic
+def revoke_token(actor: Actor, token: Token) -> None:
+    if token.owner != actor.user and not actor.oversees_all:
+        if token.project is None:
+            raise NotFound("There is no such token.")
+        require_role(actor, token.project, Role.ADMIN)
+    revoked = Token.objects.filter(pk=token.pk, revoked_at=None).update(revoked_at=timezone.now())
+    if revoked and token.project:
+        audit.record(actor, token.project, token, "token revoked")
+
+
+def authenticate(secret: str) -> Actor | None:
+    token = _LIVE_TOKEN.first(digest_of(secret))
+    owner = _ACTIVE_PERSON.first(token.owner_id) if token else None
+    if token is None or owner is None:
+        return None
+    token.owner = owner
+    now = timezone.now()
+    if token.last_used_at is None or now - token.last_used_at > LAST_USED_PRECISION:
+        Token.objects.filter(pk=token.pk).update(last_used_at=now)
+    return Actor(token.owner, Via.AGENT_TOKEN if token.project_id else Via.PERSONAL_TOKEN, token)

@@ -1,0 +1,74 @@
+"""Tells admins that an approval waits. Each channel is its own job, and fails alone."""
+
+import html
+from smtplib import SMTPException
+from typing import Any
+
+from django.conf import settings
+from django.core.mail import send_mass_mail
+from django.dispatch import receiver
+from django.urls import reverse
+
+from learning import signals
+from learning.accounts.access import people_with
+from learning.accounts.links import absolute_url
+from learning.approvals import SUBJECTS
+from learning.jobs import RetryLater, enqueue, job
+from learning.models import Approval, Role
+from learning.outbound import OutboundFailure, post_json
+
+RETRY_SECONDS = 120
+
+
+@receiver(signals.approval_waiting)
+def queue_notifications(approval: Approval, **_: Any) -> None:
+    if approval.project.is_sample:
+        return
+    if settings.EMAIL_CONFIGURED:
+        enqueue(email_admins, approval.pk, approval.project)
+    if settings.NOTIFICATION_WEBHOOK:
+        enqueue(notify_webhook, approval.pk, approval.project)
+
+
+def _still_waiting(approval_id: int) -> Approval | None:
+    waiting = Approval.objects.filter(state=Approval.State.OPEN, project__deleting=False)
+    return waiting.filter(pk=approval_id).select_related("project").first()
+
+
+def _wording(approval: Approval) -> tuple[str, str, str]:
+    """The headline, which holds nobody's words, then the subject's title and the link."""
+    titles = SUBJECTS[approval.subject_kind].titles([approval.subject_id])
+    url = absolute_url(reverse("approval", args=[approval.pk]))
+    return f"An approval waits in {approval.project}", titles.get(approval.subject_id, ""), url
+
+
+@job()
+def email_admins(approval_id: int) -> None:
+    if not (approval := _still_waiting(approval_id)):
+        return
+    headline, title, url = _wording(approval)
+    admins = people_with(approval.project, Role.ADMIN).exclude(email="")
+    body = f"{title}\n\nReview it: {url}\n"
+    try:
+        send_mass_mail([(f"[GeneTree] {headline}", body, None, [admin.email]) for admin in admins])
+    except SMTPException:
+        raise  # A refusal is also an OSError, but waiting does not cure it.
+    except OSError as error:
+        cause = f"The mail server did not answer ({type(error).__name__})."
+        raise RetryLater(cause, RETRY_SECONDS) from None
+
+
+@job()
+def notify_webhook(approval_id: int) -> None:
+    if not (approval := _still_waiting(approval_id)):
+        return
+    headline, title, url = _wording(approval)
+    # Slack reads <...> as a link or a mention. Its compatible rivals also act on a bare @channel.
+    inert = html.escape(title, quote=False).replace("@", "@\N{WORD JOINER}")
+    message = {"text": f"{headline}: {inert}\n{url}", "mrkdwn": False, "unfurl_links": False}
+    try:
+        post_json(settings.NOTIFICATION_WEBHOOK, message, from_operator=True)
+    except OutboundFailure as failure:
+        if failure.is_outage:
+            raise RetryLater(str(failure), RETRY_SECONDS) from None
+        raise

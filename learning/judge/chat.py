@@ -1,0 +1,45 @@
+"""Text from a chat model, within the project's daily budget."""
+
+import json
+from dataclasses import dataclass
+from typing import Any
+
+from django.conf import settings
+
+from learning.judge.calls import call
+from learning.judge.outages import ModelUnavailable
+from learning.models import Project
+from learning.privacy.redaction import redact
+
+__all__ = ["Completion", "ModelUnavailable", "complete", "has_chat_model", "json_object_in"]
+
+
+@dataclass(frozen=True)
+class Completion:
+    text: str
+    tokens: int
+    cost: float | None
+
+
+def has_chat_model() -> bool:
+    return bool(settings.CHAT_MODEL)
+
+
+def complete(project: Project, prompt: str, *, system: str = "") -> Completion:
+    """Raises `ModelUnavailable`, naming the cause."""
+    name = settings.CHAT_MODEL
+    if not name:
+        raise ModelUnavailable("No chat model is configured. Set GENETREE_CHAT_MODEL.")
+    from learning.judge import providers
+
+    reply = call(project, name, lambda: providers.chat(name, redact(prompt), redact(system)))
+    return Completion(reply.content, reply.tokens, reply.cost)
+
+
+def json_object_in(text: str) -> dict[str, Any] | None:
+    """The object in an answer, which models like to wrap in a code fence or a remark."""
+    try:
+        found: dict[str, Any] = json.JSONDecoder().raw_decode(text, text.index("{"))[0]
+    except (ValueError, RecursionError):
+        return None
+    return found
