@@ -5,6 +5,6 @@ from django.contrib.sessions.backends.db import SessionStore
 from learning.jobs import periodic
 
 
-@periodic(timedelta(days=1))
+@periodic("forget_expired_sessions", timedelta(days=1))
 def forget_expired_sessions(_: int) -> None:
     SessionStore.clear_expired()

@@ -7,9 +7,11 @@ class LearningConfig(AppConfig):
     name = "learning"
 
     def ready(self) -> None:
-        from learning import immutability
+        # Jobs and signal receivers register themselves when imported.
+        from learning import immutability, projects  # noqa: F401
+        from learning.accounts import links  # noqa: F401
+        from learning.approvals import notifications  # noqa: F401
 
         pre_migrate.connect(immutability.drop_triggers, sender=self)
         post_migrate.connect(immutability.create_triggers, sender=self)
-        # Jobs, approval subjects and signal receivers register themselves when imported.
         autodiscover_modules("wiring")

@@ -2,17 +2,17 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 from enum import StrEnum
 
-from django.contrib.auth.models import Permission, User
+from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models import QuerySet
 from django.http import HttpRequest
 
 from learning.errors import NotAllowed, NotFound
 from learning.models import Project, ProjectPermission, Role, Token
-from learning.prepared import Prepared
 
 # A role is its own permission and those of the roles below it.
 PERMISSION_OF = {
@@ -62,19 +62,7 @@ class Actor:
 SYSTEM = Actor(None, Via.SYSTEM)
 
 
-_PROJECT = Prepared(lambda slug: Project.objects.filter(slug=slug))
-_LOCKED_PROJECT = Prepared(
-    lambda pk: Project.objects.select_for_update(no_key=True).filter(pk=pk, deleting=False)
-)
-_HELD = Prepared(
-    lambda project, user: (
-        Permission.objects.filter(
-            projectpermission__content_object=project, projectpermission__user=user
-        )
-        .only("codename")
-        .order_by()
-    )
-)
+_locks_held: ContextVar[frozenset[int]] = ContextVar("locks held", default=frozenset())
 
 
 def _grants(role: Role) -> QuerySet[ProjectPermission]:
@@ -101,8 +89,9 @@ def role_of(actor: Actor, project: Project) -> Role | None:
         return None
     if actor.oversees_all:
         return Role.ADMIN
-    person = actor.user.pk if actor.user else None
-    held = [permission.codename for permission in _HELD.all(project.pk, person)]
+    held = project.permissions.filter(user=actor.user).values_list(
+        "permission__codename", flat=True
+    )
     return max((ROLE_OF[codename] for codename in held if codename in ROLE_OF), default=None)
 
 
@@ -125,7 +114,7 @@ def refuse_agent_token(actor: Actor) -> None:
 
 
 def get_project(actor: Actor, slug: str, role: Role = Role.VIEWER) -> Project:
-    project = _PROJECT.first(slug) if slug.isprintable() else None
+    project = Project.objects.filter(slug=slug).first() if slug.isprintable() else None
     if project is None:
         raise NotFound("There is no such project.")
     require_role(actor, project, role)
@@ -139,7 +128,17 @@ def locked(project: Project) -> Iterator[Project]:
     Every change to what is in force takes this one lock, so there is no lock order to get wrong.
     """
     with transaction.atomic():
-        fresh = _LOCKED_PROJECT.first(project.pk)
+        lockable = Project.objects.select_for_update(no_key=True)
+        fresh = lockable.filter(pk=project.pk, deleting=False).first()
         if fresh is None:
             raise NotFound("There is no such project.")
-        yield fresh
+        before = _locks_held.set(_locks_held.get() | {fresh.pk})
+        try:
+            yield fresh
+        finally:
+            _locks_held.reset(before)
+
+
+def holds_lock(project_id: int) -> bool:
+    """Whether this thread is inside `locked` for that project."""
+    return project_id in _locks_held.get()

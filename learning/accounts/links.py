@@ -134,6 +134,6 @@ def claim_device_login(secret: str) -> tuple[str, Project, User] | None:
     return token, link.project, link.person
 
 
-@periodic(timedelta(hours=1))
+@periodic("forget_expired_links", timedelta(hours=1))
 def forget_expired_links(_: int) -> None:
     Link.objects.filter(expires_at__lt=timezone.now()).delete()

@@ -2,21 +2,16 @@ import hashlib
 import secrets
 from datetime import timedelta
 
-from django.contrib.auth.models import User
 from django.db import transaction
 from django.utils import timezone
 
 from learning.accounts.access import Actor, Via, refuse_agent_token, require_role
 from learning.errors import NotFound
 from learning.models import Project, Role, Token
-from learning.prepared import Prepared
 from learning.projects import audit
 
 # Noting every use would turn each read of the API into a write.
 LAST_USED_PRECISION = timedelta(minutes=10)
-
-_LIVE_TOKEN = Prepared(lambda digest: Token.objects.filter(digest=digest, revoked_at=None))
-_ACTIVE_PERSON = Prepared(lambda pk: User.objects.filter(pk=pk, is_active=True))
 
 
 def digest_of(secret: str) -> str:
@@ -54,11 +49,10 @@ def revoke_token(actor: Actor, token: Token) -> None:
 
 
 def authenticate(secret: str) -> Actor | None:
-    token = _LIVE_TOKEN.first(digest_of(secret))
-    owner = _ACTIVE_PERSON.first(token.owner_id) if token else None
-    if token is None or owner is None:
+    live = Token.objects.filter(revoked_at=None, owner__is_active=True).select_related("owner")
+    token = live.filter(digest=digest_of(secret)).first()
+    if token is None:
         return None
-    token.owner = owner
     now = timezone.now()
     if token.last_used_at is None or now - token.last_used_at > LAST_USED_PRECISION:
         Token.objects.filter(pk=token.pk).update(last_used_at=now)

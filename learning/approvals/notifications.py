@@ -25,9 +25,9 @@ def queue_notifications(approval: Approval, **_: Any) -> None:
     if approval.project.is_sample:
         return
     if settings.EMAIL_CONFIGURED:
-        enqueue(email_admins, approval.pk, approval.project)
+        enqueue("email_admins", approval.pk, approval.project)
     if settings.NOTIFICATION_WEBHOOK:
-        enqueue(notify_webhook, approval.pk, approval.project)
+        enqueue("notify_webhook", approval.pk, approval.project)
 
 
 def _still_waiting(approval_id: int) -> Approval | None:
@@ -42,7 +42,7 @@ def _wording(approval: Approval) -> tuple[str, str, str]:
     return f"An approval waits in {approval.project}", titles.get(approval.subject_id, ""), url
 
 
-@job()
+@job("email_admins")
 def email_admins(approval_id: int) -> None:
     if not (approval := _still_waiting(approval_id)):
         return
@@ -58,7 +58,7 @@ def email_admins(approval_id: int) -> None:
         raise RetryLater(cause, RETRY_SECONDS) from None
 
 
-@job()
+@job("notify_webhook")
 def notify_webhook(approval_id: int) -> None:
     if not (approval := _still_waiting(approval_id)):
         return

@@ -44,14 +44,14 @@ def start_probes(actor: Actor) -> None:
         for role, model in models.items():
             fields = {"model": model, "asked_at": timezone.now(), "works": None, "result": ""}
             probe, _ = Probe.objects.update_or_create(role=role, defaults=fields)
-            enqueue(run_probe, probe.pk)
+            enqueue("run_probe", probe.pk)
 
 
 def _give_up(probe_id: int) -> None:
     Probe.objects.filter(pk=probe_id).update(works=False, result="See the server's log.")
 
 
-@job(on_failure=_give_up)
+@job("run_probe", on_failure=_give_up)
 def run_probe(probe_id: int) -> None:
     """One request with no retry. It belongs to no project, so it is on no budget."""
     pending = Probe.objects.filter(pk=probe_id, works=None)

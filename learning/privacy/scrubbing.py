@@ -10,10 +10,10 @@ PATIENCE_MILLISECONDS = 250
 
 def scrub_after_commit() -> None:
     if connection.vendor == "sqlite":
-        enqueue(truncate_write_ahead_log)
+        enqueue("truncate_write_ahead_log")
 
 
-@job()
+@job("truncate_write_ahead_log")
 def truncate_write_ahead_log(_: int) -> None:
     """`secure_delete` zeroes freed pages, but their old copies stay in the log until it is cut."""
     # A backup can carry this job over to PostgreSQL.

@@ -56,7 +56,13 @@ def _grant(project: Project, person: User, role: Role | None) -> None:
 
 
 def set_role(
-    actor: Actor, project: Project, person: User, role: Role | None, reason: str = ""
+    actor: Actor,
+    project: Project,
+    person: User,
+    role: Role | None,
+    reason: str = "",
+    *,
+    erase_words: bool = False,
 ) -> None:
     """None removes the person, and their agents' tokens with them."""
     if not actor.oversees_all:
@@ -70,6 +76,9 @@ def set_role(
         _grant(project, person, role)
         if role is None:
             person.tokens.filter(project=project).delete()
+            signals.member_removed.send(
+                Project, actor=actor, project=project, person=person, erase_words=erase_words
+            )
         audit.record(
             actor,
             project,
@@ -140,10 +149,10 @@ def delete_project(actor: Actor, project: Project) -> None:
         require_role(actor, project, Role.ADMIN)
         project.deleting = True
         project.save(update_fields=["deleting"])
-        enqueue(purge_project, project.pk)
+        enqueue("purge_project", project.pk)
 
 
-@job(queue="long")
+@job("purge_project", queue="long")
 def purge_project(project_id: int) -> None:
     # Later models point at earlier ones, so in this order each batch cascades to few rows.
     for model in reversed(apps.get_models()):

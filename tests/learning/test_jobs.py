@@ -1,22 +1,25 @@
 import threading
 from datetime import timedelta
+from unittest.mock import patch
 
 import pytest
 import time_machine
 from django.db import OperationalError, connection, transaction
 from django.utils import timezone
 
+from genetree_site.celery import app
 from learning import jobs
 from learning.jobs import (
-    LEASE,
-    MAX_ATTEMPTS,
-    MAX_FAILURES,
     RetryLater,
     enqueue,
+    registry,
     run_due_jobs,
     run_job,
+    schedule,
     sweep,
+    worker,
 )
+from learning.jobs.worker import LEASE, MAX_ATTEMPTS, MAX_FAILURES
 from learning.models import Job, Project
 from tests.support.services import wait_until
 
@@ -39,8 +42,8 @@ class Bench:
                 effect(subject_id)
             self.done.append(subject_id)
 
-        work.__name__ = name
-        return jobs.job(**options)(work)
+        jobs.job(name, **options)(work)
+        return name
 
     def deliver(self):
         while self.told:
@@ -52,11 +55,13 @@ class Bench:
 
 @pytest.fixture
 def bench(real_commits, monkeypatch):
-    monkeypatch.setattr(jobs, "_kinds", {})
-    monkeypatch.setattr(jobs, "_periods", {})
-    with time_machine.travel(timezone.now()) as clock:
+    with (
+        patch.dict(registry.KINDS, clear=True),
+        patch.dict(registry.PERIODS, clear=True),
+        time_machine.travel(timezone.now()) as clock,
+    ):
         bench = Bench(clock)
-        monkeypatch.setattr(run_job, "apply_async", lambda ids, **_: bench.told.extend(ids))
+        monkeypatch.setattr(app, "send_task", lambda task, ids, **_: bench.told.extend(ids))
         yield bench
 
 
@@ -105,11 +110,11 @@ def test_a_job_delivered_to_many_workers_at_once_runs_once(bench):
 
 def test_the_sweep_announces_what_a_dead_broker_lost(bench, monkeypatch):
     with monkeypatch.context() as outage:
-        outage.setattr(run_job, "apply_async", lambda *_, **__: 1 / 0)
+        outage.setattr(app, "send_task", lambda *_, **__: 1 / 0)
         enqueue(bench.kind(), 7)
     sweep()
     assert bench.told == []
-    bench.wait(jobs.ANNOUNCE_AGAIN_AFTER)
+    bench.wait(worker.ANNOUNCE_AGAIN_AFTER)
     sweep()
     sweep()
     assert len(bench.told) == 1
@@ -132,7 +137,7 @@ def test_a_dead_workers_job_runs_again_when_its_lease_ends(bench):
 def test_a_worker_that_lost_its_lease_leaves_the_row_to_its_successor(bench):
     def overtaken(_):
         bench.wait(LEASE)
-        assert jobs._claim(Job.objects.get().pk)
+        assert worker._claim(Job.objects.get().pk)
 
     enqueue(bench.kind(overtaken), 7)
     bench.deliver()
@@ -143,21 +148,23 @@ def test_a_worker_that_lost_its_lease_leaves_the_row_to_its_successor(bench):
 def test_a_slow_job_keeps_its_lease_until_it_counts_as_hung(
     bench, monkeypatch, time_limit, is_kept
 ):
-    monkeypatch.setattr(jobs, "LEASE", timedelta(seconds=0.3))
-    monkeypatch.setitem(jobs.QUEUES, "quick", jobs.Queue(4, timedelta(seconds=time_limit), ""))
+    monkeypatch.setattr(worker, "LEASE", timedelta(seconds=0.3))
+    monkeypatch.setitem(
+        registry.QUEUES, "quick", registry.Queue(4, timedelta(seconds=time_limit), "")
+    )
     release = threading.Event()
     enqueue(bench.kind(lambda _: release.wait(30)), 7)
-    worker = in_thread(run_job, bench.told[0])
+    thread = in_thread(run_job, bench.told[0])
     first_end = wait_until(Job.objects.filter(state="running").first).due_at
     try:
         if is_kept:
-            assert wait_until(Job.objects.filter(due_at__gt=first_end + jobs.LEASE).exists)
+            assert wait_until(Job.objects.filter(due_at__gt=first_end + worker.LEASE).exists)
         else:
             assert wait_until(lambda: jobs.claimable_jobs().first()).due_at == first_end
             assert wait_until(lambda: Job.objects.get().failures) == 1
     finally:
         release.set()
-        worker.join()
+        thread.join()
 
 
 def exhaust(bench):
@@ -220,7 +227,7 @@ def test_an_outage_costs_no_attempt_and_is_probed_less_as_it_lasts(bench):
     run_due_jobs()
     assert bench.done == [7]
     assert pauses[0] <= timedelta(seconds=30) < timedelta(minutes=9) < pauses[-1]
-    assert max(pauses) <= jobs.LONGEST_PAUSE
+    assert max(pauses) <= worker.LONGEST_PAUSE
 
 
 def test_a_job_of_an_unknown_kind_fails_instead_of_waiting_for_ever(bench):
@@ -242,14 +249,14 @@ def test_a_series_keeps_its_order_through_a_failure_and_holds_up_no_other_projec
     assert bench.done == [9, 1, 2, 3]
 
 
-@pytest.mark.parametrize("queue", jobs.QUEUES)
+@pytest.mark.parametrize("queue", registry.QUEUES)
 def test_one_projects_backlog_does_not_bury_anothers_job(bench, queue):
     work = bench.kind(queue=queue)
     for number in range(40):
         enqueue(work, number, bench.shop)
     enqueue(work, 99, bench.other)
     bench.deliver()
-    assert bench.done.index(99) == jobs.QUEUES[queue].lane_width
+    assert bench.done.index(99) == registry.QUEUES[queue].per_project
     assert sorted(bench.done) == [*range(40), 99]
 
 
@@ -257,7 +264,7 @@ def test_periodic_work_is_queued_once_a_period_however_many_sweep(bench):
     def hourly(_):
         bench.done.append("hourly")
 
-    jobs.periodic(timedelta(hours=1))(hourly)
+    jobs.periodic("hourly", timedelta(hours=1))(hourly)
     for minutes, expected in (0, 1), (50, 1), (11, 2):
         bench.wait(timedelta(minutes=minutes))
         for thread in [in_thread(sweep) for _ in range(3)]:
@@ -268,7 +275,7 @@ def test_periodic_work_is_queued_once_a_period_however_many_sweep(bench):
 
 def test_queue_health_shows_a_silent_worker_and_the_oldest_wait(bench):
     enqueue(bench.kind(queue="long"), 7)
-    jobs.heartbeat("long")
+    schedule.heartbeat("long")
     bench.wait(timedelta(minutes=5))
     sweep()
     quick, long = jobs.queue_health().values()
