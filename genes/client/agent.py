@@ -17,7 +17,7 @@ from genes.client.remote.sync import Exchange
 from genes.client.storage import files
 from genes.client.storage.connection import Connection, client_dir, require_connection
 from genes.client.storage.notes import Notes
-from genes.client.worktree.snapshots import Survey
+from genes.client.worktree.snapshots import PendingSnapshot
 from learning.errors import InvalidInput
 
 __all__ = ["Command", "Conversation", "Feedback", "Problem", "Reply", "Start", "Write"]
@@ -95,8 +95,8 @@ class Conversation:
         """Record the person's words and fetch the rules. `explicit` says that they are a rule."""
         session, message_id = self._session(), _checked_id(message_id)
         message = {"id": message_id, "text": prompt, "explicit": explicit}
-        survey = Survey(self._connection.root)
-        context = begin_turn(session, message if prompt.strip() else None, survey)
+        pending = PendingSnapshot(self._connection.root)
+        context = begin_turn(session, message if prompt.strip() else None, pending)
         return Start(message_id, context, session.notes.lines)
 
     def check(self, action: Action) -> Feedback:
@@ -122,7 +122,7 @@ class Conversation:
         If the feedback has text, give it to the model and end the turn again. That happens once.
         """
         session = self._session()
-        ending = end_turn(session, reply, Survey(self._connection.root))
+        ending = end_turn(session, reply, PendingSnapshot(self._connection.root))
         return Feedback(ending.problems, ending.objection, session.notes.lines)
 
     def edit_message(self, message_id: str, text: str) -> Feedback:

@@ -10,7 +10,7 @@ import sys
 
 from genes.client.hooks import tool_calls
 from genes.client.hooks.session import Session, size_of
-from genes.client.hosts.base import Host, Kind, Step, load_host
+from genes.client.hosts.base import SELF_TEST, Host, Kind, Step, load_host
 from genes.client.storage import fastjson
 from genes.client.storage.connection import Connection, find_connection
 from genes.client.storage.notes import Notes
@@ -23,7 +23,6 @@ if TYPE_CHECKING:
 
     from genes.client.hosts.base import Payload
 
-SELF_TEST = "GeneTreeSelfTest"
 AFTER_TOOL = (Kind.WRITTEN, Kind.SKILL, Kind.OTHER_TOOL)
 
 
@@ -76,7 +75,7 @@ def _answer(host: Host, payload: Payload, notes: Notes) -> dict[str, Any]:
     session = Session(connection, host, conversation, notes, subagent=host.subagent(payload))
     text = _act(session, step, os.path.join(cwd, step.folder))
     if step.kind in AFTER_TOOL:
-        text = "\n\n".join(filter(None, [text, _overdue(session, size_of(text))]))
+        text = "\n\n".join(filter(None, [text, _deferred_text(session, size_of(text))]))
     if not host.shows_notes:
         _relay_notes(session)
     return host.answer(payload, step, text) if text else {}
@@ -128,20 +127,22 @@ def _at_boundary(session: Session, step: Step) -> str:
         return ""
     if step.kind == Kind.PROMPT and _is_within_turn(session, step.text):
         return ""
-    from genes.client.worktree.snapshots import Survey
+    from genes.client.worktree.snapshots import PendingSnapshot
 
-    survey = Survey(session.connection.root)  # git works while the modules below are imported
+    pending = PendingSnapshot(
+        session.connection.root
+    )  # git works while the modules below are imported
     if step.kind == Kind.SUBAGENT:
         from genes.client.hooks.turn_start import begin_subagent
 
-        return begin_subagent(session, step.subagent, survey)
+        return begin_subagent(session, step.subagent, pending)
     if step.kind == Kind.PROMPT:
         from genes.client.hooks.turn_start import begin_from_prompt
 
-        return begin_from_prompt(session, step.text, step.id, survey)
+        return begin_from_prompt(session, step.text, step.id, pending)
     from genes.client.hooks.turn_end import end_turn
 
-    ending = end_turn(session, step.text, survey, step.repeated, step.background)
+    ending = end_turn(session, step.text, pending, step.repeated, step.background)
     return ending.objection
 
 
@@ -150,7 +151,7 @@ def _is_within_turn(session: Session, prompt: str) -> bool:
     return bool(session.subagent) or (session.turn.running and prompt.lstrip().startswith(MARK))
 
 
-def _overdue(session: Session, used_bytes: int) -> str:
+def _deferred_text(session: Session, used_bytes: int) -> str:
     """Rules and notes that could not be handed over when they were due."""
     parts = []
     with session.notes:

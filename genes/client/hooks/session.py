@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from genes.checks.actions import Command, Reply
 from genes.checks.engine import run_checks
-from genes.client.storage import cache, files
+from genes.client.storage import cache, checked_files, files
 from genes.client.storage.turn import Turn
 from genes.language.origin import MARK
 
@@ -12,7 +12,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
-    from genes.checks.actions import Action
+    from genes.checks.actions import Action, Write
     from genes.client.hosts.base import Host
     from genes.client.storage.connection import Connection
     from genes.client.storage.notes import Notes
@@ -129,6 +129,10 @@ class Session:
             self.notes.tell(f"Not every guard could check {fresh[0]}")
         return [problem for problem in findings.problems if not self.is_held(problem)]
 
+    def mark_checked(self, root: str, write: Write, problems: list[Problem]) -> None:
+        fingerprints = [problem.fingerprint for problem in problems]
+        checked_files.note_checked(self.connection, self.turn, root, write, fingerprints)
+
     def _first_failure(self, gene: int, why: str) -> bool:
         return self.notes.is_new(f"unchecked {gene} {why.rpartition(': ')[2]}")
 
@@ -147,7 +151,7 @@ def holds_secrets(path: str) -> bool:
     return name.startswith(SECRET_PREFIXES) or name.endswith(SECRET_SUFFIXES)
 
 
-def whole_words(text: str, limit: int) -> str:
+def truncate(text: str, limit: int) -> str:
     """The start of a text. Redaction would not recognise a secret that was cut in two."""
     if len(text) <= limit:
         return text

@@ -3,45 +3,23 @@
 from __future__ import annotations
 
 import os
-import stat
 
 from genes.checks.actions import Command, Write, relative_path
-from genes.client.hooks.session import Findings, describe, whole_words
-from genes.client.storage import checked_files, files
+from genes.client.hooks.session import Findings, describe, truncate
+from genes.client.storage import files
 from genes.client.storage.connection import find_connection
+from genes.client.worktree.content import read_content
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from genes.client.hooks.session import Problem, Session
     from genes.client.hosts.base import Step
 
-LARGEST_FILE = 16_000_000
-# Stands for content that we do not have. Guards treat it as binary: only names and paths count.
-UNREADABLE = "\0"
-
-
-def as_content(data: bytes | None) -> str | None:
-    return None if data is None else data.decode("utf-8", "replace")
-
-
-def read_content(path: str) -> str | None:
-    """None if there is no file. Links are not followed, as they may lead out of the checkout."""
-    try:
-        status = os.lstat(path)
-        if not stat.S_ISREG(status.st_mode):
-            return UNREADABLE
-        with open(path, "rb") as file:
-            return as_content(file.read(LARGEST_FILE))
-    except (FileNotFoundError, NotADirectoryError):
-        return None
-    except OSError:
-        return UNREADABLE
-
 
 def check_command(session: Session, command: Command) -> list[Problem]:
     findings = session.inspect(command)
     denied = not all(map(session.is_held, findings.problems))
-    text = "" if denied else whole_words(command.command, 4_000)
+    text = "" if denied else truncate(command.command, 4_000)
     return session.record(findings, command=text, skills=_skills_read_by(text))
 
 
@@ -61,11 +39,11 @@ def before_command(session: Session, command: str, cwd: str) -> str:
 def check_write(session: Session, root: str, write: Write) -> Findings:
     findings = session.inspect(write)
     with session.notes:
-        checked_files.note_checked(session.connection, session.turn, root, write, findings.problems)
+        session.mark_checked(root, write, findings.problems)
     return findings
 
 
-def _place(session: Session, path: str, cwd: str) -> tuple[str, str] | None:
+def _locate(session: Session, path: str, cwd: str) -> tuple[str, str] | None:
     """The work tree that holds a file and its path in there, unless it is outside the project."""
     absolute = os.path.realpath(os.path.join(cwd, path))
     owner = find_connection(os.path.dirname(absolute))
@@ -75,21 +53,21 @@ def _place(session: Session, path: str, cwd: str) -> tuple[str, str] | None:
     return (owner.root, relative) if relative else None
 
 
-def _stash(session: Session, step: Step) -> str:
+def _before_path(session: Session, step: Step) -> str:
     return session.turn.path(f"before-{files.digest(step.id)}")
 
 
 def before_write(session: Session, step: Step, cwd: str) -> None:
-    places = {path: _place(session, path, cwd) for path in step.paths}
+    places = {path: _locate(session, path, cwd) for path in step.paths}
     contents = {path: read_content(os.path.join(*at)) for path, at in places.items() if at}
-    files.write_json(_stash(session, step), contents)
+    files.write_json(_before_path(session, step), contents)
 
 
 def _old_contents(session: Session, step: Step) -> dict[str, str | None]:
     if not step.id:
         return dict.fromkeys(step.paths, step.before)
-    contents = files.read_json(_stash(session, step)) or {}
-    files.remove(_stash(session, step))
+    contents = files.read_json(_before_path(session, step)) or {}
+    files.remove(_before_path(session, step))
     return contents
 
 
@@ -98,10 +76,10 @@ def after_write(session: Session, step: Step, cwd: str) -> str:
     findings = Findings()
     contents = _old_contents(session, step)
     for given in contents:
-        if place := _place(session, given, cwd):
+        if place := _locate(session, given, cwd):
             root, path = place
             source = step.moves.get(given)
-            origin = _place(session, source, cwd) if source else None
+            origin = _locate(session, source, cwd) if source else None
             content = read_content(os.path.join(*place)) if step.content is None else step.content
             before = contents.get(source or given)
             write = Write(path, content, before, moved_from=origin[1] if origin else "")

@@ -3,33 +3,36 @@
 from __future__ import annotations
 
 from threading import Thread
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from genes.client.hooks import unfixed_hits
 from genes.client.hooks.session import Problem, Session, describe
 from genes.client.hooks.turn_review import Review
 from genes.client.storage import cache, files
 from genes.client.storage.turn import Turn
-from genes.client.worktree.snapshots import Snapshot, Survey
+from genes.client.worktree.snapshots import PendingSnapshot, Snapshot
 
 if TYPE_CHECKING:
     from genes.client.remote.sync import Exchange
 
 
-class Ending:
-    def __init__(self, problems: list[Problem], objection: str) -> None:
-        self.problems = problems
-        # What to tell the agent so that it goes on; empty when the turn is over.
-        self.objection = objection
+class TurnEnd(NamedTuple):
+    problems: list[Problem]
+    # What to tell the agent so that it goes on; empty when the turn is over.
+    objection: str
 
 
 def end_turn(
-    session: Session, reply: str, survey: Survey, repeated: bool = False, background: bool = False
-) -> Ending:
+    session: Session,
+    reply: str,
+    pending: PendingSnapshot,
+    repeated: bool = False,
+    background: bool = False,
+) -> TurnEnd:
     turn, notes = session.turn, session.notes
     checked = turn.reply_length if repeated and session.host.accumulates_replies else 0
     turn.reply_length = len(reply)
-    problems, review = _review_and_report(session, reply[checked:] or _last_reply(turn), survey)
+    problems, review = _review_and_report(session, reply[checked:] or _last_reply(turn), pending)
     continues = bool(problems) and not repeated and not turn.continued
     if continues:
         with notes:
@@ -39,9 +42,9 @@ def end_turn(
     turn.running, turn.left_work_running = continues, background
     turn.continued = turn.continued or continues
     with notes:
-        _checkpoint(session, survey)
+        _checkpoint(session, pending)
     opening = "This turn's reply or changes break a rule of this project and need a fix."
-    return Ending(problems, describe(opening, problems, review.findings.old) if continues else "")
+    return TurnEnd(problems, describe(opening, problems, review.findings.old) if continues else "")
 
 
 def _tell_what_is_broken(session: Session, new: list[Problem], review: Review) -> None:
@@ -58,7 +61,7 @@ def _tell_what_is_broken(session: Session, new: list[Problem], review: Review) -
 
 
 def _review_and_report(
-    session: Session, reply: str, survey: Survey
+    session: Session, reply: str, pending: PendingSnapshot
 ) -> tuple[list[Problem], Review]:
     """Returns the new problems, and the review that found them."""
     turn, notes = session.turn, session.notes
@@ -67,7 +70,7 @@ def _review_and_report(
         start = Snapshot.load(turn) or _parents_start(session)
     # The review mostly waits for git and the guards' worker, so the server is asked meanwhile.
     review = Review(session, reply, start)
-    reviewing = Thread(target=review.run, args=[survey])
+    reviewing = Thread(target=review.run, args=[pending])
     reviewing.start()
     from genes.client.remote.sync import Exchange
 
@@ -78,13 +81,13 @@ def _review_and_report(
     reviewing.join()
     if _take_newer_generation(session, exchange):
         review = Review(session, reply, start)
-        review.run(survey)
+        review.run(pending)
     problems = review.report(exchange)
     exchange.attempt(moment, settle=bool(session.checks and session.checks.held))
     # In a large repository, the gates of this turn's own correction may only just have finished.
     if _take_newer_generation(session, exchange):
         late = Review(session, "", start)
-        late.run(survey)
+        late.run(pending)
         late.writes = []  # The diff has been reported.
         problems += late.report(exchange)
         review.heard = late.heard
@@ -124,7 +127,7 @@ def _last_reply(turn: Turn) -> str:
     return next((entry["reply"] for entry in reversed(turn.journal()) if "reply" in entry), "")
 
 
-def _checkpoint(session: Session, survey: Survey) -> None:
+def _checkpoint(session: Session, pending: PendingSnapshot) -> None:
     """Another hook may continue the turn too, so the state of the files is kept either way."""
     turn = session.turn
     if session.subagent and not turn.running:
@@ -132,6 +135,6 @@ def _checkpoint(session: Session, survey: Survey) -> None:
     else:
         files.remove(turn.path("snapshot"))
         turn.save()
-        if snapshot := survey.snapshot():
+        if snapshot := pending.snapshot():
             snapshot.save(turn)
     cache.drop_views(session.connection)

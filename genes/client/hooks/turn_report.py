@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from genes.checks.actions import Write
-from genes.client.hooks.session import Session, holds_secrets, whole_words
+from genes.client.hooks.session import Session, holds_secrets, truncate
 from genes.client.storage import files, outbox
 from genes.client.storage.connection import Connection
 from genes.client.storage.turn import Turn, all_turns
@@ -34,14 +34,14 @@ def turn_event(turn: Turn, reply: str = "", writes: Sequence[Write] = ()) -> dic
         "ran": sorted(set(gathered("ran"))),
         "unchecked": sorted(set(gathered("unchecked"))),
         "skills_loaded": sorted({name for name in gathered("skills") if 0 < len(name) <= 64}),
-        "hits": _fair_sample(gathered("hits")),
+        "hits": _sample_hits(gathered("hits")),
         "reply": reply,
         "diff": diff_of(writes),
         "commands": [command for _, command in turn.commands()][-MOST_COMMANDS:],
     }
 
 
-def _fair_sample(hits: list[dict[str, Any]]) -> list[dict[str, Any]]:
+def _sample_hits(hits: list[dict[str, Any]]) -> list[dict[str, Any]]:
     """One noisy guard must not hide that another caught something."""
     seen: dict[int, int] = {}
     places = []
@@ -78,7 +78,7 @@ def _file_diff(write: Write) -> Iterator[str]:
         removed, added = set(old) - set(new), set(new) - set(old)
         old, new = [n for n in old if n in removed], [n for n in new if n in added]
     lines = list(difflib.unified_diff(old[:DIFF_LINES], new[:DIFF_LINES], n=2, lineterm=""))
-    yield from ("@@" if line.startswith("@@") else whole_words(line, 1_000) for line in lines[2:])
+    yield from ("@@" if line.startswith("@@") else truncate(line, 1_000) for line in lines[2:])
 
 
 def _lines(text: str) -> list[str]:
@@ -94,7 +94,7 @@ def _shared_lines(old: list[str], new: list[str]) -> int:
     return next(differences, min(len(old), len(new)))
 
 
-def retire(connection: Connection, turn: Turn) -> None:
+def close_turn(connection: Connection, turn: Turn) -> None:
     """Report what is left of a turn whose agent is gone, and forget it."""
     if turn.conversation and turn.journal():
         outbox.queue_event(connection, turn_event(turn))
@@ -104,4 +104,4 @@ def retire(connection: Connection, turn: Turn) -> None:
 def close_conversation(session: Session) -> None:
     for turn in all_turns(session.connection):
         if turn.conversation == session.conversation:
-            retire(session.connection, turn)
+            close_turn(session.connection, turn)

@@ -10,17 +10,17 @@ from typing import TYPE_CHECKING
 from genes.checks.actions import Reply, Write
 from genes.client.hooks.session import Findings, Problem, Session
 from genes.client.hooks.turn_report import turn_event
-from genes.client.hooks.unfixed_hits import Heard, heard_of
+from genes.client.hooks.unfixed_hits import Reported, reported_in
 from genes.client.storage import checked_files, files
 from genes.client.storage.turn import all_turns
-from genes.client.worktree.net_change import FILE_CLOCK_LAG, MOST_FILES, Change, NetChange
-from genes.client.worktree.snapshots import Snapshot, Survey
+from genes.client.worktree.net_change import FILE_CLOCK_LAG, MOST_FILES, FileChange, NetChange
+from genes.client.worktree.snapshots import PendingSnapshot, Snapshot
 
 if TYPE_CHECKING:
     from genes.client.remote.sync import Exchange
 
 TIME_LIMIT = 20.0
-# A neighbour's command that began this long before our turn may still be writing files.
+# Another agent's command that began this long before our turn may still be writing files.
 LONGEST_COMMAND = 600.0
 
 
@@ -38,15 +38,15 @@ class Review:
         self.start = start
         self.findings = Findings()
         self.writes: list[Write] = []
-        self.heard: list[Heard] = []
+        self.heard: list[Reported] = []
         self._checked: list[tuple[Write, list[Problem]]] = []
 
-    def run(self, survey: Survey) -> None:
+    def run(self, pending: PendingSnapshot) -> None:
         with self.session.notes:
             if self.reply:
                 self.findings.add(self.session.inspect(Reply(self.reply)))
             if self.start:
-                self._review_files(self.start, survey)
+                self._review_files(self.start, pending)
 
     def report(self, exchange: Exchange) -> list[Problem]:
         """Queue the turn's report, and return the problems that the agent should hear of."""
@@ -57,24 +57,24 @@ class Review:
             turn.clear_journal()
             for write, found in self._checked:
                 assert self.start
-                checked_files.note_checked(session.connection, turn, self.start.root, write, found)
+                session.mark_checked(self.start.root, write, found)
         return problems
 
-    def _review_files(self, start: Snapshot, survey: Survey) -> None:
-        if start.root != survey.root:  # The agent has moved to another worktree.
-            survey = Survey(start.root)
-        end = survey.snapshot()
+    def _review_files(self, start: Snapshot, pending: PendingSnapshot) -> None:
+        if start.root != pending.root:  # The agent has moved to another worktree.
+            pending = PendingSnapshot(start.root)
+        end = pending.snapshot()
         if end is None:
             return
         net = NetChange(start, end)
         checked = checked_files.checked_since(self.session.connection, start.root, start.at)
-        neighbours = _Neighbours(self.session, start)
+        others = _OtherAgents(self.session, start)
         deadline = time.monotonic() + TIME_LIMIT
         for change in net.changes:
             if time.monotonic() > deadline:
                 net.skipped += 1
             else:
-                self._review(change, checked.get(change.write.path, []), neighbours)
+                self._review(change, checked.get(change.write.path, []), others)
         if net.skipped:
             self.session.notes.tell(
                 f"{net.skipped:,} changed files were not checked: the end of a turn takes at most "
@@ -82,13 +82,11 @@ class Review:
             )
 
     def _review(
-        self, change: Change, entries: list[checked_files.Entry], neighbours: _Neighbours
+        self, change: FileChange, entries: list[checked_files.Entry], others: _OtherAgents
     ) -> None:
         session, write = self.session, change.write
         theirs = [entry for entry in entries if entry["conversation"] != session.conversation]
-        if checked_files.accounts_for(theirs, write) or (
-            not entries and neighbours.wrote(write.path)
-        ):
+        if checked_files.accounts_for(theirs, write) or (not entries and others.wrote(write.path)):
             return
         self.writes.append(write)
         # Our own writes are checked again if a newer generation has arrived since.
@@ -104,9 +102,9 @@ class Review:
             marks += [problem.fingerprint for problem in findings.problems]
         if marks:
             assert self.start
-            self.heard.append(heard_of(self.start.root, write, marks))
+            self.heard.append(reported_in(self.start.root, write, marks))
 
-    def _inspect(self, change: Change) -> Findings:
+    def _inspect(self, change: FileChange) -> Findings:
         path, content = change.write.path, change.write.content
         findings = self.session.inspect(change.write)
         for other in change.others if findings.problems else ():
@@ -130,7 +128,7 @@ def _unheard(problems: list[Problem], entries: list[checked_files.Entry]) -> lis
     return _without(problems, Counter(mark for entry in entries for mark in entry["problems"]))
 
 
-class _Neighbours:
+class _OtherAgents:
     """Other agents at work in the same folder. Each answers for its own commands when it ends."""
 
     def __init__(self, session: Session, start: Snapshot) -> None:

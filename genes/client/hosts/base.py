@@ -12,6 +12,8 @@ if TYPE_CHECKING:
     Payload = Mapping[str, Any]
 
 HOST_NAMES = ("claude", "codex", "gemini", "cursor")
+# The event with which `connect` and `doctor` try an installed hook.
+SELF_TEST = "GeneTreeSelfTest"
 
 
 class Kind:

@@ -23,12 +23,16 @@ PROBE_FOR = 60.0
 BACKLOG_SECONDS = 3.0
 SETTLE_SECONDS = 3.0
 SETTLE_INTERVAL = 0.1
-UNACCEPTABLE = (400, 413, 422)
-SHUT_OUT = (401, 404)
+INVALID = (400, 413, 422)
+REVOKED = (401, 404)
+QUEUE_FULL = (
+    f"More than {outbox.MAX_EVENTS:,} events wait for the server, so the oldest are being dropped: "
+    "turn reports first, corrections last."
+)
 
 
 class Exchange:
-    """One process's dealings with the server. It gathers what all the answers have said."""
+    """One process's sync requests, and what their answers have said."""
 
     def __init__(
         self,
@@ -59,13 +63,14 @@ class Exchange:
         prepared = outbox.prepare({"conversation": self.conversation or "cli", **event})
         self._unstored.append(prepared)
         with self.notes:
-            outbox.store(self.connection, prepared, self.notes)
+            if outbox.store(self.connection, prepared):
+                self.notes.tell_once("queue-full", QUEUE_FULL)
             self._unstored.pop()
 
     def send(self, moment: str = "other") -> None:
         """Send what waits. Raises ServerUnreachable or ServerRefused, and then keeps the events."""
         deadline = time.monotonic() + (BACKLOG_SECONDS if self.host != "cli" else 600)
-        batches = outbox.batches(self.connection, self.notes)
+        batches = outbox.batches(self.connection, self.notes.tell)
         batch = next(batches)
         for following in batches:
             if time.monotonic() > deadline:
@@ -107,7 +112,7 @@ class Exchange:
             self._send_batch({}, moment)
 
     def _went_offline(self, error: ServerUnreachable | ServerRefused) -> None:
-        if isinstance(error, ServerRefused) and error.status in SHUT_OUT:
+        if isinstance(error, ServerRefused) and error.status in REVOKED:
             self.notes.tell_once(
                 "refused",
                 f"{server.UNKNOWN_CHECKOUT} No rule is in force until you run `genetree connect` "
@@ -140,7 +145,7 @@ class Exchange:
         try:
             self._take(self._post(list(batch.values()), moment))
         except ServerRefused as error:
-            if error.status not in UNACCEPTABLE or not batch:
+            if error.status not in INVALID or not batch:
                 raise
             self._isolate(batch, moment, error)
         outbox.drop(self.connection, [name for name in batch if name.endswith(".json")])

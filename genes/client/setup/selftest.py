@@ -8,7 +8,7 @@ import subprocess
 from genes.checks.actions import Action, Command, Write
 from genes.checks.compiled import compile_checks
 from genes.checks.engine import run_checks
-from genes.client.hook import SELF_TEST
+from genes.client.hosts.base import SELF_TEST
 from genes.client.storage import cache
 from genes.client.storage.connection import Connection
 

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from genes.client.remote.schema import View
     from genes.client.storage.connection import Connection
 
-SEAL_LENGTH = 24
+DIGEST_LENGTH = 24
 
 
 class DamagedCache(GeneTreeError):
@@ -38,15 +38,15 @@ class Checks:
         self.held = held
 
 
-def _write_sealed(path: str, data: bytes, stamp: str = "") -> None:
+def _write_with_checksum(path: str, data: bytes, stamp: str = "") -> None:
     files.write_bytes(path, files.digest(stamp, data).encode() + data)
 
 
-def _read_sealed(path: str, stamp: str = "") -> bytes | None:
+def _read_verified(path: str, stamp: str = "") -> bytes | None:
     """None if missing or altered. marshal can crash on damaged input, so it never sees any."""
     content = files.read_bytes(path) or b""
-    seal, data = content[:SEAL_LENGTH], content[SEAL_LENGTH:]
-    return data if seal == files.digest(stamp, data).encode() else None
+    checksum, data = content[:DIGEST_LENGTH], content[DIGEST_LENGTH:]
+    return data if checksum == files.digest(stamp, data).encode() else None
 
 
 def _engine_stamp() -> str:
@@ -61,13 +61,13 @@ def key_of(view: View) -> str:
 
 def _current_key(connection: Connection) -> str:
     key = files.read_line(connection.path("views", "current"))
-    return key if key.isalnum() and len(key) == SEAL_LENGTH else ""
+    return key if key.isalnum() and len(key) == DIGEST_LENGTH else ""
 
 
 def load_view(connection: Connection, key: str = "") -> View | None:
     """The view under `key` if it is still kept, else the newest, else None."""
     for candidate in filter(None, (key, _current_key(connection))):
-        if data := _read_sealed(connection.path("views", f"{candidate}.view")):
+        if data := _read_verified(connection.path("views", f"{candidate}.view")):
             view: View = fastjson.loads(data)
             return view
     return None
@@ -90,13 +90,13 @@ def compile_view(view: View) -> Checks:
 
 def _store_checks(connection: Connection, view: View, checks: Checks) -> None:
     path = connection.path("views", f"{key_of(view)}.checks")
-    _write_sealed(path, marshal.dumps(vars(checks)), _engine_stamp())
+    _write_with_checksum(path, marshal.dumps(vars(checks)), _engine_stamp())
 
 
 def load_checks(connection: Connection, key: str = "") -> Checks | None:
     """None when no generation has been fetched yet."""
     path = connection.path("views", f"{key or _current_key(connection)}.checks")
-    if data := _read_sealed(path, _engine_stamp()):
+    if data := _read_verified(path, _engine_stamp()):
         return Checks(**marshal.loads(data))
     view = load_view(connection, key)
     if view is None:
@@ -115,7 +115,7 @@ def load_checks(connection: Connection, key: str = "") -> Checks | None:
 
 def store_view(connection: Connection, view: View) -> None:
     key = key_of(view)
-    _write_sealed(connection.path("views", f"{key}.view"), fastjson.dumps(view))
+    _write_with_checksum(connection.path("views", f"{key}.view"), fastjson.dumps(view))
     _store_checks(connection, view, compile_view(view))
     files.write_bytes(connection.path("views", "current"), key.encode())
 

@@ -15,7 +15,6 @@ if TYPE_CHECKING:
     from typing import Any
 
     from genes.checks.actions import Write
-    from genes.client.hooks.session import Problem
     from genes.client.storage.connection import Connection
     from genes.client.storage.turn import Turn
 
@@ -34,7 +33,7 @@ def _start_of(write: Write) -> str:
 
 
 def note_checked(
-    connection: Connection, turn: Turn, root: str, write: Write, problems: list[Problem]
+    connection: Connection, turn: Turn, root: str, write: Write, fingerprints: list[str]
 ) -> None:
     now = time.time()
     entry = {
@@ -43,7 +42,7 @@ def note_checked(
         "path": write.path,
         "before": _start_of(write),
         "after": content_digest(write.content),
-        "problems": [problem.fingerprint for problem in problems],
+        "problems": fingerprints,
         "conversation": turn.conversation,
         "view": turn.view,
     }

@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import os
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from genes.client.storage import files
 from genes.client.storage.connection import Connection
-from genes.client.storage.notes import Notes
 
 Event = dict[str, Any]
 
@@ -53,24 +52,19 @@ def prepare(event: Mapping[str, Any]) -> Event:
     return prepared
 
 
-def store(connection: Connection, event: Event, notes: Notes) -> None:
+def store(connection: Connection, event: Event) -> bool:
+    """Returns whether the queue is full, so that older events had to go."""
     name = f"{time.time_ns():020}-{files.unique_id()}-{event['type']}.json"
     files.write_json(connection.path("queue", name), event, durable=True)
-    names = waiting(connection)
-    if len(names) > MAX_EVENTS:
-        names.sort(key=lambda name: not name.endswith(EXPENDABLE))
-        drop(connection, names[: len(names) - MAX_EVENTS])
-        notes.tell_once(
-            "queue-full",
-            f"More than {MAX_EVENTS:,} events wait for the server, so the oldest are being "
-            "dropped: turn reports first, corrections last.",
-        )
+    names = sorted(waiting(connection), key=lambda name: not name.endswith(EXPENDABLE))
+    drop(connection, names[:-MAX_EVENTS])
+    return len(names) > MAX_EVENTS
 
 
 def queue_event(connection: Connection, event: Mapping[str, Any]) -> str:
     """Queue an event for the next sync and return its id, which is made up if it has none."""
     prepared = prepare(event)
-    store(connection, prepared, Notes())
+    store(connection, prepared)
     return str(prepared["id"])
 
 
@@ -83,7 +77,7 @@ def drop(connection: Connection, names: list[str]) -> None:
         files.remove(connection.path("queue", name))
 
 
-def _read(path: str, notes: Notes) -> tuple[Event, int] | None:
+def _read(path: str, tell: Callable[[str], None]) -> tuple[Event, int] | None:
     try:
         size, event = os.path.getsize(path), files.read_json(path)
     except FileNotFoundError:
@@ -94,16 +88,16 @@ def _read(path: str, notes: Notes) -> tuple[Event, int] | None:
         return event, size
     if files.remove(path):
         lost = "report" if path.endswith(EXPENDABLE) else "message; if it was a rule, say it again"
-        notes.tell(f"A damaged file in the event queue was dropped. It held one {lost}.")
+        tell(f"A damaged file in the event queue was dropped. It held one {lost}.")
     return None
 
 
-def batches(connection: Connection, notes: Notes) -> Iterator[dict[str, Event]]:
+def batches(connection: Connection, tell: Callable[[str], None]) -> Iterator[dict[str, Event]]:
     """Waiting events by file name, oldest first, in portions that the server stores quickly."""
     batch: dict[str, Event] = {}
     total = 0
     for name in waiting(connection):
-        if found := _read(connection.path("queue", name), notes):
+        if found := _read(connection.path("queue", name), tell):
             event, size = found
             if batch and (len(batch) == BATCH_EVENTS or total + size > BATCH_BYTES):
                 yield batch

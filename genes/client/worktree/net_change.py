@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from genes.checks.actions import Write
-from genes.client.hooks.tool_calls import UNREADABLE, as_content, read_content
 from genes.client.storage.checked_files import content_digest
+from genes.client.worktree.content import UNREADABLE, as_content, read_content
 from genes.client.worktree.git import read_blobs
 from genes.client.worktree.history import History
 from genes.client.worktree.renames import pair_renames
@@ -18,11 +19,10 @@ MOST_FILES = 5_000
 FILE_CLOCK_LAG = 0.02
 
 
-class Change:
-    def __init__(self, write: Write, others: list[str]) -> None:
-        self.write = write
-        # This file in commits that the turn pulled or switched to. Their problems are not new.
-        self.others = others
+class FileChange(NamedTuple):
+    write: Write
+    # This file in commits that the turn pulled or switched to. Their problems are not new.
+    others: list[str]
 
 
 class NetChange:
@@ -72,7 +72,7 @@ class NetChange:
     def _versions(self, commits: Iterable[str], path: str) -> dict[str, str | None]:
         return {content_digest(text): text for text in (self._at(c, path) for c in commits)}
 
-    def _change(self, path: str) -> Change | None:
+    def _change(self, path: str) -> FileChange | None:
         start, stamp = self._start, self._start.stamps.get(path)
         if stamp and path not in start.copies:
             return self._without_copy(path, stamp)
@@ -84,11 +84,11 @@ class NetChange:
         others = {key: text for key, text in foreign.items() if key not in own}
         if content_digest(content) in (content_digest(before), *others) or os.path.isdir(location):
             return None
-        return Change(Write(path, content, before), [text for text in others.values() if text])
+        return FileChange(Write(path, content, before), [text for text in others.values() if text])
 
-    def _without_copy(self, path: str, stamp: str) -> Change | None:
+    def _without_copy(self, path: str, stamp: str) -> FileChange | None:
         """With nothing to compare against, only the fact of the change can be checked."""
         if self._end.stamps.get(path) == stamp:
             return None
         exists = os.path.lexists(os.path.join(self._end.root, path))
-        return Change(Write(path, UNREADABLE * 2 if exists else None, UNREADABLE), [])
+        return FileChange(Write(path, UNREADABLE * 2 if exists else None, UNREADABLE), [])

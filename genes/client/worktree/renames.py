@@ -4,11 +4,11 @@ from genes.checks.actions import Write
 from genes.client.storage.checked_files import content_digest
 
 MOST_COMPARISONS = 10_000
-LEAST_LIKENESS = 0.5
+LEAST_SIMILARITY = 0.5
 
 
 def pair_renames(writes: list[Write]) -> None:
-    """A deleted file has one heir, so a second copy of it answers for its problems."""
+    """A deleted file is renamed at most once, so a second copy of it counts as new."""
     deleted = [w for w in writes if w.content is None and w.before]
     created = [w for w in writes if w.before is None and w.content]
     by_content: dict[str, list[Write]] = {}
@@ -16,7 +16,7 @@ def pair_renames(writes: list[Write]) -> None:
         by_content.setdefault(content_digest(source.before), []).append(source)
     for write in created:
         if equal := by_content.get(content_digest(write.content)):
-            _inherit(write, equal.pop(0))
+            _mark_renamed(write, equal.pop(0))
     unclaimed = [source for sources in by_content.values() for source in sources]
     _pair_edited([write for write in created if not write.moved_from], unclaimed)
 
@@ -26,18 +26,18 @@ def _pair_edited(created: list[Write], deleted: list[Write]) -> None:
         return
     new_lines = [set((write.content or "").splitlines()) for write in created]
     old_lines = [set((source.before or "").splitlines()) for source in deleted]
-    likenesses = [
-        (likeness, write, source)
+    similarities = [
+        (similarity, write, source)
         for write, new in zip(created, new_lines, strict=True)
         for source, old in zip(deleted, old_lines, strict=True)
-        if (likeness := len(new & old) / max(len(new), len(old))) >= LEAST_LIKENESS
+        if (similarity := len(new & old) / max(len(new), len(old))) >= LEAST_SIMILARITY
     ]
     claimed = set()
-    for _, write, source in sorted(likenesses, key=lambda pair: pair[0], reverse=True):
+    for _, write, source in sorted(similarities, key=lambda pair: pair[0], reverse=True):
         if not write.moved_from and source.path not in claimed:
             claimed.add(source.path)
-            _inherit(write, source)
+            _mark_renamed(write, source)
 
 
-def _inherit(write: Write, source: Write) -> None:
+def _mark_renamed(write: Write, source: Write) -> None:
     write.before, write.moved_from = source.before, source.path

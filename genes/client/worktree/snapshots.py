@@ -5,9 +5,9 @@ from __future__ import annotations
 import os
 import time
 
-from genes.client.hooks.tool_calls import read_content
 from genes.client.storage import files
 from genes.client.storage.connection import git_dir
+from genes.client.worktree.content import read_content
 from genes.client.worktree.git import GitError, RunningGit
 
 TYPE_CHECKING = False
@@ -48,7 +48,7 @@ class Snapshot:
             ) from None
 
 
-class Survey:
+class PendingSnapshot:
     """A snapshot in the making. git starts at once, and failures wait for `snapshot()`."""
 
     def __init__(self, root: str) -> None:

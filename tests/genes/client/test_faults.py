@@ -17,7 +17,6 @@ from genes.client.hosts.base import load_host
 from genes.client.hosts.codex import FILE_HEADERS, MOVE_HEADER, patched_files
 from genes.client.remote import sync
 from genes.client.storage import fastjson, files, outbox
-from genes.client.storage.notes import Notes
 from tests.genes.client.checkout import FOLDERS, NO_FORCE, PAYLOADS, Answer
 
 JSON = st.recursive(
@@ -159,11 +158,11 @@ def test_a_torn_queue_file_is_dropped_with_a_message_and_the_rest_is_kept(shop):
 
 def test_the_queue_is_bounded_and_gives_up_reports_before_corrections(shop, monkeypatch):
     monkeypatch.setattr(outbox, "MAX_EVENTS", 3)
-    notes = Notes(shop.connection)
+    exchange = sync.Exchange(shop.connection)
     for n, kind in enumerate(["message", "turn", "turn", "message", "turn"]):
-        outbox.store(shop.connection, {"id": n, "type": kind}, notes)
+        exchange.add({"id": n, "type": kind})
     assert [event["id"] for event in shop.events("message") + shop.events("turn")] == [0, 3, 4]
-    assert len(notes.lines) == 1
+    assert len(exchange.notes.lines) == 1
 
 
 def test_parallel_prompts_each_queue_their_message(shop):
