@@ -129,9 +129,8 @@ def _at_boundary(session: Session, step: Step) -> str:
         return ""
     from genes.client.worktree.snapshots import PendingSnapshot
 
-    pending = PendingSnapshot(
-        session.connection.root
-    )  # git works while the modules below are imported
+    # git works while the modules below are imported.
+    pending = PendingSnapshot(session.connection.root)
     if step.kind == Kind.SUBAGENT:
         from genes.client.hooks.turn_start import begin_subagent
 

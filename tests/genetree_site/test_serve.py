@@ -93,10 +93,7 @@ def test_each_child_that_dies_is_restarted(module_server):
     for child in killed:
         child.kill()
     wait_until(lambda: len(set(server.processes()[0].children()) - set(killed)) == len(killed))
-    server.python(
-        "from learning import jobs;"
-        "jobs.enqueue('forget_expired_links', 77)"
-    )
+    server.python("from learning import jobs;jobs.enqueue('forget_expired_links', 77)")
     left = "from learning.models import Job; print(Job.objects.filter(subject_id=77).count())"
     wait_until(lambda: server.python(left) == "0")
     assert server.api.get("/me").json()["person"] == "admin"
