@@ -106,6 +106,21 @@ class Link(models.Model):
         return f"{self.get_purpose_display()} link {self.pk}"
 
 
+class Submission(models.Model):
+    """The last form that was sent from one rendering of a page. Both are kept as digests."""
+
+    page = models.CharField(max_length=64)
+    fields = models.CharField(max_length=64)
+    location = models.TextField(blank=True, help_text="Where it led. Empty while it runs.")
+    created_at = models.DateTimeField(default=timezone.now, db_index=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(name="one_submission", fields=["page", "fields"])]
+
+    def __str__(self) -> str:
+        return f"submission {self.pk}"
+
+
 @immutable()
 class AuditEntry(ProjectRow):
     """Who changed what, when and why. It never holds words that someone may want erased."""

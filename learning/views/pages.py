@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
 from django.db.models import Model, QuerySet
+from django.forms import BaseForm
 from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import render
 from django.views.decorators.http import require_http_methods
@@ -51,6 +52,18 @@ def one_of(data: QueryDict, name: str, choices: Mapping[str, Row]) -> Row:
         return choices[str(data.get(name, ""))]
     except KeyError:
         raise InvalidInput(f"The {name} must be one of: {', '.join(choices)}.") from None
+
+
+def cleaned(form: BaseForm) -> dict[str, Any]:
+    """The form's values, or a refusal that names each field at fault."""
+    if form.is_valid():
+        return form.cleaned_data
+    faults = [
+        f"{form[name].label}: {error}" if name in form.fields else str(error)
+        for name, errors in form.errors.items()
+        for error in errors
+    ]
+    raise InvalidInput(" ".join(faults))
 
 
 def fetch(rows: QuerySet[Stored], **lookup: Any) -> Stored:

@@ -5,27 +5,12 @@ from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from genes.models import Gene
-from learning import approvals
 from learning.models import Approval
 from tests.learning.pipeline.support import Bench
+from tests.pages.browsing import PHONE, approval_url, button, earned_guard
 from tests.pages.world import page_urls
 from tests.support.cast import settle
 from tests.support.tree import banned_call, fresh, text_rule
-
-PHONE = {"width": 375, "height": 720}
-
-
-def button(page, name):
-    return page.get_by_role("button", name=name, exact=True)
-
-
-def earned_guard(tree, name):
-    gene = tree.teach_through_agent(tree.cast.teacher, banned_call(name))
-    return tree.press(tree.cast.teacher, gene, "right")
-
-
-def approval_url(gene):
-    return f"/inbox/approvals/{approvals.open_approval(gene).pk}/"
 
 
 def test_a_member_teaches_watches_it_verify_tries_it_and_reviews_it(cast, tree, visit):
