@@ -1,4 +1,6 @@
 import pytest
+from django.db import connection, transaction
+from django.test import TransactionTestCase
 from hypothesis import settings
 
 from learning.models import Project
@@ -10,12 +12,26 @@ settings.load_profile("repeatable")
 pytest_plugins = ["tests.support.server", "tests.support.browser", "tests.support.model_server"]
 
 
+@transaction.atomic
+def delete_all_rows(_test):
+    """Django's flush also makes every permission and trigger again, and truncating is slow."""
+    # The immutability triggers let rows go only once their project is being deleted.
+    Project.objects.update(deleting=True)
+    tables = set(connection.introspection.table_names()) - {
+        "auth_permission",
+        "django_content_type",
+    }
+    with connection.cursor() as cursor:
+        for table in tables:
+            cursor.execute(f'DELETE FROM "{table}"')
+
+
+TransactionTestCase._fixture_teardown = delete_all_rows
+
+
 @pytest.fixture
 def real_commits(transactional_db):
     """The database with real transactions, as jobs, locks and races need it."""
-    yield
-    # The immutability triggers let rows go only once their project is being deleted.
-    Project.objects.update(deleting=True)
 
 
 @pytest.fixture

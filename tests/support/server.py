@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import signal
 import subprocess
 import sys
 from contextlib import ExitStack
@@ -74,7 +75,9 @@ class Server:
         return self
 
     def stop(self):
+        """A second signal spares the seconds that Celery takes to wind down."""
         if self.process and self.process.poll() is None:
+            self.process.send_signal(signal.SIGINT)
             self.process.terminate()
             self.process.wait(30)
 
