@@ -34,7 +34,7 @@ MISTAKES = [
 
 
 @dataclass
-class Player:
+class SampleUser:
     """One person of the sample, with their agent."""
 
     actor: Actor
@@ -46,7 +46,7 @@ class Player:
         batch = [schemas.EVENT.validate_python(sent)]
         for refusal in events.store_events(self.actor, self.project, self.host, batch).values():
             raise GeneTreeError(refusal)
-        _settle(self.project)
+        _wait_for_jobs(self.project)
         generation = Tree.of(self.project).generation
         events.note_checkout(self.actor, self.project, "sample", self.host, generation)
 
@@ -82,7 +82,7 @@ def _reported(number: int, hit: Finding) -> schemas.ReportedHit:
     )
 
 
-def _settle(project: Project) -> None:
+def _wait_for_jobs(project: Project) -> None:
     """A running server's workers take some of the jobs, so this also waits for them."""
     give_up_at = time.monotonic() + PATIENCE_SECONDS
     while pending := Job.objects.filter(project=project).exclude(state=Job.State.FAILED).first():
@@ -100,9 +100,9 @@ def _teammate(project: Project) -> User:
 
 def build_sample(admin: User, slug: str) -> Project:
     project = projects.create_project(Actor(admin, Via.PAGE), slug, is_sample=True)
-    you = Player(Actor(admin, Via.PAGE), project, "claude")
-    teammate = Player(Actor(_teammate(project), Via.PAGE), project, "codex")
-    _grow_rules(you, teammate)
+    you = SampleUser(Actor(admin, Via.PAGE), project, "claude")
+    teammate = SampleUser(Actor(_teammate(project), Via.PAGE), project, "codex")
+    _teach_rules(you, teammate)
     you.work(MISTAKES[:3])
     teammate.work(MISTAKES[3:])
     for hit in Hit.objects.filter(project=project):
@@ -111,7 +111,7 @@ def build_sample(admin: User, slug: str) -> Project:
     return project
 
 
-def _grow_rules(you: Player, teammate: Player) -> None:
+def _teach_rules(you: SampleUser, teammate: SampleUser) -> None:
     you.teach("use yarn, not pnpm")
     you.press(
         "right",
@@ -136,7 +136,7 @@ def _grow_rules(you: Player, teammate: Player) -> None:
     teammate.teach("write a failing test before you fix a bug")
 
 
-def _leave_things_to_decide(you: Player, teammate: Player) -> None:
+def _leave_things_to_decide(you: SampleUser, teammate: SampleUser) -> None:
     you.teach("every Friday at 16:00, summarise the open pull requests")
     you.report(type="message", text="Never hard-code the tax rate.", imported=True)
     teammate.report(type="fault", source="tool", summary="The test runner timed out after 120 s.")

@@ -9,11 +9,12 @@ from django.shortcuts import redirect, render
 
 from genes.actions import agenda
 from genes.models import Checkout, Duty, Gene
+from genes.views.forms import AgendaItemForm, DutyForm
 from genes.views.generations import current_generation
 from learning.accounts.access import Actor, get_project
 from learning.accounts.links import absolute_url
 from learning.models import Project, Role
-from learning.views.pages import fetch, number, page_with_forms, paginate, project_context
+from learning.views.pages import cleaned, fetch, page_with_forms, paginate, project_context
 
 MAX_CHECKOUTS = 200
 
@@ -37,7 +38,7 @@ def agents(request: HttpRequest, slug: str) -> HttpResponse:
     actor = Actor.of(request)
     project = get_project(actor, slug, Role.VIEWER if request.method == "GET" else Role.MEMBER)
     if request.method == "POST":
-        agenda.finish_item(actor, project, number(request.POST, "item"))
+        agenda.finish_item(actor, project, cleaned(AgendaItemForm(request.POST))["item"])
         messages.success(request, "Marked done.")
         return redirect("agents", slug)
     context = project_context(actor, project) | agents_context(project)
@@ -51,9 +52,9 @@ def duties(request: HttpRequest, slug: str) -> HttpResponse:
     project = get_project(actor, slug, Role.VIEWER if request.method == "GET" else Role.MEMBER)
     live = Duty.objects.filter(project=project).exclude(gene__state__in=Gene.ENDED)
     if request.method == "POST":
-        duty = fetch(live, pk=number(request.POST, "duty"))
-        cadence, zone = (request.POST.get(name, "").strip() for name in ("cadence", "time_zone"))
-        agenda.reschedule_duty(actor, duty, cadence, zone)
+        sent = cleaned(DutyForm(request.POST))
+        duty = fetch(live, pk=sent["duty"])
+        agenda.reschedule_duty(actor, duty, sent["cadence"], sent["time_zone"])
         messages.success(request, "Rescheduled.")
         return redirect("duties", slug)
     page = paginate(request, live.select_related("gene__wording").order_by("next_due_at"), 25)

@@ -12,11 +12,12 @@ from django.views.decorators.http import require_GET, require_POST
 
 from genes.actions import answers, teaching
 from genes.models import Hit, Invitation, Message
+from genes.views.forms import AnswerForm, SuggestionForm
 from learning.accounts.access import Actor, visible_projects
 from learning.approvals import decidable_approvals
 from learning.models import Role
-from learning.views.approving import titled
-from learning.views.pages import Page, fetch, one_of, paginate
+from learning.views.approvals import with_titles
+from learning.views.pages import Page, cleaned, fetch, one_of, paginate
 
 PREVIEW = 5
 PAGE_SIZE = 25
@@ -34,7 +35,7 @@ def _suggestions(actor: Actor) -> QuerySet[Message]:
     return own.select_related("project").order_by("-pk")
 
 
-def _worded(invitations: Page[Invitation]) -> list[Any]:
+def _with_questions(invitations: Page[Invitation]) -> list[Any]:
     return [(i, answers.question_of(i), answers.choices_of(i)) for i in invitations]
 
 
@@ -52,13 +53,13 @@ SECTIONS = {
         "Approvals",
         "They reach everyone once you approve.",
         lambda actor: decidable_approvals(actor).filter(earned=True),
-        titled,
+        with_titles,
     ),
     "questions": Section(
         "Questions",
         "You can also answer in your conversation.",
         lambda actor: answers.with_subjects(answers.answerable_invitations(actor)),
-        _worded,
+        _with_questions,
     ),
     "hits": Section("Held hits", "Your agent is told only of those that are real.", _held_hits),
     "suggestions": Section("Was this a rule?", "Only you see these messages.", _suggestions),
@@ -66,7 +67,7 @@ SECTIONS = {
         "On trial",
         "Nothing waits for you here, but you can approve early.",
         lambda actor: decidable_approvals(actor).filter(earned=False),
-        titled,
+        with_titles,
         waits=False,
     ),
 }
@@ -105,9 +106,10 @@ def back_to_inbox(request: HttpRequest, done: str) -> HttpResponse:
 
 @require_POST
 def answer_invitation(request: HttpRequest, invitation_id: int) -> HttpResponse:
-    actor, choice = Actor.of(request), request.POST.get("choice", "")
+    actor = Actor.of(request)
     visible = Invitation.objects.filter(project__in=visible_projects(actor))
     invitation = fetch(answers.with_subjects(visible), pk=invitation_id)
+    choice = cleaned(AnswerForm(request.POST))["choice"]
     answers.answer_invitation(actor, invitation, choice)
     return back_to_inbox(request, f"Answered: {answers.choices_of(invitation)[choice]}.")
 
@@ -117,6 +119,6 @@ def answer_suggestion(request: HttpRequest, message_id: int) -> HttpResponse:
     actor = Actor.of(request)
     own = Message.objects.filter(person=actor.person, project__in=visible_projects(actor))
     message = fetch(own, pk=message_id)
-    is_rule = one_of(request.POST, "answer", {"yes": True, "no": False})
+    is_rule = cleaned(SuggestionForm(request.POST))["answer"] == "yes"
     teaching.answer_suggestion(actor, message, is_rule=is_rule)
     return back_to_inbox(request, "It is on its way to the tree." if is_rule else "Dismissed.")

@@ -116,7 +116,7 @@ def branches_of(leaves: dict[int, Leaf], query: Query, selected: int | None) -> 
         end = query.page * BRANCH_PAGE if query.branch else BRANCH_PREVIEW
         shown = found[end - BRANCH_PAGE if query.branch else 0 : end]
         shown += [leaf for leaf in found if leaf.pk == selected and leaf not in shown]
-        rows = _rows(list(_hang(shown, leaves)))
+        rows = _rows(list(_nest(shown, leaves)))
         left_out = max(len(found) - end, 0)
         is_open = not left_out or query.narrows or any(leaf.pk == selected for leaf in shown)
         if found or not query.narrows:
@@ -126,7 +126,7 @@ def branches_of(leaves: dict[int, Leaf], query: Query, selected: int | None) -> 
     return branches
 
 
-def _hang(shown: list[Leaf], leaves: dict[int, Leaf]) -> Iterator[tuple[Leaf, int]]:
+def _nest(shown: list[Leaf], leaves: dict[int, Leaf]) -> Iterator[tuple[Leaf, int]]:
     """Each gene with its depth. Its ancestors come along, whatever their branch or state."""
     children: dict[int | None, list[Leaf]] = defaultdict(list)
     placed: set[int] = set()
@@ -144,10 +144,10 @@ def _hang(shown: list[Leaf], leaves: dict[int, Leaf]) -> Iterator[tuple[Leaf, in
         pending += [(child, depth + 1) for child in reversed(children[current.pk])]
 
 
-def _rows(hung: list[tuple[Leaf, int]]) -> list[Row]:
+def _rows(nested: list[tuple[Leaf, int]]) -> list[Row]:
     """Says where nested lists open and close, so that the template needs no recursion."""
-    next_depths = [depth for _, depth in hung[1:]] + [0]
+    next_depths = [depth for _, depth in nested[1:]] + [0]
     return [
         Row(leaf, opens=following > depth, closes=range(depth - following))
-        for (leaf, depth), following in zip(hung, next_depths, strict=False)
+        for (leaf, depth), following in zip(nested, next_depths, strict=False)
     ]

@@ -14,17 +14,15 @@ from genes.checks.compiled import compile_checks
 from genes.checks.engine import run_checks
 from genes.models import Gene, Hit
 from genes.views.evidence import Evidence
+from genes.views.forms import MoveForm, ReviewForm, TryForm, VerdictForm
 from genes.views.inbox import back_to_inbox
-from genes.views.tree import kept_query, render_tree
+from genes.views.tree import filter_query, render_tree
 from learning import approvals
 from learning.accounts.access import Actor, get_project, require_role
-from learning.errors import Conflict, InvalidInput
+from learning.errors import Conflict
 from learning.models import Project, Role
-from learning.views.approving import seen_basis
-from learning.views.pages import fetch, number, one_of, page_with_forms
+from learning.views.pages import cleaned, fetch, page_with_forms
 
-# For each type of action, the field that holds what is typed into the box.
-TYPED_FIELD = {"write": "content", "command": "command", "reply": "text"}
 DONE = {
     "right": "Marked right.",
     "not_right": "The new wording is going through the gates.",
@@ -52,7 +50,7 @@ def node(request: HttpRequest, slug: str, gene_id: int) -> HttpResponse:
             return render(request, "genes/try.html#tried", context)
     elif request.method == "POST":
         _act(request, actor, gene)
-        return redirect(gene.get_absolute_url() + kept_query(request))
+        return redirect(gene.get_absolute_url() + filter_query(request))
     return render_tree(request, project, context | _controls(actor, project, gene))
 
 
@@ -72,17 +70,15 @@ def _controls(actor: Actor, project: Project, gene: Gene) -> dict[str, Any]:
 
 def _act(request: HttpRequest, actor: Actor, gene: Gene) -> None:
     require_role(actor, gene.project, Role.MEMBER)
-    action = request.POST.get("action", "")
-    if action == "move":
-        skill = fetch(skills.own_skills(gene.project), pk=number(request.POST, "skill"))
+    if request.POST.get("action") == "move":
+        skill = fetch(skills.own_skills(gene.project), pk=cleaned(MoveForm(request.POST))["skill"])
         skills.move_rule(actor, gene, skill)
         messages.success(request, f"Moved to {skill}.")
         return
-    done = one_of(request.POST, "action", DONE)
-    if action == "erase" and "confirmed" not in request.POST:
-        raise InvalidInput("Erasing cannot be undone. Tick the box to confirm it.")
-    form = review.Form(request.POST.get("text", ""), seen_basis(request))
-    review.review_gene(actor, gene, action, form)
+    form = ReviewForm(request.POST)
+    action = cleaned(form)["action"]
+    review.review_gene(actor, gene, action, review.Form(form.cleaned_data["text"], form.basis))
+    done = DONE[action]
     gene.refresh_from_db()
     if action == "stop" and not gene.ended:
         done = "An admin approved this rule, so the admins have been asked."
@@ -92,13 +88,7 @@ def _act(request: HttpRequest, actor: Actor, gene: Gene) -> None:
 def _try(request: HttpRequest, evidence: Evidence) -> dict[str, Any]:
     if evidence.definition is None:
         raise Conflict("Only a valid guard or check tool can be tried.")
-    field = one_of(request.POST, "type", TYPED_FIELD)
-    sent = {
-        "type": request.POST["type"],
-        field: request.POST.get("sample", "").replace("\r\n", "\n"),
-    }
-    if field == "content":
-        sent["path"] = request.POST.get("path", "").strip()
+    sent = TryForm.action(cleaned(TryForm(request.POST)))
     pk = evidence.gene.pk
     verdict = run_checks(compile_checks({pk: evidence.definition}), parse_action(sent))
     return {"hits": verdict.hits, "ran": pk in verdict.ran, "unchecked": verdict.unchecked.get(pk)}
@@ -108,7 +98,8 @@ def _try(request: HttpRequest, evidence: Evidence) -> dict[str, Any]:
 def mark_hit(request: HttpRequest, slug: str, hit_id: int) -> HttpResponse:
     actor = Actor.of(request)
     hit = fetch(Hit.objects.filter(project=get_project(actor, slug, Role.MEMBER)), pk=hit_id)
-    trial.mark_hit(actor, hit, request.POST.get("verdict", ""))
+    verdict = cleaned(VerdictForm(request.POST))["verdict"]
+    trial.mark_hit(actor, hit, verdict)
     if "from_inbox" in request.POST:
-        return back_to_inbox(request, f"Marked {request.POST['verdict']}.")
-    return redirect(hit.gene.get_absolute_url() + kept_query(request))
+        return back_to_inbox(request, f"Marked {verdict}.")
+    return redirect(hit.gene.get_absolute_url() + filter_query(request))

@@ -5,16 +5,18 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
 from genes.models import Gene
+from genes.views.forms import ProjectForm
 from learning.accounts.access import Actor, visible_projects
 from learning.projects import create_project
-from learning.views.pages import page_with_forms, paginate
+from learning.views.pages import cleaned, page_with_forms, paginate
 
 
 @page_with_forms
 def projects(request: HttpRequest) -> HttpResponse:
     actor = Actor.of(request)
     if request.method == "POST":
-        return redirect("tree", create_project(actor, request.POST.get("name", "").strip()).slug)
+        project = create_project(actor, cleaned(ProjectForm(request.POST))["name"])
+        return redirect("tree", project.slug)
     found = visible_projects(actor).filter(slug__icontains=request.GET.get("q", "").strip())
     page = paginate(request, found.order_by("slug"), 30)
     in_force = Gene.objects.filter(project__in=page.rows, state__in=Gene.IN_FORCE)

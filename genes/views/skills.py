@@ -6,27 +6,26 @@ from django.shortcuts import redirect, render
 from genes.actions.skills import create_skill, import_skill, set_skill_enabled
 from genes.language.skill_format import MAX_BYTES, read_skill
 from genes.models import Gene, Skill
+from genes.views.forms import NewSkillForm, SkillImportForm, SkillSwitchForm
 from learning.accounts.access import Actor
-from learning.errors import InvalidInput
 from learning.models import Project
-from learning.views.pages import fetch, number, one_of, page_with_forms, paginate, project_context
+from learning.views.pages import cleaned, fetch, one_of, page_with_forms, paginate, project_context
 from learning.views.project_settings import managed_project
 
 
 def _create(request: HttpRequest, actor: Actor, project: Project) -> str:
-    title, description = request.POST.get("title", ""), request.POST.get("description", "")
-    return f"{create_skill(actor, project, title, description)} is created."
+    sent = cleaned(NewSkillForm(request.POST))
+    return f"{create_skill(actor, project, sent['title'], sent['description'])} is created."
 
 
 def _import(request: HttpRequest, actor: Actor, project: Project) -> str:
-    if not (upload := request.FILES.get("file")):
-        raise InvalidInput("Choose a SKILL.md, or a zip of the skill's folder.")
+    upload = cleaned(SkillImportForm(request.POST, request.FILES))["file"]
     return f"{import_skill(actor, project, read_skill(upload.read(MAX_BYTES + 1)))} is imported."
 
 
 def _switch(request: HttpRequest, actor: Actor, project: Project) -> str:
-    skill = fetch(Skill.objects.filter(project=project), pk=number(request.POST, "skill"))
-    action = request.POST["action"]
+    sent = cleaned(SkillSwitchForm(request.POST))
+    skill, action = fetch(Skill.objects.filter(project=project), pk=sent["skill"]), sent["action"]
     set_skill_enabled(actor, skill, enabled=action == "enable")
     return f"{skill} is {action}d."
 

@@ -11,13 +11,14 @@ from genes.actions import teaching
 from genes.models import Checkout
 from genes.views import layout
 from genes.views.agents import agents_context
+from genes.views.forms import TeachForm
 from genes.views.generations import current_generation
 from learning.accounts.access import Actor, get_project
 from learning.errors import InvalidInput, NotFound
 from learning.models import AuditEntry, Project, Role
-from learning.views.pages import project_context, render_page
+from learning.views.pages import cleaned, project_context, render_page
 
-KEPT_IN_LINKS = ("q", "state", "branch", "page", "generation")
+FILTERS = ("q", "state", "branch", "page", "generation")
 
 
 def _fingerprint(project: Project) -> str:
@@ -27,8 +28,8 @@ def _fingerprint(project: Project) -> str:
     return f"{history['last']}-{contacts['count']}"
 
 
-def kept_query(request: HttpRequest) -> str:
-    kept = {name: request.GET[name] for name in KEPT_IN_LINKS if request.GET.get(name)}
+def filter_query(request: HttpRequest) -> str:
+    kept = {name: request.GET[name] for name in FILTERS if request.GET.get(name)}
     return f"?{urlencode(kept)}" if kept else ""
 
 
@@ -43,12 +44,12 @@ def tree_context(
     return {
         "project": project,
         "query": query,
-        "kept": kept_query(request),
+        "kept": filter_query(request),
         "fingerprint": fingerprint,
         "latest": latest,
         "selected": selected,
         "counts": layout.count_states(leaves),
-        "is_bare": not leaves and query.generation is None,
+        "is_empty": not leaves and query.generation is None,
         "branches": layout.branches_of(leaves, query, selected),
         "state_filters": layout.STATE_FILTERS,
     }
@@ -61,7 +62,7 @@ def render_tree(
     target, node = request.headers.get("HX-Target"), node or {}
     if target == "tree" and request.GET.get("seen") == _fingerprint(project):
         return HttpResponse(status=204)
-    context = project_context(Actor.of(request), project) | node | {"kept": kept_query(request)}
+    context = project_context(Actor.of(request), project) | node | {"kept": filter_query(request)}
     if not node:
         context |= agents_context(project)
     if target not in ("node", "checkouts"):
@@ -79,7 +80,7 @@ def tree(request: HttpRequest, slug: str) -> HttpResponse:
 def teach(request: HttpRequest, slug: str) -> HttpResponse:
     actor = Actor.of(request)
     project = get_project(actor, slug, Role.MEMBER)
-    if not teaching.teach(actor, project, request.POST.get("rule", "")).text:
+    if not teaching.teach(actor, project, cleaned(TeachForm(request.POST))["rule"]).text:
         raise InvalidInput("That reads like a message that a program wrote. Use your own words.")
     messages.success(
         request, "Noted. It appears on the tree in a moment, and goes through the gates."

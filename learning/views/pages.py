@@ -1,11 +1,11 @@
 """What views share: fragments, pages of rows, and reading a request."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
 from django.db.models import Model, QuerySet
-from django.forms import BaseForm
+from django.forms import BaseForm, CharField, ChoiceField, IntegerField
 from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import render
 from django.views.decorators.http import require_http_methods
@@ -47,11 +47,24 @@ def number(data: QueryDict, name: str, default: int | None = None) -> int:
 
 
 def one_of(data: QueryDict, name: str, choices: Mapping[str, Row]) -> Row:
-    """The value that the field names. A form's buttons choose their action this way."""
+    """The value that the parameter names."""
     try:
         return choices[str(data.get(name, ""))]
     except KeyError:
         raise InvalidInput(f"The {name} must be one of: {', '.join(choices)}.") from None
+
+
+def id_field() -> IntegerField:
+    return IntegerField(min_value=0, max_value=10**MAX_DIGITS)
+
+
+def text_field() -> CharField:
+    """For text whose action says, in its own words, when it is missing or too long."""
+    return CharField(required=False)
+
+
+def choice_field(names: Iterable[str]) -> ChoiceField:
+    return ChoiceField(choices=[(name, name) for name in names])
 
 
 def cleaned(form: BaseForm) -> dict[str, Any]:

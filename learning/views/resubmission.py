@@ -59,7 +59,7 @@ class ResubmissionMiddleware(MiddlewareMixin):
         token = request.POST.get("csrfmiddlewaretoken", "") if is_form else ""
         if len(token) != CSRF_TOKEN_LENGTH:
             return None
-        files = [(name, file.name, file.size) for name, file in request.FILES.items()]
+        files = [(file.name, file.size) for _, sent in request.FILES.lists() for file in sent]
         fields = _digest(request.get_full_path(), sorted(request.POST.lists()), files)
         submission, is_new = _claim(_digest(token), fields)
         if is_new:

@@ -1,7 +1,7 @@
 from django.contrib.auth import views as auth
 from django.urls import path
 
-from learning.views import account, approving, project_settings, signing_in, tokens
+from learning.views import account, approvals, project_settings, signing_in, tokens
 from learning.views.pages import page_with_forms
 
 urlpatterns = [
@@ -19,7 +19,7 @@ urlpatterns = [
     path("settings/account/", account.account, name="account"),
     path("settings/theme/", account.choose_theme, name="theme"),
     path("settings/tokens/", tokens.own_tokens, name="tokens"),
-    path("inbox/approvals/<int:approval_id>/", approving.review, name="approval"),
+    path("inbox/approvals/<int:approval_id>/", approvals.review, name="approval"),
     path("p/<slug:slug>/settings/", project_settings.general, name="project-settings"),
     path("p/<slug:slug>/settings/delete/", project_settings.delete, name="delete-project"),
     path("p/<slug:slug>/settings/members/", project_settings.members, name="members"),

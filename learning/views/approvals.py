@@ -1,8 +1,9 @@
-"""One approval, as a stop in the reviewer's queue."""
+"""The page on which an approval is reviewed and decided."""
 
 from collections.abc import Iterable
 from typing import Any
 
+from django import forms
 from django.contrib import messages
 from django.core.exceptions import ObjectDoesNotExist
 from django.http import HttpRequest, HttpResponse
@@ -12,12 +13,28 @@ from learning import approvals
 from learning.accounts.access import Actor, require_role, role_of
 from learning.errors import InvalidInput, NotFound
 from learning.models import Approval, Role
-from learning.views.pages import one_of, page_with_forms
+from learning.views.pages import choice_field, cleaned, page_with_forms, text_field
 
 DECISIONS = {"approve": approvals.approve, "deny": approvals.deny}
 
 
-def titled(listed: Iterable[Approval]) -> list[tuple[Approval, str]]:
+class BasisForm(forms.Form):
+    """A decision, with the revision and baseline that were on the screen."""
+
+    revision = text_field()
+    baseline = text_field()
+
+    @property
+    def basis(self) -> approvals.Basis:
+        return approvals.Basis(self.cleaned_data["revision"], self.cleaned_data["baseline"])
+
+
+class DecisionForm(BasisForm):
+    action = choice_field(DECISIONS)
+    reason = text_field()
+
+
+def with_titles(listed: Iterable[Approval]) -> list[tuple[Approval, str]]:
     """With one query for each kind of subject."""
     rows = list(listed)
     titles = {
@@ -29,11 +46,7 @@ def titled(listed: Iterable[Approval]) -> list[tuple[Approval, str]]:
     return [(a, titles[a.subject_kind].get(a.subject_id, "(erased)")) for a in rows]
 
 
-def seen_basis(request: HttpRequest) -> approvals.Basis:
-    return approvals.Basis(request.POST.get("revision", ""), request.POST.get("baseline", ""))
-
-
-def _queue_place(actor: Actor, approval: Approval) -> dict[str, Any]:
+def _queue_position(actor: Actor, approval: Approval) -> dict[str, Any]:
     """What waits and what is on trial are separate queues, so nobody runs on into the second."""
     queue = approvals.decidable_approvals(actor).filter(earned=approval.earned)
     ids = list(queue.values_list("pk", flat=True))
@@ -55,14 +68,15 @@ def review(request: HttpRequest, approval_id: int) -> HttpResponse:
     if request.method == "GET":
         return _show(request, approval)
     require_role(actor, approval.project, Role.ADMIN)
-    decide, place = one_of(request.POST, "action", DECISIONS), _queue_place(actor, approval)
+    form = DecisionForm(request.POST)
+    decide, position = DECISIONS[cleaned(form)["action"]], _queue_position(actor, approval)
     try:
-        decide(actor, approval, seen_basis(request), request.POST.get("reason", ""))
+        decide(actor, approval, form.basis, form.cleaned_data["reason"])
     except (approvals.StaleApproval, InvalidInput) as refusal:
         messages.error(request, str(refusal))
         return _show(request, approval, refusal.status)
     messages.success(request, "Approved." if decide is approvals.approve else "Denied.")
-    following = place.get("next") or place.get("previous")
+    following = position.get("next") or position.get("previous")
     return redirect("approval", following) if following else redirect("inbox")
 
 
@@ -78,10 +92,10 @@ def _show(request: HttpRequest, approval: Approval, status: int = 200) -> HttpRe
     context |= {
         "project": approval.project,
         "approval": approval,
-        "approval_title": titled([approval])[0][1],
+        "approval_title": with_titles([approval])[0][1],
         "subject_template": subject.template,
         "basis": basis,
-        "queue": _queue_place(actor, approval),
+        "queue": _queue_position(actor, approval),
         "is_admin": is_admin,
         "objection": approvals.why_not_approve(actor, approval)
         if is_admin
