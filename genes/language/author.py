@@ -3,12 +3,12 @@
 import textwrap
 from collections.abc import Sequence
 
-from genes.language.clauses import Role
-from genes.language.cutting import Rule, cut_rules
 from genes.language.draft import Draft
-from genes.language.guards.writing import write_guard
-from genes.language.schedules import cadence_of
-from genes.language.vocabulary import mentions, opens_with, regex
+from genes.language.guards.builder import write_guard
+from genes.language.parsing.clauses import Role
+from genes.language.parsing.extraction import Rule, extract_rules
+from genes.language.parsing.grammar import mentions, opens_with, regex
+from genes.language.parsing.schedules import cadence_of
 
 LONGEST_SENTENCE = 300
 
@@ -24,7 +24,7 @@ def draft_genes(text: str, *, languages: Sequence[str] = ()) -> list[Draft]:
 
     `languages` are the repository's, commonest first.
     """
-    rules = {rule.wording: rule for rule in cut_rules(explicit_rule(text) or text)}
+    rules = {rule.wording: rule for rule in extract_rules(explicit_rule(text) or text)}
     return [_draft(rule, languages) for rule in rules.values()]
 
 

@@ -10,15 +10,15 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
 
-from genes.language import claims
 from genes.language.author import LONGEST_SENTENCE
 from genes.language.draft import Draft
-from genes.language.gloss import gloss, tongue_of
-from genes.language.guards.overlap import joint_guard, matchers_of, relate_definitions
-from genes.language.likeness import likeness
-from genes.language.meaning import Meaning, Stance, meaning_of
-from genes.language.relation import Relation
-from genes.language.thesaurus import Terms, groups, resemblance, subjects_of
+from genes.language.parsing.normalization import locale_of, normalize
+from genes.language.parsing.thesaurus import Terms, groups, resemblance, subjects_of
+from genes.language.relations import claims
+from genes.language.relations.guards import joint_guard, matchers_of, relate_definitions
+from genes.language.relations.meaning import Meaning, Stance, meaning_of
+from genes.language.relations.relation import Relation
+from genes.language.relations.similarity import similarity
 
 __all__ = ["Relation", "look_alike", "merge", "relate", "shortlist"]
 
@@ -45,7 +45,7 @@ def look_alike(new: Draft, rules: Sequence[Draft]) -> int | None:
     """The index of the one rule that may be about the same matter, though in other words."""
     # Two guards say exactly what they are about, so `relate` has the last word on them.
     scores = {
-        index: likeness(rule.sentence, new.sentence)
+        index: similarity(rule.sentence, new.sentence)
         for index, rule in enumerate(rules)
         if not (rule.definition and new.definition)
     }
@@ -96,7 +96,7 @@ def _relation(old: Draft, new: Draft) -> Relation:
         return Relation.UNRELATED
     if old.cadence and new.cadence:
         return _relate_duties(old, new)
-    # A guard says exactly what it is about, so a loose likeness to it means little.
+    # A guard says exactly what it is about, so a loose similarity to it means little.
     least = claims.ALIKE if old.definition or new.definition else claims.FAINTLY_ALIKE
     firm = claims.conflict(first, second, least) or _relate_guards(old, new)
     if relation := firm or claims.agreement(first, second):
@@ -141,7 +141,7 @@ def _subjects(draft: Draft) -> Terms:
 
 @lru_cache(maxsize=8192)
 def _sentence_subjects(sentence: str) -> Terms:
-    return subjects_of(gloss(sentence[:500], tongue_of(sentence))) | {_plain(sentence)}
+    return subjects_of(normalize(sentence[:500], locale_of(sentence))) | {_plain(sentence)}
 
 
 def _meaning(draft: Draft) -> Meaning:

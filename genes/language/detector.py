@@ -8,14 +8,14 @@ from pathlib import Path
 
 import numpy as np
 
-from genes.language.detector_network import Networks
-from genes.language.detector_ngrams import NgramModel
-from genes.language.detector_text import passages
-from genes.language.word_pieces import WordPieces
+from genes.language.classifier.network import Networks
+from genes.language.classifier.ngrams import NgramModel
+from genes.language.classifier.passages import passages
+from genes.language.classifier.word_pieces import WordPieces
 
 SURE = 0.8
 LIKELY = 0.4
-WEIGHTS_PATH = Path(__file__).with_name("detector_weights.npz")
+WEIGHTS_PATH = Path(__file__).parent / "classifier" / "weights.npz"
 
 # The networks cost most, so they read only the passages that the n-grams rank highest.
 _PASSAGES_READ_CLOSELY = 2

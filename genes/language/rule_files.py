@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from genes.language.phrase import Phrase
-from genes.language.places import take_scope
-from genes.language.vocabulary import opens_with, tokens
+from genes.language.parsing.grammar import opens_with, tokens
+from genes.language.parsing.phrase import Phrase
+from genes.language.parsing.scope import take_scope
 
 LONGEST_RULE = 2000
 

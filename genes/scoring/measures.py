@@ -10,7 +10,7 @@ from genes.language.ranking import rank
 from genes.language.terms import terms_in
 from genes.models import Gene, Message, Rivalry
 from genes.scoring.cases import Case, Cases, GuardCase, MessageCase, PairCase, RelevanceCase
-from genes.scoring.playing import Stage
+from genes.scoring.simulation import Simulation
 from learning.accounts.access import Actor
 
 Row = TypeVar("Row", bound=Case)
@@ -68,14 +68,14 @@ class Scorer:
             figure.failing.append(case_id)
 
     def _messages(self, cases: Sequence[MessageCase], *, are_ordinary: bool) -> None:
-        stage = None
+        simulation = None
         for case in _with_progress(cases, "messages"):
-            stage = stage or Stage(self.teacher)
-            outcome = stage.say(case.text)
+            simulation = simulation or Simulation(self.teacher)
+            outcome = simulation.say(case.text)
             suggested = outcome.message.outcome == Message.Outcome.SUGGESTED
             if outcome.genes:
                 self.gate_seconds.append(outcome.seconds)
-                stage = None
+                simulation = None
             if case.lasting:
                 learned = any(not gene.ended for gene in outcome.genes)
                 self._count("lasting_caught", case.id, learned or suggested)
@@ -88,23 +88,23 @@ class Scorer:
                 self._count("others_learned", case.id, bool(outcome.genes))
 
     def _guard(self, case: GuardCase) -> None:
-        stage = Stage(self.teacher)
-        self.gate_seconds.append(stage.say(case.text, explicit=True).seconds)
-        made = bool(stage.checks())
-        false_alarm = any(map(stage.is_hit, case.compliant))
-        right = all(map(stage.is_hit, case.violating)) and not false_alarm
+        simulation = Simulation(self.teacher)
+        self.gate_seconds.append(simulation.say(case.text, explicit=True).seconds)
+        made = bool(simulation.checks())
+        false_alarm = any(map(simulation.is_hit, case.compliant))
+        right = all(map(simulation.is_hit, case.violating)) and not false_alarm
         self._count("guards_made", case.id, made)
         self._count("guards_right", case.id, right)
         if made:
             self._count("guards_false_alarm", case.id, false_alarm)
 
     def _pair(self, case: PairCase) -> None:
-        stage = Stage(self.teacher)
-        old = [gene for gene in stage.say(case.old, explicit=True).genes if not gene.ended]
-        self.gate_seconds.append(stage.say(case.new, explicit=True).seconds)
-        asked = stage.asks_to_replace()
-        retired = stage.genes().filter(state=Gene.State.RETIRED)
-        live = stage.genes().exclude(state__in=Gene.ENDED)
+        simulation = Simulation(self.teacher)
+        old = [gene for gene in simulation.say(case.old, explicit=True).genes if not gene.ended]
+        self.gate_seconds.append(simulation.say(case.new, explicit=True).seconds)
+        asked = simulation.asks_to_replace()
+        retired = simulation.genes().filter(state=Gene.State.RETIRED)
+        live = simulation.genes().exclude(state__in=Gene.ENDED)
         match case.relation:
             case "opposite":
                 # A merge retires the old gene too, but keeps what it required.
@@ -115,7 +115,7 @@ class Scorer:
                 is_one = bool(retired) and 0 < len(live) <= len(old)
                 self._count("duplicates_resolved", case.id, asked or is_one)
             case "overlap":
-                self._count("overlaps_losing", case.id, _loses_a_requirement(stage))
+                self._count("overlaps_losing", case.id, _loses_a_requirement(simulation))
             case "unrelated":
                 self._count("unrelated_retired", case.id, bool(retired))
                 self._count("unrelated_asked", case.id, asked)
@@ -129,14 +129,14 @@ class Scorer:
                 self._count("recall_at_10", name, rule in order[:10])
 
 
-def _loses_a_requirement(stage: Stage) -> bool:
+def _loses_a_requirement(simulation: Simulation) -> bool:
     """An ended gene's content words, and what it hit, must all live on. A synonym is a loss."""
-    ended = [gene.draft() for gene in stage.genes() if gene.ended]
-    live = [gene.draft() for gene in stage.genes() if not gene.ended]
+    ended = [gene.draft() for gene in simulation.genes() if gene.ended]
+    live = [gene.draft() for gene in simulation.genes() if not gene.ended]
     kept = {term for draft in live for term in terms_in(f"{draft.sentence}\n{draft.text}")}
     return any(
         not kept.issuperset(terms_in(f"{draft.sentence}\n{draft.text}"))
-        or not all(map(stage.is_hit, draft.violating))
+        or not all(map(simulation.is_hit, draft.violating))
         for draft in ended
     )
 

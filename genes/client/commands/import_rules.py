@@ -18,8 +18,8 @@ from genes.client.storage.connection import Connection, require_connection
 from genes.client.storage.outbox import TEXT_LIMITS, queue_event
 from genes.client.worktree.git import worktrees
 from genes.language.author import LONGEST_SENTENCE, explicit_rule
-from genes.language.cutting import cut_rules
 from genes.language.detector import LIKELY, lasting_probability
+from genes.language.parsing.extraction import extract_rules
 from genes.language.plurals import counted
 from genes.language.rule_files import cursor_globs, rules_in
 from learning.errors import GeneTreeError
@@ -158,7 +158,7 @@ def _likely_rules(message: str, source: Path) -> list[Candidate]:
         return [Candidate(message, source, explicit=False)]
     # Of a long message only the rule leaves the machine, not what was pasted around it. Cut out,
     # it may lack the words that showed it to be lasting, so the server is not to judge it again.
-    scores = {rule.quote: lasting_probability(rule.quote) for rule in cut_rules(message)}
+    scores = {rule.quote: lasting_probability(rule.quote) for rule in extract_rules(message)}
     least = min(LIKELY, max(scores.values()))
     return [Candidate(text, source, explicit=True) for text in scores if scores[text] >= least]
 

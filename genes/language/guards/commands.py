@@ -6,9 +6,9 @@ from dataclasses import replace
 
 from genes.language.draft import Json
 from genes.language.guards.parts import Context, NotUnderstood, Part, as_entry, with_samples
-from genes.language.phrase import Phrase, unquoted
-from genes.language.places import Scope, take_scope
-from genes.language.vocabulary import mentions, regex, table
+from genes.language.parsing.grammar import mentions, regex, table
+from genes.language.parsing.phrase import Phrase, unquoted
+from genes.language.parsing.scope import Scope, take_scope
 
 FLAG = r"--?[A-Za-z][\w-]*(?:\.\w+)*(?:=[^\s`'\",]*)?"
 _VALUED_FLAG = rf"`{FLAG}(?: [^`]+)?`|{FLAG}(?: <<flag_value>>)?"

@@ -10,9 +10,9 @@ from typing import Any
 from genes.language.draft import Json
 from genes.language.guards.commands import take_commands
 from genes.language.guards.parts import Context, Part
-from genes.language.phrase import Phrase
-from genes.language.places import languages_in, take_scope
-from genes.language.vocabulary import expand, regex, tables
+from genes.language.parsing.grammar import expand, regex, tables
+from genes.language.parsing.phrase import Phrase
+from genes.language.parsing.scope import languages_in, take_scope
 
 _TOO_COMMON = {"an", "as", "at", "ed", "es", "in", "ing", "is", "it", "of", "on", "or", "the", "to"}
 

@@ -3,38 +3,16 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cache
 
 from genes.language.guards.concepts import part_of
 from genes.language.guards.parts import Context, Part, literal_regex, sample_path, with_samples
-from genes.language.phrase import Phrase, unquoted
-from genes.language.places import Scope, language_of, languages_in
-from genes.language.vocabulary import mentions, regex, table
+from genes.language.parsing.code_names import is_library, known_names
+from genes.language.parsing.grammar import mentions, regex, table
+from genes.language.parsing.phrase import Phrase, unquoted
+from genes.language.parsing.scope import Scope, globs_of, language_of, languages_in
 
 LITERAL = "<<quoted>>|<<code_token>>"
 _NAME = r"[A-Za-z_$][\w$]*(?:(?:\.|::)[A-Za-z_$*][\w$]*)*[!*]?"
-
-
-@cache
-def _known(kind: str) -> dict[str, tuple[str, list[str]]]:
-    """Lower-case name -> its name in code, and the languages that have it."""
-    known: dict[str, tuple[str, list[str]]] = {}
-    for languages, entries in table("code")[kind].items():
-        for entry in entries.split():
-            said, _, written = entry.partition("=")
-            known.setdefault(said.lower(), (written or said, []))[1].extend(languages.split("-"))
-    return known
-
-
-def is_library(name: str) -> bool:
-    return name.lower() in _known("libraries")
-
-
-def is_name_in_code(word: str) -> bool:
-    names = (_known(kind) for kind in ("libraries", "keywords"))
-    return any(word in each for each in names) or bool(
-        regex(table("programs")["plain"]).fullmatch(word)
-    )
 
 
 def take_literals(phrase: Phrase) -> list[str]:
@@ -45,7 +23,7 @@ def take_literals(phrase: Phrase) -> list[str]:
             found += phrase.take(re.escape(match[0]))
     for match in phrase.find(r"[A-Za-z][\w-]*"):
         word = match[0].lower()
-        known = any(word in _known(kind) for kind in ("libraries", "functions", "keywords"))
+        known = any(word in known_names(kind) for kind in ("libraries", "functions", "keywords"))
         named = regex(r"\b(?:import|importing|call|calling)$").search(phrase.before(match.start()))
         if known or (named and not mentions("harmless", word)):
             phrase.use(*match.span())
@@ -89,7 +67,7 @@ def _unparsed_call(name: str) -> Part:
 
 def _may_be_unparsed(part: Part, named: list[str]) -> bool:
     name = part.guard.get("calls", ["."])[0]
-    return not named and name.isidentifier() and name.lower() not in _known("functions")
+    return not named and name.isidentifier() and name.lower() not in known_names("functions")
 
 
 def _code_part(literal: str, phrase: Phrase, named: list[str], context: Context) -> Part:
@@ -107,7 +85,7 @@ def _code_part(literal: str, phrase: Phrase, named: list[str], context: Context)
     if is_library(code) or (imported and not is_function and name == code):
         return _import(code, named, context)
     called = name != code or name.endswith("*") or is_function or mentions("call", phrase.original)
-    owners = named or _known("functions").get(name.lower(), (name, []))[1]
+    owners = named or known_names("functions").get(name.lower(), (name, []))[1]
     if is_name and called and _can_parse_calls(owners):
         return _call(name, named, context)
     is_call = is_name and (name != code or is_function)
@@ -116,14 +94,14 @@ def _code_part(literal: str, phrase: Phrase, named: list[str], context: Context)
 
 def _is_function(name: str, named: list[str]) -> bool:
     """`DateTime.Now` is not Python's `datetime.now`, and a shell calls `eval` without brackets."""
-    written, languages = _known("functions").get(name.lower(), ("", []))
+    written, languages = known_names("functions").get(name.lower(), ("", []))
     is_foreign = bool(named) and not set(named) & set(languages)
     is_other_name = name not in (written, name.lower()) or named[:1] == ["bash"]
     return bool(written) and not (is_foreign and is_other_name)
 
 
 def _can_parse_calls(languages: list[str]) -> bool:
-    return all("call" in table("places")["languages"][each] for each in languages)
+    return all("call" in table("scopes")["languages"][each] for each in languages)
 
 
 def languages_implied_by(code: str) -> list[str]:
@@ -135,22 +113,22 @@ def languages_implied_by(code: str) -> list[str]:
 def _language(candidates: list[str], named: list[str], context: Context) -> str:
     """The language to write samples in."""
     in_use = [each for each in context.languages if each in candidates or not candidates]
-    known = table("places")["languages"]
+    known = table("scopes")["languages"]
     return next(
         (each for each in (*named, *in_use, *candidates) if "call" in known.get(each, ())), "python"
     )
 
 
 def _sample_name(language: str) -> str:
-    return str(table("places")["languages"][language]["files"][0].replace("*", "example"))
+    return globs_of(language)[0].replace("*", "example")
 
 
 def _import(said: str, named: list[str], context: Context) -> Part:
-    module, languages = _known("libraries").get(said.lower(), (said, []))
+    module, languages = known_names("libraries").get(said.lower(), (said, []))
     language = _language(languages, named, context)
-    syntax = table("places")["languages"][language]
+    syntax = table("scopes")["languages"][language]
     if language == "python" and not languages and not module.replace(".", "").isidentifier():
-        language, syntax = "typescript", table("places")["languages"]["typescript"]
+        language, syntax = "typescript", table("scopes")["languages"]["typescript"]
     statement = syntax["import"].replace("NAME", module)
     good = (
         f"{syntax['comment']} {statement.splitlines()[-1]}",
@@ -164,14 +142,14 @@ def _import(said: str, named: list[str], context: Context) -> Part:
 
 
 def _call(said: str, named: list[str], context: Context) -> Part:
-    name, languages = _known("functions").get(said.lower(), (said, []))
+    name, languages = known_names("functions").get(said.lower(), (said, []))
     receiver, _, method = name.rpartition(".")
     if regex(table("code")["any_object"]).fullmatch(receiver):
         name = f".{method}"
     calls = [name] if languages or "." in name else [name, f".{name}"]
     calls = [*calls, *table("code")["same_calls"].get(name, ())]
     language = _language(languages, named, context)
-    syntax = table("places")["languages"][language]
+    syntax = table("scopes")["languages"][language]
     written = f"value{name}" if name.startswith(".") else name.replace("*", "ln")
     line = syntax["call"].replace("NAME", written)
     good = (
@@ -182,12 +160,12 @@ def _call(said: str, named: list[str], context: Context) -> Part:
 
 
 def _code_text(code: str, named: list[str], context: Context) -> Part:
-    written, languages = _known("keywords").get(code.lower(), (code, []))
+    written, languages = known_names("keywords").get(code.lower(), (code, []))
     languages = languages or languages_implied_by(code)
     bad = code if code.lower() == written.lower() and named else written
     guard = {"regex": [code_regex(bad, named or languages)], "languages": languages}
     if not (named or guard["languages"]):
-        guard["exclude"] = table("places")["prose"]
+        guard["exclude"] = table("scopes")["prose"]
     language = next(iter(named or guard["languages"]), None) or _language([], [], context)
     good = ["value"]
     if not regex(table("code")["comment_or_string"]).search(code):
@@ -195,8 +173,8 @@ def _code_text(code: str, named: list[str], context: Context) -> Part:
     elif not regex(table("code")["in_comments"]).search(code):
         guard["within"] = ["code", "strings"]
     if "within" in guard:
-        good.append(f"{table('places')['languages'][language].get('comment', '')} {code}")
-    commented = "comment" in table("places")["languages"][language]
+        good.append(f"{table('scopes')['languages'][language].get('comment', '')} {code}")
+    commented = "comment" in table("scopes")["languages"][language]
     return Part(guard, (bad,), tuple(good if commented else good[:1]), file=_sample_name(language))
 
 

@@ -6,9 +6,9 @@ from genes.language.guards.commands import take_commands
 from genes.language.guards.concepts import part_of
 from genes.language.guards.literals import LITERAL
 from genes.language.guards.parts import Context, Part, literal_regex
-from genes.language.phrase import Phrase, unquoted
-from genes.language.places import take_scope
-from genes.language.vocabulary import opens_with, table
+from genes.language.parsing.grammar import opens_with, table
+from genes.language.parsing.phrase import Phrase, unquoted
+from genes.language.parsing.scope import take_scope
 
 
 def banned_pair(phrase: Phrase, context: Context) -> list[Part]:

@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass, replace
 
 from genes.language.draft import Json
-from genes.language.places import Scope, common_paths, globs_of, language_of, languages_in
-from genes.language.vocabulary import table
+from genes.language.parsing.grammar import table
+from genes.language.parsing.scope import Scope, common_paths, globs_of, language_of, languages_in
 
 _SYNTAX_MATCHERS = {"pattern", "rule"}
 
@@ -102,7 +102,7 @@ def _fit_channel(part: Part, name: str) -> Check:
         return Check({**guard, "on": ["reply"]}, tuple(bad), tuple(good))
     if not {"words", "regex"} & guard.keys() or any("^" in each for each in guard.get("regex", ())):
         raise NotUnderstood
-    channel = table("places")["channels"][name]
+    channel = table("scopes")["channels"][name]
     guard = {key: value for key, value in guard.items() if key != "within"}
     violating = tuple(command(channel["sample"].format(text)) for text in part.bad)
     compliant = (command(channel["sample"].format(part.good[0])), command(f"echo '{part.bad[0]}'"))
@@ -157,7 +157,7 @@ def _within(part: Part, scope: Scope, spared: Scope) -> tuple[str, ...]:
 
 
 def _as_files(texts: tuple[str, ...], path: str, scope: Scope, part: Part) -> tuple[Json, ...]:
-    language = table("places")["languages"].get(language_of(path), {})
+    language = table("scopes")["languages"].get(language_of(path), {})
     frame = language.get("frame", "TEXT") if "calls" in part.guard else "TEXT"
     if part.prose and scope.within:
         frame = (
@@ -167,8 +167,8 @@ def _as_files(texts: tuple[str, ...], path: str, scope: Scope, part: Part) -> tu
 
 
 def _sample_file(part: Part, guard: Json, context: Context) -> str:
-    known = [each for each in context.languages if each in table("places")["languages"]]
-    coded = [each for each in known if "call" in table("places")["languages"][each]]
+    known = [each for each in context.languages if each in table("scopes")["languages"]]
+    coded = [each for each in known if "call" in table("scopes")["languages"][each]]
     plain = (
         "markdown"
         if part.prose

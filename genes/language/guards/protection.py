@@ -3,11 +3,11 @@
 import re
 from dataclasses import replace
 
-from genes.language.guards.leftovers import is_explained, take_unless_restricting
 from genes.language.guards.parts import Check, Context, command, sample_path, write
-from genes.language.phrase import Phrase
-from genes.language.places import Scope, take_scope
-from genes.language.vocabulary import mentions, regex, table
+from genes.language.guards.unparsed import is_explained, take_unless_restricting
+from genes.language.parsing.grammar import mentions, regex, table
+from genes.language.parsing.phrase import Phrase
+from genes.language.parsing.scope import Scope, take_scope
 
 _VERBS = ("edit", "delete", "read", "commit", "create")
 _EVERY_CHANGE = ["create", "edit", "delete"]
@@ -49,7 +49,7 @@ def protect(phrase: Phrase, context: Context, spared: Scope, permitted: str) -> 
     exclude = [*scope.exclude, *spared.globs(), *(glob for glob in homes if glob not in globs)]
     if ".env" in globs and phrase.find("files"):
         globs.append(".env.*")
-        exclude += table("places")["named"]["env"]["exclude"]
+        exclude += table("scopes")["named"]["env"]["exclude"]
     if verbs == {"commit"}:
         return _never_committed(globs, exclude)
     against = _against(

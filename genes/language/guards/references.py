@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from genes.language.clauses import Clause, Role
 from genes.language.guards.commands import FLAG, take_commands
 from genes.language.guards.concepts import take_concepts
 from genes.language.guards.literals import take_literals
 from genes.language.guards.parts import Context, NotUnderstood
-from genes.language.phrase import Phrase
-from genes.language.places import Scope, take_scope
-from genes.language.vocabulary import mentions, opens_with, regex, tokens
+from genes.language.parsing.clauses import Clause, Role
+from genes.language.parsing.grammar import mentions, opens_with, regex, tokens
+from genes.language.parsing.phrase import Phrase
+from genes.language.parsing.scope import Scope, take_scope
 
 
 def resolved(clauses: Sequence[Clause], languages: Sequence[str]) -> list[Clause]:

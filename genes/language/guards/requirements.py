@@ -6,9 +6,9 @@ from dataclasses import replace
 from genes.language.guards.concepts import part_of
 from genes.language.guards.literals import LITERAL, code_regex, languages_implied_by
 from genes.language.guards.parts import Context, Part
-from genes.language.phrase import Phrase, unquoted
-from genes.language.places import languages_in, take_scope
-from genes.language.vocabulary import regex, table
+from genes.language.parsing.grammar import regex, table
+from genes.language.parsing.phrase import Phrase, unquoted
+from genes.language.parsing.scope import languages_in, take_scope
 
 # Samples for a limit are that long, and travel with the gene.
 _LARGEST_SAMPLE = 60_000

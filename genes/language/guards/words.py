@@ -3,9 +3,9 @@
 import re
 
 from genes.language.guards.parts import Context, Part, literal_regex
-from genes.language.phrase import Phrase, unquoted
-from genes.language.places import Scope, languages_in
-from genes.language.vocabulary import mentions, regex, table
+from genes.language.parsing.grammar import mentions, regex, table
+from genes.language.parsing.phrase import Phrase, unquoted
+from genes.language.parsing.scope import Scope, languages_in
 
 
 def banned_words(phrase: Phrase, scope: Scope, context: Context) -> list[Part]:
@@ -26,7 +26,7 @@ def banned_words(phrase: Phrase, scope: Scope, context: Context) -> list[Part]:
     phrase.take("<<speech>>|<<about_words>>")
     if not words or not all(words):
         return []
-    guard = {"on": ["reply", "write"], "paths": table("places")["prose"], "within": ["prose"]}
+    guard = {"on": ["reply", "write"], "paths": table("scopes")["prose"], "within": ["prose"]}
     if mentions("conversing", phrase.original) and not scope:
         guard = {"on": ["reply"], "within": ["prose"]}
     if opening and phrase.original.count("sentence"):

@@ -7,15 +7,15 @@ from pathlib import Path
 
 import numpy as np
 
+from genes.language.classifier.network import Networks
+from genes.language.classifier.passages import prose
+from genes.language.classifier.word_pieces import WordPieces
 from genes.language.detector import WEIGHTS_PATH, Detector
-from genes.language.detector_network import Networks
-from genes.language.detector_text import prose
 from genes.language.training.corpus import Message, read_messages
 from genes.language.training.linear import fit_ngrams
 from genes.language.training.neural import fit_network
 from genes.language.training.pieces import build_pieces
 from genes.language.training.thresholds import Scored, choose_thresholds, report
-from genes.language.word_pieces import WordPieces
 from learning.errors import InvalidInput
 
 

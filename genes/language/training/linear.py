@@ -7,8 +7,8 @@ import numpy as np
 from scipy.sparse import csr_matrix
 from sklearn.linear_model import LogisticRegression
 
-from genes.language.detector_ngrams import BUCKETS, NgramModel, features
-from genes.language.detector_text import prose, words
+from genes.language.classifier.ngrams import BUCKETS, NgramModel, features
+from genes.language.classifier.passages import prose, words
 from genes.language.training.corpus import Augmenter, Message
 
 COMMON_WORDS = 300

@@ -8,10 +8,10 @@ import torch
 from torch import nn
 from torch.nn import functional
 
-from genes.language.detector_network import Networks
-from genes.language.detector_text import prose
+from genes.language.classifier.network import Networks
+from genes.language.classifier.passages import prose
+from genes.language.classifier.word_pieces import Floats, WordPieces
 from genes.language.training.corpus import LABELS, Augmenter, Message
-from genes.language.word_pieces import Floats, WordPieces
 
 STATE_SIZE = 64
 EPOCHS = 8

@@ -11,8 +11,8 @@ from huggingface_hub import hf_hub_download
 from numpy.typing import NDArray
 from safetensors import safe_open
 
-from genes.language.detector_ngrams import text_hash
-from genes.language.word_pieces import VECTOR_STEP, VECTOR_ZERO, Floats, WordPieces
+from genes.language.classifier.ngrams import text_hash
+from genes.language.classifier.word_pieces import VECTOR_STEP, VECTOR_ZERO, Floats, WordPieces
 
 ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 PIECES = 50_000

@@ -3,8 +3,8 @@ import pytest
 from genes.checks.samples import sample_objections
 from genes.language.guards.concepts import catalogue, part_of
 from genes.language.guards.parts import Context, fit
-from genes.language.places import Scope
-from genes.language.vocabulary import tables, tokens
+from genes.language.parsing.grammar import tables, tokens
+from genes.language.parsing.scope import Scope
 
 SLOTS = {"which": "ignore", "side": "right", "what": "table", "marker": "TODO", "first": "List"}
 SLOTS |= {"block": "variable", "field": "type"}

@@ -1,6 +1,6 @@
 import pytest
 
-from genes.language.detector_text import prose
+from genes.language.classifier.passages import prose
 from genes.language.training.corpus import LABELS, Augmenter, Message, read_messages
 from genes.language.training.linear import fit_ngrams
 from genes.language.training.thresholds import (

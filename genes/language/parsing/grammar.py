@@ -6,7 +6,7 @@ from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
-_DATA = Path(__file__).with_name("data")
+_DATA = Path(__file__).parents[1] / "data"
 
 # A token's edges. Unlike \b, these do not fall inside `os.path`, `src/app` or `--no-verify`.
 START = r"(?<![\w./@$-])"

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from genes.language.detector_ngrams import text_hash
+from genes.language.classifier.ngrams import text_hash
 
 WORD_START = "▁"
 LONGEST_PIECE = 16

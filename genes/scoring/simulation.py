@@ -33,7 +33,7 @@ class Outcome:
     seconds: float
 
 
-class Stage:
+class Simulation:
     """A new project with one teacher, so that no case sees another's genes."""
 
     def __init__(self, teacher: Actor) -> None:

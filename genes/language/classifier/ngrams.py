@@ -9,7 +9,7 @@ from zlib import crc32
 import numpy as np
 from numpy.typing import NDArray
 
-from genes.language.detector_text import words
+from genes.language.classifier.passages import words
 
 BUCKETS = 1 << 18
 _LETTERS_SHARE = 0.7

@@ -1,4 +1,4 @@
-"""Cut each rule out of a message.
+"""Extract each rule from a message.
 
 Dropping words can change a rule, and half a rule is no rule. So only what is plainly a task is
 dropped, and a message is split only where the second part can stand by itself.
@@ -8,14 +8,14 @@ import re
 from dataclasses import dataclass
 from itertools import groupby, takewhile
 
-from genes.language.clauses import Clause, Piece, Role, pieces_of
 from genes.language.detector import LIKELY, lasting_probability
-from genes.language.gloss import QUOTED
-from genes.language.phrase import Phrase
-from genes.language.places import take_scope
-from genes.language.thesaurus import subjects_of
-from genes.language.vocabulary import mentions, opens_with, regex
-from genes.language.wording import quote_of, wording_of
+from genes.language.parsing.clauses import Clause, Piece, Role, pieces_of
+from genes.language.parsing.grammar import mentions, opens_with, regex
+from genes.language.parsing.normalization import QUOTED
+from genes.language.parsing.phrase import Phrase
+from genes.language.parsing.scope import take_scope
+from genes.language.parsing.sentences import quote_of, wording_of
+from genes.language.parsing.thesaurus import subjects_of
 
 Run = list[Piece]
 
@@ -34,7 +34,7 @@ class Rule:
     clauses: tuple[Clause, ...]
 
 
-def cut_rules(message: str) -> list[Rule]:
+def extract_rules(message: str) -> list[Rule]:
     """The message's rules in order; a message in which none stands out is one rule."""
     pieces = pieces_of(message)
     sentences = (list(each) for _, each in groupby(pieces, key=lambda piece: piece.sentence))
@@ -149,7 +149,7 @@ def _starts_another(message: str, group: list[Run], run: Run) -> bool:
         return False
     if _turns(run[0]):
         return True
-    # In another language, words that the gloss left may tie this sentence to the last.
+    # In another language, words that normalization left may tie this sentence to the last.
     clear = directive.is_english or (
         directive.english.isascii() and len(subjects_of(directive.english)) <= 3
     )

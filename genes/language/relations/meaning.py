@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 from enum import Enum, auto
 from functools import lru_cache
 
-from genes.language.clauses import Clause, Role, clauses_of
 from genes.language.guards.commands import take_commands
-from genes.language.phrase import Phrase
-from genes.language.places import Scope, take_scope
-from genes.language.thesaurus import Terms, antonyms, canonical, weighty
-from genes.language.vocabulary import mentions, opens_with, regex, table, tokens
+from genes.language.parsing.clauses import Clause, Role, clauses_of
+from genes.language.parsing.grammar import mentions, opens_with, regex, table, tokens
+from genes.language.parsing.phrase import Phrase
+from genes.language.parsing.scope import Scope, take_scope
+from genes.language.parsing.thesaurus import Terms, antonyms, canonical, weighty
 
 
 class Stance(Enum):

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from genes.language.word_pieces import Floats
+from genes.language.classifier.word_pieces import Floats
 
 
 @dataclass(frozen=True)

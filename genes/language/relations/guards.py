@@ -8,11 +8,11 @@ from genes.checks.actions import parse_action
 from genes.checks.compiled import compile_checks
 from genes.checks.engine import run_checks
 from genes.language.draft import Draft, Json
+from genes.language.guards.builder import LISTED_MATCHERS, verified
 from genes.language.guards.parts import Check
-from genes.language.guards.writing import LISTED_MATCHERS, verified
-from genes.language.places import Scope
-from genes.language.relation import Relation
-from genes.language.scopes import apart, covers
+from genes.language.parsing.scope import Scope
+from genes.language.relations.relation import Relation
+from genes.language.relations.scopes import apart, covers
 
 _SETTINGS = ("max_", "name_must")
 _SCOPE_KEYS = ("paths", "languages", "exclude")

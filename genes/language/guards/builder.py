@@ -4,10 +4,10 @@ from collections.abc import Iterable, Sequence
 
 from genes.checks.definition import DefinitionError, validate_definition
 from genes.checks.samples import sample_objections
-from genes.language.clauses import Clause
 from genes.language.draft import Json
+from genes.language.guards.parser import read_checks
 from genes.language.guards.parts import Check, NotUnderstood
-from genes.language.guards.reading import read_checks
+from genes.language.parsing.clauses import Clause
 
 LISTED_MATCHERS = ("commands", "calls", "imports", "words", "regex", "pattern", "protect")
 _MOST_CLAUSES = 16

@@ -11,10 +11,16 @@ import torch
 from torch.nn import functional
 from transformers import AutoModel, AutoTokenizer
 
-from genes.language.likeness import UNSPACED, WEIGHTS_PATH, Embedder, shares_of, words_of
+from genes.language.classifier.word_pieces import LONGEST_PIECE, WORD_START, Floats, WordPieces
+from genes.language.relations.similarity import (
+    UNSPACED,
+    WEIGHTS_PATH,
+    Embedder,
+    shares_of,
+    words_of,
+)
 from genes.language.training.corpus import read_matters, read_messages
 from genes.language.training.pieces import ENCODER, encoder_pieces, index_pieces, packed, reduced
-from genes.language.word_pieces import LONGEST_PIECE, WORD_START, Floats, WordPieces
 
 ENCODER_PIECES = 36_000
 BATCH_SIZE = 256

@@ -4,13 +4,13 @@ from collections.abc import Callable, Sequence
 from functools import partial, reduce
 from itertools import pairwise
 
-from genes.language.clauses import Clause, Role
 from genes.language.guards import commands, literals, pairs, requirements, words
 from genes.language.guards.concepts import take_concepts
 from genes.language.guards.parts import Context, NotUnderstood, Part
-from genes.language.phrase import Phrase
-from genes.language.places import Scope, take_scope
-from genes.language.vocabulary import mentions, regex, table
+from genes.language.parsing.clauses import Clause, Role
+from genes.language.parsing.grammar import mentions, regex, table
+from genes.language.parsing.phrase import Phrase
+from genes.language.parsing.scope import Scope, take_scope
 
 Reader = Callable[[Phrase, Context], list[Part]]
 
@@ -59,7 +59,7 @@ def _required_flags(phrase: Phrase, context: Context) -> list[Part]:
 def _where_written(parts: list[Part], phrase: Phrase, context: Context) -> list[Part]:
     """A rule about a command in scripts or Dockerfiles is about their text."""
     in_files = take_scope(phrase.trial()) | context.scope
-    if list(in_files.paths) == table("places")["named"]["scripts"]["paths"]:
+    if list(in_files.paths) == table("scopes")["named"]["scripts"]["paths"]:
         in_files = Scope(languages=("bash",))
     if not in_files.languages or (mentions("run", phrase.original) and not phrase.find("in")):
         return parts

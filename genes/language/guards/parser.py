@@ -4,18 +4,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import product
 
-from genes.language.clauses import Clause, Role
 from genes.language.guards import commands
-from genes.language.guards.leftovers import has_one_purpose, is_understood, take_unless_restricting
+from genes.language.guards.file_names import file_names
 from genes.language.guards.literals import take_literals
-from genes.language.guards.naming import file_names
+from genes.language.guards.matchers import narrowed, readers_for
 from genes.language.guards.parts import Check, Context, NotUnderstood, Part, fit
 from genes.language.guards.protection import confine, protect
-from genes.language.guards.readers import narrowed, readers_for
 from genes.language.guards.references import implied_bans, resolved
-from genes.language.phrase import Phrase
-from genes.language.places import Scope, take_scope
-from genes.language.vocabulary import mentions, opens_with, regex, table
+from genes.language.guards.unparsed import has_one_purpose, is_understood, take_unless_restricting
+from genes.language.parsing.clauses import Clause, Role
+from genes.language.parsing.grammar import mentions, opens_with, regex, table
+from genes.language.parsing.phrase import Phrase
+from genes.language.parsing.scope import Scope, take_scope
 
 _FORBIDDING = (Role.BAN, Role.COMPLAINT)
 
@@ -177,7 +177,7 @@ def _scope_for(parts: list[Part], phrase: Phrase, context: Context) -> Scope:
     scope = take_scope(phrase).narrowed(context.scope)
     if not all(part.prose for part in parts):
         return scope
-    documents = tuple(table("places")["prose"])
+    documents = tuple(table("scopes")["prose"])
     if mentions("in_code", phrase.original):
         return replace(scope, within=(), exclude=documents)
     if phrase.take("<<kind_of_writing>>") and not scope:

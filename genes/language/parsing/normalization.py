@@ -8,7 +8,7 @@ import re
 from collections.abc import Callable, Sequence
 from functools import cache
 
-from genes.language.vocabulary import END, START, regex, table, tables
+from genes.language.parsing.grammar import END, START, regex, table, tables
 
 QUOTED = re.compile(
     r"```.*?```|`[^`\n]{1,300}`|\"[^\"\n]{1,300}\"|“[^”\n]{1,300}”|「[^」\n]{1,300}」|«[^»\n]{1,300}»"
@@ -19,35 +19,35 @@ _CODE = re.compile(r"\w*+(?:[./_]\w++)+|(?<= )-+\w+|\b(?i:e[mn][- ]dash)", re.AS
 _PRIVATE_USE = 0xF0000
 
 
-def tongue_of(text: str) -> str:
+def locale_of(text: str) -> str:
     """The code of the language that a text is written in; English when nothing else shows."""
     prose = _CODE.sub(" ", QUOTED.sub(" ", text[:2000]))
     scores = {
-        code: len(regex(tongue["signs"]).findall(prose)) * tongue.get("weight", 1)
-        for code, tongue in tables("tongues").items()
+        code: len(regex(locale["signs"]).findall(prose)) * locale.get("weight", 1)
+        for code, locale in tables("locales").items()
     }
     return max(scores, key=lambda code: (scores[code], code == "en"))
 
 
-def gloss(clause: str, tongue: str) -> str:
+def normalize(clause: str, locale: str) -> str:
     def reword(text: str) -> str:
-        text = rewrite(text, table(f"tongues/{tongue}")["shapes"])
-        if tongue != "en":
-            text = _swap_words(text, tongue)
+        text = rewrite(text, table(f"locales/{locale}")["shapes"])
+        if locale != "en":
+            text = _swap_words(text, locale)
         tidy = " ".join(text.replace("’", "'").split())
         # Shapes begin where the rule does, after any "please" or "from now on".
         said = regex(r"^(?:(?:<<opening>>|<<lasting_opening>>)[\s,]+)+").sub("", tidy)
-        return tidy.removesuffix(said) + rewrite(said, table("tongues/en")["common_shapes"])
+        return tidy.removesuffix(said) + rewrite(said, table("locales/en")["common_shapes"])
 
     marked = outside_quotes(clause, lambda text: regex("<<bare_code>>").sub(r"`\g<0>`", text))
     return outside_quotes(marked, reword)
 
 
 @cache
-def glossary() -> frozenset[str]:
-    """Every English word that a gloss can put in."""
+def known_words() -> frozenset[str]:
+    """Every English word that normalization can put in."""
     entries = (
-        english for tongue in tables("tongues").values() for english in tongue.get("words", ())
+        english for locale in tables("locales").values() for english in locale.get("words", ())
     )
     return frozenset(word for english in entries for word in english.split())
 
@@ -70,20 +70,20 @@ def outside_quotes(text: str, change: Callable[[str], str]) -> str:
     return change(QUOTED.sub(hide, text)).translate(quotations)
 
 
-def _swap_words(text: str, tongue: str) -> str:
-    pattern, english = _dictionary(tongue)
+def _swap_words(text: str, locale: str) -> str:
+    pattern, english = _dictionary(locale)
     return pattern.sub(lambda match: f" {english[(match.lastindex or 0) - 1]} ", text)
 
 
 @cache
 def _dictionary(code: str) -> tuple[re.Pattern[str], list[str]]:
-    tongue = table(f"tongues/{code}")
+    locale = table(f"locales/{code}")
     entries = [
         (word, english)
-        for english, words in tongue["words"].items()
+        for english, words in locale["words"].items()
         for word in re.split(r"\|(?![^(]*\))", words)
     ]
     entries.sort(key=lambda entry: len(re.sub(r"\\w\*|\(.*?\)", "_", entry[0])), reverse=True)
     words = "|".join(f"({word})" for word, _ in entries)
-    source = words if tongue.get("unspaced") else f"{START}(?:{words})(?:{END}|(?<='))"
+    source = words if locale.get("unspaced") else f"{START}(?:{words})(?:{END}|(?<='))"
     return re.compile(source, re.IGNORECASE), [english for _, english in entries]

@@ -10,15 +10,15 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from genes.language.word_pieces import Floats, WordPieces
+from genes.language.classifier.word_pieces import Floats, WordPieces
 
-WEIGHTS_PATH = Path(__file__).with_name("likeness_weights.npz")
+WEIGHTS_PATH = Path(__file__).with_name("similarity_weights.npz")
 UNSPACED = "\u3040"
 _LONGEST_READ = 500
 _WORD = re.compile(rf"[{UNSPACED}-\ud7af]+|\d+|[^\W\d_{UNSPACED}-\ud7af]+")
 
 
-def likeness(one: str, other: str) -> float:
+def similarity(one: str, other: str) -> float:
     """About 0 for rules with nothing in common, and 1 for the same words."""
     return float(_vector(one) @ _vector(other))
 

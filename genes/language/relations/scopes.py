@@ -1,7 +1,7 @@
 """How two scopes lie to each other."""
 
 from genes.checks.globs import compile_globs, matches
-from genes.language.places import Scope, language_of
+from genes.language.parsing.scope import Scope, language_of
 
 
 def apart(first: Scope, second: Scope) -> bool:

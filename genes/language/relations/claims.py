@@ -1,9 +1,9 @@
 """Whether the claims of two rules clash, agree, or only resemble each other."""
 
-from genes.language.meaning import Claim, Meaning, Stance
-from genes.language.relation import Relation
-from genes.language.scopes import apart, covers
-from genes.language.thesaurus import Terms, distinctive, groups, resemblance
+from genes.language.parsing.thesaurus import Terms, distinctive, groups, resemblance
+from genes.language.relations.meaning import Claim, Meaning, Stance
+from genes.language.relations.relation import Relation
+from genes.language.relations.scopes import apart, covers
 
 # The share of common terms from which two rules are alike enough to ask a person about them.
 ALIKE = 0.45

@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from genes.language.detector_text import (
+from genes.language.classifier.passages import (
     OPENING_CHARACTERS,
     PASSAGE_CHARACTERS,
     passages,

@@ -1,12 +1,12 @@
-"""Reduce glossed English to terms, so that two wordings of one thing give the same term."""
+"""Reduce normalized English to terms, so that two wordings of one thing give the same term."""
 
 import math
 import re
 from collections.abc import Iterable
 from functools import cache
 
+from genes.language.parsing.grammar import table
 from genes.language.terms import stem, terms_in, terms_of
-from genes.language.vocabulary import table
 
 Terms = frozenset[str]
 

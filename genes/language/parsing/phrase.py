@@ -2,8 +2,8 @@
 
 import re
 
-from genes.language.gloss import QUOTED
-from genes.language.vocabulary import mentions, regex, tokens
+from genes.language.parsing.grammar import mentions, regex, tokens
+from genes.language.parsing.normalization import QUOTED
 
 _USED = "\x1f"
 

@@ -3,12 +3,12 @@
 import re
 
 from genes.language.draft import Json
-from genes.language.guards.leftovers import take_unless_restricting
 from genes.language.guards.parts import Check, Context, sample_path, write
 from genes.language.guards.requirements import name_pattern
-from genes.language.phrase import Phrase
-from genes.language.places import Scope, globs_of, take_scope
-from genes.language.vocabulary import regex, table
+from genes.language.guards.unparsed import take_unless_restricting
+from genes.language.parsing.grammar import regex, table
+from genes.language.parsing.phrase import Phrase
+from genes.language.parsing.scope import Scope, globs_of, take_scope
 
 
 def file_names(phrase: Phrase, context: Context, spared: Scope, *, banned: bool) -> Check | None:
@@ -61,4 +61,4 @@ def _sample(scope: Scope, name: str) -> tuple[Json]:
 
 def _language_by_ending(name: str) -> tuple[str, ...]:
     glob = "*." + name.rpartition(".")[2]
-    return tuple(each for each in table("places")["languages"] if glob in globs_of(each))
+    return tuple(each for each in table("scopes")["languages"] if glob in globs_of(each))

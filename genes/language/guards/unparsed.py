@@ -1,11 +1,11 @@
 """Whether the words that a reading left over could change what the rule means."""
 
-from genes.language.gloss import QUOTED, glossary
 from genes.language.guards.commands import take_commands
 from genes.language.guards.literals import take_literals
 from genes.language.guards.parts import Context, Part, as_entry
-from genes.language.phrase import Phrase
-from genes.language.vocabulary import mentions, regex
+from genes.language.parsing.grammar import mentions, regex
+from genes.language.parsing.normalization import QUOTED, known_words
+from genes.language.parsing.phrase import Phrase
 
 # The dictionaries hold the words that narrow or reverse a rule, so a few others are filler.
 _MOST_FOREIGN_WORDS = 4
@@ -44,7 +44,7 @@ def is_explained(phrase: Phrase, context: Context) -> bool:
     words = phrase.leftover().lower().split()
     if context.is_english or not words:
         return not words
-    is_filler = len(words) <= _MOST_FOREIGN_WORDS and glossary().isdisjoint(words)
+    is_filler = len(words) <= _MOST_FOREIGN_WORDS and known_words().isdisjoint(words)
     return is_filler and not phrase.is_narrowed() and not QUOTED.search(phrase.unused())
 
 

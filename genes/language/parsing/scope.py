@@ -4,8 +4,9 @@ import re
 from dataclasses import dataclass, fields, replace
 from itertools import pairwise
 
-from genes.language.phrase import Phrase
-from genes.language.vocabulary import regex, table
+from genes.checks import languages
+from genes.language.parsing.grammar import regex, table
+from genes.language.parsing.phrase import Phrase
 
 
 @dataclass(frozen=True)
@@ -58,14 +59,14 @@ def common_paths(first: tuple[str, ...], second: tuple[str, ...]) -> tuple[str, 
 
 
 def globs_of(language: str) -> list[str]:
-    return list(table("places")["languages"][language]["files"])
+    names = table("scopes")["languages"][language].get("names", ())
+    return [*names, *(f"*.{each}" for each in languages.EXTENSIONS[language].split())]
 
 
 def language_of(path: str) -> str | None:
-    ending = "*." + path.rpartition(".")[2]
-    name = path.rpartition("/")[2]
-    known = table("places")["languages"]
-    return next((each for each in known if {ending, name} & set(globs_of(each))), None)
+    """None also for a language that no sample can be written in."""
+    language = languages.language_of(path)
+    return language if language in table("scopes")["languages"] else None
 
 
 def languages_in(scope: Scope) -> list[str]:
@@ -112,7 +113,7 @@ def _shares_folder(alternatives: list[Scope]) -> bool:
 
 
 def _take_paths(phrase: Phrase) -> list[tuple[re.Match[str], Scope]]:
-    shapes = table("places")["paths"]
+    shapes = table("scopes")["paths"]
     found = []
     for match in phrase.take(shapes["folder"]):
         found.append(
@@ -136,7 +137,7 @@ def _take_paths(phrase: Phrase) -> list[tuple[re.Match[str], Scope]]:
 
 def _glob(written: str) -> str:
     path = written.removeprefix("./")
-    usual: dict[str, str] = {name.lower(): name for name in table("places")["paths"]["names"]}
+    usual: dict[str, str] = {name.lower(): name for name in table("scopes")["paths"]["names"]}
     path = usual.get(path.lower(), path)
     if regex(r"(?:\.(?:pb|g|d|gen|min|spec|test|freezed|generated))?\.<<extension>>").fullmatch(
         path
@@ -144,20 +145,20 @@ def _glob(written: str) -> str:
         return f"*{path}"
     name = path.rpartition("/")[2]
     if name == "**" or (
-        name not in ("", "*") and regex(table("places")["paths"]["file"]).search(name)
+        name not in ("", "*") and regex(table("scopes")["paths"]["file"]).search(name)
     ):
         return path
     folder = path.rstrip("*").rstrip("/")
-    in_any_module = regex(table("places")["paths"]["in_any_module"]).match(folder)
+    in_any_module = regex(table("scopes")["paths"]["in_any_module"]).match(folder)
     anywhere = ("/" not in folder or in_any_module) and not written.startswith("./")
     return f"**/{folder}/**" if anywhere else f"{folder.lstrip('/')}/**"
 
 
 def _take_named(phrase: Phrase) -> list[tuple[re.Match[str], Scope]]:
     found = []
-    for place in table("places")["named"].values():
+    for place in table("scopes")["named"].values():
         found += [(match, _named_place(place, match)) for match in phrase.take(place["says"])]
-    for name, language in table("places")["languages"].items():
+    for name, language in table("scopes")["languages"].items():
         scope = Scope(languages=tuple(language.get("means", [name])))
         found += [(match, scope) for match in phrase.take(language["says"])]
     return found

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from genes.language.clauses import Clause, Role
-from genes.language.vocabulary import regex, table, tokens
+from genes.language.parsing.clauses import Clause, Role
+from genes.language.parsing.grammar import regex, table, tokens
 
 _DAYS = ("sun", "mon", "tue", "wed", "thu", "fri", "sat")
 

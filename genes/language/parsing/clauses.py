@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from enum import Enum, auto
 from itertools import pairwise
 
-from genes.language.gloss import QUOTED, gloss, outside_quotes, tongue_of
-from genes.language.vocabulary import mentions, opens_with, regex, table
+from genes.language.parsing.grammar import mentions, opens_with, regex, table
+from genes.language.parsing.normalization import QUOTED, locale_of, normalize, outside_quotes
 
 # A longer run without punctuation is pasted material, and some shapes are slow on it.
 LONGEST_CLAUSE = 500
@@ -34,7 +34,7 @@ class Role(Enum):
 class Clause:
     role: Role
     text: str
-    """In glossed English."""
+    """In normalized English."""
     is_aside: bool = False
     """It stands in brackets or after a colon."""
     is_english: bool = True
@@ -61,12 +61,12 @@ def clauses_of(text: str) -> list[Clause]:
 
 
 def pieces_of(text: str) -> list[Piece]:
-    tongue = tongue_of(text)
+    locale = locale_of(text)
     pieces = []
     for number, (start, end) in enumerate(_sentences(_masked(text))):
         may_label = True
-        for left, right in _stretches(_masked(text[start:end]), tongue):
-            english, clauses = _read(text[start + left : start + right], tongue)
+        for left, right in _stretches(_masked(text[start:end]), locale):
+            english, clauses = _read(text[start + left : start + right], locale)
             before_colon = text[start + right : start + right + 1] in (":", "：")
             is_label = may_label and before_colon and _is_label(clauses[0])
             may_label = is_label or (may_label and clauses[0].role is Role.PADDING)
@@ -75,7 +75,7 @@ def pieces_of(text: str) -> list[Piece]:
             elif re.search(r"[(（:：] ?$", text[max(start + left - 2, 0) : start + left]):
                 clauses = (replace(clauses[0], is_aside=True), *clauses[1:])
             span = (start + left, start + right)
-            pieces.append(Piece(*span, number, english, clauses, tongue == "en", is_label))
+            pieces.append(Piece(*span, number, english, clauses, locale == "en", is_label))
     return pieces
 
 
@@ -85,11 +85,11 @@ def _is_label(clause: Clause) -> bool:
     return short or clause.role is Role.SETTING
 
 
-def _read(words: str, tongue: str) -> tuple[str, tuple[Clause, ...]]:
+def _read(words: str, locale: str) -> tuple[str, tuple[Clause, ...]]:
     if len(words) > LONGEST_CLAUSE:
         return "", (Clause(Role.CONDITION, words[:LONGEST_CLAUSE]),)
-    english = gloss(words, tongue)
-    return english, tuple(replace(each, is_english=tongue == "en") for each in _clauses(english))
+    english = normalize(words, locale)
+    return english, tuple(replace(each, is_english=locale == "en") for each in _clauses(english))
 
 
 def _masked(text: str) -> str:
@@ -106,8 +106,8 @@ def _sentences(masked: str) -> Iterator[tuple[int, int]]:
     return _between(joined, [match.span() for match in regex("<<full_stop>>").finditer(joined)])
 
 
-def _stretches(masked: str, tongue: str) -> Iterator[tuple[int, int]]:
-    joints = regex(f"<<pause>>|{table(f'tongues/{tongue}')['joints']}").finditer(masked)
+def _stretches(masked: str, locale: str) -> Iterator[tuple[int, int]]:
+    joints = regex(f"<<pause>>|{table(f'locales/{locale}')['joints']}").finditer(masked)
     breaks = [match.span() for match in joints if not _is_list_comma(match)]
     return _between(masked, breaks)
 

@@ -3,10 +3,10 @@
 import re
 from itertools import groupby
 
-from genes.language.clauses import Piece, Role
-from genes.language.gloss import QUOTED, outside_quotes, rewrite, tongue_of
-from genes.language.guards.literals import is_name_in_code
-from genes.language.vocabulary import table
+from genes.language.parsing.clauses import Piece, Role
+from genes.language.parsing.code_names import is_name_in_code
+from genes.language.parsing.grammar import table
+from genes.language.parsing.normalization import QUOTED, locale_of, outside_quotes, rewrite
 
 _BRACKETS = {"(": ")", "（": "）"}
 _UNSPACED = re.compile("[\u3040-\u9fff]")
@@ -19,7 +19,7 @@ def quote_of(message: str, pieces: list[Piece]) -> str:
 
 
 def wording_of(message: str, pieces: list[Piece]) -> str:
-    shapes = table(f"tongues/{tongue_of(quote_of(message, pieces))}")["wording"]
+    shapes = table(f"locales/{locale_of(quote_of(message, pieces))}")["wording"]
     said = [piece for piece in pieces if not piece.has(Role.PADDING)]
     sentences = [list(each) for _, each in groupby(said, key=lambda piece: piece.sentence)]
     prose = [each for each in sentences if not message.startswith("```", each[0].start)]

@@ -1,0 +1,1 @@
+"""The trained classifier behind `genes.language.detector`."""

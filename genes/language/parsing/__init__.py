@@ -1,0 +1,1 @@
+"""Split a message into clauses and rules, with the patterns in `data/`."""

@@ -1,0 +1,1 @@
+"""How two rules relate, for `genes.language.comparison`."""
