@@ -1,6 +1,7 @@
 """A gene as an author writes it, before any gate has seen it."""
 
 from dataclasses import dataclass
+from datetime import date
 from typing import Any, Literal
 
 Kind = Literal["guard", "tool", "skill", "schedule", "lesson"]
@@ -20,3 +21,7 @@ class Draft:
     compliant: tuple[Json, ...] = ()
     cadence: str = ""
     """Five-field cron, for schedules."""
+    ends_on: date | None = None
+    """The last day on which a temporary rule holds."""
+    paths: tuple[str, ...] = ()
+    """Globs of the files that a text rule is about. A guard's are in its definition."""
