@@ -1,1 +1,1 @@
-"""The governed road from experience to an active artifact."""
+"""The learning pipeline: from experiences to an active version."""

@@ -7,9 +7,10 @@ from learning import approvals
 from learning.accounts.access import Actor
 from learning.errors import Conflict
 from learning.pipeline.models import Artifact, Candidate
-from learning.pipeline.registry import active_artifact
-from learning.pipeline.releasing import activate, refuse_stage_only, set_status
-from learning.pipeline.runs import end_run
+from learning.pipeline.releases.activation import activate, refuse_stage_only, set_status
+from learning.pipeline.releases.registry import active_artifact
+from learning.pipeline.runs.actions import end_run
+from learning.pipeline.views.review import evidence
 from learning.pipeline.vocabulary import RunState, Status
 
 
@@ -40,14 +41,12 @@ class VersionSubject:
         return {pk: f"Make {version} the active version of {name}" for pk, version, name in named}
 
     def context(self, subject_id: int) -> dict[str, Any]:
-        from learning.pipeline.views.evidence import evidence
-
         return evidence(_candidate(subject_id))
 
     def approve(self, actor: Actor, subject_id: int) -> None:
         candidate = _candidate(subject_id)
         if candidate.status != Status.APPROVAL_REQUIRED:
-            raise Conflict("It is being judged again. Decide when the fresh results are in.")
+            raise Conflict("It is being evaluated again. Decide when the fresh results are in.")
         refuse_stage_only(candidate.target)
         activate(actor, candidate)
 

@@ -13,10 +13,11 @@ from tqdm import tqdm
 from learning.accounts.access import Actor, Via
 from learning.errors import GeneTreeError
 from learning.jobs import claimable_jobs, run_job
-from learning.pipeline import exports, imports
-from learning.pipeline.columns import ImportOptions
+from learning.pipeline.evidence import exports
+from learning.pipeline.evidence.schemas import validated
+from learning.pipeline.importing import imports
+from learning.pipeline.importing.columns import ImportOptions
 from learning.pipeline.models import Batch, Target
-from learning.pipeline.rows import validated
 from learning.pipeline.targets import get_target
 from learning.pipeline.vocabulary import Ledger
 
@@ -66,7 +67,7 @@ def import_(argv: list[str]) -> int:
     )
     try:
         with given.file.open("rb") as file:
-            source = imports.Source(file, given.file.name, given.file.stat().st_size)
+            source = imports.Upload(file, given.file.name, given.file.stat().st_size)
             batch = imports.import_file(
                 OPERATOR, _target(given), Ledger(given.ledger), source, options
             )
@@ -83,7 +84,7 @@ def import_(argv: list[str]) -> int:
 def _work_on_imports(batch: Batch) -> None:
     """Does the job here unless a worker has it, so the command needs no running server."""
     with closing(connection):
-        due = claimable_jobs().filter(name=imports.process_import.__name__, project=batch.project)
+        due = claimable_jobs().filter(name="process_import", project=batch.project)
         while row := due.filter(subject_id__lte=batch.pk).order_by("pk").first():
             run_job(row.pk)
 

@@ -104,7 +104,7 @@ Observer = Callable[[Event], object]
 FailureMode = Literal["isolate", "propagate"]
 
 
-def _within_its_time(observe: Callable[[], object]) -> None:
+def _with_timeout(observe: Callable[[], object]) -> None:
     try:
         Context(OBSERVER_SECONDS).call(observe)
     except Stopped:
@@ -116,10 +116,10 @@ class Observers:
         self._observers, self._mode = list(observers), mode
         self.failures = 0
 
-    def tell(self, name: str, target: str, **details: Any) -> None:
+    def tell(self, target: str, name: str, **details: Any) -> None:
         for observer in self._observers:
             try:
-                _within_its_time(partial(observer, Event(name, target, details)))
+                _with_timeout(partial(observer, Event(name, target, details)))
             except Exception as error:
                 if self._mode == "propagate":
                     raise

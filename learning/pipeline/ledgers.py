@@ -9,14 +9,19 @@ from django.db.models import F, QuerySet
 from learning.accounts.access import Actor, locked, refuse_agent_token, require_role
 from learning.errors import InvalidInput
 from learning.models import Project, Role
+from learning.pipeline.evidence.queries import cases_of, get_experience
+from learning.pipeline.evidence.schemas import (
+    ExperienceFields,
+    ExperienceRow,
+    RewardRow,
+    input_digest,
+)
+from learning.pipeline.evidence.writer import LedgerWriter
 from learning.pipeline.models import Experience, Reward, RewardDay, Target, new_key
-from learning.pipeline.queries import cases_of, get_experience
-from learning.pipeline.releasing import rejudge_waiting
-from learning.pipeline.rows import ExperienceFields, ExperienceRow, RewardRow, input_digest
+from learning.pipeline.releases.activation import reevaluate_waiting
 from learning.pipeline.suites import require_may_shrink_suite
 from learning.pipeline.targets import GENES_TARGET, refuse_genes, require_editor
 from learning.pipeline.vocabulary import FeedbackKind, TargetKind
-from learning.pipeline.writing import LedgerWriter
 from learning.privacy.scrubbing import scrub_after_commit
 from learning.projects import audit
 
@@ -109,7 +114,7 @@ def erase(target: Target, experiences: QuerySet[Experience]) -> None:
     rewards = Reward.objects.filter(experience__in=experiences)
     _adjust_days(target, rewards.values_list(*ENTRY_COLUMNS), -1)
     experiences.only("pk").delete()
-    rejudge_waiting(target)
+    reevaluate_waiting(target)
 
 
 def record_gene_feedback(

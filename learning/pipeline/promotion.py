@@ -201,16 +201,12 @@ def objections(policy: Policy, found: Comparison) -> list[str]:
 Selector = Callable[[Sequence[Assessment]], Assessment]
 
 
-def merit(score: float, pass_rate: float, improvement: float, regressions: int) -> list[float]:
-    return [score, pass_rate, improvement, -regressions]
-
-
 def select_best(accepted: Sequence[Assessment]) -> Assessment:
     """By score, pass rate, improvement, then fewest regressions; the earliest wins a tie."""
 
-    def merit_of(assessment: Assessment) -> list[float]:
+    def rank(assessment: Assessment) -> list[float]:
         found = assessment.comparison
         assert found
-        return merit(found.score, found.pass_rate, found.improvement, len(found.regressed))
+        return [found.score, found.pass_rate, found.improvement, -len(found.regressed)]
 
-    return max(accepted, key=merit_of)
+    return max(accepted, key=rank)

@@ -5,8 +5,9 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from functools import partial
 from itertools import islice
-from typing import Any, Literal
+from typing import Any, Literal, Protocol, TypeVar
 
 from learning.errors import GeneTreeError, InvalidInput
 from learning.pipeline.context import Context, FailureMode, Observer, Observers, Stopped
@@ -25,6 +26,7 @@ from learning.pipeline.promotion import (
 )
 from learning.pipeline.vocabulary import FeedbackKind, RunState, Status
 
+T = TypeVar("T")
 # An optimizer may be a generator that never ends, so its surplus is counted only this far.
 MAX_COUNTED_SURPLUS = 100
 NOTHING_PROPOSED = "The optimizer found nothing better than the active version."
@@ -192,13 +194,12 @@ class Gate:
         return self._context.call(lambda: list(self._evaluator(deepcopy(version), self._context)))
 
 
-def conclusion(verdicts: Sequence[tuple[str, str]]) -> tuple[RunState, str]:
-    """How a run that was not stopped ends, from each candidate's status and reason."""
-    if not verdicts:
+def _conclusion(candidates: Sequence[Assessment]) -> tuple[RunState, str]:
+    if not candidates:
         return RunState.FINISHED, NOTHING_PROPOSED
-    if all(status == Status.EVALUATION_FAILED for status, _ in verdicts):
-        return RunState.FAILED, verdicts[0][1]
-    return RunState.FINISHED, "Every candidate was judged."
+    if all(each.status == Status.EVALUATION_FAILED for each in candidates):
+        return RunState.FAILED, candidates[0].reason
+    return RunState.FINISHED, "Every candidate was evaluated."
 
 
 @dataclass
@@ -217,6 +218,62 @@ class Report:
         return Counter(candidate.status for candidate in self.candidates)
 
 
+class RunSteps(Protocol):
+    """What differs between a run on the server and a `Runner`'s: where each step is kept."""
+
+    report: Report
+
+    def propose(self) -> Gate:
+        """Fills the report's candidates, and returns the gate that is to judge them."""
+
+    def save(self, candidate: Assessment) -> None: ...
+
+    def finish(self, winner: Assessment | None, state: RunState, reason: str) -> None:
+        """Takes the winner as far as the mode allows, and ends the run."""
+
+
+def run_promotion(
+    steps: RunSteps, context: Context, tell: Callable[..., None], selector: Selector = select_best
+) -> None:
+    """The promotion loop. It skips candidates that were judged before, so it can be resumed."""
+    tell("run_started")
+    try:
+        _promote_best(steps, context, selector)
+    except Stopped as stop:
+        steps.finish(None, stop.state, str(stop))
+    except _StepFailed as failure:
+        steps.finish(None, RunState.FAILED, str(failure))
+    for candidate in steps.report.candidates:
+        tell("candidate_judged", version=candidate.version.version, status=candidate.status)
+    tell("run_ended", state=steps.report.state)
+
+
+class _StepFailed(Exception):
+    pass
+
+
+def _or_fail(step: Callable[[], T]) -> T:
+    try:
+        return step()
+    except Exception as error:
+        raise _StepFailed(cause_of(error)) from error
+
+
+def _promote_best(steps: RunSteps, context: Context, selector: Selector) -> None:
+    gate, candidates = _or_fail(steps.propose), steps.report.candidates
+    for place, candidate in enumerate(candidates):
+        if candidate.status == Status.PROPOSED:
+            candidates[place] = gate.assess(candidate.version)
+            steps.save(candidates[place])
+    context.check()
+    winner = None
+    if accepted := [each for each in candidates if each.status == Status.ACCEPTED]:
+        winner = _or_fail(lambda: context.call(lambda: selector(list(accepted))))
+        if not any(winner is each for each in accepted):
+            raise _StepFailed("A selector returns one of the accepted candidates.")
+    steps.finish(winner, *_conclusion(candidates))
+
+
 @dataclass
 class Runner:
     """The approver answers True, False, or None for "not yet"."""
@@ -233,25 +290,13 @@ class Runner:
 
     def run(self, request: Request, context: Context | None = None) -> Report:
         self._require_able_to_activate()
-        context, report = context or Context(), Report()
+        context = context or Context()
+        steps = _InMemoryRun(self, request, context)
         observers = Observers(self.observers, self.telemetry_failure_mode)
-        observers.tell("run_started", request.target)
-        try:
-            self._work(request, context, report)
-        except Stopped as stop:
-            report.state, report.stop_reason = stop.state, str(stop)
-            for candidate in report.candidates:
-                if candidate.status in (Status.PROPOSED, Status.APPROVAL_REQUIRED):
-                    candidate.status = Status(stop.state)
-        except Exception as error:
-            report.state, report.stop_reason = RunState.FAILED, cause_of(error)
-        for judged in report.candidates:
-            version, status = judged.version.version, judged.status
-            observers.tell("candidate_judged", request.target, version=version, status=status)
-        observers.tell("run_ended", request.target, state=report.state)
-        report.detached, report.cost = context.detached, context.cost
-        report.observer_failures = observers.failures
-        return report
+        run_promotion(steps, context, partial(observers.tell, request.target), self.selector)
+        steps.report.detached, steps.report.cost = context.detached, context.cost
+        steps.report.observer_failures = observers.failures
+        return steps.report
 
     def _require_able_to_activate(self) -> None:
         needs = {
@@ -265,34 +310,41 @@ class Runner:
             if getattr(self, part) is None:
                 raise InvalidInput(f"A run under {self.activation_mode} needs an {part}.")
 
-    def _work(self, request: Request, context: Context, report: Report) -> None:
-        versions, report.surplus = propose(self.optimizer, request, context)
-        report.candidates = [Assessment(version) for version in versions]
-        gate = Gate(self.evaluator, request.baseline, self.policy, context)
-        for place, version in enumerate(versions):
-            report.candidates[place] = gate.assess(version)
-        accepted = [each for each in report.candidates if each.status == Status.ACCEPTED]
-        if accepted and self.activation_mode != "stage_only":
-            report.activation = self._promote(self._select(accepted, context), context)
-        verdicts = [(each.status, each.reason) for each in report.candidates]
-        report.state, report.stop_reason = conclusion(verdicts)
 
-    def _select(self, accepted: list[Assessment], context: Context) -> Assessment:
-        winner = context.call(lambda: self.selector(list(accepted)))
-        if not any(winner is each for each in accepted):
-            raise InvalidInput("A selector returns one of the accepted candidates.")
-        for each in accepted:
-            if each is not winner:
-                each.status = Status.NOT_SELECTED
-        return winner
+@dataclass
+class _InMemoryRun:
+    runner: Runner
+    request: Request
+    context: Context
+    report: Report = field(default_factory=Report)
 
-    def _promote(self, winner: Assessment, context: Context) -> ActivationResult | None:
-        activator, approver = self.activator, self.approver
+    def propose(self) -> Gate:
+        versions, self.report.surplus = propose(self.runner.optimizer, self.request, self.context)
+        self.report.candidates = [Assessment(version) for version in versions]
+        return Gate(self.runner.evaluator, self.request.baseline, self.runner.policy, self.context)
+
+    def save(self, candidate: Assessment) -> None:
+        """The report holds it already."""
+
+    def finish(self, winner: Assessment | None, state: RunState, reason: str) -> None:
+        if winner and self.runner.activation_mode != "stage_only":
+            for other in self.report.candidates:
+                if other.status == Status.ACCEPTED and other is not winner:
+                    other.status = Status.NOT_SELECTED
+            self.report.activation = self._activate(winner, self.context)
+        self.report.state, self.report.stop_reason = state, reason
+        if state in (RunState.CANCELLED, RunState.TIMED_OUT):
+            for candidate in self.report.candidates:
+                if candidate.status in (Status.PROPOSED, Status.APPROVAL_REQUIRED):
+                    candidate.status = Status(state)
+
+    def _activate(self, winner: Assessment, context: Context) -> ActivationResult | None:
+        activator, approver = self.runner.activator, self.runner.approver
         assert activator is not None
-        if self.activation_mode == "require_approval":
+        if self.runner.activation_mode == "require_approval":
             assert approver is not None
             winner.status = Status.APPROVAL_REQUIRED
-            answer = context.call(lambda: approver(winner, context))
+            answer = _or_fail(lambda: context.call(lambda: approver(winner, context)))
             if answer is not True:
                 winner.status = Status.APPROVAL_DENIED if answer is False else winner.status
                 return None

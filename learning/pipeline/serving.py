@@ -2,7 +2,7 @@
 
 from learning.accounts.access import Actor
 from learning.errors import NotFound
-from learning.pipeline.registry import active_artifact
+from learning.pipeline.releases.registry import active_artifact
 from learning.pipeline.targets import get_target
 
 

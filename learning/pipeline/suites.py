@@ -9,6 +9,9 @@ from django.db.models.functions import Length
 from learning.accounts.access import Actor, require_signed_in
 from learning.errors import InvalidInput, TooLarge
 from learning.models import Role
+from learning.pipeline.evidence.queries import cases_of, every_row, experiences_of
+from learning.pipeline.evidence.schemas import CaseRow, validated
+from learning.pipeline.evidence.writer import LedgerWriter
 from learning.pipeline.limits import (
     MAX_CASES,
     MAX_EVIDENCE_ROWS,
@@ -16,12 +19,9 @@ from learning.pipeline.limits import (
     MAX_SUITE_CHARACTERS,
 )
 from learning.pipeline.models import Batch, Target
-from learning.pipeline.queries import cases_of, every_row, experiences_of
-from learning.pipeline.releasing import rejudge_waiting
-from learning.pipeline.rows import CaseRow, validated
+from learning.pipeline.releases.activation import reevaluate_waiting
 from learning.pipeline.targets import locked_target, require_editor, suite_batches
 from learning.pipeline.vocabulary import Ledger, Scorer
-from learning.pipeline.writing import LedgerWriter
 from learning.projects import audit
 
 
@@ -64,7 +64,7 @@ def publish_cases(actor: Actor, target: Target, batch: Batch, *, replacing: bool
             f"A suite holds at most {MAX_CASES:,} cases and {MAX_SUITE_CHARACTERS:,} characters."
         )
     audit.record(actor, target.project, batch, "suite replaced" if replacing else "cases added")
-    rejudge_waiting(target)
+    reevaluate_waiting(target)
 
 
 def draw_cases(actor: Actor, target: Target, count: int, scorer: Scorer = Scorer.EXACT) -> int:

@@ -14,21 +14,10 @@ from learning.models import Project, Role
 from learning.pipeline.models import Batch, Case, Target
 from learning.pipeline.promotion import Policy
 from learning.pipeline.vocabulary import Ledger, TargetKind
-from learning.prepared import Prepared
 from learning.projects import audit
 
 GENES_TARGET = "genes"
 NAME_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9._+-]{0,99}$"
-
-_NAMED = Prepared(lambda project, name: Target.objects.filter(project=project, name=name))
-_SUITE = Prepared(
-    lambda target: (
-        Batch.objects.filter(target=target, ledger=Ledger.SUITE, state=Batch.State.DONE)
-        .filter(Exists(Case.objects.filter(batch=OuterRef("pk"))))
-        .only("pk")
-        .order_by("pk")
-    )
-)
 
 
 def is_name(text: str) -> bool:
@@ -44,10 +33,7 @@ def require_name(text: str, of: str) -> None:
 
 
 def find_target(project: Project, name: str) -> Target | None:
-    target = _NAMED.first(project.pk, name) if is_name(name) else None
-    if target:
-        target.project = project
-    return target
+    return project.target_set.filter(name=name).first() if is_name(name) else None
 
 
 def get_target(actor: Actor, slug: str, name: str) -> Target:
@@ -102,7 +88,7 @@ def locked_target(target: Target) -> Iterator[Target]:
 
 
 @contextmanager
-def short_turn(project: Project) -> Iterator[None]:
+def step_lock(project: Project) -> Iterator[None]:
     """The lock for one step of long work.
 
     SQLite has one writer and no queue for it: others poll, so they need gaps to get in.
@@ -120,4 +106,6 @@ def policy_of(target: Target) -> Policy:
 
 def suite_batches(target: Target) -> list[int]:
     """Empty if the target has no suite."""
-    return [batch.pk for batch in _SUITE.all(target.pk)]
+    done = target.batch_set.filter(ledger=Ledger.SUITE, state=Batch.State.DONE).order_by("pk")
+    with_cases = done.filter(Exists(Case.objects.filter(batch=OuterRef("pk"))))
+    return list(with_cases.values_list("pk", flat=True))

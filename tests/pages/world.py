@@ -13,7 +13,7 @@ from genes.views.listings import LISTINGS
 from learning import approvals
 from learning.accounts import links, tokens
 from learning.models import Job, Role
-from learning.pipeline import imports
+from learning.pipeline.importing import imports
 from learning.pipeline.models import Candidate, Experience
 from learning.pipeline.vocabulary import Ledger
 from tests.learning.pipeline.support import Bench, ok
@@ -186,7 +186,7 @@ def _pipeline_routes(cast, text):
     ok(bench.post("experiences", {"input": text, "expected": text, "source": text}), 201)
     ok(bench.post("rewards", {"value": 1, "objective": text, "source": text}), 201)
     table = f'input,expected\n"{text.replace(chr(34), chr(39))}",b\n'.encode()
-    source = imports.Source(file=io.BytesIO(table), name=text, size=len(table))
+    source = imports.Upload(file=io.BytesIO(table), name=text, size=len(table))
     batch = imports.upload(cast.admin.actor, bench.target, Ledger.EXPERIENCES, source)
     page, waiting = bench.page, Candidate.objects.get(target=bench.target, artifact__version="v3")
     row = Experience.objects.get(target=bench.target)

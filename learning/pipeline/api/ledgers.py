@@ -6,11 +6,10 @@ from ninja import Field, Query, Router, Schema, Status
 
 from learning.api import ApiRequest, Id, Items, Window
 from learning.errors import InvalidInput
-from learning.pipeline import exports, imports, ledgers, queries, shapes, suites
+from learning.pipeline import ledgers, suites
 from learning.pipeline.api.shared import TARGET, private_target
-from learning.pipeline.columns import ImportOptions
-from learning.pipeline.limits import MAX_ROWS_PER_REQUEST
-from learning.pipeline.rows import (
+from learning.pipeline.evidence import exports, queries, serializers
+from learning.pipeline.evidence.schemas import (
     CaseRow,
     ExperienceFields,
     ExperienceRow,
@@ -18,6 +17,9 @@ from learning.pipeline.rows import (
     Strict,
     validated,
 )
+from learning.pipeline.importing import imports
+from learning.pipeline.importing.columns import ImportOptions
+from learning.pipeline.limits import MAX_ROWS_PER_REQUEST
 from learning.pipeline.targets import get_target
 from learning.pipeline.vocabulary import FeedbackKind, Ledger, Scorer
 
@@ -114,7 +116,7 @@ def add_experience(request: ApiRequest, slug: str, name: str, body: ExperienceRo
     target = get_target(request.auth, slug, name)
     added, _ = ledgers.record(request.auth, target, experiences=[body])
     stored = queries.get_experience(target, body.id)
-    return Status(201 if added else 200, shapes.experience_fields(stored))
+    return Status(201 if added else 200, serializers.experience_fields(stored))
 
 
 @router.get(TARGET + "/experiences", response=Paged[ExperienceOut])
@@ -122,13 +124,13 @@ def list_experiences(request: ApiRequest, slug: str, name: str, ask: Query[Exper
     target = private_target(request, slug, name)
     rows = queries.narrowed(queries.indexed_experiences(target, ask), target, ask)
     page = queries.newest_first(rows, ask.cursor, ask.limit)
-    return {"items": [shapes.experience_fields(row) for row in page.items], "next": page.next}
+    return {"items": [serializers.experience_fields(row) for row in page.items], "next": page.next}
 
 
 @router.get(TARGET + "/experiences/{path:key}", response=ExperienceOut)
 def show_experience(request: ApiRequest, slug: str, name: str, key: str) -> Any:
     target = private_target(request, slug, name)
-    return shapes.experience_fields(queries.get_experience(target, key))
+    return serializers.experience_fields(queries.get_experience(target, key))
 
 
 @router.patch(TARGET + "/experiences/{path:key}", response=ExperienceOut)
@@ -137,7 +139,7 @@ def update_experience(
 ) -> Any:
     target = get_target(request.auth, slug, name)
     ledgers.update_experience(request.auth, target, key, body)
-    return shapes.experience_fields(queries.get_experience(target, key))
+    return serializers.experience_fields(queries.get_experience(target, key))
 
 
 @router.delete(TARGET + "/experiences/{path:key}", response={204: None})
@@ -152,14 +154,14 @@ def add_reward(request: ApiRequest, slug: str, name: str, body: RewardRow) -> An
     target = get_target(request.auth, slug, name)
     _, added = ledgers.record(request.auth, target, rewards=[body])
     stored = queries.rewards_of(target).get(key=body.id)
-    return Status(201 if added else 200, shapes.reward_fields(stored))
+    return Status(201 if added else 200, serializers.reward_fields(stored))
 
 
 @router.get(TARGET + "/rewards", response=Paged[RewardOut])
 def list_rewards(request: ApiRequest, slug: str, name: str, ask: Query[RewardQuery]) -> Any:
     rows = queries.filtered_rewards(private_target(request, slug, name), ask)
     page = queries.newest_first(rows, ask.cursor, ask.limit)
-    return {"items": [shapes.reward_fields(row) for row in page.items], "next": page.next}
+    return {"items": [serializers.reward_fields(row) for row in page.items], "next": page.next}
 
 
 @router.post(TARGET + "/entries", response={201: EntriesOut})
@@ -173,7 +175,7 @@ def add_entries(request: ApiRequest, slug: str, name: str, body: EntriesIn) -> A
 @router.get(TARGET + "/suite", response=Items[CaseRow])
 def list_cases(request: ApiRequest, slug: str, name: str, window: Query[Window]) -> Any:
     rows = window.of(queries.cases_of(private_target(request, slug, name)).order_by("pk"))
-    return {"items": [shapes.case_fields(case) for case in rows["items"]]}
+    return {"items": [serializers.case_fields(case) for case in rows["items"]]}
 
 
 @router.post(TARGET + "/suite", response={201: CasesAdded})
@@ -206,7 +208,7 @@ def start_import(request: ApiRequest, slug: str, name: str, ask: Query[ImportQue
     if (request.content_type or "").startswith("multipart/"):
         raise InvalidInput("Send the file as the body itself, as curl --data-binary does.")
     size = request.META.get("CONTENT_LENGTH") or ""
-    source = imports.Source(
+    source = imports.Upload(
         cast("IO[bytes]", request), "Sent by API", int(size) if size.isdecimal() else 0
     )
     plain = ask.model_dump(include={"encoding", "decimal", "date_order", "replace"})

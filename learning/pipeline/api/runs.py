@@ -5,10 +5,11 @@ from ninja import Field, Query, Router, Schema, Status
 
 from learning.accounts.links import absolute_url
 from learning.api import ApiRequest, Id, Items, Window
-from learning.pipeline import runs, vocabulary
+from learning.pipeline import vocabulary
 from learning.pipeline.api.shared import TARGET, private_target
 from learning.pipeline.models import Candidate, Result, Run
-from learning.pipeline.releasing import next_page
+from learning.pipeline.releases.activation import next_page
+from learning.pipeline.runs import actions
 
 router = Router(tags=["runs"])
 
@@ -60,7 +61,7 @@ class RunDetail(RunOut):
 
     @staticmethod
     def resolve_candidates(run: Run) -> list[Candidate]:
-        return list(runs.candidates_of(run))
+        return list(actions.candidates_of(run))
 
     @staticmethod
     def resolve_counts(run: Run) -> dict[str, int]:
@@ -84,8 +85,8 @@ class ResultOut(Schema):
 
 
 @router.post(TARGET + "/runs", response={202: RunDetail})
-def start_run(request: ApiRequest, slug: str, name: str, body: runs.RunOrder) -> Any:
-    return Status(202, runs.start_run(request.auth, private_target(request, slug, name), body))
+def start_run(request: ApiRequest, slug: str, name: str, body: actions.RunRequest) -> Any:
+    return Status(202, actions.start_run(request.auth, private_target(request, slug, name), body))
 
 
 @router.get(TARGET + "/runs", response=Items[RunOut])
@@ -95,14 +96,14 @@ def list_runs(request: ApiRequest, slug: str, name: str, window: Query[Window]) 
 
 @router.get(TARGET + "/runs/{run_id}", response=RunDetail)
 def show_run(request: ApiRequest, slug: str, name: str, run_id: Id) -> Any:
-    return runs.get_run(private_target(request, slug, name), run_id)
+    return actions.get_run(private_target(request, slug, name), run_id)
 
 
 @router.post(TARGET + "/runs/{run_id}/cancel", response=RunDetail)
 def cancel_run(request: ApiRequest, slug: str, name: str, run_id: Id) -> Any:
     target = private_target(request, slug, name)
-    runs.cancel_run(request.auth, runs.get_run(target, run_id))
-    return runs.get_run(target, run_id)
+    actions.cancel_run(request.auth, actions.get_run(target, run_id))
+    return actions.get_run(target, run_id)
 
 
 @router.get(TARGET + "/candidates/{candidate_id}/results", response=Items[ResultOut])
@@ -110,5 +111,5 @@ def list_results(
     request: ApiRequest, slug: str, name: str, candidate_id: Id, window: Query[Window]
 ) -> Any:
     """Regressed cases come first."""
-    candidate = runs.get_candidate(private_target(request, slug, name), candidate_id)
-    return window.of(runs.results_of(candidate))
+    candidate = actions.get_candidate(private_target(request, slug, name), candidate_id)
+    return window.of(actions.results_of(candidate))

@@ -11,11 +11,12 @@ from learning.accounts.links import absolute_url
 from learning.api import ApiRequest, Items, Text, Window
 from learning.errors import Conflict
 from learning.models import Mode
-from learning.pipeline import configuration, registry, releasing, serving, targets
+from learning.pipeline import serving, targets
 from learning.pipeline.api.shared import TARGET, TARGETS
+from learning.pipeline.evidence.schemas import Label, Strict
 from learning.pipeline.models import Activation, Artifact, Target
 from learning.pipeline.promotion import Version
-from learning.pipeline.rows import Label, Strict
+from learning.pipeline.releases import activation, configuration, registry
 from learning.pipeline.vocabulary import Status as CandidateStatus
 from learning.pipeline.vocabulary import TargetKind
 
@@ -103,7 +104,7 @@ def _target_out(target: Target) -> dict[str, Any]:
         "active": active.values_list("version", flat=True).first(),
         "policy": asdict(targets.policy_of(target)),
         "has_suite": bool(targets.suite_batches(target)),
-        "deployment_pending": releasing.pending_deployment(target) is not None,
+        "deployment_pending": activation.pending_deployment(target) is not None,
     }
 
 
@@ -187,7 +188,7 @@ def activate_version(request: ApiRequest, slug: str, name: str, version: str) ->
     """202 while it waits for the gate, an admin or the webhook; 409 if it cannot go live."""
     target = targets.get_target(request.auth, slug, name)
     artifact = registry.get_artifact(target, version)
-    candidate = releasing.submit_version(request.auth, artifact)
+    candidate = activation.submit_version(request.auth, artifact)
     if candidate is None:
         return Status(200, _activation_out(registry.history(target).filter(artifact=artifact)[0]))
     if candidate.activation:
@@ -195,7 +196,7 @@ def activate_version(request: ApiRequest, slug: str, name: str, version: str) ->
     if candidate.status == CandidateStatus.REJECTED:
         raise Conflict(f"Version {version} was rejected. {candidate.reason}")
     waiting = {"status": candidate.status, "reason": candidate.reason, "run": candidate.run_id}
-    url = absolute_url(releasing.next_page(candidate))
+    url = absolute_url(activation.next_page(candidate))
     return Status(202, {"version": version, "url": url, **waiting})
 
 
@@ -203,7 +204,7 @@ def activate_version(request: ApiRequest, slug: str, name: str, version: str) ->
 def roll_back(request: ApiRequest, slug: str, name: str, body: RollbackIn) -> Any:
     """A token can do this only under `trusted_automatic`."""
     target = targets.get_target(request.auth, slug, name)
-    releasing.roll_back(
+    activation.roll_back(
         request.auth, target, version=body.version, token=body.rollback_token, reason=body.reason
     )
     return _activation_out(registry.history(target).first())

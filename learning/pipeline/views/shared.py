@@ -28,7 +28,7 @@ View = Callable[..., HttpResponseBase]
 
 
 @dataclass(frozen=True)
-class Visit:
+class TargetRequest:
     request: HttpRequest
     actor: Actor
     target: Target
@@ -65,17 +65,17 @@ class Visit:
 
 
 def target_page(*methods: str, to_post: Role = Role.MEMBER) -> Callable[[View], View]:
-    """Gives the view a `Visit`, with the role checked before any form is read."""
+    """Gives the view a `TargetRequest`, with the role checked before any form is read."""
 
-    def decorate(view: View) -> View:
+    def decorate(function: View) -> View:
         @require_http_methods(list(methods))
-        @wraps(view)
+        @wraps(function)
         def page(request: HttpRequest, slug: str, name: str, **path: Any) -> HttpResponseBase:
             actor = Actor.of(request)
-            visit = Visit(request, actor, get_target(actor, slug, name))
-            if visit.is_post:
-                require_editor(actor, visit.target, to_post)
-            return view(visit, **path)
+            view = TargetRequest(request, actor, get_target(actor, slug, name))
+            if view.is_post:
+                require_editor(actor, view.target, to_post)
+            return function(view, **path)
 
         return page
 

@@ -12,9 +12,10 @@ from django.utils import timezone
 
 from learning import approvals
 from learning.models import Approval, Job
-from learning.pipeline import configuration, imports
-from learning.pipeline.columns import ImportOptions
+from learning.pipeline.importing import imports
+from learning.pipeline.importing.columns import ImportOptions
 from learning.pipeline.models import Target
+from learning.pipeline.releases import configuration
 from learning.pipeline.vocabulary import Ledger
 from tests.support.cast import settle
 
@@ -121,7 +122,7 @@ class Bench:
         file = io.BytesIO(data.encode() if isinstance(data, str) else data)
         actor, options = self.cast.admin.actor, ImportOptions(**options)
         return imports.import_file(
-            actor, self.target, Ledger(ledger), imports.Source(file, "file"), options
+            actor, self.target, Ledger(ledger), imports.Upload(file, "file"), options
         )
 
     def load(self, data, ledger="experiences", **options):

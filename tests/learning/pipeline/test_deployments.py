@@ -5,9 +5,9 @@ import pytest
 
 from learning import outbound
 from learning.errors import InvalidInput
-from learning.pipeline import releasing
-from learning.pipeline.deployments import deploy_version
 from learning.pipeline.models import Activation, Candidate, Deployment
+from learning.pipeline.releases import activation
+from learning.pipeline.releases.deployments import deploy_version
 from tests.learning.pipeline.support import ok, retry_now
 from tests.support.cast import settle
 
@@ -80,7 +80,7 @@ def test_a_rollback_does_not_wait_for_a_webhook_that_is_down(hooked, service):
 def test_a_deployment_that_is_overtaken_in_flight_is_undone(hooked, service, cast, interruption):
     def interrupt(body):
         if body["version"] == "v2" and interruption == "rollback":
-            releasing.roll_back(cast.admin.actor, hooked.target, version="v1")
+            activation.roll_back(cast.admin.actor, hooked.target, version="v1")
         elif body["version"] == "v2" and interruption == "stricter policy":
             hooked.configure(policy={"min_score": 0.9})
         elif body["version"] == "v2":

@@ -7,10 +7,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from learning.errors import Conflict, InvalidInput
-from learning.pipeline import commands, exports, imports, queries
-from learning.pipeline.columns import ImportOptions, read_number, read_time
+from learning.pipeline import commands
+from learning.pipeline.evidence import exports, queries
+from learning.pipeline.importing import imports
+from learning.pipeline.importing.columns import ImportOptions, read_number, read_time
+from learning.pipeline.importing.readers import RowReader
 from learning.pipeline.models import Experience, Reward, RewardDay, UploadChunk
-from learning.pipeline.reading import RowReader
 from learning.pipeline.vocabulary import Ledger
 from tests.learning.pipeline.support import Bench, ok
 from tests.support.cast import settle
@@ -204,7 +206,7 @@ def test_a_suite_is_added_to_or_replaced(bench):
 
 
 def test_an_upload_that_breaks_off_imports_nothing(bench, cast):
-    source = imports.Source(io.BytesIO(b"input\nfirst\nsec"), "cut", size=100)
+    source = imports.Upload(io.BytesIO(b"input\nfirst\nsec"), "cut", size=100)
     with pytest.raises(InvalidInput, match="broke off"):
         imports.import_file(
             cast.admin.actor, bench.target, Ledger.EXPERIENCES, source, ImportOptions()
@@ -260,7 +262,7 @@ def test_an_upload_that_is_cancelled_midway_leaves_no_bytes(bench, cast, small_s
                 settle()
             return super().read(size)
 
-    source = imports.Source(Cancelling(numbered(99).encode()), "file")
+    source = imports.Upload(Cancelling(numbered(99).encode()), "file")
     with pytest.raises(Conflict, match="cancelled"):
         imports.upload(cast.admin.actor, bench.target, Ledger.EXPERIENCES, source)
     assert not UploadChunk.objects.exists()

@@ -3,7 +3,8 @@ from pathlib import Path
 import pytest
 from django.db import connection
 
-from learning.pipeline import ledgers, queries
+from learning.pipeline import ledgers
+from learning.pipeline.evidence import queries
 from learning.pipeline.models import Case, Experience, Reward
 from tests.learning.pipeline.support import Bench, at_once, ok
 from tests.support.cast import Api, settle

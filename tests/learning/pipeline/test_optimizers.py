@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from learning.pipeline import routing_optimizer
 from learning.pipeline.context import Context
+from learning.pipeline.optimizers import routes as route_optimizer
 from learning.pipeline.promotion import Version
 from learning.pipeline.routing import Router
 from learning.pipeline.runner import ExperienceRecord, Request, RewardRecord
@@ -27,7 +27,7 @@ def test_any_profile_routes_any_text(routes, text):
 def optimize(experiences, rewards=(), **options):
     rows = [ExperienceRecord("t", **fields) for fields in experiences]
     request = Request("t", Version(PROFILE, "v1"), rows, rewards, metadata=options)
-    return next(routing_optimizer.optimize_routing(request, Context()))["routes"]
+    return next(route_optimizer.optimize_routing(request, Context()))["routes"]
 
 
 def test_examples_come_from_corrections_and_rewards():
@@ -53,7 +53,7 @@ def test_examples_come_from_corrections_and_rewards():
 def test_a_profile_stays_within_its_limits(monkeypatch):
     corrections = [{"input": f"{word} {n}", "expected": word} for word in WORDS for n in range(30)]
     assert max(map(len, optimize(corrections, examples_per_route=5).values())) == 5
-    monkeypatch.setattr(routing_optimizer, "MAX_ARTIFACT_BYTES", 1000)
+    monkeypatch.setattr(route_optimizer, "MAX_ARTIFACT_BYTES", 1000)
     routes = optimize(corrections)
     assert 800 < len(str({"routes": routes})) <= 1000
     assert all(routes.values())

@@ -7,8 +7,9 @@ from learning import approvals, projects
 from learning.accounts.access import Actor, Via
 from learning.errors import Conflict, NotAllowed
 from learning.models import Approval, Project
-from learning.pipeline import ledgers, releasing
+from learning.pipeline import ledgers
 from learning.pipeline.models import Activation, Artifact, Candidate, Target
+from learning.pipeline.releases import activation
 from learning.projects import audit
 from tests.learning.pipeline.support import Bench, at_once, ok
 from tests.support.cast import Api, make_cast, settle
@@ -168,7 +169,7 @@ def test_what_waits_is_judged_again_against_a_new_baseline(table, cast):
     second = table.offer({"a": "1", "b": "2", "d": "4"})["candidates"][0]["version"]
     approval = table.approval(first)
     approvals.approve(cast.admin.actor, approval, approvals.Basis(first, approval.baseline))
-    with pytest.raises(Conflict, match="judged again"):
+    with pytest.raises(Conflict, match="evaluated again"):
         table.approve(second)
     settle()
     withdrawn = Approval.objects.get(revision=second)
@@ -191,12 +192,12 @@ def test_rollback_names_a_version_that_was_active(bench, cast):
     bench.release("v2")
     bench.stage("v3")
     with pytest.raises(Conflict):
-        releasing.roll_back(cast.admin.actor, bench.target, version="v3")
+        activation.roll_back(cast.admin.actor, bench.target, version="v3")
     with pytest.raises(NotAllowed):
-        releasing.roll_back(cast.teacher.actor, bench.target, version="v1")
+        activation.roll_back(cast.teacher.actor, bench.target, version="v1")
     assert bench.post("rollback", {"version": "v1"}).status_code == 403
     for _ in range(2):
-        releasing.roll_back(cast.admin.actor, bench.target, version="v1", reason="Too long")
+        activation.roll_back(cast.admin.actor, bench.target, version="v1", reason="Too long")
     assert bench.states() == {"v1": "active", "v2": "rolled_back", "v3": "staged"}
     assert [row["is_rollback"] for row in bench.items("activations")] == [True, False, False]
 

@@ -3,8 +3,9 @@ import threading
 import pytest
 
 from learning.pipeline import context as contexts
-from learning.pipeline import execution, releasing, runs
 from learning.pipeline.models import Activation, Artifact, Candidate, Result, Run
+from learning.pipeline.releases import activation
+from learning.pipeline.runs import actions, execution
 from tests.learning.pipeline.support import Bench, ok
 from tests.support.cast import settle
 
@@ -51,7 +52,7 @@ def test_a_winner_whose_baseline_moved_is_judged_again(table, cast, plug_in):
     ok(table.post("rollback", {"version": "v1"}))
 
     def slow(request, context):
-        releasing.roll_back(cast.admin.actor, table.target, version="v2")
+        activation.roll_back(cast.admin.actor, table.target, version="v2")
         return [BETTER]
 
     assert statuses(table.run(optimizer=plug_in(slow))) == ["not_selected"]
@@ -139,7 +140,7 @@ def test_a_stubborn_optimizer_is_detached_and_its_result_dropped(
         if stop == "cancelled":
             while Run.objects.latest("pk").steps_done != 3:
                 release.wait(0.05)
-            runs.cancel_run(cast.teacher.actor, Run.objects.latest("pk"))
+            actions.cancel_run(cast.teacher.actor, Run.objects.latest("pk"))
         release.wait()
         return [BETTER]
 

@@ -10,9 +10,9 @@ from pydantic import Field
 
 from learning.errors import InvalidInput
 from learning.pipeline.context import Context
+from learning.pipeline.evidence.schemas import Strict, comparable
 from learning.pipeline.limits import MAX_ARTIFACT_BYTES
 from learning.pipeline.routing import Router, routes_of
-from learning.pipeline.rows import Strict, comparable
 from learning.pipeline.runner import ExperienceRecord, Request
 
 MAX_EXAMPLE_CHARACTERS = 2000

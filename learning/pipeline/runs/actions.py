@@ -10,15 +10,16 @@ from pydantic import Field
 
 from learning.accounts.access import Actor
 from learning.errors import Conflict, InvalidInput, NotFound
+from learning.jobs import enqueue
 from learning.judge import chat
 from learning.models import Judgment, Mode, strictest
+from learning.pipeline.evidence.queries import cases_of
+from learning.pipeline.evidence.schemas import Label, Object, Strict, storable, validated
 from learning.pipeline.limits import MAX_CANDIDATES, MAX_DEADLINE_SECONDS
 from learning.pipeline.models import Candidate, Result, Run, Target
 from learning.pipeline.promotion import Version
-from learning.pipeline.queries import cases_of
-from learning.pipeline.registry import active_artifact, stage
-from learning.pipeline.releasing import queue_run, require_runnable, set_status, settle_approval
-from learning.pipeline.rows import Label, Object, Strict, storable, validated
+from learning.pipeline.releases.activation import require_runnable, set_status, settle_approval
+from learning.pipeline.releases.registry import active_artifact, stage
 from learning.pipeline.runner import Optimizer, completed
 from learning.pipeline.targets import locked_target, require_editor
 from learning.pipeline.vocabulary import RunState, Scorer, Status, TargetKind
@@ -33,16 +34,16 @@ BUILT_IN = {
 }
 
 
-class Offer(Strict):
+class CandidateIn(Strict):
     content: Any
     version: Label = ""
     parent: Label = ""
 
 
-class RunOrder(Strict):
+class RunRequest(Strict):
     optimizer: Label = Field(default="", description="Empty picks the one for the target's kind.")
     options: Object = Field(default_factory=dict)
-    candidates: list[Offer] = Field(
+    candidates: list[CandidateIn] = Field(
         default_factory=list, max_length=1000, description="An outside optimizer's proposals."
     )
     activation_mode: Mode | None = None
@@ -60,9 +61,9 @@ def optimizers_for(target: Target) -> list[str]:
 def load_optimizer(name: str) -> Optimizer:
     optimizer: Any
     if name == "routing":
-        from learning.pipeline.routing_optimizer import optimize_routing as optimizer
+        from learning.pipeline.optimizers.routes import optimize_routing as optimizer
     elif name == "gepa":
-        from learning.pipeline.prompt_optimizer import optimize_prompt as optimizer
+        from learning.pipeline.optimizers.prompts import optimize_prompt as optimizer
     else:
         optimizer = entry_points(group=PLUG_IN_GROUP)[name].load()
     return optimizer  # type: ignore[no-any-return]
@@ -93,7 +94,7 @@ def results_of(candidate: Candidate) -> QuerySet[Result]:
     return rows.none() if candidate.score is None else rows
 
 
-def start_run(actor: Actor, target: Target, order: RunOrder) -> Run:
+def start_run(actor: Actor, target: Target, order: RunRequest) -> Run:
     require_editor(actor, target)
     optimizer, options = _chosen_optimizer(target, order)
     with locked_target(target) as target:
@@ -115,11 +116,11 @@ def start_run(actor: Actor, target: Target, order: RunOrder) -> Run:
         if order.candidates:
             kept = [_offered(target, offer) for offer in order.candidates[: order.max_candidates]]
             add_proposals(actor, run, kept, len(order.candidates) - len(kept))
-        queue_run(run)
+        enqueue("execute_run", run.pk, run.project)
         return run
 
 
-def _offered(target: Target, offer: Offer) -> Version:
+def _offered(target: Target, offer: CandidateIn) -> Version:
     try:
         content = storable(offer.content)
     except ValueError as error:
@@ -127,7 +128,7 @@ def _offered(target: Target, offer: Offer) -> Version:
     return completed(Version(content, offer.version, parent=offer.parent), target.name, None)
 
 
-def _chosen_optimizer(target: Target, order: RunOrder) -> tuple[str, dict[str, Any]]:
+def _chosen_optimizer(target: Target, order: RunRequest) -> tuple[str, dict[str, Any]]:
     if order.candidates:
         if order.optimizer not in ("", OUTSIDE):
             raise InvalidInput("Give either an optimizer or candidates, not both.")
@@ -138,14 +139,14 @@ def _chosen_optimizer(target: Target, order: RunOrder) -> tuple[str, dict[str, A
         choices = f"name one of {', '.join(offered)}, or " if offered else ""
         raise InvalidInput(f"For this target, {choices}submit candidates of your own.")
     if name == "routing":
-        from learning.pipeline.routing_optimizer import RoutingOptions
+        from learning.pipeline.optimizers.routes import RoutingOptions
 
         return name, validated(RoutingOptions, order.options).model_dump()
     return name, _gepa_options(target, order) if name == "gepa" else order.options
 
 
-def _gepa_options(target: Target, order: RunOrder) -> dict[str, Any]:
-    from learning.pipeline.prompt_optimizer import MIN_MODEL_CALLS, PromptOptions, editable_place
+def _gepa_options(target: Target, order: RunRequest) -> dict[str, Any]:
+    from learning.pipeline.optimizers.prompts import MIN_MODEL_CALLS, PromptOptions, editable_place
 
     if not chat.has_chat_model():
         raise Conflict("GEPA needs a model: the operator sets one in GENETREE_CHAT_MODEL.")

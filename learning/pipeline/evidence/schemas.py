@@ -59,7 +59,7 @@ def storable(value: Any, depth: int = 0) -> Any:
     return value
 
 
-def keepable(text: str) -> str:
+def sanitized(text: str) -> str:
     """The text without what a database refuses."""
     return text.replace("\x00", "\ufffd").encode(errors="replace").decode()
 

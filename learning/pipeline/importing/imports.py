@@ -16,16 +16,16 @@ from learning.errors import Conflict, GeneTreeError, InvalidInput, NotFound, Too
 from learning.jobs import enqueue, job, periodic
 from learning.models import Role
 from learning.pipeline import ledgers, suites
-from learning.pipeline.columns import ImportOptions, Row
+from learning.pipeline.evidence.queries import cases_of
+from learning.pipeline.evidence.schemas import CaseRow, RewardRow, sanitized
+from learning.pipeline.evidence.writer import BadRow, LedgerWriter
+from learning.pipeline.importing.columns import ImportOptions, Row
+from learning.pipeline.importing.readers import RowReader, at_line
 from learning.pipeline.limits import MAX_CASES, MAX_IMPORT_BYTES, MAX_IMPORT_ROWS
 from learning.pipeline.models import Batch, Experience, RewardDay, Target, UploadChunk
-from learning.pipeline.queries import cases_of
-from learning.pipeline.reading import RowReader, at_line
-from learning.pipeline.releasing import rejudge_waiting
-from learning.pipeline.rows import CaseRow, RewardRow, keepable
-from learning.pipeline.targets import locked_target, require_editor, short_turn
+from learning.pipeline.releases.activation import reevaluate_waiting
+from learning.pipeline.targets import locked_target, require_editor, step_lock
 from learning.pipeline.vocabulary import Ledger
-from learning.pipeline.writing import BadRow, LedgerWriter
 from learning.privacy.scrubbing import scrub_after_commit
 from learning.projects import audit
 
@@ -34,7 +34,7 @@ ROWS_PER_STEP = 1000
 ABANDONED_AFTER = timedelta(days=1)
 
 
-class _Overtaken(Exception):
+class _Superseded(Exception):
     """The import was cancelled, or another worker has taken it over."""
 
 
@@ -85,7 +85,7 @@ def _require_importable(size: int) -> None:
 
 
 @dataclass(frozen=True)
-class Source:
+class Upload:
     """`size` is how many bytes its sender announced, where that is known."""
 
     file: IO[bytes]
@@ -93,7 +93,7 @@ class Source:
     size: int = 0
 
 
-def upload(actor: Actor, target: Target, ledger: Ledger, source: Source) -> Batch:
+def upload(actor: Actor, target: Target, ledger: Ledger, source: Upload) -> Batch:
     """Stores the file. Nothing is read from it until `start_import`."""
     _require_importable(source.size)
     with locked_target(target) as target:
@@ -120,7 +120,7 @@ def upload(actor: Actor, target: Target, ledger: Ledger, source: Source) -> Batc
 
 
 def _store_chunk(batch: Batch, data: bytes) -> None:
-    with short_turn(batch.project):
+    with step_lock(batch.project):
         if not Batch.objects.filter(pk=batch.pk, state=Batch.State.UPLOADED).exists():
             raise Conflict("This import was cancelled.")
         UploadChunk.objects.create(project=batch.project, batch=batch, data=data)
@@ -136,12 +136,12 @@ def start_import(actor: Actor, batch: Batch, options: ImportOptions) -> Batch:
         batch.state, batch.options = Batch.State.IMPORTING, options.model_dump()
         batch.save()
         audit.record(actor, target.project, batch, "import started")
-        enqueue(process_import, batch.pk, target.project)
+        enqueue("process_import", batch.pk, target.project)
         return batch
 
 
 def import_file(
-    actor: Actor, target: Target, ledger: Ledger, source: Source, options: ImportOptions
+    actor: Actor, target: Target, ledger: Ledger, source: Upload, options: ImportOptions
 ) -> Batch:
     _check(actor, ledger, options)
     return start_import(actor, upload(actor, target, ledger, source), options)
@@ -160,7 +160,7 @@ def erase_import(actor: Actor, batch: Batch) -> None:
             suites.require_may_shrink_suite(actor)
         note = "It was cancelled." if unfinished else "Its rows were erased."
         _withdraw(actor, batch, Batch.State.ERASED, note, batch.state)
-        rejudge_waiting(target)
+        reevaluate_waiting(target)
 
 
 def _withdraw(actor: Actor, batch: Batch, state: str, note: str, while_in: str = "") -> None:
@@ -169,7 +169,7 @@ def _withdraw(actor: Actor, batch: Batch, state: str, note: str, while_in: str =
         row = Batch.objects.filter(pk=batch.pk, state=while_in or batch.state)
         if row.update(state=state, note=note, rows_added=0):
             audit.record(actor, batch.project, batch, f"import {state}")
-            enqueue(process_import, batch.pk, batch.project)
+            enqueue("process_import", batch.pk, batch.project)
 
 
 def _find(batch_id: int) -> Batch | None:
@@ -181,7 +181,7 @@ def _abandon(batch_id: int) -> None:
         _withdraw(SYSTEM, batch, Batch.State.FAILED, "Its worker died or failed each time.")
 
 
-@job(queue="long", one_per_project=True, on_failure=_abandon)
+@job("process_import", queue="long", one_per_project=True, on_failure=_abandon)
 def process_import(batch_id: int) -> None:
     """One at a time in a project, so a failed import frees its ids before the next one starts."""
     batch = _find(batch_id)
@@ -190,14 +190,14 @@ def process_import(batch_id: int) -> None:
     try:
         if batch.state == Batch.State.IMPORTING:
             _import(batch)
-    except _Overtaken:
+    except _Superseded:
         pass
     except NotFound:
         return
     except GeneTreeError as error:
-        note = keepable(f"{error} Nothing was imported.")
+        note = sanitized(f"{error} Nothing was imported.")
         _withdraw(SYSTEM, batch, Batch.State.FAILED, note, Batch.State.IMPORTING)
-    _clear_away(Batch.objects.get(pk=batch_id))
+    _clean_up(Batch.objects.get(pk=batch_id))
 
 
 def _import(batch: Batch) -> None:
@@ -234,14 +234,14 @@ def _steps(rows: Iterator[tuple[int, Row]], stored: _StoredFile) -> Iterator[lis
 def _hold(batch: Batch) -> None:
     row = Batch.objects.filter(pk=batch.pk, state=Batch.State.IMPORTING, rows_read=batch.rows_read)
     if not row.exists():
-        raise _Overtaken
+        raise _Superseded
 
 
 def _write_step(
     batch: Batch, step: Sequence[tuple[int, Row]], options: ImportOptions, position: int
 ) -> None:
     rows: list[Any] = [row for _, row in step]
-    with short_turn(batch.project):
+    with step_lock(batch.project):
         _hold(batch)
         writer = LedgerWriter(batch.target, batch)
         try:
@@ -264,7 +264,7 @@ def _sum_rewards(batch: Batch) -> None:
     days = iter(ledgers.sum_by_day(entries).items())
     _delete_in_steps(batch, batch.rewardday_set.all())
     while step := list(islice(days, ROWS_PER_STEP)):
-        with short_turn(batch.project):
+        with step_lock(batch.project):
             _hold(batch)
             RewardDay.objects.bulk_create(
                 RewardDay(
@@ -296,11 +296,11 @@ def _publish(batch: Batch, options: ImportOptions, note: str) -> None:
 
 def _delete_in_steps(batch: Batch, rows: Any, size: int = ROWS_PER_STEP // 2) -> None:
     while ids := list(rows.values_list("pk", flat=True)[:size]):
-        with short_turn(batch.project):
+        with step_lock(batch.project):
             rows.model.objects.filter(pk__in=ids).only("pk").delete()
 
 
-def _clear_away(batch: Batch) -> None:
+def _clean_up(batch: Batch) -> None:
     if batch.state in (Batch.State.UPLOADED, Batch.State.IMPORTING):
         return
     _delete_in_steps(batch, batch.uploadchunk_set.all(), size=4)
@@ -308,12 +308,12 @@ def _clear_away(batch: Batch) -> None:
         for rows in batch.rewardday_set, batch.reward_set, batch.case_set:
             _delete_in_steps(batch, rows.all())
         while ids := list(batch.experience_set.values_list("pk", flat=True)[: ROWS_PER_STEP // 2]):
-            with short_turn(batch.project):
+            with step_lock(batch.project):
                 ledgers.erase(batch.target, Experience.objects.filter(pk__in=ids))
         scrub_after_commit()
 
 
-@periodic(timedelta(hours=1))
+@periodic("forget_abandoned_uploads", timedelta(hours=1))
 def forget_abandoned_uploads(_: int) -> None:
     waiting = Batch.objects.filter(state=Batch.State.UPLOADED, project__deleting=False)
     for batch in waiting.filter(created_at__lt=timezone.now() - ABANDONED_AFTER):

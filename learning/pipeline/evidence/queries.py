@@ -11,8 +11,8 @@ from django.db.models.functions import Cast
 from pydantic import AfterValidator, BaseModel, Field
 
 from learning.errors import NotFound
+from learning.pipeline.evidence.schemas import EPOCH, Label, Time, storable
 from learning.pipeline.models import Batch, Case, Experience, LedgerRow, Reward, RewardDay, Target
-from learning.pipeline.rows import EPOCH, Label, Time, storable
 from learning.pipeline.targets import suite_batches
 from learning.pipeline.vocabulary import FeedbackKind
 

@@ -10,8 +10,8 @@ from django.db import connection
 from django.utils import timezone
 
 from learning.errors import InvalidInput
+from learning.pipeline.evidence.schemas import CaseRow, ExperienceRow, RewardRow, input_digest
 from learning.pipeline.models import Batch, Case, Experience, LedgerRow, Reward, Target
-from learning.pipeline.rows import CaseRow, ExperienceRow, RewardRow, input_digest
 from learning.pipeline.targets import suite_batches
 
 

@@ -7,11 +7,11 @@ from statistics import fmean
 from typing import Any, TypeVar, cast
 
 from learning.errors import InvalidInput
-from learning.pipeline.evaluation import responder, run_case
-from learning.pipeline.metering import BudgetSpent, RunContext
+from learning.pipeline.evaluation.cases import responder, run_case
+from learning.pipeline.evaluation.run_context import BudgetSpent, RunContext
+from learning.pipeline.evidence.schemas import Strict, input_digest
 from learning.pipeline.models import Case
 from learning.pipeline.promotion import CaseResult, Version
-from learning.pipeline.rows import Strict, input_digest
 from learning.pipeline.runner import Request, require_some_ran
 from learning.pipeline.scoring import check_expectation
 from learning.pipeline.templating import as_text, placeholders, template_key, variables_in

@@ -14,12 +14,12 @@ from learning.judge import chat
 from learning.judge.asking import has_model_judge
 from learning.judge.outages import InputDeclined
 from learning.judge.questions import Answer, Question
+from learning.pipeline.evaluation.run_context import RunContext
+from learning.pipeline.evidence.queries import cases_of
+from learning.pipeline.evidence.schemas import sanitized
 from learning.pipeline.limits import MAX_KEPT_OUTPUT
-from learning.pipeline.metering import RunContext
 from learning.pipeline.models import Case, Target
 from learning.pipeline.promotion import CaseResult, Version
-from learning.pipeline.queries import cases_of
-from learning.pipeline.rows import keepable
 from learning.pipeline.scoring import passes
 from learning.pipeline.templating import as_text, render, template_key, variables_in
 from learning.pipeline.vocabulary import Scorer, TargetKind
@@ -135,7 +135,7 @@ def responder(target: Target, version: Version, context: RunContext) -> Respond:
 def run_case(respond: Respond, case: Case, context: RunContext) -> CaseResult:
     name = str(case.pk)
     try:
-        output = keepable(respond(case.input))
+        output = sanitized(respond(case.input))
     except (CaseError, InputDeclined) as error:
         return CaseResult(name, passed=False, error=str(error))
     shown = output[:MAX_KEPT_OUTPUT]

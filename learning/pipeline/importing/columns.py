@@ -12,7 +12,14 @@ from dateutil import parser as dates
 from pydantic import Field, field_validator
 
 from learning.errors import InvalidInput
-from learning.pipeline.rows import CaseRow, ExperienceRow, Label, RewardRow, Strict, validated
+from learning.pipeline.evidence.schemas import (
+    CaseRow,
+    ExperienceRow,
+    Label,
+    RewardRow,
+    Strict,
+    validated,
+)
 from learning.pipeline.vocabulary import Ledger
 
 Row = ExperienceRow | RewardRow | CaseRow

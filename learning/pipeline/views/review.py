@@ -10,8 +10,8 @@ from learning.approvals import diffs
 from learning.errors import InvalidInput
 from learning.pipeline.models import Artifact, Candidate, Result
 from learning.pipeline.promotion import Policy
-from learning.pipeline.registry import active_artifact
-from learning.pipeline.runs import results_of
+from learning.pipeline.releases.registry import active_artifact
+from learning.pipeline.runs.actions import results_of
 from learning.pipeline.vocabulary import Status, TargetKind
 
 DIFF_ROWS = 200
@@ -72,7 +72,7 @@ def change_counts(candidate: Candidate) -> dict[str, int]:
 
 def _checks(candidate: Candidate) -> list[tuple[bool | None, str]]:
     if candidate.status == Status.PROPOSED:
-        return [(None, "Being judged again; decide when the fresh results are in")]
+        return [(None, "Being evaluated again; decide when the fresh results are in")]
     if candidate.score is None:
         return [(None, "Unevaluated: the target has no suite")]
     allowed, is_clear = (

@@ -11,10 +11,10 @@ from django.http import StreamingHttpResponse
 
 from learning.accounts.access import Actor, refuse_agent_token, require_role
 from learning.models import Role
-from learning.pipeline import shapes
+from learning.pipeline.evidence import serializers
+from learning.pipeline.evidence.queries import cases_of, every_row, experiences_of, rewards_of
+from learning.pipeline.importing.readers import FORMULA
 from learning.pipeline.models import Target
-from learning.pipeline.queries import cases_of, every_row, experiences_of, rewards_of
-from learning.pipeline.reading import FORMULA
 from learning.pipeline.templating import as_text
 from learning.pipeline.vocabulary import Ledger
 
@@ -25,10 +25,12 @@ LINES_PER_WRITE = 200
 
 def _records(target: Target, ledger: Ledger) -> Iterator[dict[str, Any]]:
     if ledger == Ledger.EXPERIENCES:
-        return map(shapes.experience_fields, every_row(experiences_of(target), oldest_first=True))
+        return map(
+            serializers.experience_fields, every_row(experiences_of(target), oldest_first=True)
+        )
     if ledger == Ledger.REWARDS:
-        return map(shapes.reward_fields, every_row(rewards_of(target), oldest_first=True))
-    return map(shapes.case_fields, list(cases_of(target).order_by("pk")))
+        return map(serializers.reward_fields, every_row(rewards_of(target), oldest_first=True))
+    return map(serializers.case_fields, list(cases_of(target).order_by("pk")))
 
 
 def _cell(value: Any) -> str | float:
@@ -46,7 +48,7 @@ class _Echo:
 def _csv_lines(ledger: Ledger, records: Iterator[dict[str, Any]]) -> Iterator[str]:
     writer = csv.writer(_Echo(), quoting=csv.QUOTE_NONNUMERIC)
     # Without the byte order mark, Excel reads UTF-8 as the local code page.
-    yield f"\ufeff{','.join(shapes.COLUMNS[ledger])}\r\n"
+    yield f"\ufeff{','.join(serializers.COLUMNS[ledger])}\r\n"
     for record in records:
         yield writer.writerow(map(_cell, record.values()))
 

@@ -1,4 +1,4 @@
-"""The one road by which a version goes live, and the way back.
+"""Submitting, activating and rolling back versions.
 
 Functions that take a `Candidate` are called under the project's lock.
 """
@@ -15,28 +15,22 @@ from learning.accounts.access import SYSTEM, Actor, require_signed_in
 from learning.errors import Conflict, InvalidInput, NotFound
 from learning.jobs import enqueue
 from learning.models import Mode, Role, strictest
-from learning.pipeline.evaluation import require_evaluable
+from learning.pipeline.evaluation.cases import require_evaluable
 from learning.pipeline.limits import MAX_DEADLINE_SECONDS, MAX_LIVE_RUNS
 from learning.pipeline.models import Artifact, Candidate, Deployment, Run, Target
 from learning.pipeline.promotion import Policy, variable_objection
-from learning.pipeline.registry import active_artifact, get_artifact, make_active
+from learning.pipeline.releases.registry import active_artifact, get_artifact, make_active
 from learning.pipeline.targets import locked_target, policy_of, require_editor, suite_batches
 from learning.pipeline.vocabulary import RunState, Status
-from learning.prepared import Prepared
 from learning.projects import audit
 
 UNEVALUATED = "Unevaluated: the target has no suite."
 
-_UNDER_WAY = Prepared(
-    lambda artifact: Candidate.objects.filter(
-        Q(status__in=[Status.PROPOSED, Status.APPROVAL_REQUIRED])
-        | Q(deployment__state=Deployment.State.PENDING),
-        artifact=artifact,
-    ).order_by("-pk")
-)
-_WAITING = Prepared(
-    lambda target: Candidate.objects.filter(target=target, status=Status.APPROVAL_REQUIRED)
-)
+
+def _in_progress(artifact: Artifact) -> Candidate | None:
+    waits = Q(status__in=[Status.PROPOSED, Status.APPROVAL_REQUIRED])
+    deploys = Q(deployment__state=Deployment.State.PENDING)
+    return artifact.candidate_set.filter(waits | deploys).last()
 
 
 def set_status(actor: Actor, candidate: Candidate, status: Status, reason: str = "") -> None:
@@ -55,14 +49,14 @@ def set_status(actor: Actor, candidate: Candidate, status: Status, reason: str =
 
 
 def submit_version(actor: Actor, artifact: Artifact) -> Candidate | None:
-    """Sends a staged version down the road. None means that it is active already."""
+    """Submits a staged version to the gate. None means that it is active already."""
     with locked_target(artifact.target) as target:
         require_editor(actor, target)
         artifact = get_artifact(target, artifact.version)
         if artifact.state == Artifact.State.ACTIVE:
             return None
         refuse_stage_only(target)
-        if under_way := _UNDER_WAY.first(artifact.pk):
+        if under_way := _in_progress(artifact):
             return under_way
         if suite_batches(target):
             require_runnable(target, target.mode)
@@ -91,7 +85,7 @@ def _submit(actor: Actor, target: Target, artifact: Artifact, mode: Mode) -> Can
     if suite_batches(target):
         run.save()
         candidate.save()
-        queue_run(run)
+        enqueue("execute_run", run.pk, run.project)
     else:
         _skip_evaluation(actor, run, candidate)
     return candidate
@@ -112,31 +106,24 @@ def _skip_evaluation(actor: Actor, run: Run, candidate: Candidate) -> None:
         set_status(actor, candidate, Status.REJECTED, objection)
     else:
         candidate.reason = UNEVALUATED
-        _pass_on(actor, candidate, Mode(run.activation_mode))
-
-
-def queue_run(run: Run) -> None:
-    # A run ends by coming back here, so one of the two modules must import the other late.
-    from learning.pipeline.execution import execute_run
-
-    enqueue(execute_run, run.pk, run.project)
+        _release(actor, candidate, Mode(run.activation_mode))
 
 
 def promote(candidate: Candidate) -> None:
     """Takes a run's winner as far as the mode allows."""
     mode = strictest(candidate.target.mode, candidate.run.activation_mode)
     if is_current(candidate):
-        _pass_on(SYSTEM, candidate, mode)
+        _release(SYSTEM, candidate, mode)
     else:
-        _judge_again(candidate, mode)
+        _reevaluate(candidate, mode)
 
 
-def _pass_on(actor: Actor, candidate: Candidate, mode: Mode) -> None:
+def _release(actor: Actor, candidate: Candidate, mode: Mode) -> None:
     if mode == Mode.TRUSTED_AUTOMATIC:
         activate(actor, candidate)
     elif mode == Mode.REQUIRE_APPROVAL:
         for earlier in candidate.artifact.candidate_set.filter(status=Status.APPROVAL_REQUIRED):
-            set_status(SYSTEM, earlier, Status.NOT_SELECTED, "It was judged again since.")
+            set_status(SYSTEM, earlier, Status.NOT_SELECTED, "It was evaluated again since.")
         set_status(actor, candidate, Status.APPROVAL_REQUIRED, candidate.reason)
         approvals.request_approval(candidate.project, candidate.artifact)
 
@@ -153,31 +140,30 @@ def is_current(candidate: Candidate) -> bool:
     )
 
 
-def _judge_again(candidate: Candidate, mode: Mode) -> None:
+def _reevaluate(candidate: Candidate, mode: Mode) -> None:
     artifact = candidate.target.artifact_set.get(pk=candidate.artifact_id)
     if artifact.state == Artifact.State.ACTIVE:
         set_status(SYSTEM, candidate, Status.NOT_SELECTED, "It is active already.")
     else:
-        moved = "The active version, the suite or the settings changed, so it is judged again."
+        moved = "The active version, the suite or the settings changed, so it is evaluated again."
         set_status(SYSTEM, candidate, Status.NOT_SELECTED, moved)
         _submit(Actor(candidate.run.person, SYSTEM.via), candidate.target, artifact, mode)
     settle_approval(artifact)
 
 
-def rejudge_waiting(target: Target) -> None:
+def reevaluate_waiting(target: Target) -> None:
     """No admin is left to approve on evidence that has gone stale."""
-    for candidate in _WAITING.all(target.pk):
-        candidate.target = target
+    for candidate in target.candidate_set.filter(status=Status.APPROVAL_REQUIRED):
         if not is_current(candidate):
             # What waited for a person still does, whatever the mode has become.
-            _judge_again(candidate, Mode.REQUIRE_APPROVAL)
+            _reevaluate(candidate, Mode.REQUIRE_APPROVAL)
 
 
 def settle_approval(artifact: Artifact) -> None:
     """Brings an open approval up to date, or withdraws it if nothing is left to decide."""
     if approvals.open_approval(artifact) is None:
         return
-    if _UNDER_WAY.first(artifact.pk):
+    if _in_progress(artifact):
         approvals.request_approval(artifact.project, artifact)
     else:
         approvals.withdraw_approval(artifact, artifact.candidate_set.latest("pk").reason)
@@ -215,12 +201,10 @@ def go_live(actor: Actor, candidate: Candidate) -> None:
     )
     set_status(actor, candidate, Status.ACTIVATED, reason)
     candidate.activation = make_active(actor, candidate.target, candidate.artifact, reason)
-    rejudge_waiting(candidate.target)
+    reevaluate_waiting(candidate.target)
 
 
 def _send(target: Target, **fields: Any) -> None:
-    from learning.pipeline.deployments import deploy_version
-
     if pending := pending_deployment(target):
         pending.state = Deployment.State.SUPERSEDED
         pending.save(update_fields=["state"])
@@ -229,10 +213,10 @@ def _send(target: Target, **fields: Any) -> None:
             set_status(SYSTEM, pending.candidate, Status.ACTIVATION_FAILED, overtaken)
     if target.deployment_url:
         deployment = Deployment.objects.create(project=target.project, target=target, **fields)
-        enqueue(deploy_version, deployment.pk, target.project)
+        enqueue("deploy_version", deployment.pk, target.project)
 
 
-def restate(target: Target) -> None:
+def resync_webhook(target: Target) -> None:
     """Tells the webhook what the registry holds, again and again until it agrees."""
     _send(target, artifact=active_artifact(target))
 
@@ -254,11 +238,11 @@ def roll_back(
             raise Conflict(f"Version {artifact} was never active, so this is no rollback.")
         if artifact.state == Artifact.State.ACTIVE:
             if (pending := pending_deployment(target)) and pending.candidate_id:
-                restate(target)
+                resync_webhook(target)
             return
         make_active(actor, target, artifact, reason.strip(), is_rollback=True)
-        restate(target)
-        rejudge_waiting(target)
+        resync_webhook(target)
+        reevaluate_waiting(target)
 
 
 def _undone_by(target: Target, token: str) -> Artifact:

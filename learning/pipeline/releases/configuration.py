@@ -9,10 +9,10 @@ from learning import outbound
 from learning.accounts.access import Actor, require_signed_in
 from learning.errors import InvalidInput
 from learning.models import Mode, Role, strictest
+from learning.pipeline.evidence.schemas import Strict
 from learning.pipeline.models import Target, new_signing_secret
 from learning.pipeline.promotion import Policy
-from learning.pipeline.releasing import rejudge_waiting, restate
-from learning.pipeline.rows import Strict
+from learning.pipeline.releases.activation import reevaluate_waiting, resync_webhook
 from learning.pipeline.targets import locked_target, policy_of, require_editor
 from learning.projects import audit
 
@@ -49,7 +49,7 @@ def configure_target(actor: Actor, target: Target, changes: Changes) -> Target:
             if (url := getattr(changes, name)) not in (None, getattr(target, name)):
                 _set_address(actor, target, name, url)
         target.save()
-        rejudge_waiting(target)
+        reevaluate_waiting(target)
         return target
 
 
@@ -90,7 +90,7 @@ def _set_address(actor: Actor, target: Target, name: str, url: str) -> None:
     if name == "deployment_url" and (
         target.activation_set.exists() or target.deployment_set.exists()
     ):
-        restate(target)
+        resync_webhook(target)
 
 
 def rotate_signing_secret(actor: Actor, target: Target) -> None:

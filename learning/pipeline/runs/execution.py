@@ -2,8 +2,9 @@
 
 import logging
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import asdict
+from contextlib import contextmanager, suppress
+from dataclasses import asdict, dataclass, field
+from functools import partial
 from importlib.metadata import entry_points
 from itertools import islice
 
@@ -15,27 +16,27 @@ from learning.errors import Conflict, NotFound
 from learning.jobs import RetryLater, job
 from learning.models import Mode, strictest
 from learning.pipeline.context import Event, Observer, Observers, Stopped
-from learning.pipeline.evaluation import evaluate_suite, require_evaluable
+from learning.pipeline.evaluation.cases import evaluate_suite, require_evaluable
+from learning.pipeline.evaluation.run_context import RunContext
+from learning.pipeline.evidence.queries import cases_of, every_row, experiences_of, rewards_of
+from learning.pipeline.evidence.schemas import sanitized
+from learning.pipeline.evidence.serializers import experience_fields, reward_fields
 from learning.pipeline.limits import MAX_EVIDENCE_CHARACTERS, MAX_EVIDENCE_ROWS, MAX_KEPT_OUTPUT
-from learning.pipeline.metering import RunContext
 from learning.pipeline.models import Candidate, Case, Result, Run
-from learning.pipeline.promotion import Assessment, CaseResult, Comparison, Policy, Version, merit
-from learning.pipeline.queries import cases_of, every_row, experiences_of, rewards_of
-from learning.pipeline.registry import active_artifact, as_version
-from learning.pipeline.releasing import promote, set_status
-from learning.pipeline.rows import keepable
+from learning.pipeline.promotion import Assessment, CaseResult, Comparison, Policy, Version
+from learning.pipeline.releases.activation import promote, set_status
+from learning.pipeline.releases.registry import active_artifact, as_version
 from learning.pipeline.runner import (
     ExperienceRecord,
     Gate,
+    Report,
     Request,
     RewardRecord,
-    cause_of,
-    conclusion,
     propose,
+    run_promotion,
 )
-from learning.pipeline.runs import add_proposals, end_run, get_run, load_optimizer
-from learning.pipeline.shapes import experience_fields, reward_fields
-from learning.pipeline.targets import locked_target, policy_of, short_turn, suite_batches
+from learning.pipeline.runs.actions import add_proposals, end_run, get_run, load_optimizer
+from learning.pipeline.targets import locked_target, policy_of, step_lock, suite_batches
 from learning.pipeline.vocabulary import RunState, Status
 
 logger = logging.getLogger(__name__)
@@ -53,14 +54,11 @@ def _still_running(run: Run) -> Iterator[Run]:
         yield fresh
 
 
-def _end(run_id: int, state: RunState, reason: str) -> None:
-    if run := Run.objects.filter(pk=run_id, project__deleting=False).first():
-        with locked_target(run.target) as target:
-            end_run(SYSTEM, get_run(target, run_id), state, keepable(reason[:MAX_KEPT_OUTPUT]))
-
-
 def _abandon(run_id: int) -> None:
-    _end(run_id, RunState.FAILED, "Its worker died or failed each time; see the server's log.")
+    if run := Run.objects.filter(pk=run_id, project__deleting=False).first():
+        reason = "Its worker died or failed each time; see the server's log."
+        with locked_target(run.target) as target:
+            end_run(SYSTEM, get_run(target, run_id), RunState.FAILED, reason)
 
 
 def _log(event: Event) -> None:
@@ -73,25 +71,16 @@ def _observers() -> Iterator[Observer]:
         yield lambda event, plug_in=plug_in: plug_in.load()(event)  # type: ignore[misc]
 
 
-@job(queue="long", one_per_project=True, on_failure=_abandon)
+@job("execute_run", queue="long", one_per_project=True, on_failure=_abandon)
 def execute_run(run_id: int) -> None:
     try:
         run = _begin(Run.objects.get(pk=run_id))
     except (Run.DoesNotExist, NotFound, Stopped):
         return
     context, observers = RunContext(run), Observers(_observers())
-    about = {"project": run.project.slug, "run": run_id}
-    observers.tell("run_started", run.target.name, **about)
-    try:
-        _work(run, context)
-    except Stopped as stop:
-        _end(run_id, stop.state, str(stop))
-    except NotFound:
-        return
-    run.refresh_from_db()
-    for version, status in run.candidate_set.values_list("artifact__version", "status"):
-        observers.tell("candidate_judged", run.target.name, version=version, status=status, **about)
-    observers.tell("run_ended", run.target.name, state=run.state, **about)
+    tell = partial(observers.tell, run.target.name, project=run.project.slug, run=run_id)
+    with suppress(NotFound):
+        run_promotion(_StoredRun(run, context), context, tell)
     Run.objects.filter(pk=run_id).update(
         detached=F("detached") + context.detached,
         observer_failures=F("observer_failures") + observers.failures,
@@ -109,27 +98,52 @@ def _begin(run: Run) -> Run:
         return run
 
 
-def _work(run: Run, context: RunContext) -> None:
-    target = run.target
-    cases = list(cases_of(target, run.suite).order_by("pk"))
-    baseline = as_version(run.baseline, target) if run.baseline else None
-    try:
+@dataclass
+class _StoredRun:
+    run: Run
+    context: RunContext
+    report: Report = field(default_factory=Report)
+
+    def propose(self) -> Gate:
+        run, target, context = self.run, self.run.target, self.context
+        cases = list(cases_of(target, run.suite).order_by("pk"))
+        baseline = as_version(run.baseline, target) if run.baseline else None
         require_evaluable(target)
         if not run.has_proposed:
             _optimize(run, baseline, cases, context)
-    except Exception as error:
-        _end(run.pk, RunState.FAILED, cause_of(error))
-        return
-    gate = Gate(
-        lambda version, _: evaluate_suite(target, cases, version, context),
-        baseline,
-        Policy(**run.policy),
-        context,
-    )
-    for candidate in run.candidate_set.filter(status=Status.PROPOSED).order_by("pk"):
-        _store(run, candidate, gate.assess(as_version(candidate.artifact, target)))
-    context.check()
-    _conclude(run)
+        self._load()
+        return Gate(
+            lambda version, _: evaluate_suite(target, cases, version, context),
+            baseline,
+            Policy(**run.policy),
+            context,
+        )
+
+    def _load(self) -> None:
+        rows = self.run.candidate_set.select_related("artifact").order_by("pk")
+        self.report.candidates = [_assessment(row, self.run) for row in rows]
+
+    def save(self, candidate: Assessment) -> None:
+        row = self.run.candidate_set.get(artifact__version=candidate.version.version)
+        _store(self.run, row, candidate)
+
+    def finish(self, winner: Assessment | None, state: RunState, reason: str) -> None:
+        with locked_target(self.run.target) as target:
+            run = get_run(target, self.run.pk)
+            may_promote = strictest(target.mode, run.activation_mode) != Mode.STAGE_ONLY
+            if winner and run.is_live and may_promote:
+                _promote_winner(run, winner.version.version)
+            end_run(SYSTEM, run, state, sanitized(reason[:MAX_KEPT_OUTPUT]))
+        self.report.state = RunState(run.state)
+        self._load()
+
+
+def _assessment(row: Candidate, run: Run) -> Assessment:
+    regressed = row.result_set.filter(change=Result.Change.REGRESSED)
+    scores = (row.score or 0, row.pass_rate, row.baseline_score, row.improvement)
+    interval = (row.improvement_low, row.improvement_high)
+    found = Comparison([], *scores, interval, list(regressed.values_list("case__key", flat=True)))
+    return Assessment(as_version(row.artifact, run.target), Status(row.status), row.reason, found)
 
 
 def _optimize(run: Run, baseline: Version | None, cases: list[Case], context: RunContext) -> None:
@@ -170,12 +184,12 @@ def _store(run: Run, candidate: Candidate, assessment: Assessment) -> None:
         candidate.improvement_low, candidate.improvement_high = found.interval
     with _still_running(run):
         if Candidate.objects.filter(pk=candidate.pk, status=Status.PROPOSED).exists():
-            set_status(SYSTEM, candidate, assessment.status, keepable(assessment.reason))
+            set_status(SYSTEM, candidate, assessment.status, sanitized(assessment.reason))
 
 
 def _store_results(candidate: Candidate, found: Comparison) -> None:
     """They count only once the candidate has a score, so a crash shows none of them."""
-    with short_turn(candidate.project):
+    with step_lock(candidate.project):
         candidate.result_set.all().delete()
     for start in range(0, len(found.pairs), RESULTS_PER_STEP):
         _store_step(candidate, found.pairs[start : start + RESULTS_PER_STEP])
@@ -201,28 +215,16 @@ def _store_step(candidate: Candidate, pairs: Sequence[tuple[CaseResult, CaseResu
         )
         for old, new in pairs
     }
-    with short_turn(candidate.project):
+    with step_lock(candidate.project):
         unerased = Case.objects.filter(pk__in=results).values_list("pk", flat=True)
         Result.objects.bulk_create(results[case_id] for case_id in unerased)
 
 
-def _conclude(run: Run) -> None:
-    with _still_running(run) as run:
-        candidates = list(run.candidate_set.order_by("pk"))
-        state, reason = conclusion([(each.status, each.reason) for each in candidates])
-        accepted = [each for each in candidates if each.status == Status.ACCEPTED]
-        if accepted and strictest(run.target.mode, run.activation_mode) != Mode.STAGE_ONLY:
-            _promote_best(run, accepted)
-        end_run(SYSTEM, run, state, reason)
-
-
-def _promote_best(run: Run, accepted: list[Candidate]) -> None:
-    winner = max(
-        accepted, key=lambda c: merit(c.score or 0, c.pass_rate, c.improvement, c.regressions)
-    )
-    for other in accepted:
-        if other is not winner:
-            set_status(SYSTEM, other, Status.NOT_SELECTED, f"{winner.artifact} ranked first.")
+def _promote_winner(run: Run, version: str) -> None:
+    accepted = run.candidate_set.filter(status=Status.ACCEPTED)
+    winner = accepted.get(artifact__version=version)
+    for other in accepted.exclude(pk=winner.pk):
+        set_status(SYSTEM, other, Status.NOT_SELECTED, f"{version} ranked first.")
     winner.target = run.target
     try:
         promote(winner)

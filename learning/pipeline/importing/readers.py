@@ -10,7 +10,8 @@ from itertools import chain, islice, tee
 from typing import IO, Any
 
 from learning.errors import InvalidInput
-from learning.pipeline.columns import (
+from learning.pipeline.evidence.schemas import sanitized
+from learning.pipeline.importing.columns import (
     REQUIRED,
     ImportOptions,
     Row,
@@ -20,7 +21,6 @@ from learning.pipeline.columns import (
     plain,
 )
 from learning.pipeline.limits import MAX_LINE
-from learning.pipeline.rows import keepable
 from learning.pipeline.templating import as_text
 from learning.pipeline.vocabulary import Ledger
 
@@ -238,4 +238,4 @@ def _meant(cell: str, written_row: str) -> str:
 
 
 def _shown(text: str) -> str:
-    return keepable(text[:200])
+    return sanitized(text[:200])

@@ -8,16 +8,12 @@ from django.db.models import QuerySet
 from learning.accounts.access import Actor, locked, refuse_agent_token, require_role
 from learning.errors import Conflict, InvalidInput, NotFound, TooLarge
 from learning.models import Project, Role
+from learning.pipeline.evidence.schemas import storable
 from learning.pipeline.limits import MAX_ARTIFACT_BYTES
 from learning.pipeline.models import Activation, Artifact, Target
 from learning.pipeline.promotion import Version, digest_of
-from learning.pipeline.rows import storable
 from learning.pipeline.targets import ensure_target, is_name, require_name
-from learning.prepared import Prepared
 from learning.projects import audit
-
-_ACTIVE = Prepared(lambda target: Artifact.objects.filter(target=target, state="active"))
-_NAMED = Prepared(lambda target, version: Artifact.objects.filter(target=target, version=version))
 
 
 def _of(target: Target, artifact: Artifact | None) -> Artifact | None:
@@ -27,11 +23,12 @@ def _of(target: Target, artifact: Artifact | None) -> Artifact | None:
 
 
 def active_artifact(target: Target) -> Artifact | None:
-    return _of(target, _ACTIVE.first(target.pk))
+    return _of(target, target.artifact_set.filter(state=Artifact.State.ACTIVE).first())
 
 
 def find_artifact(target: Target, version: str) -> Artifact | None:
-    return _of(target, _NAMED.first(target.pk, version)) if is_name(version) else None
+    named = target.artifact_set.filter(version=version)
+    return _of(target, named.first()) if is_name(version) else None
 
 
 def get_artifact(target: Target, version: str) -> Artifact:

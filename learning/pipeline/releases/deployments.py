@@ -8,7 +8,13 @@ from learning.errors import GeneTreeError
 from learning.jobs import RetryLater, job
 from learning.models import Mode
 from learning.pipeline.models import Deployment, Target
-from learning.pipeline.releasing import go_live, is_current, pending_deployment, restate, set_status
+from learning.pipeline.releases.activation import (
+    go_live,
+    is_current,
+    pending_deployment,
+    resync_webhook,
+    set_status,
+)
 from learning.pipeline.targets import locked_target
 from learning.pipeline.vocabulary import Status
 
@@ -28,7 +34,7 @@ def _abandon(deployment_id: int) -> None:
             _fail(target, deployment, "Its job failed each time.")
 
 
-@job(on_failure=_abandon)
+@job("deploy_version", on_failure=_abandon)
 def deploy_version(deployment_id: int) -> None:
     deployment = _find(deployment_id)
     if deployment is None:
@@ -38,7 +44,7 @@ def deploy_version(deployment_id: int) -> None:
         pending = pending_deployment(target)
         if pending is None and _was_overtaken(deployment):
             # This message may have arrived after the one that replaced it.
-            restate(target)
+            resync_webhook(target)
         if pending != deployment:
             return
         assert pending
@@ -105,4 +111,4 @@ def _fail(target: Target, deployment: Deployment, reason: str) -> None:
     if deployment.candidate:
         set_status(SYSTEM, deployment.candidate, Status.ACTIVATION_FAILED, reason)
     # The receiver may have acted although we heard no answer.
-    restate(target)
+    resync_webhook(target)

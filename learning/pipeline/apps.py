@@ -1,0 +1,12 @@
+from django.apps import AppConfig
+
+
+class PipelineConfig(AppConfig):
+    name = "learning.pipeline"
+
+    def ready(self) -> None:
+        # Jobs and approval subjects register themselves when imported.
+        from learning.pipeline import approval  # noqa: F401
+        from learning.pipeline.importing import imports  # noqa: F401
+        from learning.pipeline.releases import deployments  # noqa: F401
+        from learning.pipeline.runs import execution  # noqa: F401

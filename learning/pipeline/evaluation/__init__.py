@@ -1,0 +1,1 @@
+"""Running a suite's cases on a version."""

@@ -1,0 +1,1 @@
+"""Experiences, rewards and cases: their schemas, queries and exports."""

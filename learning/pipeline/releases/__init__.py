@@ -1,0 +1,1 @@
+"""Versions, and how they are activated, deployed and rolled back."""

@@ -1,0 +1,1 @@
+"""Starting runs, and the job that carries them out."""
