@@ -3,6 +3,7 @@
 import importlib
 import os
 import sys
+from contextlib import nullcontext
 
 from learning.errors import GeneTreeError
 
@@ -32,27 +33,35 @@ CHECKOUT_COMMANDS = {
     ),
     "mcp": ("genes.client.commands.mcp_server:main", "serve the agent's tools (agents start this)"),
 }
+# Each is a management command.
 SERVER_COMMANDS = {
-    "serve": ("genetree_site.commands.serve:main", "run the web server, workers and scheduler"),
-    "login-link": ("genetree_site.commands.owner:login_link", "print a one-time sign-in link"),
-    "token": ("genetree_site.commands.owner:token", "print a new personal token"),
-    "repository": ("genetree_site.commands.owner:repository", "set a project's repository"),
-    "status": ("genetree_site.commands.status:main", "show the workers and waiting or failed jobs"),
-    "demo": ("genes.demo:main", "build a sample project"),
-    "import": ("learning.pipeline.commands:import_", "import experiences, rewards or a suite"),
-    "export-ledger": ("learning.pipeline.commands:export", "export the same"),
-    "score": ("genes.scoring:main", "measure the judge and author on labelled cases"),
-    "backup": ("genetree_site.commands.backup:backup", "write the whole state to a file"),
-    "restore": ("genetree_site.commands.backup:restore", "load a backup into an empty install"),
-    "manage": ("genetree_site.cli:manage", "run a Django management command"),
+    "serve": "run the web server, workers and scheduler",
+    "login-link": "print a one-time sign-in link",
+    "token": "print a new personal token",
+    "repository": "set a project's repository",
+    "status": "show the workers and waiting or failed jobs",
+    "demo": "build a sample project",
+    "import": "import experiences, rewards or a suite",
+    "export-ledger": "export the same",
+    "score": "measure the judge and author on labelled cases",
+    "backup": "write the whole state to a file",
+    "restore": "load a backup into an empty install",
+    "manage": "run a Django management command",
+}
+UNCONVERTED = {
+    "demo": "genes.demo:main",
+    "import": "learning.pipeline.commands:import_",
+    "export-ledger": "learning.pipeline.commands:export",
+    "score": "genes.scoring:main",
 }
 
 
 def usage() -> str:
     lines = ["usage: genetree COMMAND [--help]"]
-    for title, commands in ("In a checkout", CHECKOUT_COMMANDS), ("On the server", SERVER_COMMANDS):
+    in_checkout = {name: summary for name, (_, summary) in CHECKOUT_COMMANDS.items()}
+    for title, commands in ("In a checkout", in_checkout), ("On the server", SERVER_COMMANDS):
         lines += ["", f"{title}:"]
-        lines += [f"  {name:15}{summary}" for name, (_, summary) in commands.items()]
+        lines += [f"  {name:15}{summary}" for name, summary in commands.items()]
     return "\n".join(lines)
 
 
@@ -70,28 +79,30 @@ def set_up_django() -> None:
     gc.enable()
 
 
-def manage(argv: list[str]) -> int:
-    from django.core.management import execute_from_command_line
-
-    execute_from_command_line(["genetree manage", *argv])
-    return 0
-
-
 def _run(target: str, arguments: list[str]) -> int:
     module, function = target.split(":")
     return int(getattr(importlib.import_module(module), function)(arguments))
 
 
-def _run_on_server(target: str, arguments: list[str]) -> int:
+def _run_on_server(name: str, arguments: list[str]) -> int:
     set_up_django()
-    # The site's own commands know what they need of the database; the apps' need it ready.
-    # Scoring makes a database of its own.
-    if target.startswith(("genetree_site.", "genes.scoring")) or {"-h", "--help"} & set(arguments):
-        return _run(target, arguments)
-    from genetree_site.commands.install import installed
+    from django.core import management
 
-    with installed():
-        return _run(target, arguments)
+    from genetree_site.install import installed
+
+    # The site's own commands know what they need of the database; the apps' need it ready.
+    needs_install = name in ("demo", "import", "export-ledger") and not {"-h", "--help"} & set(
+        arguments
+    )
+    with installed() if needs_install else nullcontext():
+        if name == "manage":
+            management.execute_from_command_line(["genetree manage", *arguments])
+        elif (module := name.replace("-", "_")) in management.get_commands():
+            command = management.load_command_class(management.get_commands()[module], module)
+            command.run_from_argv(["genetree", name, *arguments])
+        else:
+            return _run(UNCONVERTED[name], arguments)
+    return 0
 
 
 def main(argv: list[str] | None = None) -> int:
@@ -104,13 +115,13 @@ def main(argv: list[str] | None = None) -> int:
 
         print(version("genetree"))
         return 0
-    commands = CHECKOUT_COMMANDS | SERVER_COMMANDS
-    if name not in commands:
+    if name not in CHECKOUT_COMMANDS and name not in SERVER_COMMANDS:
         print(f"genetree: there is no command {name!r}.\n\n{usage()}", file=sys.stderr)
         return 2
-    run = _run_on_server if name in SERVER_COMMANDS else _run
     try:
-        return run(commands[name][0], arguments)
+        if name in SERVER_COMMANDS:
+            return _run_on_server(name, arguments)
+        return _run(CHECKOUT_COMMANDS[name][0], arguments)
     except GeneTreeError as error:
         print(f"genetree: {error}", file=sys.stderr)
         return 2

@@ -51,6 +51,12 @@ def route_of(request: HttpRequest) -> str:
     return f"/{request.resolver_match.route}" if request.resolver_match else "(no route)"
 
 
+def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
+    if request.path_info.startswith(API_PREFIX):
+        return refusal(request, 404, "There is no such endpoint. /api/v1/docs lists them.")
+    return defaults.page_not_found(request, exception)
+
+
 def server_error(request: HttpRequest) -> HttpResponse:
     if isinstance(sys.exception(), UnreadablePostError):
         return refusal(request, 400, "The request broke off before its end.")

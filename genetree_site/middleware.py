@@ -4,13 +4,10 @@ import logging
 import time
 from collections.abc import Callable
 from ipaddress import ip_address
-from typing import cast
 
-from csp.middleware import CSPMiddleware
 from django.conf import settings
 from django.core.exceptions import DisallowedHost
 from django.http import HttpRequest, HttpResponse
-from django.urls import Resolver404, resolve
 
 from genetree_site import health
 from genetree_site.failures import API_PREFIX, refusal, route_of
@@ -36,12 +33,12 @@ def _is_trusted_proxy(address: str) -> bool:
         return False
 
 
-def _believe_only_trusted_proxies(request: HttpRequest) -> None:
+def _apply_proxy_headers(request: HttpRequest) -> None:
     meta = request.META
     if not _is_trusted_proxy(meta.get("REMOTE_ADDR", "")):
         meta.pop("HTTP_X_FORWARDED_PROTO", None)
         return
-    # Each proxy appends its peer, so everything left of the first stranger is that stranger's word.
+    # Each proxy appends its peer, so what stands left of an untrusted one may be forged.
     for hop in reversed(meta.get("HTTP_X_FORWARDED_FOR", "").split(",")):
         try:
             meta["REMOTE_ADDR"] = str(ip_address(hop.strip()))
@@ -51,7 +48,7 @@ def _believe_only_trusted_proxies(request: HttpRequest) -> None:
             break
 
 
-class Entrance(Middleware):
+class RequestMiddleware(Middleware):
     """Answers probes, finds out who is calling, and logs and counts each request."""
 
     def __call__(self, request: HttpRequest) -> HttpResponse:
@@ -59,7 +56,7 @@ class Entrance(Middleware):
         if probe := health.PROBES.get(request.path_info):
             return probe(request)
         started = time.perf_counter()
-        _believe_only_trusted_proxies(request)
+        _apply_proxy_headers(request)
         try:
             request.get_host()
         except DisallowedHost:
@@ -104,51 +101,43 @@ class _Limited(Middleware):
     def serve(self, request: HttpRequest) -> HttpResponse:
         raise NotImplementedError
 
-    def admit_stranger(self, request: HttpRequest, cost: int = 1) -> None:
+    def limit_anonymous(self, request: HttpRequest, cost: int = 1) -> None:
         self.anonymous.spend(request.META.get("REMOTE_ADDR"), cost)
         require_body_within(request, settings.MAX_ANONYMOUS_BODY)
 
 
-class Api(_Limited):
-    """Serves the API here, since it has no use for the sessions and forms that follow."""
+class ApiMiddleware(_Limited):
+    """Limits the API's callers, and words Django's own refusals as JSON."""
 
     def serve(self, request: HttpRequest) -> HttpResponse:
         if not request.path_info.startswith(API_PREFIX):
             return self.get_response(request)
         if request.path_info.startswith(OPEN_API_PATHS):
-            self.admit_stranger(request)
-            # The documentation is the API's only page.
-            return cast("HttpResponse", CSPMiddleware(self._dispatch)(request))
-        self.known.spend(hash(request.META.get("HTTP_AUTHORIZATION")))
-        # Imports stream their body. Django refuses a large one that is read whole.
-        require_body_within(request, settings.MAX_UPLOAD)
-        response = self._dispatch(request)
-        response["Content-Security-Policy"] = "default-src 'none'"
+            self.limit_anonymous(request)
+        else:
+            self.known.spend(hash(request.META.get("HTTP_AUTHORIZATION")))
+            # Imports stream their body. Django refuses a large one that is read whole.
+            require_body_within(request, settings.MAX_UPLOAD)
+        response = self.get_response(request)
         if response.status_code == 401:
             self.anonymous.spend(request.META.get("REMOTE_ADDR"))
             response["WWW-Authenticate"] = "Bearer"
-        return response
-
-    def _dispatch(self, request: HttpRequest) -> HttpResponse:
-        try:
-            match = request.resolver_match = resolve(request.path_info)
-        except Resolver404:
-            return refusal(request, 404, "There is no such endpoint. /api/v1/docs lists them.")
-        response: HttpResponse = match.func(request, *match.args, **match.kwargs)
-        if response.status_code == 405:
+        elif response.status_code == 405:
             allowed = response["Allow"]
             response = refusal(request, 405, f"This endpoint takes only {allowed}.")
             response["Allow"] = allowed
         return response
 
 
-class PageLimits(_Limited):
+class PageLimitsMiddleware(_Limited):
     def serve(self, request: HttpRequest) -> HttpResponse:
+        if request.path_info.startswith(API_PREFIX):
+            return self.get_response(request)
         if request.user.is_authenticated:
             self.known.spend(request.user.pk)
             is_upload = request.content_type == "multipart/form-data"
             limit = settings.MAX_UPLOAD if is_upload else settings.DATA_UPLOAD_MAX_MEMORY_SIZE
             require_body_within(request, limit)
         else:
-            self.admit_stranger(request, COST_OF_ANONYMOUS_FORM if request.method == "POST" else 1)
+            self.limit_anonymous(request, COST_OF_ANONYMOUS_FORM if request.method == "POST" else 1)
         return self.get_response(request)

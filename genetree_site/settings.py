@@ -35,7 +35,7 @@ if PUBLIC_URL:
     ALLOWED_HOSTS.append(split_domain_port(_public.netloc)[0])
     CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
 if _public.scheme == "https":
-    # The Entrance middleware drops this header unless a trusted proxy sent it.
+    # RequestMiddleware drops this header unless a trusted proxy sent it.
     SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
     SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
     SECURE_SSL_HOST = _public.netloc
@@ -58,7 +58,8 @@ INSTALLED_APPS = [
     "learning.judge",
     "learning.pipeline",
     "genes",
-    "genetree_site.apps.StaffAdminConfig",
+    "genetree_site",
+    "django.contrib.admin",
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.humanize",
@@ -72,16 +73,16 @@ INSTALLED_APPS = [
     "template_partials",
 ]
 MIDDLEWARE = [
-    "genetree_site.middleware.Entrance",
+    "genetree_site.middleware.RequestMiddleware",
     "django.middleware.security.SecurityMiddleware",
     "genetree_site.assets.StaticFiles",
-    "genetree_site.middleware.Api",
     "csp.middleware.CSPMiddleware",
+    "genetree_site.middleware.ApiMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
-    "genetree_site.middleware.PageLimits",
+    "genetree_site.middleware.PageLimitsMiddleware",
     "django.contrib.auth.middleware.LoginRequiredMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",

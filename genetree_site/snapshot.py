@@ -12,6 +12,7 @@ from django.db import DataError, IntegrityError, connection, transaction
 from django.db.migrations.executor import MigrationExecutor
 from django.db.models import AutoField, Field, JSONField, Model, TextField
 from django.db.models.functions import Cast
+from tqdm import tqdm
 
 from learning import immutability
 from learning.errors import InvalidInput
@@ -174,3 +175,7 @@ def _stored(field: "Field[Any, Any]", value: Any) -> Any:
     if isinstance(field, JSONField):
         return connection.ops.adapt_json_value(json.loads(value), None)
     return field.get_db_prep_save(field.to_python(value), connection)
+
+
+def with_progress(records: Iterable[Any]) -> Iterator[Any]:
+    return iter(tqdm(records, unit=" rows", disable=None, delay=1, leave=False))

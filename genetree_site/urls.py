@@ -1,12 +1,20 @@
 from django.contrib import admin
-from django.urls import include, path
+from django.contrib.auth.decorators import login_not_required
+from django.urls import URLPattern, include, path
 
 from genetree_site.api import api
 
+handler404 = "genetree_site.failures.not_found"
 handler500 = "genetree_site.failures.server_error"
 
+api_urls = api.urls
+for route in api_urls[0]:
+    assert isinstance(route, URLPattern)
+    # The API asks for a token instead.
+    login_not_required(route.callback)
+
 urlpatterns = [
-    path("api/v1/", api.urls),
+    path("api/v1/", api_urls),
     path("admin/", admin.site.urls),
     path("", include("learning.views.urls")),
     path("", include("learning.judge.urls")),

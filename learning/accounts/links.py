@@ -10,12 +10,13 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from learning import audit
 from learning.accounts.access import SYSTEM, Actor, Via, require_role, require_signed_in, role_of
 from learning.accounts.tokens import create_token, digest_of
 from learning.errors import NotFound
 from learning.jobs import periodic
 from learning.models import Link, Project, Role
-from learning.projects import audit, set_role
+from learning.projects import set_role
 
 LIFETIME = {
     Link.Purpose.SIGN_IN: timedelta(minutes=15),

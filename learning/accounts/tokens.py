@@ -5,10 +5,10 @@ from datetime import timedelta
 from django.db import transaction
 from django.utils import timezone
 
+from learning import audit
 from learning.accounts.access import Actor, Via, refuse_agent_token, require_role
 from learning.errors import NotFound
 from learning.models import Project, Role, Token
-from learning.projects import audit
 
 # Noting every use would turn each read of the API into a write.
 LAST_USED_PRECISION = timedelta(minutes=10)

@@ -12,7 +12,7 @@ from django.urls import reverse
 from learning import signals
 from learning.accounts.access import people_with
 from learning.accounts.links import absolute_url
-from learning.approvals import SUBJECTS
+from learning.approvals.subjects import SUBJECTS
 from learning.jobs import RetryLater, enqueue, job
 from learning.models import Approval, Role
 from learning.outbound import OutboundFailure, post_json

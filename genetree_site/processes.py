@@ -14,7 +14,7 @@ from celery.exceptions import SecurityWarning
 from django.conf import settings
 
 from genetree_site.celery import app
-from genetree_site.commands.supervisor import START_METHOD, die_with_parent
+from genetree_site.supervisor import START_METHOD, die_with_parent
 
 
 def _load_site() -> Any:

@@ -7,44 +7,26 @@ import shutil
 import socket
 import sys
 import time
-from argparse import ArgumentParser, Namespace
 from collections.abc import Callable
 from contextlib import ExitStack
 from functools import partial
 from http.client import HTTPConnection, HTTPException
 from pathlib import Path
+from typing import Any
 
 from django.conf import settings
+from django.core.management import CommandParser
 
-from genetree_site.commands import install
-from genetree_site.commands.roles import run_web, run_worker
-from genetree_site.commands.supervisor import Supervisor
+from genetree_site import install
+from genetree_site.processes import run_web, run_worker
+from genetree_site.supervisor import Supervisor
 from learning.accounts import links
-from learning.errors import GeneTreeError
+from learning.command import ServerCommand
+from learning.errors import GeneTreeError, InvalidInput
 from learning.home import home_dir
 
 ROLES = ("web", "quick", "long")
 SECONDS_TO_ANSWER = 120
-
-
-def _parse(argv: list[str]) -> Namespace:
-    parser = ArgumentParser(prog="genetree serve", description="Run GeneTree until Ctrl-C.")
-    parser.add_argument("--port", type=int, default=8000, help="default: 8000; 0 picks a free one")
-    parser.add_argument("--host", default="127.0.0.1", help="default: 127.0.0.1")
-    parser.add_argument("--web-processes", type=int, default=1, metavar="N", help="default: 1")
-    parser.add_argument(
-        "--only",
-        nargs="+",
-        choices=ROLES,
-        default=ROLES,
-        help="run only the web server, the quick worker (with beat) or the long worker",
-    )
-    options = parser.parse_args(argv)
-    if not 0 <= options.port <= 65535:
-        parser.error("a port is a number from 0 to 65535")
-    if not 1 <= options.web_processes <= 64:
-        parser.error("--web-processes is a number from 1 to 64")
-    return options
 
 
 def _free_address(host: str, port: int) -> tuple[str, int]:
@@ -130,18 +112,17 @@ def _await_web(supervisor: Supervisor, authority: str) -> bool:
     return False
 
 
-def main(argv: list[str]) -> int:
-    options = _parse(argv)
+def _serve(host: str, port: int, web_processes: int, only: list[str]) -> None:
     install.require_sound_settings()
     roles: dict[str, Callable[[], None]] = {}
     authority = ""
     with ExitStack() as stack:
-        if "web" in options.only:
+        if "web" in only:
             stack.enter_context(install.sole_use_of_home())
-            host, port = _free_address(options.host, options.port)
-            roles["web"] = partial(run_web, host, port, options.web_processes)
+            host, port = _free_address(host, port)
+            roles["web"] = partial(run_web, host, port, web_processes)
             authority = _local_authority(host, port)
-        roles |= {queue: partial(run_worker, queue) for queue in options.only if queue != "web"}
+        roles |= {queue: partial(run_worker, queue) for queue in only if queue != "web"}
         with install.database():
             install.migrate(upgrade=True)
             install.create_first_admin()
@@ -157,4 +138,28 @@ def main(argv: list[str]) -> int:
             print(_welcome(), flush=True)
         while supervisor.tend(0.2):
             pass
-    return 0
+
+
+class Command(ServerCommand):
+    help = "Run GeneTree until Ctrl-C."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument(
+            "--port", type=int, default=8000, help="default: 8000; 0 picks a free one"
+        )
+        parser.add_argument("--host", default="127.0.0.1", help="default: 127.0.0.1")
+        parser.add_argument("--web-processes", type=int, default=1, metavar="N", help="default: 1")
+        parser.add_argument(
+            "--only",
+            nargs="+",
+            choices=ROLES,
+            default=ROLES,
+            help="run only the web server, the quick worker (with beat) or the long worker",
+        )
+
+    def handle(self, port: int, web_processes: int, **options: Any) -> None:
+        if not 0 <= port <= 65535:
+            raise InvalidInput("A port is a number from 0 to 65535.")
+        if not 1 <= web_processes <= 64:
+            raise InvalidInput("--web-processes is a number from 1 to 64.")
+        _serve(options["host"], port, web_processes, options["only"])

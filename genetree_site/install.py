@@ -13,7 +13,7 @@ from django.db import Error, connection
 from django.db.migrations.executor import MigrationExecutor
 
 from learning.accounts import links
-from learning.errors import GeneTreeError
+from learning.errors import GeneTreeError, NotFound
 
 FIRST_ADMIN = "admin"
 MIGRATION_LOCK = 0x47656E65
@@ -148,3 +148,14 @@ def installed() -> Iterator[None]:
         migrate(upgrade=False)
         create_first_admin()
         yield
+
+
+def find_account(username: str | None) -> User:
+    """The first admin, unless another is named."""
+    if username is None:
+        if admin := first_admin():
+            return admin
+        raise NotFound("No admin is active. Make one with: genetree manage createsuperuser")
+    if person := User.objects.filter(username=username, is_active=True).first():
+        return person
+    raise NotFound(f"There is no active account named {username!r}.")

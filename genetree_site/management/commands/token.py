@@ -1,0 +1,20 @@
+from typing import Any
+
+from django.core.management import CommandParser
+
+from genetree_site.install import find_account, installed
+from learning.accounts import tokens
+from learning.accounts.access import Actor, Via
+from learning.command import ServerCommand
+
+
+class Command(ServerCommand):
+    help = "Print a new personal token."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("--user", help="the account to act for (default: the first admin)")
+        parser.add_argument("--label", default="command line", help="its name on the tokens page")
+
+    def handle(self, user: str | None, label: str, **options: Any) -> None:
+        with installed():
+            print(tokens.create_token(Actor(find_account(user), Via.COMMAND), label))
