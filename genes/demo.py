@@ -9,13 +9,14 @@ from typing import Any
 
 from django.contrib.auth.models import User
 
-from genes.actions import answers, delivery, events, review, trial
-from genes.api import schemas
+from genes.actions import answers, events, review, trial
 from genes.checks.actions import parse_action
 from genes.checks.compiled import compile_checks
 from genes.checks.engine import Hit as Finding
 from genes.checks.engine import run_checks
 from genes.models import Gene, Hit, Invitation, Tree
+from genes.protocol.events import EVENT, ReportedHit
+from genes.queries import delivery
 from learning import projects
 from learning.accounts.access import SYSTEM, Actor, Via
 from learning.accounts.links import absolute_url
@@ -43,7 +44,7 @@ class SampleUser:
 
     def report(self, **event: Any) -> None:
         sent = {"id": uuid.uuid4().hex, "conversation": self.host, **event}
-        batch = [schemas.EVENT.validate_python(sent)]
+        batch = [EVENT.validate_python(sent)]
         for refusal in events.store_events(self.actor, self.project, self.host, batch).values():
             raise GeneTreeError(refusal)
         _wait_for_jobs(self.project)
@@ -76,8 +77,8 @@ class SampleUser:
                 review.review_gene(self.actor, gene, action)
 
 
-def _reported(number: int, hit: Finding) -> schemas.ReportedHit:
-    return schemas.ReportedHit(
+def _reported(number: int, hit: Finding) -> ReportedHit:
+    return ReportedHit(
         id=str(number), gene=hit.gene, path=hit.path, line=hit.line, excerpt=hit.excerpt
     )
 

@@ -9,7 +9,12 @@ from tests.support.cast import make_cast
 settings.register_profile("repeatable", derandomize=True, deadline=None, database=None)
 settings.load_profile("repeatable")
 
-pytest_plugins = ["tests.support.server", "tests.support.browser", "tests.support.model_server"]
+pytest_plugins = [
+    "tests.support.server",
+    "tests.support.browser",
+    "tests.support.model_server",
+    "tests.support.lock_check",
+]
 
 
 @transaction.atomic

@@ -1,29 +1,24 @@
-"""What waits for an agent: due duties, accepted fixes, and commitments that an agent recorded."""
+"""Changing the agenda: due duties, accepted fixes, and commitments that an agent recorded."""
 
-from datetime import datetime, timedelta
+from datetime import datetime
 from zoneinfo import ZoneInfo, available_timezones
 
 from cronsim import CronSim
-from django.db.models import Q
 from django.utils import timezone
 
-from genes.actions.change import Change, changing
-from genes.actions.lifecycle import may_end
+from genes.actions.change import Change
+from genes.actions.commit import changing
+from genes.actions.teaching import current_conversation
 from genes.gates.program_checks import require_cadence
-from genes.models import AgendaItem, Conversation, Duty, Gene
+from genes.models import AgendaItem, Duty, Gene
+from genes.queries.agenda import agenda_for
 from learning.accounts.access import Actor, locked, require_role, require_signed_in
 from learning.errors import Conflict, InvalidInput, NotAllowed, NotFound
-from learning.jobs import periodic
 from learning.models import Project, Role
 from learning.privacy.redaction import redact
 from learning.projects import audit
 
 MAX_OPEN_COMMITMENTS = 100
-
-
-def describe_cadence(cadence: str) -> str:
-    words = str(CronSim(cadence, timezone.now()).explain())
-    return words[0].lower() + words[1:]
 
 
 def _next_due(cadence: str, time_zone: str) -> datetime:
@@ -41,7 +36,7 @@ def start_duty(change: Change, gene: Gene) -> None:
         time_zone=zone,
         next_due_at=_next_due(cadence, zone),
     )
-    change.update(gene, earned=True)
+    change.update(gene, earned_by=Gene.EarnedBy.ACCEPTANCE)
 
 
 def reschedule_duty(actor: Actor, duty: Duty, cadence: str, time_zone: str) -> None:
@@ -52,7 +47,7 @@ def reschedule_duty(actor: Actor, duty: Duty, cadence: str, time_zone: str) -> N
         require_role(actor, change.project, Role.MEMBER)
         require_signed_in(actor, "reschedule a duty")
         gene = change.gene(duty.gene_id)
-        if not may_end(change, gene):
+        if not change.may_end(gene):
             raise NotAllowed("An admin approved this duty, so only an admin can reschedule it.")
         Duty.objects.filter(pk=duty.pk).update(
             cadence=cadence, time_zone=time_zone, next_due_at=_next_due(cadence, time_zone)
@@ -60,8 +55,7 @@ def reschedule_duty(actor: Actor, duty: Duty, cadence: str, time_zone: str) -> N
         change.note(gene, "rescheduled", f"{cadence} ({time_zone})")
 
 
-@periodic(timedelta(minutes=1))
-def put_due_duties_on_the_agenda(_: int) -> None:
+def add_due_duties() -> None:
     """A duty that nobody served stays one item; it does not pile up."""
     due = Duty.objects.filter(
         next_due_at__lte=timezone.now(), gene__state__in=Gene.IN_FORCE, project__deleting=False
@@ -84,9 +78,12 @@ def add_fix(change: Change, gene: Gene) -> None:
     )
 
 
-def record_commitment(actor: Actor, conversation: Conversation, text: str) -> AgendaItem:
-    with locked(conversation.project) as project:
+def record_commitment(
+    actor: Actor, project: Project, conversation_key: str, text: str
+) -> AgendaItem:
+    with locked(project) as project:
         require_role(actor, project, Role.MEMBER)
+        conversation = current_conversation(project, actor.person, conversation_key)
         conversation.require_undeleted()
         own = {"project": project, "person": actor.person, "kind": AgendaItem.Kind.COMMITMENT}
         if AgendaItem.objects.filter(done_at=None, **own).count() >= MAX_OPEN_COMMITMENTS:
@@ -97,18 +94,6 @@ def record_commitment(actor: Actor, conversation: Conversation, text: str) -> Ag
             commitment=redact(text),
             **own,
         )
-
-
-def agenda_for(actor: Actor, project: Project) -> list[AgendaItem]:
-    """A commitment is its person's alone. The rest goes to whoever its gene reaches."""
-    person = actor.person.pk
-    items = AgendaItem.objects.filter(project=project, done_at=None).order_by("pk")
-    items = items.filter(Q(person=person) | Q(gene__isnull=False))
-    return [
-        item
-        for item in items.select_related("gene__wording", "gene__entry", "gene__duty")
-        if item.gene is None or item.gene.reaches(person)
-    ]
 
 
 def finish_item(actor: Actor, project: Project, item_id: int) -> None:

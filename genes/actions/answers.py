@@ -1,65 +1,22 @@
-"""Wording and answering invitations, in the inbox or in a conversation."""
+"""Answering invitations, in the inbox or in a conversation."""
 
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 
 from genes.actions import agenda, invitations, skills, trial
-from genes.actions.approval import SUBJECT, displacing
-from genes.actions.change import Change, changing
-from genes.actions.lifecycle import may_end
-from genes.language.plurals import counted
+from genes.actions.approval_subject import SUBJECT, displacing
+from genes.actions.change import Change
+from genes.actions.commit import changing
 from genes.language.replies import SpokenAnswer
 from genes.models import Gene, Invitation, Message, Notice, Rivalry, Source
+from genes.queries.invitations import answerable_invitations, choices_of, with_subjects
 from learning import approvals
-from learning.accounts.access import Actor, Via, require_role, role_of, visible_projects
+from learning.accounts.access import Actor, Via, locked, require_role, role_of
 from learning.errors import Conflict, GeneTreeError, InvalidInput, NotAllowed
 from learning.models import Role
 from learning.projects import audit
 
 Kind = Invitation.Kind
 Cause = Invitation.Cause
-
-
-def with_subjects(invitations: QuerySet[Invitation]) -> QuerySet[Invitation]:
-    """Everything that `question_of` and `choices_of` read."""
-    return invitations.select_related(
-        "project", "gene__wording", "rivalry__rival__wording", "skill", "merge_into", "asked_by"
-    )
-
-
-def answerable_invitations(actor: Actor) -> QuerySet[Invitation]:
-    addressed = Invitation.recipients.through.objects.filter(user=actor.person).values("invitation")
-    mine = Q(pk__in=addressed, project__in=visible_projects(actor, Role.MEMBER))
-    as_admin = Q(for_admins=True, project__in=visible_projects(actor, Role.ADMIN))
-    return Invitation.objects.filter(mine | as_admin, state=Invitation.State.OPEN).order_by("pk")
-
-
-def question_of(invitation: Invitation) -> str:
-    if invitation.merge_into:
-        return f"The skill “{invitation.skill}” is much like “{invitation.merge_into}”. Merge them?"
-    if invitation.skill:
-        return f"The skill “{invitation.skill}” {invitation.get_cause_display()}. Switch it off?"
-    assert invitation.gene
-    rule = invitation.gene.quoted
-    if rivalry := invitation.rivalry:
-        return f"{rule} {rivalry.get_relation_display()} {rivalry.rival.quoted}. Replace it?"
-    if invitation.kind == Kind.FIX:
-        problems = counted(invitation.problems, "problem")
-        files = counted(invitation.files, "existing file")
-        return f"Check {rule} found {problems} in {files}. Fix them?"
-    if invitation.kind == Kind.SCHEDULE:
-        return f"Make {rule} a duty, {agenda.describe_cadence(invitation.gene.wording.cadence)}?"
-    ending = "Put it back on trial?" if invitation.cause == Cause.FALSE_ALARMS else "Switch it off?"
-    return f"{rule} {invitation.get_cause_display()}. {ending}"
-
-
-def choices_of(invitation: Invitation) -> dict[str, str]:
-    if invitation.rivalry:
-        choices = {"accept": "Replace with the new one", "decline": "Keep the old one"}
-        return choices | {"both": "Keep both"} if invitation.rivalry.doubtful else choices
-    if invitation.kind != Kind.RETIRE:
-        return {"accept": invitation.kind.capitalize(), "decline": "Not now"}
-    special = {Cause.SKILL_MERGE.value: "Merge", Cause.FALSE_ALARMS.value: "Demote"}
-    return {"accept": special.get(invitation.cause, "Switch off"), "decline": "Keep"}
 
 
 def answer_invitation(actor: Actor, invitation: Invitation, choice: str) -> None:
@@ -70,16 +27,16 @@ def answer_invitation(actor: Actor, invitation: Invitation, choice: str) -> None
             raise Conflict("This question is no longer open.")
         if choice not in choices_of(fresh):
             raise InvalidInput(f"The answers are: {', '.join(choices_of(fresh).values())}.")
-        _require_say(change, fresh)
+        _require_may_answer(change, fresh)
         fresh.state, fresh.answer = Invitation.State.ANSWERED, choice
         fresh.save(update_fields=["state", "answer"])
         change.reason = choices_of(fresh)[choice]
         subject = fresh.gene or fresh.skill or fresh
         audit.record(actor, change.project, subject, "invitation answered", reason=change.reason)
-        _carry_out(change, fresh, choice)
+        _apply_answer(change, fresh, choice)
 
 
-def _require_say(change: Change, invitation: Invitation) -> None:
+def _require_may_answer(change: Change, invitation: Invitation) -> None:
     addressed = invitation.recipients.filter(pk=change.actor.person.pk).exists()
     if not addressed and role_of(change.actor, change.project) != Role.ADMIN:
         raise NotAllowed("This question is for someone else.")
@@ -89,11 +46,11 @@ def _require_say(change: Change, invitation: Invitation) -> None:
 
 
 def _require_may_end(change: Change, gene: Gene) -> None:
-    if not may_end(change, gene):
+    if not change.may_end(gene):
         raise NotAllowed("An admin approved this rule, so a signed-in admin must decide.")
 
 
-def _carry_out(change: Change, invitation: Invitation, choice: str) -> None:
+def _apply_answer(change: Change, invitation: Invitation, choice: str) -> None:
     if invitation.skill:
         if choice == "accept":
             skills.disable_skill(change, invitation.skill, invitation.merge_into)
@@ -126,10 +83,10 @@ def _settle_rivalry(change: Change, gene: Gene, rivalry: Rivalry, choice: str) -
         invitations.tell_teachers(gene)
     else:
         rows.update(granted=True)
-        _stand_behind(change, gene, rivalry.rival)
+        _adopt(change, gene, rivalry.rival)
 
 
-def _stand_behind(change: Change, gene: Gene, rival: Gene) -> None:
+def _adopt(change: Change, gene: Gene, rival: Gene) -> None:
     """Whoever chooses the new rule must not be left with neither, and nor must the team."""
     actor = change.actor
     approval = approvals.open_approval(gene)
@@ -160,7 +117,8 @@ def answer_in_conversation(message: Message, spoken: SpokenAnswer) -> bool:
         reply = f"That fits several questions. Name one, as in “{spoken.phrase} Q{fitting[0].pk}”."
     else:
         return False
-    Notice.objects.create(project=message.project, person=message.person, remark=reply)
+    with locked(message.project) as project:
+        Notice.objects.create(project=project, person=message.person, remark=reply)
     return True
 
 

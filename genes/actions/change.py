@@ -1,22 +1,14 @@
-"""One change to a tree: it holds the project's lock and commits at most one generation.
+"""What an action can do to genes while it holds the project's lock. See `commit.changing`."""
 
-Actions only alter facts (approved, earned, who taught it). When they are done, each gene that they
-touched is placed again from its facts, so the rules of who gets what are written once.
-"""
-
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 from django.db.models import Q
 from django.utils import timezone
 
-from genes.actions import invitations, lifecycle
-from genes.actions.generations import commit_generation
-from genes.actions.wording_erasure import drop_words_that_outlived_their_source
+from genes.actions import invitations
 from genes.models import Gene, Invitation, Rivalry
 from learning import approvals
-from learning.accounts.access import Actor, locked
+from learning.accounts.access import Actor
 from learning.errors import NotFound
 from learning.models import Project
 from learning.projects import audit
@@ -26,25 +18,25 @@ class Change:
     def __init__(self, actor: Actor, project: Project, reason: str) -> None:
         self.actor, self.project, self.reason = actor, project, reason
         self.skills_changed = False
-        self._touched: set[int] = set()
-        self._unplaced: set[int] = set()
+        self.touched: set[int] = set()
+        self.outdated: set[int] = set()
 
     def gene(self, gene_id: int) -> Gene:
-        """The gene as it is now. It will be placed again when the change ends."""
+        """The gene as it is now. Its state is worked out again when the change ends."""
         genes = Gene.objects.select_related("wording", "entry")
         gene = genes.filter(pk=gene_id, project=self.project).first()
         if gene is None:
             raise NotFound("There is no such gene.")
         gene.project = self.project
-        if gene_id not in self._touched:
+        if gene_id not in self.touched:
             self.touch(gene_id)
         return gene
 
     def touch(self, gene_id: int) -> None:
         rivalries = Rivalry.objects.filter(Q(challenger=gene_id) | Q(rival=gene_id), open=True)
         affected = {gene_id}.union(*rivalries.values_list("challenger", "rival"))
-        self._touched |= affected
-        self._unplaced |= affected
+        self.touched |= affected
+        self.outdated |= affected
 
     def update(self, gene: Gene, **facts: Any) -> None:
         for name, value in facts.items():
@@ -88,7 +80,7 @@ class Change:
         rivalries.update(open=False)
         gene.agenda_items.filter(done_at=None).delete()
         for derived in gene.derived.exclude(state__in=Gene.ENDED):
-            lifecycle.retire_or_ask(self, self.gene(derived.pk), Gene.Cause.LESSON_GONE)
+            self.retire_or_ask(self.gene(derived.pk), Gene.Cause.LESSON_GONE)
 
     def retire(self, gene: Gene, cause: Gene.Cause, reason: str = "") -> None:
         self.end(gene, Gene.State.RETIRED, cause, reason)
@@ -96,22 +88,12 @@ class Change:
     def fail(self, gene: Gene, cause: Gene.Cause, reason: str = "") -> None:
         self.end(gene, Gene.State.DID_NOT_PASS, cause, reason)
 
-    def finish(self) -> None:
-        while self._unplaced:
-            gene_id = min(self._unplaced)
-            self._unplaced.remove(gene_id)
-            lifecycle.place(self, self.gene(gene_id))
-        genes = Gene.objects.filter(pk__in=self._touched).select_related("entry").order_by("pk")
-        entries = [entry for gene in genes if (entry := lifecycle.new_entry(self.project, gene))]
-        if entries or self.skills_changed:
-            commit_generation(self.actor, self.project, self.reason, entries)
-        drop_words_that_outlived_their_source(self, (gene for gene in genes if gene.ended))
+    def may_end(self, gene: Gene) -> bool:
+        protected = gene.is_protected_in(self.project)
+        return not protected or invitations.is_signed_in_admin(self.actor, self.project)
 
-
-@contextmanager
-def changing(actor: Actor, project: Project, reason: str) -> Iterator[Change]:
-    """`reason` labels the generation for good, so it holds nobody's words."""
-    with locked(project) as project:
-        change = Change(actor, project, reason)
-        yield change
-        change.finish()
+    def retire_or_ask(self, gene: Gene, cause: Gene.Cause) -> None:
+        if self.may_end(gene):
+            self.retire(gene, cause)
+        else:
+            invitations.invite_to_retire(gene, Invitation.Cause(cause.value))

@@ -10,8 +10,9 @@ from django.db.models.signals import post_delete
 from django.dispatch import receiver
 from django.utils import timezone
 
-from genes.actions.change import Change, changing
-from genes.actions.wording_erasure import drop_words, erase_experiences_of
+from genes.actions.change import Change
+from genes.actions.commit import changing
+from genes.actions.wording import drop_words, erase_experiences_of
 from genes.gates.repository import clones_of
 from genes.models import (
     AgendaItem,

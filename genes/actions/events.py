@@ -12,7 +12,6 @@ from genes.actions import erasure
 from genes.actions.instructions import store_instructions
 from genes.actions.system_records import record_fault
 from genes.actions.teaching import Said, open_conversation, store_message
-from genes.api import schemas
 from genes.models import (
     Checkout,
     Conversation,
@@ -27,10 +26,22 @@ from genes.models import (
     Tree,
     Turn,
 )
-from genes.tasks.after_turn import needs_review, review_turn
+from genes.protocol.events import (
+    MAX_COMMANDS,
+    MAX_DIFF,
+    EditEvent,
+    Event,
+    FaultEvent,
+    InstructionsEvent,
+    MessageEvent,
+    ReportedHit,
+    RollbackEvent,
+    TurnEvent,
+)
 from learning.accounts.access import Actor, locked, require_role
 from learning.errors import GeneTreeError, NotFound
 from learning.jobs import enqueue
+from learning.judge.asking import has_model_judge
 from learning.models import Project, Role
 from learning.privacy.redaction import redact
 
@@ -59,7 +70,7 @@ def note_checkout(
 
 
 def store_events(
-    actor: Actor, project: Project, host: str, batch: Sequence[schemas.Event]
+    actor: Actor, project: Project, host: str, batch: Sequence[Event]
 ) -> dict[str, str]:
     """Why each refused event was refused. One bad event never holds up the rest."""
     refused: dict[str, str] = {}
@@ -77,40 +88,38 @@ def store_events(
 
 
 @contextmanager
-def _noting_refusal(event: schemas.Event, refused: dict[str, str]) -> Iterator[None]:
+def _noting_refusal(event: Event, refused: dict[str, str]) -> Iterator[None]:
     try:
         yield
     except GeneTreeError as error:
         refused[event.id] = str(error)
 
 
-def _said_in(event: schemas.Event) -> Said | None:
-    if isinstance(event, schemas.MessageEvent):
-        return event.said()
-    return Said.of(event.text) if isinstance(event, schemas.EditEvent) else None
+def _said_in(event: Event) -> Said | None:
+    if isinstance(event, MessageEvent):
+        return Said.of_message(event)
+    return Said.of(event.text) if isinstance(event, EditEvent) else None
 
 
-def _store(
-    actor: Actor, project: Project, host: str, event: schemas.Event, said: Said | None
-) -> None:
+def _store(actor: Actor, project: Project, host: str, event: Event, said: Said | None) -> None:
     person = actor.person
-    if isinstance(event, schemas.MessageEvent) and said:
+    if isinstance(event, MessageEvent) and said:
         store_message(project, person, event.conversation, event.id, said, host)
         return
     if not Receipt.objects.get_or_create(project=project, person=person, key=event.id)[1]:
         return
     match event:
-        case schemas.EditEvent() | schemas.RollbackEvent():
+        case EditEvent() | RollbackEvent():
             _revise_message(actor, project, event.message, said)
-        case schemas.TurnEvent():
+        case TurnEvent():
             _store_turn(open_conversation(project, person, event.conversation, host), event)
-        case schemas.InstructionsEvent():
+        case InstructionsEvent():
             store_instructions(project, person, event.files)
-        case schemas.FaultEvent():
+        case FaultEvent():
             _store_fault(project, person, host, event)
 
 
-def _store_fault(project: Project, person: User, host: str, event: schemas.FaultEvent) -> None:
+def _store_fault(project: Project, person: User, host: str, event: FaultEvent) -> None:
     if not event.conversation:
         record_fault(project, event.source, event.summary)
     elif not (seen_in := open_conversation(project, person, event.conversation, host)).deleted:
@@ -128,7 +137,7 @@ def _revise_message(actor: Actor, project: Project, key: str, said: Said | None)
         store_message(project, actor.person, message.conversation.key, key, said)
 
 
-def _store_turn(conversation: Conversation, event: schemas.TurnEvent) -> None:
+def _store_turn(conversation: Conversation, event: TurnEvent) -> None:
     project = conversation.project
     turn, _ = Turn.objects.get_or_create(project=project, conversation=conversation, key=event.turn)
     turn.message = turn.message or conversation.messages.filter(key=event.message).first()
@@ -141,24 +150,25 @@ def _store_turn(conversation: Conversation, event: schemas.TurnEvent) -> None:
     _count(turn, event, known)
     if not turn.erased:
         turn.reply = redact(event.reply) or turn.reply
-        turn.diff = "\n".join(filter(None, [turn.diff, redact(event.diff)]))[: schemas.MAX_DIFF]
-        turn.commands = [*turn.commands, *map(redact, event.commands)][-schemas.MAX_COMMANDS :]
+        turn.diff = "\n".join(filter(None, [turn.diff, redact(event.diff)]))[:MAX_DIFF]
+        turn.commands = [*turn.commands, *map(redact, event.commands)][-MAX_COMMANDS:]
     turn.save()
     hits = [_hit(turn, hit, known[hit.gene]) for hit in event.hits if hit.gene in known]
     Hit.objects.bulk_create(hits, ignore_conflicts=True)
     _note_skill_loads(project, event.skills_loaded)
-    if needs_review(turn, has_hits=bool(hits)):
-        enqueue(review_turn, turn.pk, project)
+    # Without a model every answer about prose would be "unsure", so it is not asked.
+    if not turn.erased and (hits or has_model_judge()):
+        enqueue("review_turn", turn.pk, project)
 
 
-def _known_genes(conversation: Conversation, event: schemas.TurnEvent) -> dict[int, bool]:
+def _known_genes(conversation: Conversation, event: TurnEvent) -> dict[int, bool]:
     """The genes named in the event that were ever in force here, and whether they have words."""
     named = {hit.gene for hit in event.hits}.union(*(getattr(event, name) for name in COUNTERS))
     genes = Gene.objects.filter(project=conversation.project, pk__in=named, entry__isnull=False)
     return {pk: wording is not None for pk, wording in genes.values_list("pk", "wording")}
 
 
-def _count(turn: Turn, event: schemas.TurnEvent, known: dict[int, bool]) -> None:
+def _count(turn: Turn, event: TurnEvent, known: dict[int, bool]) -> None:
     """A gene counts once a turn, however many events report parts of that turn."""
     for name, counter in COUNTERS.items():
         new = (set(getattr(event, name)) & known.keys()) - set(getattr(turn, name))
@@ -172,7 +182,7 @@ def _count(turn: Turn, event: schemas.TurnEvent, known: dict[int, bool]) -> None
             Tree.outdate_views(turn.project)
 
 
-def _hit(turn: Turn, reported: schemas.ReportedHit, gene_has_words: bool) -> Hit:
+def _hit(turn: Turn, reported: ReportedHit, gene_has_words: bool) -> Hit:
     hit = Hit(project=turn.project, turn=turn, gene_id=reported.gene, key=reported.id)
     hit.line = reported.line
     if gene_has_words and not turn.erased:

@@ -1,16 +1,14 @@
 """Putting a question to people, once, in their conversation and their inbox."""
 
 from collections.abc import Collection
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from django.contrib.auth.models import User
 from django.db.models import QuerySet
 
 from genes.models import Gene, Invitation, Notice, Rivalry, Skill
 from learning.accounts.access import Actor, people_with, role_of
 from learning.models import Mode, Project, Role
-
-if TYPE_CHECKING:
-    from genes.actions.change import Change
 
 
 def is_signed_in_admin(actor: Actor, project: Project) -> bool:
@@ -41,9 +39,9 @@ def address(invitation: Invitation, people: Collection[int]) -> None:
     )
 
 
-def hand_to_admins(change: "Change", gene: Gene) -> None:
+def hand_to_admins(gene: Gene) -> None:
     """Once a gene is approved, open questions about retiring it are no longer its teachers'."""
-    if gene.is_protected_in(change.project):
+    if gene.is_protected_in(gene.project):
         asked = gene.invitations.filter(kind=Invitation.Kind.RETIRE, state=Invitation.State.OPEN)
         for invitation in asked.filter(for_admins=False):
             address(invitation, ())
@@ -82,21 +80,22 @@ def _members_among(project: Project, people: set[int]) -> set[int]:
     return set(people_with(project, Role.MEMBER).filter(pk__in=people).values_list("pk", flat=True))
 
 
-def invite_to_replace(change: "Change", gene: Gene, rivalry: Rivalry) -> None:
-    people = _deciders(change.project, rivalry.rival, gene)
-    if rivalry.rival.for_everyone and change.project.activation_mode != Mode.TRUSTED_AUTOMATIC:
+def invite_to_replace(gene: Gene, rivalry: Rivalry) -> None:
+    people = _deciders(gene.project, rivalry.rival, gene)
+    if rivalry.rival.for_everyone and gene.project.activation_mode != Mode.TRUSTED_AUTOMATIC:
         people = set()
     topic = f"rivalry {rivalry.pk}"
-    _invite(change.project, Invitation.Kind.REPLACE, topic, people, gene=gene, rivalry=rivalry)
+    _invite(gene.project, Invitation.Kind.REPLACE, topic, people, gene=gene, rivalry=rivalry)
 
 
-def invite_to_retire(change: "Change", gene: Gene, cause: Invitation.Cause) -> Invitation:
-    asked_by = change.actor.user if cause == Invitation.Cause.STOP_REQUESTED else None
+def invite_to_retire(
+    gene: Gene, cause: Invitation.Cause, asked_by: User | None = None
+) -> Invitation:
     return _invite(
-        change.project,
+        gene.project,
         Invitation.Kind.RETIRE,
         f"{gene} {cause} {asked_by.pk if asked_by else ''}".strip(),
-        _deciders(change.project, gene),
+        _deciders(gene.project, gene),
         gene=gene,
         cause=cause,
         asked_by=asked_by,
@@ -110,14 +109,14 @@ def invite_to_disable(project: Project, skill: Skill, merge_into: Skill | None =
     _invite(project, Invitation.Kind.RETIRE, topic, (), **fields)
 
 
-def invite_to_fix(change: "Change", gene: Gene, problems: int, files: int) -> None:
-    people = _members_among(change.project, gene.teachers())
+def invite_to_fix(gene: Gene, problems: int, files: int) -> None:
+    people = _members_among(gene.project, gene.teachers())
     topic = f"{gene} fix {problems} in {files}"
     withdraw(gene.invitations.filter(kind=Invitation.Kind.FIX).exclude(topic=topic))
     fields = {"gene": gene, "problems": problems, "files": files}
-    _invite(change.project, Invitation.Kind.FIX, topic, people, **fields)
+    _invite(gene.project, Invitation.Kind.FIX, topic, people, **fields)
 
 
-def invite_to_schedule(change: "Change", gene: Gene) -> None:
-    people = _deciders(change.project, gene)
-    _invite(change.project, Invitation.Kind.SCHEDULE, f"{gene} schedule", people, gene=gene)
+def invite_to_schedule(gene: Gene) -> None:
+    people = _deciders(gene.project, gene)
+    _invite(gene.project, Invitation.Kind.SCHEDULE, f"{gene} schedule", people, gene=gene)

@@ -1,34 +1,18 @@
 """From a gene's facts and its project's mode: what state it is in, and whom it reaches."""
 
-from typing import TYPE_CHECKING
-
 from genes.actions import invitations
+from genes.actions.change import Change
 from genes.models import Duty, Entry, Gene, Invitation, Rivalry
 from learning import approvals
 from learning.models import Mode, Project, strictest
 
-if TYPE_CHECKING:
-    from genes.actions.change import Change
-
 State = Gene.State
 Waiting = Gene.Waiting
-
-
-def may_end(change: "Change", gene: Gene) -> bool:
-    return not gene.is_protected_in(change.project) or invitations.is_signed_in_admin(
-        change.actor, change.project
-    )
-
-
-def retire_or_ask(change: "Change", gene: Gene, cause: Gene.Cause) -> None:
-    if may_end(change, gene):
-        change.retire(gene, cause)
-    else:
-        invitations.invite_to_retire(change, gene, Invitation.Cause(cause.value))
+Clearance = Gene.Clearance
 
 
 def mode_for(project: Project, gene: Gene) -> Mode:
-    floor = Mode.REQUIRE_APPROVAL if gene.needs_approval else Mode.TRUSTED_AUTOMATIC
+    floor = Mode.REQUIRE_APPROVAL if gene.clearance == Clearance.AWAITED else Mode.TRUSTED_AUTOMATIC
     return strictest(project.activation_mode, floor)
 
 
@@ -81,7 +65,7 @@ def _waits_for(project: Project, gene: Gene, disputes: list[Rivalry]) -> Waiting
     return None
 
 
-def place(change: "Change", gene: Gene) -> None:
+def update_state(change: Change, gene: Gene) -> None:
     """Settles what the gene replaces, who is asked, its state and its approval, in that order."""
     if gene.ended or not gene.verified:
         return
@@ -92,18 +76,18 @@ def place(change: "Change", gene: Gene) -> None:
     for rivalry in rivalries:
         if rivalry in disputes:
             if waiting != Waiting.STAGED:
-                invitations.invite_to_replace(change, gene, rivalry)
+                invitations.invite_to_replace(gene, rivalry)
         elif not waiting or not rivalry.rival.in_force:
-            _take_place_of(change, gene, rivalry)
+            _replace_rival(change, gene, rivalry)
     if gene.ended:
         return
     if waiting == Waiting.ACCEPTANCE:
-        invitations.invite_to_schedule(change, gene)
+        invitations.invite_to_schedule(gene)
     _move(change, gene, waiting, disputed=any(not dispute.doubtful for dispute in disputes))
     _keep_approval_current(change, gene)
 
 
-def _take_place_of(change: "Change", gene: Gene, rivalry: Rivalry) -> None:
+def _replace_rival(change: Change, gene: Gene, rivalry: Rivalry) -> None:
     own_words = rivalry.relation == Rivalry.Relation.OPPOSITE and not rivalry.granted
     cause = Gene.Cause.OVERTURNED if own_words else Gene.Cause.REPLACED
     if gene.parent_id is None:
@@ -113,7 +97,7 @@ def _take_place_of(change: "Change", gene: Gene, rivalry: Rivalry) -> None:
     gene.refresh_from_db(fields=["state"])
 
 
-def _move(change: "Change", gene: Gene, waiting: Waiting | None, *, disputed: bool) -> None:
+def _move(change: Change, gene: Gene, waiting: Waiting | None, *, disputed: bool) -> None:
     if gene.state == State.ACTIVE:
         return
     trusted = mode_for(change.project, gene) == Mode.TRUSTED_AUTOMATIC
@@ -121,12 +105,15 @@ def _move(change: "Change", gene: Gene, waiting: Waiting | None, *, disputed: bo
         if gene.waiting != waiting:
             change.move(gene, State.PROPOSED, str(waiting.label), waiting=waiting)
     elif gene.earned and not disputed and (gene.approved or trusted):
-        change.move(gene, State.ACTIVE, change.reason, waiting="", for_everyone=True, held=False)
+        cleared = gene.clearance or Clearance.AUTOMATIC
+        change.move(
+            gene, State.ACTIVE, change.reason, waiting="", clearance=cleared, demoted_at=None
+        )
     elif gene.state != State.ON_TRIAL:
         change.move(gene, State.ON_TRIAL, change.reason, waiting="")
 
 
-def _keep_approval_current(change: "Change", gene: Gene) -> None:
+def _keep_approval_current(change: Change, gene: Gene) -> None:
     needed = (
         mode_for(change.project, gene) == Mode.REQUIRE_APPROVAL
         and not gene.approved
@@ -137,12 +124,12 @@ def _keep_approval_current(change: "Change", gene: Gene) -> None:
         approvals.withdraw_approval(gene, "It needs no approval now.")
         return
     waits = gene.earned or not gene.teachers()
-    if waits and not gene.needs_approval:
-        change.update(gene, needs_approval=True)
+    if waits and not gene.clearance:
+        change.update(gene, clearance=Clearance.AWAITED)
     approvals.request_approval(change.project, gene, earned=waits)
 
 
-def _gives_way_for(gene: Gene) -> set[int]:
+def _exempted_people(gene: Gene) -> set[int]:
     """The people who follow a rival of this gene, or asked to stop it, while others decide."""
     people: set[int] = set()
     contested = gene.challenged_by.filter(open=True, challenger__state__in=Gene.IN_FORCE)
@@ -162,10 +149,13 @@ def new_entry(project: Project, gene: Gene) -> Entry | None:
         disputed = any(not rivalry.doubtful for rivalry in open_rivalries(gene))
         trusted = mode_for(project, gene) == Mode.TRUSTED_AUTOMATIC
         entry.everyone = gene.for_everyone or (trusted and not disputed)
-        spared = _gives_way_for(gene)
-        entry.people = sorted(spared if entry.everyone else gene.teachers() - spared)
+        exempted = _exempted_people(gene)
+        if entry.everyone:
+            entry.except_for = sorted(exempted)
+        else:
+            entry.only_for = sorted(gene.teachers() - exempted)
         entry.held = gene.held
     last = gene.entry
     if not entry.in_force and not (last and last.in_force):
         return None
-    return None if last and last.reach == entry.reach else entry
+    return None if last and last.content == entry.content else entry

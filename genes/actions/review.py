@@ -6,17 +6,16 @@ from dataclasses import dataclass
 from typing import Literal
 
 from genes.actions import erasure, invitations
-from genes.actions.change import Change, changing
-from genes.actions.lifecycle import may_end
+from genes.actions.change import Change
+from genes.actions.commit import changing
+from genes.actions.proposals import propose
 from genes.actions.teaching import Said, open_conversation
-from genes.gates.admission import propose
 from genes.gates.program_checks import MAX_SENTENCE
 from genes.language.draft import Draft
 from genes.models import Gene, Invitation, Message, Rivalry, Source
 from genes.models.genes import MAX_LEVEL
-from genes.tasks.deep_check import deep_check
 from learning import approvals
-from learning.accounts.access import Actor, require_role, require_signed_in, role_of
+from learning.accounts.access import SYSTEM, Actor, require_role, require_signed_in, role_of
 from learning.errors import Conflict, InvalidInput, NotFound
 from learning.jobs import enqueue
 from learning.judge.asking import has_model_judge
@@ -58,7 +57,7 @@ def _right(change: Change, gene: Gene, form: Form) -> None:
         gene.said_right.add(actor.person)
         change.update(gene, level=min(gene.level + 1, MAX_LEVEL))
         _record_review(gene, "positive")
-    change.update(gene, earned=True)
+    change.update(gene, earned_by=Gene.EarnedBy.RIGHT)
     change.note(gene, "marked right")
     if approval := _approval_by(actor, gene):
         # With no revision named, only a gene that replaces nothing is beyond doubt.
@@ -79,10 +78,10 @@ def _stop_objection(actor: Actor, gene: Gene) -> str:
 
 def _stop(change: Change, gene: Gene, form: Form) -> None:
     _record_review(gene, "negative")
-    if may_end(change, gene):
+    if change.may_end(gene):
         change.retire(gene, Gene.Cause.STOPPED)
     else:
-        invitations.invite_to_retire(change, gene, Invitation.Cause.STOP_REQUESTED)
+        invitations.invite_to_retire(gene, Invitation.Cause.STOP_REQUESTED, change.actor.user)
         change.note(gene, "asked to stop", "It is approved, so the admins decide.")
 
 
@@ -117,7 +116,7 @@ def _not_right(change: Change, gene: Gene, form: Form) -> None:
 
 
 def is_deep_checking(gene: Gene) -> bool:
-    jobs = Job.objects.filter(name=deep_check.__name__, subject_id=gene.pk, project=gene.project_id)
+    jobs = Job.objects.filter(name="deep_check", subject_id=gene.pk, project=gene.project_id)
     return jobs.exclude(state=Job.State.FAILED).exists()
 
 
@@ -131,7 +130,12 @@ def _deep_check_objection(actor: Actor, gene: Gene) -> str:
 
 def _deep_check(change: Change, gene: Gene, form: Form) -> None:
     change.note(gene, "deep check started")
-    enqueue(deep_check, gene.pk, change.project)
+    enqueue("deep_check", gene.pk, change.project)
+
+
+def finish_deep_check(gene: Gene, summary: str) -> None:
+    with changing(SYSTEM, gene.project, "Deep check") as change:
+        change.note(gene, "deep check finished", summary)
 
 
 def _erase(change: Change, gene: Gene, form: Form) -> None:

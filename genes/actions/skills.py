@@ -3,8 +3,8 @@
 from django.db.models import Max, Q, QuerySet
 
 from genes.actions import invitations
-from genes.actions.change import Change, changing
-from genes.actions.lifecycle import may_end
+from genes.actions.change import Change
+from genes.actions.commit import changing
 from genes.language.skill_format import SkillPackage, hash_of
 from genes.models import Gene, Invitation, Skill
 from learning.accounts.access import Actor, require_role, require_signed_in
@@ -96,7 +96,7 @@ def disable_skill(change: Change, skill: Skill, merge_into: Skill | None = None)
     if merge_into:
         _move_rules(change, list(live), merge_into)
     for gene in map(change.gene, live.values_list("pk", flat=True)):
-        if not may_end(change, gene):
+        if not change.may_end(gene):
             raise NotAllowed("This skill holds approved rules, so a signed-in admin must decide.")
         change.retire(gene, Gene.Cause.SKILL_DISABLED)
     Skill.objects.filter(pk=skill.pk).update(enabled=False)

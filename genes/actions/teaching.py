@@ -8,23 +8,25 @@ from typing import Any
 from django.contrib.auth.models import User
 from django.utils import timezone
 
-from genes.gates.admission import propose
+from genes.actions.proposals import propose
+from genes.actions.verification import record_gate
 from genes.gates.program_checks import run_program_checks
-from genes.gates.results import record_gate
 from genes.language.author import explicit_rule
 from genes.language.detector import LIKELY, lasting_probability
 from genes.language.draft import Draft
 from genes.language.origin import persons_words
 from genes.language.replies import parse_answer
-from genes.models import Conversation, Gene, Message, Source
-from genes.tasks.messages import mark_learned, read_message
-from learning.accounts.access import Actor, locked, require_role
+from genes.models import Conversation, Gene, Message, Notice, Source, Turn
+from genes.protocol.events import NewMessage
+from learning.accounts.access import Actor, Via, locked, require_role
 from learning.errors import Conflict, InvalidInput, NotFound, TooLarge
 from learning.jobs import enqueue
+from learning.judge.questions import Answer
 from learning.models import Project, Role
 from learning.privacy.redaction import redact, redact_all
 
 MAX_MESSAGE = 50_000
+MAX_GENES_A_MESSAGE = 20
 QUOTABLE_FOR = timedelta(days=1)
 # Shorter words are in almost any message, so they would prove nothing.
 SHORTEST_QUOTE_BYTES = 8
@@ -61,6 +63,11 @@ class Said:
         )
         return cls(text, explicit, imported, probable, redact_all(incident), time_zone)
 
+    @classmethod
+    def of_message(cls, sent: NewMessage) -> "Said":
+        facts = sent.model_dump(include={"explicit", "imported", "incident"})
+        return cls.of(sent.text, time_zone=sent.timezone, **facts)
+
 
 def open_conversation(project: Project, person: User, key: str, host: str = "") -> Conversation:
     return Conversation.objects.get_or_create(
@@ -79,7 +86,7 @@ def store_message(
     Conversation.objects.filter(pk=opened.pk).update(last_at=timezone.now(), deleted=False)
     message = Message.objects.create(conversation=opened, read=not said.text, **own, **vars(said))
     if said.text:
-        enqueue(read_message, message.pk, project)
+        enqueue("read_message", message.pk, project)
     return message
 
 
@@ -109,7 +116,7 @@ def answer_suggestion(actor: Actor, message: Message, *, is_rule: bool) -> None:
             raise Conflict("This suggestion was already answered.")
         if is_rule:
             own.update(explicit=True, imported=False, read=False, said_at=timezone.now())
-            enqueue(read_message, message.pk, project)
+            enqueue("read_message", message.pk, project)
 
 
 def _quoted_message(project: Project, person: User, quote: str) -> Message | None:
@@ -148,7 +155,7 @@ def propose_as_agent(
             source.quote, source.said_at = clean.quote, message.said_at
             mark_learned(message)
         else:
-            source.conversation = conversation_at_hand(project, actor.person, conversation)
+            source.conversation = current_conversation(project, actor.person, conversation)
             source.conversation.require_undeleted()
             source.message = source.conversation.latest_message()
         gene = propose(actor, project, clean, Gene.Origin.AGENT, [source])
@@ -157,8 +164,51 @@ def propose_as_agent(
         return gene
 
 
-def conversation_at_hand(project: Project, person: User, key: str) -> Conversation:
+def current_conversation(project: Project, person: User, key: str) -> Conversation:
     """An MCP server is not told its conversation, so the person's latest one stands in for it."""
     latest = Conversation.objects.filter(project=project, person=person, deleted=False)
     found = None if key else latest.order_by("last_at").last()
     return found or open_conversation(project, person, key or f"agent-{uuid.uuid4()}")
+
+
+def record_reading(message: Message, lasting: Answer, drafts: list[Draft]) -> None:
+    with locked(message.project) as project:
+        # An agent may have quoted it, or its author erased it, while the judge was thinking.
+        rows = Message.objects.filter(pk=message.pk)
+        if not rows.filter(read=False).update(read=True):
+            return
+        for draft in drafts[:MAX_GENES_A_MESSAGE]:
+            actor = Actor(message.person, Via.SYSTEM)
+            propose(actor, project, draft, Gene.Origin.PERSON, [_source(message, draft, drafts)])
+        if len(drafts) > MAX_GENES_A_MESSAGE:
+            remark = f"Only the first {MAX_GENES_A_MESSAGE} rules of your message became genes."
+            Notice.objects.create(project=project, person=message.person, remark=remark)
+        if drafts:
+            mark_learned(message)
+        elif lasting != Answer.NO:
+            undecided = rows.filter(outcome=Message.Outcome.NONE)
+            if undecided.update(outcome=Message.Outcome.SUGGESTED) and not message.imported:
+                Notice.objects.create(project=project, person=message.person, suggestion=message)
+
+
+def _source(message: Message, draft: Draft, drafts: list[Draft]) -> Source:
+    # With several checks in one message, nothing says which of them the incident broke.
+    only_check = [other for other in drafts if other.definition] == [draft]
+    return Source(
+        person=message.person,
+        conversation=message.conversation,
+        message=message,
+        quote=draft.quote,
+        incident=message.incident if only_check else None,
+        said_at=message.said_at,
+    )
+
+
+def mark_learned(message: Message) -> None:
+    Message.objects.filter(pk=message.pk).update(outcome=Message.Outcome.LEARNED)
+    Notice.objects.filter(suggestion=message, told_at=None).delete()
+    earlier = Turn.objects.filter(
+        conversation=message.conversation_id, created_at__lte=message.created_at
+    )
+    if corrected := earlier.exclude(message=message).order_by("pk").last():
+        Turn.objects.filter(pk=corrected.pk).update(corrected=True)

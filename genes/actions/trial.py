@@ -1,16 +1,18 @@
 """The fourth gate: counting what a gene does in real work."""
 
+from collections.abc import Sequence
+
 from django.utils import timezone
 
 from genes.actions import invitations
-from genes.actions.change import Change, changing
-from genes.actions.lifecycle import may_end
-from genes.models import Gene, Hit, Invitation
+from genes.actions.change import Change
+from genes.actions.commit import changing
+from genes.models import Gene, Hit, Invitation, Observation, Turn
 from genes.models.genes import MAX_LEVEL
-from learning.accounts.access import Actor, require_role, require_signed_in
+from learning.accounts.access import SYSTEM, Actor, locked, require_role, require_signed_in
 from learning.errors import InvalidInput
 from learning.judge.questions import Answer
-from learning.models import Role
+from learning.models import Project, Role
 
 SET_SIZE = 3
 FALSE_ALARM_LIMIT = 3
@@ -33,12 +35,14 @@ def recount(change: Change, gene: Gene) -> None:
         level = min(gene.level + sets - gene.sets_counted, MAX_LEVEL)
         evidence = f"{sets * SET_SIZE} {'real catches' if gene.is_check else 'turns followed it'}."
         change.note(gene, "gained a level" if gene.earned else "earned activation", evidence)
-        change.update(gene, level=level, sets_counted=sets, earned=True)
+        change.update(
+            gene, level=level, sets_counted=sets, earned_by=gene.earned_by or Gene.EarnedBy.TRIAL
+        )
     if gene.state == Gene.State.ACTIVE and _false_alarms(gene) >= FALSE_ALARM_LIMIT:
-        if may_end(change, gene):
+        if change.may_end(gene):
             demote(change, gene)
         else:
-            invitations.invite_to_retire(change, gene, Invitation.Cause.FALSE_ALARMS)
+            invitations.invite_to_retire(gene, Invitation.Cause.FALSE_ALARMS)
 
 
 def _false_alarms(gene: Gene) -> int:
@@ -55,8 +59,8 @@ def demote(change: Change, gene: Gene) -> None:
         gene,
         Gene.State.ON_TRIAL,
         f"{FALSE_ALARM_LIMIT} false alarms among its last {FALSE_ALARM_WINDOW} judged hits.",
-        held=True,
-        earned=False,
+        demoted_at=now,
+        earned_by="",
         counting_since=now,
         sets_counted=0,
         alarms_since=now,
@@ -76,3 +80,26 @@ def mark_hit(actor: Actor, hit: Hit, verdict: str) -> None:
         gene = change.gene(hit.gene_id)
         change.note(gene, f"hit marked {verdict}")
         recount(change, gene)
+
+
+def record_verdict(hit: Hit, verdict: Hit.Verdict) -> None:
+    """The judge's, which never overrides a person's."""
+    with changing(SYSTEM, hit.project, "Its hits were judged") as change:
+        Hit.objects.filter(pk=hit.pk, judged_by=None).update(verdict=verdict)
+        if verdict != Hit.Verdict.UNSURE:
+            recount(change, change.gene(hit.gene_id))
+
+
+def leave_unjudged(project: Project, hit_ids: Sequence[int]) -> None:
+    if hit_ids:
+        with locked(project):
+            Hit.objects.filter(pk__in=hit_ids, verdict="").update(verdict=Hit.Verdict.UNSURE)
+
+
+def record_observation(gene: Gene, turn: Turn, relevant: Answer, followed: Answer) -> None:
+    with changing(SYSTEM, gene.project, "It was followed in its trial") as change:
+        answers = {"relevant": relevant, "followed": followed}
+        Observation.objects.update_or_create(
+            project=change.project, turn=turn, gene=gene, defaults=answers
+        )
+        recount(change, change.gene(gene.pk))

@@ -3,9 +3,9 @@ from typing import Annotated, Any
 from ninja import Field, Query, Router, Schema, Status
 
 from genes.actions import agenda
-from genes.actions.teaching import conversation_at_hand
-from genes.api.schemas import KeyOrBlank
-from genes.models import AgendaItem
+from genes.protocol.answers import AgendaEntry
+from genes.protocol.events import KeyOrBlank
+from genes.queries.agenda import agenda_for, entry_of
 from learning.accounts.access import get_project
 from learning.api import ApiRequest, Id, Items, Text, Window
 from learning.models import Role
@@ -13,28 +13,22 @@ from learning.models import Role
 router = Router(tags=["agenda"])
 
 
-class AgendaItemOut(Schema):
-    id: int
-    kind: AgendaItem.Kind
-    text: str
-    duty: int | None = Field(None, validation_alias="duty_id")
-
-
 class Commitment(Schema):
     text: Annotated[Text, Field(min_length=1, max_length=2000)]
     conversation: KeyOrBlank = ""
 
 
-@router.get("/projects/{slug}/agenda", response=Items[AgendaItemOut])
+@router.get("/projects/{slug}/agenda", response=Items[AgendaEntry])
 def list_agenda(request: ApiRequest, slug: str, window: Query[Window]) -> dict[str, Any]:
-    return window.of(agenda.agenda_for(request.auth, get_project(request.auth, slug)))
+    items = agenda_for(request.auth, get_project(request.auth, slug))
+    return window.of(list(map(entry_of, items)))
 
 
-@router.post("/projects/{slug}/agenda", response={201: AgendaItemOut})
-def record_commitment(request: ApiRequest, slug: str, body: Commitment) -> Status[AgendaItem]:
+@router.post("/projects/{slug}/agenda", response={201: AgendaEntry})
+def record_commitment(request: ApiRequest, slug: str, body: Commitment) -> Status[AgendaEntry]:
     project = get_project(request.auth, slug, Role.MEMBER)
-    conversation = conversation_at_hand(project, request.auth.person, body.conversation)
-    return Status(201, agenda.record_commitment(request.auth, conversation, body.text))
+    item = agenda.record_commitment(request.auth, project, body.conversation, body.text)
+    return Status(201, entry_of(item))
 
 
 @router.post("/projects/{slug}/agenda/{item_id}/done", response={204: None})

@@ -1,19 +1,14 @@
-from functools import lru_cache
-from typing import Annotated, Any, Literal
-from uuid import UUID
+from typing import Annotated, Any
 
-from django.contrib.auth.models import User
 from django.db.models import Count, Q, QuerySet
 from ninja import Field, Query, Router, Schema, Status
 from pydantic import BaseModel
 
-from genes.actions import answers, delivery, teaching
-from genes.api.schemas import ActionJson, JsonObject, KeyOrBlank
-from genes.checks.actions import parse_action
-from genes.checks.compiled import CompiledChecks, compile_checks
-from genes.checks.engine import run_checks
+from genes.actions import teaching
 from genes.language.draft import Draft, Kind
-from genes.models import Gene, Invitation, Tree
+from genes.models import Gene, Invitation
+from genes.protocol.events import ActionJson, JsonObject, KeyOrBlank
+from genes.queries.invitations import choices_of, question_of, with_subjects
 from learning.accounts.access import get_project
 from learning.accounts.links import absolute_url
 from learning.api import ApiRequest, Id, Items, Text, Window
@@ -72,34 +67,6 @@ class InvitationOut(BaseModel):
     gene: int | None
     question: str
     answers: list[str]
-
-
-class CheckIn(BaseModel):
-    type: Literal["write", "command", "reply"]
-    path: str | None = None
-    content: str | None = None
-    before: str | None = None
-    command: str | None = None
-    cwd: str | None = None
-    text: str | None = None
-
-
-class HitOut(BaseModel):
-    gene: int
-    sentence: str
-    path: str
-    line: int
-    excerpt: str
-    detail: str
-
-
-class CheckOut(BaseModel):
-    generation: int
-    hits: list[HitOut]
-    held: list[HitOut] = Field(description="Hits of demoted guards, which nobody has judged real.")
-    existing: int = Field(description="Problems that were there before the write.")
-    ran: int
-    unchecked: dict[int, str]
 
 
 def _genes(project: Project) -> QuerySet[Gene]:
@@ -161,47 +128,9 @@ def list_invitations(request: ApiRequest, slug: str, window: Query[Window]) -> d
                 kind=invitation.kind,
                 cause=invitation.cause,
                 gene=invitation.gene_id,
-                question=answers.question_of(invitation),
-                answers=list(answers.choices_of(invitation).values()),
+                question=question_of(invitation),
+                answers=list(choices_of(invitation).values()),
             )
-            for invitation in window.of(answers.with_subjects(asked).order_by("pk"))["items"]
+            for invitation in window.of(with_subjects(asked).order_by("pk"))["items"]
         ]
     }
-
-
-@lru_cache(maxsize=32)
-def _checks_for(
-    project: Project, person: User, edition: UUID
-) -> tuple[CompiledChecks, dict[int, dict[str, Any]]]:
-    """`edition` is only the key: a new one makes the cached checks unreachable."""
-    genes = {g["id"]: g for g in delivery.genes_in_force(project, person) if g["definition"]}
-    return compile_checks({pk: gene["definition"] for pk, gene in genes.items()}), genes
-
-
-@router.post("/projects/{slug}/checks", response=CheckOut)
-def check_action(request: ApiRequest, slug: str, body: CheckIn) -> CheckOut:
-    """Runs the guards in force for the caller on one action. Nothing is stored."""
-    project = get_project(request.auth, slug)
-    action = parse_action(body.model_dump(exclude_unset=True))
-    tree = Tree.of(project)
-    compiled, genes = _checks_for(project, request.auth.person, tree.edition)
-    verdict = run_checks(compiled, action)
-    hits = [
-        HitOut(
-            gene=hit.gene,
-            sentence=genes[hit.gene]["sentence"],
-            path=hit.path,
-            line=hit.line,
-            excerpt=hit.excerpt,
-            detail=hit.detail,
-        )
-        for hit in verdict.hits
-    ]
-    return CheckOut(
-        generation=tree.generation,
-        hits=[hit for hit in hits if not genes[hit.gene]["held"]],
-        held=[hit for hit in hits if genes[hit.gene]["held"]],
-        existing=sum(verdict.old.values()),
-        ran=len(verdict.ran),
-        unchecked=verdict.unchecked,
-    )

@@ -1,8 +1,8 @@
 from ninja import Router, Schema, Status
 
 from genes.actions import erasure, teaching
-from genes.api.schemas import NewMessage
 from genes.models import Conversation, Gene, Message
+from genes.protocol.events import NewMessage
 from learning.accounts.access import get_project
 from learning.api import ApiRequest, Text
 from learning.errors import NotFound
@@ -33,7 +33,7 @@ def send_message(request: ApiRequest, slug: str, body: NewMessage) -> Status[Mes
     """Stores a person's message. The same `id` again adds nothing."""
     project = get_project(request.auth, slug, Role.MEMBER)
     message = teaching.record_message(
-        request.auth, project, body.conversation, body.id, body.said()
+        request.auth, project, body.conversation, body.id, teaching.Said.of_message(body)
     )
     return Status(202, _message_out(message))
 

@@ -1,77 +1,23 @@
 """The one call that a client makes once or twice a turn."""
 
-from typing import Annotated, Any, Literal
+from typing import Any
 
-from ninja import Field, Router
-from pydantic import BaseModel, ValidationError
+from ninja import Router
+from pydantic import ValidationError
 
-from genes.actions import agenda, delivery, events
-from genes.api.agenda import AgendaItemOut
-from genes.api.schemas import EVENT, Count, Key, KeyOrBlank
+from genes.actions import events, notices
 from genes.models import Conversation, Tree
+from genes.protocol import VERSION
+from genes.protocol.answers import Refusal, SyncOut, View
+from genes.protocol.events import EVENT, SyncIn
+from genes.queries import delivery
+from genes.queries.agenda import agenda_for, entry_of
 from learning.accounts.access import Actor, get_project
-from learning.api import ApiRequest, Text
+from learning.api import ApiRequest
+from learning.errors import Conflict
 from learning.models import Project
 
 router = Router(tags=["clients"])
-
-
-class SyncIn(BaseModel):
-    host: Annotated[Text, Field(min_length=1, max_length=40)]
-    checkout: Key
-    view: str = Field("", description="The etag of the view that the client holds.")
-    generation: Count | None = None
-    events: list[dict[str, Any]] = Field([], max_length=200)
-    conversation: KeyOrBlank | None = None
-    moment: Literal["start", "prompt", "end", "other"] = "other"
-
-
-class ViewGene(BaseModel):
-    id: int
-    kind: str
-    sentence: str
-    text: str
-    definition: dict[str, Any] | None
-    told: bool
-    held: bool
-    reminder: str
-
-
-class ViewSkill(BaseModel):
-    name: str
-    files: dict[str, str]
-
-
-class View(BaseModel):
-    etag: str
-    project: str
-    person: str | None
-    generation: int
-    erasures: int
-    genes: list[ViewGene]
-    skills: list[ViewSkill]
-
-
-class Refusal(BaseModel):
-    id: str
-    reason: str
-
-
-class ConfirmedHit(BaseModel):
-    gene: int
-    path: str
-    line: int
-    excerpt: str
-
-
-class SyncOut(BaseModel):
-    refused: list[Refusal]
-    view: View | None = None
-    settling: bool
-    notices: list[str] = []
-    agenda: list[AgendaItemOut] = []
-    propose: bool = False
-    confirmed_hits: list[ConfirmedHit] = []
 
 
 def _store(actor: Actor, project: Project, body: SyncIn) -> list[Refusal]:
@@ -87,30 +33,42 @@ def _store(actor: Actor, project: Project, body: SyncIn) -> list[Refusal]:
     return [Refusal(id=key, reason=reason) for key, reason in refused.items()]
 
 
+def _require_same_protocol(theirs: int) -> None:
+    if theirs != VERSION:
+        older = "client" if theirs < VERSION else "server"
+        raise Conflict(
+            f"The client speaks version {theirs} of the sync protocol, and the server version "
+            f"{VERSION}. Upgrade GeneTree on the {older}."
+        )
+
+
 @router.post("/projects/{slug}/sync", response=SyncOut)
-def sync(request: ApiRequest, slug: str, body: SyncIn) -> SyncOut:
+def sync(request: ApiRequest, slug: str, body: SyncIn) -> dict[str, Any]:
     """Stores queued events, and answers with what changed for the caller."""
     actor, person = request.auth, request.auth.person
     project = get_project(actor, slug)
+    _require_same_protocol(body.protocol)
     refused = _store(actor, project, body)
     # Asked before the view is read, so that "settled" always comes with the view that it made.
-    answer = SyncOut(refused=refused, settling=delivery.is_settling(project, person))
-    generation = body.generation
-    if Tree.of(project).edition.hex != body.view:
-        answer.view = View.model_validate(delivery.view_for(project, person))
-        generation = answer.view.generation
+    settling = delivery.is_settling(project, person)
+    is_current = Tree.of(project).edition.hex == body.view
+    view = None if is_current else delivery.view_for(project, person)
+    generation = view["generation"] if view else body.generation
     events.note_checkout(actor, project, body.checkout, body.host, generation)
-    if body.moment != "other":
-        own = Conversation.objects.filter(project=project, person=person, key=body.conversation)
-        conversation = own.first()
-        answer.notices = delivery.take_notices(project, person, conversation)
-        hits = delivery.take_confirmed_hits(project, person)
-        answer.confirmed_hits = [ConfirmedHit(**hit) for hit in hits]
-        if conversation and body.moment != "end" and not answer.settling:
-            answer.propose = delivery.should_propose(conversation)
-    if body.moment == "start":
-        answer.agenda = [AgendaItemOut.from_orm(item) for item in agenda.agenda_for(actor, project)]
-    return answer
+    own = Conversation.objects.filter(project=project, person=person, key=body.conversation)
+    is_heard = body.moment != "other"
+    conversation = own.first() if is_heard else None
+    may_invite = body.moment != "end" and not settling
+    return {
+        "protocol": VERSION,
+        "refused": refused,
+        "view": view,
+        "settling": settling,
+        "notices": notices.take_notices(project, person, conversation) if is_heard else [],
+        "confirmed_hits": notices.take_confirmed_hits(project, person) if is_heard else [],
+        "propose": bool(conversation and may_invite and delivery.should_propose(conversation)),
+        "agenda": list(map(entry_of, agenda_for(actor, project))) if body.moment == "start" else [],
+    }
 
 
 @router.get("/projects/{slug}/export", response=View)

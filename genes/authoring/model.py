@@ -8,16 +8,14 @@ from typing import Annotated, Any, Literal, TypeVar
 from django.conf import settings
 from pydantic import AfterValidator, BaseModel, Field, ValidationError
 
-from genes.actions.system_records import record_fault
-from genes.api.schemas import JsonObject
-from genes.authoring.authors import BuiltInAuthor, Comparison, Findings
+from genes.authoring.base import Comparison, Findings
+from genes.authoring.fallback import BuiltInAuthor
 from genes.checks.reference import LANGUAGE_REFERENCE
 from genes.gates.program_checks import MAX_SENTENCE, MAX_TEXT, run_program_checks
 from genes.gates.repository import languages_of
 from genes.language.draft import Draft, Json, Kind
 from genes.language.terms import terms_in
-from genes.models import SystemRecord
-from learning.accounts.access import locked
+from genes.protocol.events import JsonObject
 from learning.api import Text
 from learning.judge import providers
 from learning.judge.asking import trim
@@ -129,6 +127,7 @@ class ModelAuthor:
 
     def __init__(self, project: Project) -> None:
         self.project = project
+        self.faults: list[str] = []
 
     def write(self, text: str, incident: Mapping[str, Any] | None) -> list[Draft]:
         given = {"message": text, "languages": languages_of(self.project)}
@@ -141,7 +140,7 @@ class ModelAuthor:
             drafts = answer.drafts()
             return _with_failures_as_skill_rules(drafts, incident) if objections else drafts
         if answer:
-            self._report("misquotes people's messages")
+            self.faults.append("misquotes people's messages")
         return BuiltInAuthor(self.project).write(text, incident)
 
     def merge(self, old: Draft, new: Draft) -> Draft | None:
@@ -202,7 +201,7 @@ class ModelAuthor:
                 break
             feedback = {"last_answer": trim(text, 20_000), "objections": objections[:20]}
         if answer is None:
-            self._report("gives answers that cannot be used")
+            self.faults.append("gives answers that cannot be used")
         return answer, unresolved
 
     def _complete(self, task: str, given: Json) -> str:
@@ -212,11 +211,6 @@ class ModelAuthor:
         system = "\n\n".join([ROLE, *reference, f"Your task: {TASKS[task]}"])
         prompt = json.dumps({"task": task, **redact_all(given)}, ensure_ascii=False)
         return call(self.project, model, lambda: providers.chat(model, prompt, system)).content
-
-    def _report(self, problem: str) -> None:
-        summary = f"The author model {settings.AUTHOR_MODEL} {problem}."
-        with locked(self.project) as project:
-            record_fault(project, SystemRecord.Origin.GENETREE, summary, [])
 
 
 def _form_objections(error: ValidationError) -> list[str]:

@@ -1,1 +1,1 @@
-"""The gates that a gene passes before its trial, cheapest first."""
+"""The gates that a gene passes before its trial, cheapest first. They write nothing."""

@@ -2,20 +2,14 @@
 
 from dataclasses import dataclass, field
 
-from genes.actions import invitations
-from genes.actions.change import Change, changing
 from genes.checks.compiled import compile_checks
 from genes.checks.engine import Hit as Finding
 from genes.checks.scan import scan_repository
 from genes.gates.repository import up_to_date_checkout
-from genes.gates.results import Outcome, Result, fail_unverifiable, record_gate, unsettled_gene
-from genes.models import Gene, Hit
-from learning.accounts.access import SYSTEM
+from genes.gates.results import Outcome, Result
+from genes.models import Gene
 from learning.errors import GeneTreeError
-from learning.jobs import job
-from learning.privacy.redaction import redact
 
-KEPT_FINDINGS = 20
 NO_REPOSITORY = (
     "No repository is set. Staff can set one in the Django admin, "
     "or on the server with: genetree repository {slug} PATH_OR_URL"
@@ -52,43 +46,3 @@ def execute(gene: Gene) -> Execution:
         detail += f" Files left unchecked: {len(scan.unchecked):,}."
     outcome = Outcome.PASSED if checked and not scan.hits else Outcome.UNSURE
     return Execution(Result(3, outcome, detail), list(scan.hits))
-
-
-def record_execution(change: Change, gene: Gene, execution: Execution) -> None:
-    record_gate(gene, execution.result)
-    gene.hits.filter(turn=None, verdict="").delete()
-    judged = set(gene.hits.filter(turn=None).values_list("path", "excerpt"))
-    unseen = [hit for hit in execution.findings if (hit.path, redact(hit.excerpt)) not in judged]
-    Hit.objects.bulk_create(
-        Hit(
-            project=change.project,
-            gene=gene,
-            path=hit.path,
-            line=hit.line,
-            excerpt=redact(hit.excerpt),
-        )
-        for hit in unseen[:KEPT_FINDINGS]
-    )
-    if execution.findings:
-        files = len({hit.path for hit in execution.findings})
-        invitations.invite_to_fix(change, gene, len(execution.findings), files)
-    else:
-        invitations.withdraw(gene.invitations.filter(kind="fix"))
-    # A guard that was demoted for false alarms has to earn its place back in use.
-    if execution.result.outcome == Outcome.PASSED and not gene.earned and not gene.held:
-        change.update(gene, earned=True)
-        change.note(gene, "earned activation", "It found nothing in the existing files.")
-
-
-@job(one_per_project=True, on_failure=fail_unverifiable)
-def run_on_repository(gene_id: int) -> None:
-    gene = unsettled_gene(gene_id)
-    if gene is None:
-        return
-    execution = execute(gene)
-    with changing(SYSTEM, gene.project, "Passed the gates") as change:
-        gene = change.gene(gene_id)
-        if not gene.settled:
-            invitations.tell_teachers(gene)
-            record_execution(change, gene, execution)
-            change.update(gene, verified=True)

@@ -31,6 +31,12 @@ class Turn(ProjectRow):
         indexes = [models.Index(fields=["project", "created_at"])]
         constraints = [models.UniqueConstraint(name="one_turn", fields=["conversation", "key"])]
 
+    @property
+    def work(self) -> str:
+        """What the agent did, as a model is shown it."""
+        parts = {"Commands": "\n".join(self.commands), "Changes": self.diff, "Reply": self.reply}
+        return "\n\n".join(f"{title}:\n{text}" for title, text in parts.items() if text)
+
 
 class Observation(ProjectRow):
     """The judge's view of one text rule in one turn."""

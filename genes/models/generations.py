@@ -1,6 +1,7 @@
 """Generations freeze which genes reach whom. The words live elsewhere, where erasure finds them."""
 
 import uuid
+from typing import NamedTuple
 
 from django.contrib.auth.models import User
 from django.db import models
@@ -49,6 +50,18 @@ class Generation(ProjectRow):
         return f"generation {self.number}"
 
 
+class Reach(NamedTuple):
+    """Everyone except some people, or only some people."""
+
+    everyone: bool
+    only_for: list[int]
+    except_for: list[int]
+
+    def includes(self, person_id: int | None) -> bool:
+        """None stands for the team as a whole, as in an export."""
+        return person_id not in self.except_for if self.everyone else person_id in self.only_for
+
+
 @immutable()
 class Entry(ProjectRow):
     """Whom a gene reaches from this generation on, until a later entry for the same gene."""
@@ -57,9 +70,8 @@ class Entry(ProjectRow):
     gene = models.ForeignKey(Gene, models.CASCADE, related_name="entries")
     state = models.CharField(max_length=12, choices=Gene.State)
     everyone = models.BooleanField()
-    people = models.JSONField(
-        default=list, blank=True, help_text="Whom it reaches or, if it is for everyone, spares."
-    )
+    only_for = models.JSONField(default=list, blank=True)
+    except_for = models.JSONField(default=list, blank=True)
     held = models.BooleanField(default=False)
 
     class Meta:
@@ -71,8 +83,12 @@ class Entry(ProjectRow):
         return self.state in Gene.IN_FORCE
 
     @property
-    def reach(self) -> tuple[str, bool, list[int], bool]:
-        return self.state, self.everyone, self.people, self.held
+    def reach(self) -> Reach:
+        return Reach(self.everyone, self.only_for, self.except_for)
+
+    @property
+    def content(self) -> tuple[str, Reach, bool]:
+        return self.state, self.reach, self.held
 
     def reaches(self, person_id: int) -> bool:
-        return self.in_force and self.everyone != (person_id in self.people)
+        return self.in_force and self.reach.includes(person_id)

@@ -101,8 +101,21 @@ class Gene(ProjectRow):
         RIVAL = "rival", "Waits for an answer on the rule that it contradicts"
         ACCEPTANCE = "acceptance", "Waits for its schedule to be accepted"
 
+    class EarnedBy(models.TextChoices):
+        REPOSITORY = "repository", "It found nothing in the existing files"
+        TRIAL = "trial", "Its trial"
+        RIGHT = "right", "Someone said that it is right"
+        APPROVAL = "approval", "An admin approved it"
+        ACCEPTANCE = "acceptance", "Its schedule was accepted"
+
+    class Clearance(models.TextChoices):
+        AWAITED = "awaited", "It began to wait for an admin, and no change of mode lifts that"
+        AUTOMATIC = "automatic", "The project's mode activated it"
+        APPROVED = "approved", "An admin approved it"
+
     CHECKS = (Kind.GUARD, Kind.TOOL)
     TEXT_RULES = (Kind.SKILL, Kind.LESSON)
+    BEFORE_TRIAL = (State.PROPOSED, State.VERIFYING)
     IN_FORCE = (State.ON_TRIAL, State.ACTIVE)
     ENDED = (State.RETIRED, State.DID_NOT_PASS)
     BRANCHES = {
@@ -145,14 +158,21 @@ class Gene(ProjectRow):
     compared_at = models.DateTimeField(
         null=True, blank=True, help_text="Last compared with other rules; set by the second gate."
     )
-    verified = models.BooleanField(default=False, help_text="It passed the first three gates.")
-    earned = models.BooleanField(default=False, help_text="It has earned activation.")
-    needs_approval = models.BooleanField(
-        default=False, help_text="It began to wait for an admin; no change of mode lifts that."
+    verified_at = models.DateTimeField(
+        null=True, blank=True, help_text="When it passed the first three gates."
     )
-    approved = models.BooleanField(default=False)
-    for_everyone = models.BooleanField(default=False)
-    held = models.BooleanField(default=False, help_text="Hits are handed over once judged real.")
+    earned_by = models.CharField(
+        max_length=10, choices=EarnedBy, blank=True, help_text="How it earned activation."
+    )
+    clearance = models.CharField(
+        max_length=10, choices=Clearance, blank=True, help_text="Whether it may reach everyone."
+    )
+    demoted_at = models.DateTimeField(
+        null=True, blank=True, help_text="Since then, its hits are handed over once judged real."
+    )
+    hardened_at = models.DateTimeField(
+        null=True, blank=True, help_text="When a guard was tried for this text rule."
+    )
     said_right = models.ManyToManyField(User, blank=True, related_name="+")
 
     level = models.PositiveSmallIntegerField(default=0)
@@ -211,6 +231,26 @@ class Gene(ProjectRow):
     @property
     def in_force(self) -> bool:
         return self.state in self.IN_FORCE
+
+    @property
+    def verified(self) -> bool:
+        return self.verified_at is not None
+
+    @property
+    def earned(self) -> bool:
+        return bool(self.earned_by)
+
+    @property
+    def approved(self) -> bool:
+        return self.clearance == self.Clearance.APPROVED
+
+    @property
+    def for_everyone(self) -> bool:
+        return self.clearance in (self.Clearance.AUTOMATIC, self.Clearance.APPROVED)
+
+    @property
+    def held(self) -> bool:
+        return self.demoted_at is not None
 
     @property
     def reaches_everyone(self) -> bool:

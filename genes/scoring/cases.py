@@ -7,7 +7,7 @@ from typing import Annotated, Literal, Self, TypeVar
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from genes.actions.teaching import MAX_MESSAGE
-from genes.api.schemas import ActionJson
+from genes.protocol.events import ActionJson
 from learning.api import Text
 from learning.errors import InvalidInput
 

@@ -10,12 +10,12 @@ from typing import Any
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from genes.actions.delivery import genes_in_force
 from genes.actions.teaching import Said, record_message
 from genes.checks.actions import parse_action
 from genes.checks.compiled import compile_checks
 from genes.checks.engine import run_checks
 from genes.models import Gene, Invitation, Message
+from genes.queries.delivery import genes_in_force
 from learning.accounts.access import Actor
 from learning.errors import GeneTreeError
 from learning.jobs import run_due_jobs

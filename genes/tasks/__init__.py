@@ -1,1 +1,1 @@
-"""Where genes come from: at once, after a turn, and by periodic comparison."""
+"""Every job. A job does the slow work outside the project's lock, then calls an action."""

@@ -1,32 +1,28 @@
 """A closer look at one gene, on request."""
 
-from genes.actions.change import changing
-from genes.gates.execution import execute, record_execution
+from genes.actions import review
+from genes.actions.execution import record_rerun
+from genes.gates.execution import execute
 from genes.models import Gene, Turn
 from genes.tasks.after_turn import judge_hits, judge_rule_in_turn
-from learning.accounts.access import SYSTEM
 from learning.jobs import job
 
 SAMPLE = 10
 RECENT_TURNS = 200
 
 
-@job(queue="long", one_per_project=True)
+@job("deep_check", queue="long", one_per_project=True)
 def deep_check(gene_id: int) -> None:
     genes = Gene.objects.filter(pk=gene_id, state__in=Gene.IN_FORCE, project__deleting=False)
     gene = genes.select_related("project", "wording").first()
     if gene is None:
         return
     summary = _rerun_check(gene) if gene.is_check else _judge_recent_turns(gene)
-    with changing(SYSTEM, gene.project, "Deep check") as change:
-        change.note(gene, "deep check finished", summary)
+    review.finish_deep_check(gene, summary)
 
 
 def _rerun_check(gene: Gene) -> str:
-    execution = execute(gene)
-    with changing(SYSTEM, gene.project, "Deep check") as change:
-        if (fresh := change.gene(gene.pk)).in_force:
-            record_execution(change, fresh, execution)
+    record_rerun(gene, execute(gene))
     undecided = gene.hits.filter(verdict__in=["", "unsure"]).exclude(excerpt="")
     sample = list(undecided.order_by("-pk").values_list("pk", flat=True)[:SAMPLE])
     judge_hits(gene.hits.filter(pk__in=sample))

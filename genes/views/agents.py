@@ -9,6 +9,8 @@ from django.shortcuts import redirect, render
 
 from genes.actions import agenda
 from genes.models import Checkout, Duty, Gene
+from genes.queries.agenda import agenda_for
+from genes.queries.invitations import describe_cadence
 from genes.views.forms import AgendaItemForm, DutyForm
 from genes.views.generations import current_generation
 from learning.accounts.access import Actor, get_project
@@ -42,7 +44,7 @@ def agents(request: HttpRequest, slug: str) -> HttpResponse:
         messages.success(request, "Marked done.")
         return redirect("agents", slug)
     context = project_context(actor, project) | agents_context(project)
-    context["page"] = paginate(request, agenda.agenda_for(actor, project))
+    context["page"] = paginate(request, agenda_for(actor, project))
     return render(request, "genes/agents.html", context)
 
 
@@ -58,6 +60,6 @@ def duties(request: HttpRequest, slug: str) -> HttpResponse:
         messages.success(request, "Rescheduled.")
         return redirect("duties", slug)
     page = paginate(request, live.select_related("gene__wording").order_by("next_due_at"), 25)
-    rows = [(duty, agenda.describe_cadence(duty.cadence)) for duty in page]
+    rows = [(duty, describe_cadence(duty.cadence)) for duty in page]
     context = project_context(actor, project) | {"page": page, "rows": rows}
     return render(request, "projects/duties.html", context)

@@ -14,11 +14,11 @@ from django.db.models.functions import Cast
 from django.utils import timezone
 
 from genes.actions import trial
-from genes.actions.agenda import describe_cadence
-from genes.actions.approval import displacing
+from genes.actions.approval_subject import displacing
 from genes.checks.definition import validate_definition
 from genes.checks.describe import describe
 from genes.models import Entry, GateResult, Gene, Hit, Source
+from genes.queries.invitations import describe_cadence
 from learning.approvals import diffs
 from learning.errors import InvalidInput
 from learning.judge.asking import has_model_judge
@@ -44,14 +44,16 @@ def per_day(rows: QuerySet[Model]) -> dict[date, float]:
 
 
 def names_of(entries: Iterable[Entry]) -> dict[int, str]:
-    people = {person for entry in entries for person in entry.people}
+    people = {person for entry in entries for person in entry.only_for + entry.except_for}
     return dict(User.objects.filter(pk__in=people).values_list("pk", "username"))
 
 
 def reach_of(entry: Entry | None, names: dict[int, str]) -> str:
     if entry is None or not entry.in_force:
         return "nobody"
-    people = ", ".join(names.get(person, "a former member") for person in entry.people)
+    people = ", ".join(
+        names.get(person, "a former member") for person in entry.only_for + entry.except_for
+    )
     if entry.everyone:
         return f"everyone but {people}" if people else "everyone"
     return f"{people} only" if people else "nobody"

@@ -3,8 +3,8 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_GET
 
-from genes.actions.generations import compare_generations
 from genes.models import Entry, Generation, Tree
+from genes.queries.generations import compare_generations
 from genes.views.evidence import names_of, reach_of
 from learning.accounts.access import Actor, get_project
 from learning.errors import NotFound

@@ -12,6 +12,7 @@ from django.views.decorators.http import require_GET, require_POST
 
 from genes.actions import answers, teaching
 from genes.models import Hit, Invitation, Message
+from genes.queries.invitations import answerable_invitations, choices_of, question_of, with_subjects
 from genes.views.forms import AnswerForm, SuggestionForm
 from learning.accounts.access import Actor, visible_projects
 from learning.approvals import decidable_approvals
@@ -36,7 +37,7 @@ def _suggestions(actor: Actor) -> QuerySet[Message]:
 
 
 def _with_questions(invitations: Page[Invitation]) -> list[Any]:
-    return [(i, answers.question_of(i), answers.choices_of(i)) for i in invitations]
+    return [(i, question_of(i), choices_of(i)) for i in invitations]
 
 
 @dataclass(frozen=True)
@@ -58,7 +59,7 @@ SECTIONS = {
     "questions": Section(
         "Questions",
         "You can also answer in your conversation.",
-        lambda actor: answers.with_subjects(answers.answerable_invitations(actor)),
+        lambda actor: with_subjects(answerable_invitations(actor)),
         _with_questions,
     ),
     "hits": Section("Held hits", "Your agent is told only of those that are real.", _held_hits),
@@ -108,10 +109,10 @@ def back_to_inbox(request: HttpRequest, done: str) -> HttpResponse:
 def answer_invitation(request: HttpRequest, invitation_id: int) -> HttpResponse:
     actor = Actor.of(request)
     visible = Invitation.objects.filter(project__in=visible_projects(actor))
-    invitation = fetch(answers.with_subjects(visible), pk=invitation_id)
+    invitation = fetch(with_subjects(visible), pk=invitation_id)
     choice = cleaned(AnswerForm(request.POST))["choice"]
     answers.answer_invitation(actor, invitation, choice)
-    return back_to_inbox(request, f"Answered: {answers.choices_of(invitation)[choice]}.")
+    return back_to_inbox(request, f"Answered: {choices_of(invitation)[choice]}.")
 
 
 @require_POST

@@ -8,8 +8,8 @@ from typing import NamedTuple
 from django.http import QueryDict
 from django.utils.text import slugify
 
-from genes.actions.generations import entries_as_of
 from genes.models import Gene
+from genes.queries.generations import entries_as_of
 from learning.models import Project
 from learning.views.pages import number, one_of
 

@@ -8,7 +8,7 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
 from genes.actions import review, skills, trial
-from genes.actions.approval import SUBJECT
+from genes.actions.approval_subject import SUBJECT
 from genes.checks.actions import parse_action
 from genes.checks.compiled import compile_checks
 from genes.checks.engine import run_checks

@@ -226,7 +226,7 @@ def audit(rig, agents, releaser=None):
 _NEVER = {
     "failed jobs": "SELECT name, cause FROM learning_job WHERE state = 'failed'",
     "unread messages": "SELECT key FROM genes_message WHERE NOT read",
-    "genes not through the gates": "SELECT id, state, cause FROM genes_gene WHERE NOT verified",
+    "unverified genes": "SELECT id, state, cause FROM genes_gene WHERE verified_at IS NULL",
     "unjudged hits": "SELECT id FROM genes_hit WHERE key <> '' AND verdict = ''",
     "turns applied twice": "SELECT key FROM genes_turn WHERE CAST(commands AS text) LIKE '%,%'",
     "moves made twice": (

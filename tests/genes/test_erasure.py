@@ -5,11 +5,11 @@ import time_machine
 from django.apps import apps
 from django.utils import timezone
 
-from genes.actions.generations import entries_as_of
-from genes.gates.admission import admit_gene
 from genes.models import Gene, Message
+from genes.queries.generations import entries_as_of
 from genes.tasks.messages import read_message
 from genes.tasks.periodic import keep_tree
+from genes.tasks.verification import admit_gene
 from learning import projects
 from learning.errors import NotAllowed
 from learning.models import ProjectRow

@@ -5,8 +5,9 @@ import pytest
 import time_machine
 from django.utils import timezone
 
-from genes.gates import admission, execution
+from genes.actions import verification
 from genes.models import Gene, Invitation
+from genes.tasks.verification import admit_gene, run_on_repository
 from learning import approvals
 from learning.jobs import MAX_FAILURES, run_due_jobs
 from learning.models import Job, Judgment
@@ -143,7 +144,7 @@ def test_a_gene_whose_gate_keeps_crashing_does_not_stay_in_verifying(cast, monke
     def crash(gene):
         raise subprocess.SubprocessError
 
-    monkeypatch.setattr(execution, "execute", crash)
+    monkeypatch.setattr("genes.tasks.verification.execute", crash)
     cast.teacher.agent.post("proposals", banned_call("print"))
     for attempt in range(MAX_FAILURES):
         with time_machine.travel(timezone.now() + timedelta(minutes=attempt)):
@@ -154,8 +155,8 @@ def test_a_gene_whose_gate_keeps_crashing_does_not_stay_in_verifying(cast, monke
 def test_gates_that_are_delivered_twice_change_nothing(cast, tree):
     gene = tree.teach_through_agent(cast.teacher, banned_call("print"))
     before = tree.generation(), Judgment.objects.count()
-    admission.admit_gene(gene.pk)
-    execution.run_on_repository(gene.pk)
+    admit_gene(gene.pk)
+    run_on_repository(gene.pk)
     settle()
     assert (tree.generation(), Judgment.objects.count()) == before
 
@@ -182,7 +183,7 @@ def test_the_ninth_tool_becomes_a_skill_rule_and_idle_tools_are_questioned(cast,
 
 
 def test_a_full_tree_refuses_one_more_gene(cast, tree, monkeypatch):
-    monkeypatch.setattr(admission, "MAX_LIVE_GENES", 1)
+    monkeypatch.setattr(verification, "MAX_LIVE_GENES", 1)
     first = tree.teach(cast.teacher, "never call eval()")
     assert tree.teach(cast.teacher, "Our staging runs in Frankfurt.").cause == "tree_full"
     assert fresh(first).in_force

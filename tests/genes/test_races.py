@@ -3,8 +3,8 @@ from functools import partial
 
 from django.db import connection
 
-from genes.gates.admission import admit_gene
 from genes.models import Gene, Generation, Message
+from genes.tasks.verification import admit_gene
 from learning import approvals
 from learning.errors import Conflict
 from tests.support.cast import Api, settle
@@ -29,7 +29,7 @@ def test_the_eight_slots_hold_under_concurrent_proposals(cast):
         cast.teacher.agent.post("proposals", check_tool(f"word{number}"))
     at_once([partial(admit_gene, gene.pk) for gene in Gene.objects.all()])
     settle()
-    kinds = sorted(Gene.objects.filter(verified=True).values_list("kind", flat=True))
+    kinds = sorted(Gene.objects.filter(verified_at__isnull=False).values_list("kind", flat=True))
     assert kinds == ["skill"] * 2 + ["tool"] * 8
 
 

@@ -5,8 +5,8 @@ import time_machine
 from django.db import IntegrityError
 from django.utils import timezone
 
-from genes.actions.generations import compare_generations, entries_as_of
 from genes.models import Entry, Gene, Generation, Message, Wording
+from genes.queries.generations import compare_generations, entries_as_of
 from genes.tasks.messages import read_message
 from genes.tasks.periodic import compare_turns, keep_tree
 from learning import approvals, projects

@@ -106,7 +106,7 @@ def test_a_rule_in_the_instruction_file_is_not_restated_but_may_gain_a_guard(cas
 
 def agenda_at(tree, person, *moment):
     with time_machine.travel(datetime(*moment, tzinfo=UTC)):
-        agenda.put_due_duties_on_the_agenda(0)
+        agenda.add_due_duties()
     return person.agent.get("agenda").json()["items"]
 
 

@@ -14,8 +14,8 @@ from hypothesis.stateful import (
 )
 
 from genes.actions import answers, review
-from genes.actions.generations import entries_as_of
 from genes.models import Gene, Invitation, Message, Wording
+from genes.queries.generations import entries_as_of
 from learning import approvals
 from learning.errors import GeneTreeError
 from learning.jobs import claimable_jobs, run_job
@@ -150,7 +150,7 @@ class TreeMachine(RuleBasedStateMachine):
     @invariant()
     def levels_and_tools_stay_in_range(self):
         assert all(0 <= gene.level <= 5 for gene in self.genes.all())
-        assert self.genes.filter(kind="tool", verified=True, ended_at=None).count() <= 8
+        assert self.genes.filter(kind="tool", verified_at__isnull=False, ended_at=None).count() <= 8
 
     @invariant()
     def nothing_unapproved_reaches_a_second_person(self):
@@ -162,7 +162,7 @@ class TreeMachine(RuleBasedStateMachine):
         for gene in in_force.exclude(pk__in=approved):
             if gene.state != "active" or gene.pk not in self.went_live_trusted:
                 assert not gene.entry.everyone
-                assert set(gene.entry.people) <= gene.teachers()
+                assert set(gene.entry.only_for) <= gene.teachers()
 
     @invariant()
     def the_newest_generation_is_what_is_in_force(self):
@@ -173,7 +173,7 @@ class TreeMachine(RuleBasedStateMachine):
 
     def teardown(self):
         settle()
-        assert not Gene.objects.filter(verified=False).exclude(state__in=Gene.ENDED)
+        assert not Gene.objects.filter(verified_at=None).exclude(state__in=Gene.ENDED)
         assert not Gene.objects.filter(state="verifying")
 
 

@@ -1,8 +1,8 @@
 import pytest
 
 from genes.actions import review, trial
-from genes.actions.generations import compare_generations
 from genes.models import Hit, Turn
+from genes.queries.generations import compare_generations
 from genes.tasks import after_turn
 from learning.accounts import tokens
 from learning.errors import Conflict, NotAllowed
@@ -207,7 +207,7 @@ def test_a_hit_that_arrives_during_its_turns_review_is_still_judged(
         judge_hits(hits)
         turn = Turn.objects.get()
         Hit.objects.create(project=cast.project, gene=guard, turn=turn, key="late", excerpt="real")
-        enqueue(after_turn.review_turn, turn.pk, cast.project)
+        enqueue("review_turn", turn.pk, cast.project)
 
     monkeypatch.setattr(after_turn, "judge_hits", with_a_latecomer)
     tree.catch(cast.teacher, guard, "real")

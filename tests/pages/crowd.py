@@ -91,7 +91,7 @@ def _add_genes(project, count):
             state=(state := STATES[n % len(STATES)]),
             cause={"retired": "replaced", "did_not_pass": "samples"}.get(state, ""),
             origin="person",
-            verified=True,
+            verified_at=timezone.now(),
             level=n % 4,
             created_at=moment,
         )

@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 from django.contrib import admin as staff_admin
 from django.urls import URLResolver, get_resolver, reverse
 
-from genes.actions import agenda, skills, teaching
+from genes.actions import agenda, skills
 from genes.models import Conversation, Duty, Hit, Message
 from genes.views.listings import LISTINGS
 from learning import approvals
@@ -124,9 +124,8 @@ def _gene_routes(cast, text):
     guard, others = _grow_genes(cast, text)
     skills.create_skill(admin.actor, project, text[:64], text)
     conversation = Conversation.objects.get(person=admin.user, key=text)
-    agenda.record_commitment(admin.actor, conversation, text)
-    elsewhere = teaching.open_conversation(project, cast.teacher.user, "later")
-    promise = agenda.record_commitment(cast.teacher.actor, elsewhere, text)
+    agenda.record_commitment(admin.actor, cast.project, conversation.key, text)
+    promise = agenda.record_commitment(cast.teacher.actor, cast.project, "later", text)
     Job.objects.create(name="deep_check", subject_id=0, project=project, state="failed", cause=text)
     [invitation] = TreeDriver(cast).invitations(kind="schedule")
     suggestion = Message.objects.get(project=project, outcome=Message.Outcome.SUGGESTED)

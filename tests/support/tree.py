@@ -5,6 +5,7 @@ import subprocess
 
 from genes.actions import answers, review
 from genes.models import Gene, Invitation, Tree
+from genes.queries.invitations import answerable_invitations
 from learning import approvals, projects
 from learning.accounts.access import SYSTEM
 from tests.support.cast import settle
@@ -150,7 +151,7 @@ class TreeDriver:
         return list(Invitation.objects.filter(project=self.project, state="open", **filters))
 
     def inbox(self, person):
-        return list(answers.answerable_invitations(person.actor).filter(project=self.project))
+        return list(answerable_invitations(person.actor).filter(project=self.project))
 
     def answer(self, person, choice, **filters):
         [invitation] = self.invitations(**filters)

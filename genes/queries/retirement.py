@@ -1,4 +1,4 @@
-"""Noticing what no longer helps. It only ever asks; a person switches things off."""
+"""Which genes and skills seem to be of no help."""
 
 from collections.abc import Iterator
 from datetime import timedelta
@@ -6,10 +6,7 @@ from datetime import timedelta
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
-from genes.actions import invitations
-from genes.actions.change import changing
 from genes.models import Duty, Gene, Hit, Invitation, Message, Skill, Turn
-from learning.accounts.access import SYSTEM
 from learning.judge.questions import Answer
 from learning.models import Project
 
@@ -60,7 +57,7 @@ def _rules_that_made_a_duty_worse(project: Project) -> Iterator[Gene]:
                 yield gene
 
 
-def _unused_skills(project: Project) -> QuerySet[Skill]:
+def unused_skills(project: Project) -> QuerySet[Skill]:
     month_ago = timezone.now() - MONTH
     recent = Message.objects.filter(project=project, created_at__gte=month_ago, imported=False)
     lively = recent[:MESSAGES_IN_A_LIVELY_MONTH].count() >= MESSAGES_IN_A_LIVELY_MONTH
@@ -70,17 +67,13 @@ def _unused_skills(project: Project) -> QuerySet[Skill]:
     return skills.exclude(last_loaded_at__gt=month_ago)
 
 
-def raise_retire_invitations(project: Project) -> None:
-    suspects = {
+def unhelpful_genes(project: Project) -> dict[Invitation.Cause, list[Gene]]:
+    return {
         Cause.FOUND_NOTHING: list(_checks_that_found_nothing(project)),
         Cause.NEVER_FOLLOWED: list(_lessons_never_followed(project)),
         Cause.MORE_CORRECTIONS: list(_rules_that_made_a_duty_worse(project)),
     }
-    with changing(SYSTEM, project, "Retirement was proposed") as change:
-        for cause, genes in suspects.items():
-            unasked = _in_force(project).exclude(invitations__cause=cause)
-            for gene in unasked.filter(pk__in=[gene.pk for gene in genes]):
-                invitations.invite_to_retire(change, gene, cause)
-        for skill in _unused_skills(project):
-            invitations.invite_to_disable(change.project, skill)
-        invitations.hand_over_orphaned_questions(change.project)
+
+
+def text_rules(project: Project) -> QuerySet[Gene]:
+    return _in_force(project).filter(kind__in=Gene.TEXT_RULES)

@@ -1,8 +1,7 @@
-"""What a client is given: its person's view of the newest generation, and lines to show them."""
+"""What a client is given: its person's view of the newest generation."""
 
 import logging
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
 from datetime import timedelta
 from typing import Any
 
@@ -10,28 +9,25 @@ from django.contrib.auth.models import User
 from django.db.models import Q
 from django.utils import timezone
 
-from genes.actions.answers import choices_of, question_of
 from genes.language.skill_format import MANIFEST, write_manifest
 from genes.models import (
     Conversation,
     Gene,
     Hit,
     Instructions,
-    Invitation,
     Message,
-    Notice,
     Skill,
     Source,
     Tree,
 )
-from learning.accounts.links import absolute_url
+from genes.models.generations import Reach
 from learning.models import Project
 
 logger = logging.getLogger(__name__)
 
-NOTICES_AT_ONCE = 5
 # A prompt waits only for work that has just begun, so an outage slows one prompt and not all.
 WORTH_WAITING_FOR = timedelta(seconds=10)
+_REACH = [f"entry__{name}" for name in Reach._fields]
 _FIELDS = {
     "id": "pk",
     "kind": "kind",
@@ -47,11 +43,11 @@ def genes_in_force(project: Project, person: User | None) -> list[dict[str, Any]
     """With no person, only what is active for everyone."""
     states = Gene.IN_FORCE if person else [Gene.State.ACTIVE]
     genes = Gene.objects.filter(project=project, state__in=states).order_by("pk")
-    rows = genes.values_list("entry__everyone", "entry__people", *_FIELDS.values())
+    rows = genes.values_list(*_REACH, *_FIELDS.values())
     return [
         dict(zip(_FIELDS, values, strict=True))
-        for everyone, people, *values in rows
-        if person is None or everyone != (person.pk in people)
+        for everyone, only_for, except_for, *values in rows
+        if Reach(everyone, only_for, except_for).includes(person.pk if person else None)
     ]
 
 
@@ -109,7 +105,7 @@ def is_settling(project: Project, person: User) -> bool:
     said = Message.objects.filter(
         person=person, probable=True, said_at__gte=just_now, project=project
     )
-    verifying = Q(sources__gene__verified=False, sources__gene__ended_at=None)
+    verifying = Q(sources__gene__verified_at=None, sources__gene__state__in=Gene.BEFORE_TRIAL)
     held = Hit.objects.filter(
         held_for=person, project=project, verdict="", created_at__gte=just_now
     )
@@ -123,53 +119,3 @@ def should_propose(conversation: Conversation) -> bool:
         return False
     checks = message.sources.filter(gene__kind__in=[*Gene.CHECKS, Gene.Kind.SCHEDULE])
     return not checks.exclude(gene__state=Gene.State.DID_NOT_PASS).exists()
-
-
-def take_confirmed_hits(project: Project, person: User) -> Sequence[Mapping[str, Any]]:
-    real = Hit.objects.filter(project=project, held_for=person, verdict=Hit.Verdict.REAL)
-    hits = list(
-        real.filter(gene__state__in=Gene.IN_FORCE).values("id", "gene", "path", "line", "excerpt")
-    )
-    if hits:
-        real.filter(pk__in=[hit["id"] for hit in hits]).update(held_for=None)
-    return hits
-
-
-def take_notices(project: Project, person: User, conversation: Conversation | None) -> list[str]:
-    untold = Notice.objects.filter(project=project, person=person, told_at=None)
-    wanted = untold.filter(Q(invitation=None) | Q(invitation__state=Invitation.State.OPEN))
-    notices = list(wanted.order_by("-pk")[:NOTICES_AT_ONCE])
-    if not notices:
-        return []
-    more = wanted.filter(pk__lt=notices[-1].pk).count()
-    wanted.filter(pk__in=[notice.pk for notice in notices]).update(told_in=conversation)
-    untold.filter(pk__lte=notices[0].pk).update(told_at=timezone.now())
-    lines = list(dict.fromkeys(_line(notice) for notice in reversed(notices)))
-    return [*lines, f"And {more:,} more: {absolute_url('/inbox/')}"] if more else lines
-
-
-def _line(notice: Notice) -> str:
-    inbox = absolute_url("/inbox/")
-    if invitation := notice.invitation:
-        answers = " or ".join(
-            f"“{label} Q{invitation.pk}”" for label in choices_of(invitation).values()
-        )
-        return f"{question_of(invitation)} Reply {answers}, or answer at {inbox}"
-    if notice.suggestion_id:
-        return f"Was that a rule to keep? Confirm it in one click: {inbox}"
-    if gene := notice.gene:
-        return f"{_news_of(gene)} {absolute_url(gene.get_absolute_url())}"
-    return notice.remark
-
-
-def _news_of(gene: Gene) -> str:
-    rule = gene.quoted
-    if gene.cause == Gene.Cause.DUPLICATE and gene.parent:
-        return f"Noted again: {gene.parent.quoted}."
-    if gene.ended:
-        return f"{gene.get_state_display()}: {rule}. {gene.get_cause_display()}."
-    if gene.waiting:
-        return f"Learned {rule}. {gene.get_waiting_display()}."
-    audience = "everyone" if gene.reaches_everyone else "you"
-    kind, state = gene.get_kind_display().lower(), gene.get_state_display().lower()
-    return f"Learned {rule}. This {kind} is {state} for {audience}."

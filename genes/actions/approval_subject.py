@@ -7,7 +7,7 @@ from django.db.models import Q, QuerySet
 from django.dispatch import receiver
 
 from genes.actions import invitations
-from genes.actions.change import changing
+from genes.actions.commit import changing
 from genes.models import Gene, Invitation, Rivalry, Wording
 from learning import approvals, signals
 from learning.accounts.access import Actor
@@ -46,10 +46,10 @@ class GeneSubject:
             gene = change.gene(subject_id)
             displacing(subject_id).update(granted=True)
             # A gene that no person said has had no trial yet; approval starts it.
-            earned = gene.earned or bool(gene.teachers())
-            change.update(gene, approved=True, for_everyone=True, earned=earned)
+            earned_by = gene.earned_by or (Gene.EarnedBy.APPROVAL if gene.teachers() else "")
+            change.update(gene, clearance=Gene.Clearance.APPROVED, earned_by=earned_by)
             change.note(gene, "approved")
-            invitations.hand_to_admins(change, gene)
+            invitations.hand_to_admins(gene)
             invitations.tell_teachers(gene)
 
     def deny(self, actor: Actor, subject_id: int, reason: str) -> None:
@@ -66,11 +66,15 @@ approvals.register(Gene, SUBJECT)
 @receiver(signals.mode_changed)
 def apply_mode(actor: Actor, project: Project, **_: Any) -> None:
     with changing(actor, project, f"Mode changed to {project.activation_mode}") as change:
-        live = Gene.objects.filter(project=project, verified=True).exclude(state__in=Gene.ENDED)
-        unapproved = Q(approved=False) & ~Q(state=Gene.State.ACTIVE)
+        live = Gene.objects.filter(project=project, verified_at__isnull=False).exclude(
+            state__in=Gene.ENDED
+        )
+        unapproved = ~Q(clearance=Gene.Clearance.APPROVED) & ~Q(state=Gene.State.ACTIVE)
         if project.activation_mode != Mode.TRUSTED_AUTOMATIC:
-            live.filter(unapproved).update(for_everyone=False)
+            live.filter(unapproved, clearance=Gene.Clearance.AUTOMATIC).update(clearance="")
         for gene_id in live.filter(unapproved).values_list("pk", flat=True):
             change.touch(gene_id)
-        for gene in live.filter(approved=True, invitations__state=Invitation.State.OPEN):
-            invitations.hand_to_admins(change, gene)
+        for gene in live.filter(
+            clearance=Gene.Clearance.APPROVED, invitations__state=Invitation.State.OPEN
+        ):
+            invitations.hand_to_admins(gene)

@@ -1,24 +1,25 @@
-"""Removing an ended gene's words from every row that holds them."""
+"""Storing a gene's words, and removing them from every row that holds them."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
+from contextlib import suppress
 
 from django.db.models import Q
 
+from genes.actions.change import Change
+from genes.checks.definition import validate_definition
+from genes.language.draft import Draft
 from genes.models import Erased, Gene, Invitation, Notice, Source, Tree, Wording
+from learning.errors import InvalidInput
 from learning.models import Project
 from learning.pipeline.ledgers import erase_experiences_from
 from learning.privacy.scrubbing import scrub_after_commit
-
-if TYPE_CHECKING:
-    from genes.actions.change import Change
 
 
 def erase_experiences_of(project: Project, message_ids: Iterable[int | None]) -> None:
     erase_experiences_from(project, [f"message:{pk}" for pk in message_ids])
 
 
-def drop_words(change: "Change", gene: Gene) -> None:
+def drop_words(change: Change, gene: Gene) -> None:
     if not Wording.objects.filter(gene=gene).delete()[0]:
         return
     quoting = gene.sources.exclude(quote="")
@@ -35,9 +36,18 @@ def drop_words(change: "Change", gene: Gene) -> None:
     scrub_after_commit()
 
 
-def drop_words_that_outlived_their_source(change: "Change", ended: Iterable[Gene]) -> None:
+def drop_words_that_outlived_their_source(change: Change, ended: Iterable[Gene]) -> None:
     """Erased words may stay in a rule only for as long as that rule works."""
     erased = Source.objects.filter(gave_words=True).exclude(erased="")
     for gene in ended:
         if erased.filter(gene=gene).exists():
             drop_words(change, gene)
+
+
+def set_wording(gene: Gene, draft: Draft) -> None:
+    words = {name: value for name, value in vars(draft).items() if name not in ("kind", "quote")}
+    # The first gate reports an invalid definition; a valid one is stored in its normal form.
+    with suppress(InvalidInput):
+        words["definition"] = draft.definition and validate_definition(draft.definition)
+    Wording.objects.filter(gene=gene).delete()
+    gene.wording = Wording.objects.create(project_id=gene.project_id, gene=gene, **words)

@@ -1,14 +1,13 @@
-"""The events that clients send."""
+"""What a client sends when it syncs."""
 
 import json
 from typing import Annotated, Any, Literal
 from zoneinfo import ZoneInfo
 
-from ninja import Field
-from pydantic import AfterValidator, BaseModel, BeforeValidator, TypeAdapter
+from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, TypeAdapter
 
-from genes.actions.teaching import Said
 from genes.checks.actions import parse_action
+from genes.protocol import VERSION
 from learning.api import Id, Text
 from learning.errors import InvalidInput
 
@@ -77,15 +76,6 @@ class NewMessage(BaseModel):
     incident: ActionJson | None = Field(None, description="The action that it corrects.")
     timezone: Annotated[Text, Field(max_length=64), AfterValidator(_time_zone)] = "UTC"
 
-    def said(self) -> Said:
-        return Said.of(
-            self.text,
-            explicit=self.explicit,
-            imported=self.imported,
-            incident=self.incident,
-            time_zone=self.timezone,
-        )
-
 
 class MessageEvent(NewMessage):
     type: Literal["message"]
@@ -146,3 +136,14 @@ class FaultEvent(_Event):
 
 Event = MessageEvent | EditEvent | RollbackEvent | TurnEvent | InstructionsEvent | FaultEvent
 EVENT: TypeAdapter[Event] = TypeAdapter(Annotated[Event, Field(discriminator="type")])
+
+
+class SyncIn(BaseModel):
+    protocol: int = VERSION
+    host: Annotated[Text, Field(min_length=1, max_length=40)]
+    checkout: Key
+    view: str = Field("", description="The etag of the view that the client holds.")
+    generation: Count | None = None
+    events: list[dict[str, Any]] = Field([], max_length=200)
+    conversation: KeyOrBlank | None = None
+    moment: Literal["start", "prompt", "end", "other"] = "other"

@@ -1,30 +1,11 @@
-"""Committing, reading and comparing generations."""
+"""Reading and comparing generations."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 from django.db.models import Max, QuerySet
 
-from genes.models import Entry, Gene, Generation, Tree
-from learning.accounts.access import Actor
+from genes.models import Entry, Gene
 from learning.models import Project
-
-
-def commit_generation(
-    actor: Actor, project: Project, reason: str, entries: Sequence[Entry]
-) -> None:
-    """Call it under the project's lock."""
-    tree = Tree.of(project)
-    tree.generation += 1
-    tree.save(update_fields=["generation"])
-    Tree.outdate_views(project)
-    generation = Generation.objects.create(
-        project=project, number=tree.generation, person=actor.user, reason=reason
-    )
-    for entry in entries:
-        entry.generation = generation
-        entry.save()
-        Gene.objects.filter(pk=entry.gene_id).update(entry=entry)
 
 
 def entries_as_of(project: Project, number: int) -> QuerySet[Entry]:
@@ -52,6 +33,6 @@ def compare_generations(project: Project, first: int, second: int) -> Difference
         changed=[
             (before[gene], entry)
             for gene, entry in after.items()
-            if gene in before and before[gene].reach != entry.reach
+            if gene in before and before[gene].content != entry.content
         ],
     )

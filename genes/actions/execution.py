@@ -1,0 +1,56 @@
+"""Recording what the third gate found in the repository."""
+
+from django.utils import timezone
+
+from genes.actions import invitations
+from genes.actions.change import Change
+from genes.actions.commit import changing
+from genes.actions.verification import record_gate
+from genes.gates.execution import Execution
+from genes.gates.results import Outcome
+from genes.models import Gene, Hit
+from learning.accounts.access import SYSTEM
+from learning.privacy.redaction import redact
+
+KEPT_FINDINGS = 20
+
+
+def record_execution(change: Change, gene: Gene, execution: Execution) -> None:
+    record_gate(gene, execution.result)
+    gene.hits.filter(turn=None, verdict="").delete()
+    judged = set(gene.hits.filter(turn=None).values_list("path", "excerpt"))
+    unseen = [hit for hit in execution.findings if (hit.path, redact(hit.excerpt)) not in judged]
+    Hit.objects.bulk_create(
+        Hit(
+            project=change.project,
+            gene=gene,
+            path=hit.path,
+            line=hit.line,
+            excerpt=redact(hit.excerpt),
+        )
+        for hit in unseen[:KEPT_FINDINGS]
+    )
+    if execution.findings:
+        files = len({hit.path for hit in execution.findings})
+        invitations.invite_to_fix(gene, len(execution.findings), files)
+    else:
+        invitations.withdraw(gene.invitations.filter(kind="fix"))
+    # A guard that was demoted for false alarms has to earn its place back in use.
+    if execution.result.outcome == Outcome.PASSED and not gene.earned and not gene.held:
+        change.update(gene, earned_by=Gene.EarnedBy.REPOSITORY)
+        change.note(gene, "earned activation", "It found nothing in the existing files.")
+
+
+def finish_verifying(gene: Gene, execution: Execution) -> None:
+    with changing(SYSTEM, gene.project, "Passed the gates") as change:
+        gene = change.gene(gene.pk)
+        if not gene.settled:
+            invitations.tell_teachers(gene)
+            record_execution(change, gene, execution)
+            change.update(gene, verified_at=timezone.now())
+
+
+def record_rerun(gene: Gene, execution: Execution) -> None:
+    with changing(SYSTEM, gene.project, "Deep check") as change:
+        if (gene := change.gene(gene.pk)).in_force:
+            record_execution(change, gene, execution)

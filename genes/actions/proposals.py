@@ -1,0 +1,37 @@
+"""Where every gene is created, whoever wrote it."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from genes.actions.wording import set_wording
+from genes.language.draft import Draft
+from genes.models import Gene, Source
+from learning.accounts.access import Actor
+from learning.jobs import enqueue
+from learning.models import Project
+from learning.pipeline.ledgers import record_gene_feedback
+from learning.projects import audit
+
+
+def propose(
+    actor: Actor,
+    project: Project,
+    draft: Draft,
+    origin: Gene.Origin,
+    sources: Sequence[Source],
+    **facts: Any,
+) -> Gene:
+    """The sources are not saved yet."""
+    gene = Gene.objects.create(project=project, kind=draft.kind, origin=origin, **facts)
+    set_wording(gene, draft)
+    for source in sources:
+        source.project, source.gene = project, gene
+        source.save()
+        if source.quote and origin != Gene.Origin.HARDENING:
+            origin_key = f"message:{source.message_id}"
+            record_gene_feedback(
+                project, source=origin_key, kind="correction", text=source.quote, gene_id=gene.pk
+            )
+    audit.record(actor, project, gene, "proposed", to_state=gene.state, reason=str(origin.label))
+    enqueue("admit_gene", gene.pk, project)
+    return gene

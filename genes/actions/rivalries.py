@@ -1,0 +1,83 @@
+"""Acting on how a new gene stands to older ones: it repeats them, or challenges them."""
+
+from datetime import datetime
+
+from django.db.models import Max
+from django.utils import timezone
+
+from genes.actions import invitations
+from genes.actions.change import Change
+from genes.gates.comparison import Relations
+from genes.models import Gene, Rivalry
+from learning.models import Mode
+
+
+def apply_relations(change: Change, gene: Gene, relations: Relations) -> None:
+    rivals = {change.gene(old.pk): relation for old, relation in relations.rivals.items()}
+    rivals = {old: relation for old, relation in rivals.items() if not old.ended}
+    opposites = [old for old in rivals if rivals[old] == Rivalry.Relation.OPPOSITE]
+    if later := next((old for old in opposites if _taught_later(old, gene)), None):
+        cause = Gene.Cause.OVERTURNED
+        change.retire(gene, cause, f"{cause.label}: see {later}.")
+    elif relations.duplicate_of:
+        _count_repeat(change, gene, change.gene(relations.duplicate_of.pk), opposites)
+    else:
+        for old, relation in rivals.items():
+            Rivalry.objects.create(
+                project=change.project, challenger=gene, rival=old, relation=relation
+            )
+        if relations.derived_from:
+            change.update(gene, derived_from=relations.derived_from, parent=relations.derived_from)
+        for old in (old for old in rivals if rivals[old] == Rivalry.Relation.INCLUDES):
+            _inherit_sources(old, gene, teaches=False, repeat=False, reminded=True)
+
+
+def _last_said(gene: Gene, people: set[int]) -> datetime | None:
+    said = gene.sources.filter(teaches=True, person__in=people).aggregate(last=Max("said_at"))
+    last: datetime | None = said["last"]
+    return last
+
+
+def _taught_later(old: Gene, gene: Gene) -> bool:
+    """Messages can be read out of order; the one that was said later wins."""
+    speakers = gene.teachers()
+    theirs, ours = _last_said(old, speakers), _last_said(gene, speakers)
+    return bool(theirs and ours and theirs > ours)
+
+
+def _inherit_sources(old: Gene, new: Gene, **changes: bool) -> None:
+    own_messages = new.sources.filter(message__isnull=False).values("message")
+    for source in old.sources.exclude(message__in=own_messages):
+        source.copy(gene_id=new.pk, **changes).save()
+
+
+def _count_repeat(change: Change, gene: Gene, first: Gene, opposites: list[Gene]) -> None:
+    change.update(gene, parent=first)
+    change.retire(gene, Gene.Cause.DUPLICATE, f"It repeats {first}.")
+    speakers = gene.teachers()
+    said_before = first.sources.filter(teaches=True, message__in=gene.sources.values("message"))
+    if not speakers or said_before.exists() or gene.origin == Gene.Origin.HARDENING:
+        return
+    invitations.tell_teachers(gene)
+    known_to_them = speakers <= first.teachers()
+    missed = any(first.reaches(speaker) for speaker in speakers)
+    _inherit_sources(gene, first, gave_words=False, repeat=missed or known_to_them, reminded=True)
+    if missed:
+        level = max(first.level - 1, 0)
+        change.update(first, level=level, counting_since=timezone.now(), sets_counted=0)
+    action = "corrected again" if missed or known_to_them else "taught by one more person"
+    change.note(first, action, f"See {gene}.")
+    if gene.origin == Gene.Origin.PERSON:
+        _overturn_own_rules(change, speakers, first, opposites)
+
+
+def _overturn_own_rules(
+    change: Change, speakers: set[int], first: Gene, opposites: list[Gene]
+) -> None:
+    """While `first` cannot take its place, a rule in force stays, or neither would apply."""
+    is_staged = change.project.activation_mode == Mode.STAGE_ONLY and not first.in_force
+    is_held_back = is_staged or first.waiting == Gene.Waiting.ACCEPTANCE
+    for old in opposites:
+        theirs_alone = old.teachers() <= speakers and not old.is_protected_in(change.project)
+        if theirs_alone and not (is_held_back and old.in_force):
+            change.retire(old, Gene.Cause.OVERTURNED)

@@ -1,0 +1,106 @@
+"""Recording what the first two gates found, and finding a new gene its place in the tree."""
+
+from dataclasses import replace
+
+from django.utils import timezone
+
+from genes.actions import invitations
+from genes.actions.change import Change
+from genes.actions.commit import changing
+from genes.actions.instructions import find_restated_genes
+from genes.actions.rivalries import apply_relations
+from genes.actions.skills import main_skill
+from genes.actions.wording import set_wording
+from genes.gates.comparison import Relations
+from genes.gates.results import Result
+from genes.language.draft import Draft
+from genes.models import GateResult, Gene, Invitation
+from genes.models.genes import TOOL_SLOTS
+from learning.accounts.access import SYSTEM
+from learning.jobs import enqueue
+from learning.privacy.redaction import redact
+
+MAX_LIVE_GENES = 5000
+
+
+def begin_verifying(gene: Gene) -> None:
+    with changing(SYSTEM, gene.project, "Verifying") as change:
+        gene = change.gene(gene.pk)
+        if gene.state == Gene.State.PROPOSED:
+            change.move(gene, Gene.State.VERIFYING, "The gates began.")
+
+
+def record_gate(gene: Gene, result: Result) -> None:
+    """A failure ends the gene. Nothing is kept for one that ended meanwhile: it may be erased."""
+    with changing(SYSTEM, gene.project, "Failed a gate") as change:
+        gene = change.gene(gene.pk)
+        if gene.ended:
+            return
+        GateResult.objects.update_or_create(
+            project=change.project,
+            gene=gene,
+            number=result.number,
+            defaults={"outcome": result.outcome, "detail": redact(result.detail)},
+        )
+        if result.cause:
+            change.fail(gene, result.cause)
+            invitations.tell_teachers(gene)
+
+
+def admit(gene: Gene, relations: Relations, review: Result | None) -> None:
+    with changing(SYSTEM, gene.project, "Revised") as change:
+        if Gene.objects.filter(pk__in=relations.relies_on(), state__in=Gene.ENDED).exists():
+            return  # The plan is out of date, so the caller makes another.
+        if review:
+            record_gate(gene, review)
+        gene = change.gene(gene.pk)
+        if gene.ended or gene.compared_at:
+            return
+        apply_relations(change, gene, relations)
+        if gene.ended:
+            return
+        if relations.merged:
+            _reword(change, gene, relations.draft, "merged with the rule that it replaces")
+        _find_room(change, gene)
+        if not gene.ended:
+            change.update(gene, compared_at=timezone.now())
+            enqueue("run_on_repository", gene.pk, change.project)
+            find_restated_genes(change.project, [gene])
+
+
+def _reword(change: Change, gene: Gene, draft: Draft, action: str, reason: str = "") -> None:
+    set_wording(gene, draft)
+    change.update(gene, kind=draft.kind)
+    change.note(gene, action, reason)
+
+
+def _find_room(change: Change, gene: Gene) -> None:
+    live = Gene.objects.filter(project=change.project).exclude(state__in=Gene.ENDED)
+    if live.filter(compared_at__isnull=False).count() >= MAX_LIVE_GENES:
+        change.fail(gene, Gene.Cause.TREE_FULL, f"A project holds {MAX_LIVE_GENES:,} live genes.")
+        invitations.tell_teachers(gene)
+        return
+    if gene.kind == Gene.Kind.TOOL:
+        tools = list(live.filter(tool_slot__isnull=False))
+        if free := set(range(1, TOOL_SLOTS + 1)) - {tool.tool_slot for tool in tools}:
+            change.update(gene, tool_slot=min(free))
+        else:
+            _make_skill_rule(change, gene, tools)
+    if gene.kind == Gene.Kind.SKILL and not (gene.skill and gene.skill.enabled):
+        change.update(gene, skill=main_skill(change.project))
+
+
+def _make_skill_rule(change: Change, gene: Gene, tools: list[Gene]) -> None:
+    as_text = replace(gene.draft(), kind="skill", definition=None, violating=(), compliant=())
+    reason = f"All {TOOL_SLOTS} check-tool slots are taken."
+    _reword(change, gene, as_text, "became a skill rule", reason)
+    for tool in tools:
+        # A file that a tool could not read is no sign that the tool is idle.
+        if tool.runs == 0 and tool.unchecked_runs == 0:
+            invitations.invite_to_retire(tool, Invitation.Cause.NEVER_RAN)
+
+
+def fail_unverifiable(gene: Gene) -> None:
+    with changing(SYSTEM, gene.project, "Could not be verified") as change:
+        change.fail(change.gene(gene.pk), Gene.Cause.FAULT, "The server's log has the cause.")
+        invitations.tell_teachers(gene)

@@ -1,0 +1,86 @@
+"""Running the guards in force on one action."""
+
+from functools import lru_cache
+from typing import Any, Literal
+from uuid import UUID
+
+from django.contrib.auth.models import User
+from ninja import Field, Router
+from pydantic import BaseModel
+
+from genes.checks.actions import parse_action
+from genes.checks.compiled import CompiledChecks, compile_checks
+from genes.checks.engine import run_checks
+from genes.models import Tree
+from genes.queries import delivery
+from learning.accounts.access import get_project
+from learning.api import ApiRequest
+from learning.models import Project
+
+router = Router(tags=["genes"])
+
+
+class CheckIn(BaseModel):
+    type: Literal["write", "command", "reply"]
+    path: str | None = None
+    content: str | None = None
+    before: str | None = None
+    command: str | None = None
+    cwd: str | None = None
+    text: str | None = None
+
+
+class HitOut(BaseModel):
+    gene: int
+    sentence: str
+    path: str
+    line: int
+    excerpt: str
+    detail: str
+
+
+class CheckOut(BaseModel):
+    generation: int
+    hits: list[HitOut]
+    held: list[HitOut] = Field(description="Hits of demoted guards, which nobody has judged real.")
+    existing: int = Field(description="Problems that were there before the write.")
+    ran: int
+    unchecked: dict[int, str]
+
+
+@lru_cache(maxsize=32)
+def _checks_for(
+    project: Project, person: User, edition: UUID
+) -> tuple[CompiledChecks, dict[int, dict[str, Any]]]:
+    """`edition` is only the key: a new one makes the cached checks unreachable."""
+    genes = {g["id"]: g for g in delivery.genes_in_force(project, person) if g["definition"]}
+    return compile_checks({pk: gene["definition"] for pk, gene in genes.items()}), genes
+
+
+@router.post("/projects/{slug}/checks", response=CheckOut)
+def check_action(request: ApiRequest, slug: str, body: CheckIn) -> CheckOut:
+    """Runs the guards in force for the caller on one action. Nothing is stored."""
+    project = get_project(request.auth, slug)
+    action = parse_action(body.model_dump(exclude_unset=True))
+    tree = Tree.of(project)
+    compiled, genes = _checks_for(project, request.auth.person, tree.edition)
+    verdict = run_checks(compiled, action)
+    hits = [
+        HitOut(
+            gene=hit.gene,
+            sentence=genes[hit.gene]["sentence"],
+            path=hit.path,
+            line=hit.line,
+            excerpt=hit.excerpt,
+            detail=hit.detail,
+        )
+        for hit in verdict.hits
+    ]
+    return CheckOut(
+        generation=tree.generation,
+        hits=[hit for hit in hits if not genes[hit.gene]["held"]],
+        held=[hit for hit in hits if genes[hit.gene]["held"]],
+        existing=sum(verdict.old.values()),
+        ran=len(verdict.ran),
+        unchecked=verdict.unchecked,
+    )

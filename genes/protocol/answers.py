@@ -1,0 +1,64 @@
+"""What the server answers to a sync. The server validates by these; the client only type-checks."""
+
+from typing import Any
+
+# Before Python 3.12, pydantic reads only this TypedDict.
+from typing_extensions import TypedDict
+
+
+class ViewGene(TypedDict):
+    id: int
+    kind: str
+    sentence: str
+    text: str
+    definition: dict[str, Any] | None
+    told: bool
+    held: bool
+    reminder: str
+
+
+class ViewSkill(TypedDict):
+    name: str
+    files: dict[str, str]
+
+
+class View(TypedDict):
+    """One person's part of a generation."""
+
+    etag: str
+    project: str
+    person: str | None
+    generation: int
+    erasures: int
+    genes: list[ViewGene]
+    skills: list[ViewSkill]
+
+
+class AgendaEntry(TypedDict):
+    id: int
+    kind: str
+    text: str
+    duty: int | None
+
+
+class Refusal(TypedDict):
+    id: str
+    reason: str
+
+
+class ConfirmedHit(TypedDict):
+    gene: int
+    path: str
+    line: int
+    excerpt: str
+
+
+class SyncOut(TypedDict):
+    protocol: int
+    refused: list[Refusal]
+    view: View | None
+    settling: bool
+    notices: list[str]
+    agenda: list[AgendaEntry]
+    propose: bool
+    confirmed_hits: list[ConfirmedHit]

@@ -1,0 +1,43 @@
+"""A project's genes go through the gates one at a time, so each meets all that came before it."""
+
+from genes.actions import verification
+from genes.actions.execution import finish_verifying
+from genes.gates.comparison import compare_with_rules
+from genes.gates.execution import execute
+from genes.gates.program_checks import run_program_checks
+from genes.gates.review import review_draft
+from genes.models import Gene
+from genes.tasks.authors import authoring
+from learning.jobs import job
+
+
+def _unsettled(gene_id: int) -> Gene | None:
+    genes = Gene.objects.select_related("project", "wording").filter(project__deleting=False)
+    return genes.filter(pk=gene_id, verified_at=None).exclude(state__in=Gene.ENDED).first()
+
+
+def _give_up(gene_id: int) -> None:
+    """No gene stays in Verifying, not even one whose job keeps crashing."""
+    if gene := _unsettled(gene_id):
+        verification.fail_unverifiable(gene)
+
+
+@job("admit_gene", one_per_project=True, on_failure=_give_up)
+def admit_gene(gene_id: int) -> None:
+    while (gene := _unsettled(gene_id)) and gene.compared_at is None:
+        if gene.state == Gene.State.PROPOSED:
+            verification.begin_verifying(gene)
+        elif not gene.gates.filter(number=1).exists():
+            incidents = (source.incident for source in gene.sources.all() if source.incident)
+            verification.record_gate(gene, run_program_checks(gene.draft(), next(incidents, None)))
+        else:
+            with authoring(gene.project) as author:
+                relations = compare_with_rules(gene, author.merge)
+            review = None if relations.duplicate_of else review_draft(gene, relations)
+            verification.admit(gene, relations, review)
+
+
+@job("run_on_repository", one_per_project=True, on_failure=_give_up)
+def run_on_repository(gene_id: int) -> None:
+    if gene := _unsettled(gene_id):
+        finish_verifying(gene, execute(gene))
