@@ -2,43 +2,24 @@
 
 import json
 from collections.abc import Mapping
-from difflib import get_close_matches
+from functools import partial
 from typing import Any
 
-from genes.checks import fields
+from genes.checks import fields, matchers
 from genes.checks.actions import Reply
-from genes.checks.fields import Reader
+from genes.checks.fields import DefinitionError as DefinitionError
+from genes.checks.fields import distinct
 from genes.checks.isolation import run_isolated
-from genes.checks.languages import WITH_CALLS, WITH_GRAMMAR, grammars_of
-from learning.errors import InvalidInput
 
 MAX_JSON_CHARACTERS = 20_000
 
-MATCHERS: dict[str, Reader] = {
-    "words": fields.phrases,
-    "regex": fields.regexes,
-    "require": fields.regexes,
-    "calls": fields.call_names,
-    "imports": fields.module_names,
-    "pattern": fields.strings,
-    "rule": fields.rule,
-    "commands": lambda value: _commands(value),
-    "protect": fields.globs,
-    "name_must_match": fields.regex,
-    "name_must_not_match": fields.regex,
-    "max_lines": fields.count,
-    "max_line_length": fields.count,
-    "max_words": fields.count,
-    "max_characters": fields.count,
-    "max_bytes": fields.count,
-    "code": fields.code,
-}
-_KEYS: dict[str, Reader] = {
+_SCOPE = {
     "on": fields.choices("write", "command", "reply"),
     "paths": fields.globs,
     "exclude": fields.globs,
     "languages": fields.languages,
-    **MATCHERS,
+}
+_OPTIONS = {
     "case_sensitive": fields.boolean,
     "within": fields.choices("code", "comments", "strings", "prose"),
     "allow": fields.regexes,
@@ -46,37 +27,15 @@ _KEYS: dict[str, Reader] = {
     "max_matches": fields.count,
     "against": fields.choices("create", "edit", "delete", "read"),
 }
-_COMMAND_KEYS: dict[str, Reader] = {
-    "run": fields.command,
-    "without": fields.strings,
-    "unless_via": fields.strings,
-    "piped_to": fields.command,
-    "cwd": fields.globs,
-    "flag": fields.flag,
-    "argument": fields.position,
-    "must_match": fields.regex,
-    "must_not_match": fields.regex,
-}
-_LIMITS = {"max_lines", "max_line_length", "max_words", "max_characters", "max_bytes"}
-_READS_ANY_ACTION = {"words", "regex", "require", "code", *_LIMITS}
-_LOCATED = {"words", "regex", "calls", "imports", "pattern", "rule", "max_line_length"}
-# The matchers that give each option a meaning.
-_OPTIONS = {
-    "within": {"words", "regex", "require", "when", "calls", "imports", "pattern", "rule"},
-    "allow": {"commands", "protect", *_LOCATED},
-    "when": set(MATCHERS) - {"protect"},
-    "max_matches": {"words", "regex"},
-    "against": {"protect"},
-    "paths": set(MATCHERS) - {"commands", "protect"},
-    "languages": set(MATCHERS) - {"commands", "protect"},
-    "exclude": set(MATCHERS) - {"commands"},
-}
+# These keys mean something only to the matchers that list them among their options.
+_SELECTIVE = sorted({*_SCOPE, *_OPTIONS} - {"on", "case_sensitive"})
 
 
-class DefinitionError(InvalidInput):
-    def __init__(self, problems: list[str]) -> None:
-        super().__init__(" ".join(problems))
-        self.problems = problems
+def _read_matcher(key: str, value: object) -> Any:
+    return matchers.load(key).read(value)
+
+
+KEYS = _SCOPE | {key: partial(_read_matcher, key) for key in matchers.MODULES} | _OPTIONS
 
 
 def is_tool(definition: Mapping[str, Any]) -> bool:
@@ -85,7 +44,14 @@ def is_tool(definition: Mapping[str, Any]) -> bool:
 
 def validate_definition(definition: Mapping[str, Any]) -> dict[str, Any]:
     guard = normalise(definition)
-    problems = [problem for part in guard.get("any", [guard]) for problem in _rule_problems(part)]
+    parts = guard.get("any", [guard])
+    trials = [each for p in parts for m in matchers.used_by(p) for each in m.trial_checks(p)]
+    outcomes = run_isolated([check for _, check in trials], Reply(""))
+    problems = [
+        f"{failure}: {outcome}"
+        for (failure, _), outcome in zip(trials, outcomes, strict=True)
+        if isinstance(outcome, str)
+    ]
     if problems:
         raise DefinitionError(problems)
     return guard
@@ -99,7 +65,7 @@ def normalise(definition: object) -> dict[str, Any]:
         raise DefinitionError(['"any" must be a list of guards, such as [{"calls": ["eval"]}].'])
     if len(parts) > 1 and any("code" in part for part in [guard, *parts]):
         raise DefinitionError(['A check tool ("code") cannot be combined with "any".'])
-    read = _distinct([_read_part(_with_shared(part, guard, parts)) for part in parts])
+    read = distinct([_read_part(_with_shared(part, guard, parts)) for part in parts])
     return read[0] if len(read) == 1 else {"any": read}
 
 
@@ -111,7 +77,7 @@ def _with_shared(
         raise DefinitionError([f'Put "{twice[0]:.60}" either beside "any" or in its parts.'])
 
     def uses(key: str, some_part: dict[str, Any]) -> bool:
-        return key not in _OPTIONS or bool((shared | some_part).keys() & _OPTIONS[key])
+        return key not in _SELECTIVE or _has_effect(key, shared | some_part)
 
     return part | {
         key: value
@@ -134,44 +100,31 @@ def _plain_copy(definition: object) -> dict[str, Any]:
     return copy
 
 
-def _distinct(items: list[Any]) -> list[Any]:
-    by_text = {json.dumps(item, sort_keys=True): item for item in items}
-    return [by_text[text] for text in sorted(by_text)]
-
-
-def _read_keys(given: dict[str, Any], readers: dict[str, Reader]) -> dict[str, Any]:
-    problems = [_unknown_key(key, readers) for key in given if key not in readers]
-    read = {}
-    for key, reader in readers.items():
-        try:
-            if given.get(key) not in (None, []):
-                read[key] = reader(given[key])
-        except ValueError as error:
-            problems.append(f'"{key}": {error}.')
-        except DefinitionError as error:
-            problems += [f'In "{key}": {problem}' for problem in error.problems]
-    if problems:
-        raise DefinitionError(problems)
-    return read
-
-
-def _unknown_key(key: str, readers: dict[str, Reader]) -> str:
-    if key in _COMMAND_KEYS and readers is _KEYS:
-        return f'"{key}" belongs inside an entry of "commands": [{{"run": "...", "{key}": ...}}].'
-    guess = get_close_matches(key, readers, n=1)
-    advice = f'Did you mean "{guess[0]}"?' if guess else f"The keys are: {', '.join(readers)}."
-    return f'There is no key "{key[:60]}" here. {advice}'
+def _has_effect(option: str, part: dict[str, Any]) -> bool:
+    if option == "within" and "when" in part:
+        return True
+    return any(option in matcher.options for matcher in matchers.used_by(part))
 
 
 def _read_part(given: dict[str, Any]) -> dict[str, Any]:
-    part = _read_keys(_with_exclusions_apart(given), _KEYS)
+    if given.keys() - KEYS.keys():
+        _refuse_entry_keys(given)
+    part = fields.read_keys(_with_exclusions_apart(given), KEYS)
     if problems := _combination_problems(part):
         raise DefinitionError(problems)
-    if part.get("on") == ["write"] or not part.keys() & _READS_ANY_ACTION:
+    if part.get("on") == ["write"] or not _has_effect("on", part):
         part.pop("on", None)
     if part.get("against") == ["create", "delete", "edit"]:
         del part["against"]
     return part
+
+
+def _refuse_entry_keys(given: dict[str, Any]) -> None:
+    from genes.checks.matchers.commands import ENTRY_KEYS
+
+    for key in sorted(given.keys() & ENTRY_KEYS.keys()):
+        example = f'[{{"run": "...", "{key}": ...}}]'
+        raise DefinitionError([f'"{key}" belongs inside an entry of "commands": {example}.'])
 
 
 def _with_exclusions_apart(given: dict[str, Any]) -> dict[str, Any]:
@@ -186,67 +139,24 @@ def _with_exclusions_apart(given: dict[str, Any]) -> dict[str, Any]:
 
 
 def _combination_problems(part: dict[str, Any]) -> list[str]:
-    matchers = part.keys() & MATCHERS
-    if not matchers:
-        return [f"A guard needs at least one matcher: {', '.join(MATCHERS)}."]
+    used = matchers.used_by(part)
+    if not used:
+        return [f"A guard needs at least one matcher: {', '.join(matchers.MODULES)}."]
     problems = [
-        f'"{option}" has no effect here: it works with {", ".join(sorted(users))}.'
-        for option, users in _OPTIONS.items()
-        if option in part and not part.keys() & users
+        f'"{option}" has no effect here: it works with {_users_of(option)}.'
+        for option in _SELECTIVE
+        if option in part and not _has_effect(option, part)
     ]
-    if "code" in part and len(matchers) > 1:
+    if "code" in part and len(used) > 1:
         problems.append('A check tool ("code") cannot have other matchers.')
-    reads_no_file = "write" not in part.get("on", ["write"]) and matchers <= _READS_ANY_ACTION
+    reads_text = ["on" in matcher.options for matcher in used]
+    reads_no_file = "write" not in part.get("on", ["write"]) and all(reads_text)
     if reads_no_file and part.keys() & {"paths", "languages"}:
         problems.append('"paths" and "languages" select files: add "write" to "on", or drop them.')
-    if "reply" in part.get("on", []) and not matchers & _READS_ANY_ACTION:
+    if "reply" in part.get("on", []) and not any(reads_text):
         problems.append('Only words, regex, require, limits and code can read a "reply".')
-    return problems + _language_problems(part)
+    return problems + [problem for matcher in used for problem in matcher.problems(part)]
 
 
-def _language_problems(part: dict[str, Any]) -> list[str]:
-    problems, languages = [], set(part.get("languages", []))
-    for matcher in part.keys() & {"calls", "imports", "pattern", "rule"}:
-        supported = WITH_CALLS if matcher in ("calls", "imports") else WITH_GRAMMAR
-        if unsupported := ", ".join(sorted(languages - supported)):
-            problems.append(
-                f'"{matcher}" cannot read {unsupported}: use "regex" with "within": ["code"].'
-            )
-        if not languages and matcher in ("pattern", "rule"):
-            problems.append(f'"{matcher}" needs "languages", such as ["python"].')
-    return sorted(problems)
-
-
-def _commands(value: object) -> list[Any]:
-    return _distinct([_command(entry) for entry in fields.listed(value)])
-
-
-def _command(given: object) -> str | dict[str, Any]:
-    entry = _read_keys(given if isinstance(given, dict) else {"run": given}, _COMMAND_KEYS)
-    selectors = entry.keys() & {"flag", "argument"}
-    if "run" not in entry:
-        raise ValueError('each entry needs "run", such as {"run": "git push --force"}')
-    if len(selectors) > 1:
-        raise ValueError('use "flag" or "argument", not both')
-    if selectors and not entry.keys() & {"must_match", "must_not_match"}:
-        raise ValueError(
-            '"flag" and "argument" pick the value for "must_match" or "must_not_match"; '
-            'to ban a flag, write it in "run"'
-        )
-    return entry if len(entry) > 1 else str(entry["run"])
-
-
-def _rule_problems(part: dict[str, Any]) -> list[str]:
-    rules = [(f"pattern {p!r}", {"pattern": p}) for p in part.get("pattern", [])]
-    if "rule" in part:
-        rules.append(("rule", part["rule"]))
-    tries = [(name, rule, language) for name, rule in rules for language in part["languages"]]
-    checks = [
-        {"matcher": "compiles", "rule": rule, "grammars": grammars_of(language)}
-        for _, rule, language in tries
-    ]
-    return [
-        f"The {name} does not work for {language}: {outcome}"
-        for (name, _, language), outcome in zip(tries, run_isolated(checks, Reply("")), strict=True)
-        if isinstance(outcome, str)
-    ]
+def _users_of(option: str) -> str:
+    return ", ".join(key for key in matchers.MODULES if option in matchers.load(key).options)

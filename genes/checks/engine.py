@@ -8,22 +8,15 @@ from __future__ import annotations
 
 import marshal
 
-from genes.checks import globs
 from genes.checks.actions import Action, Command, Record, Write, text_of, tidy_path
+from genes.checks.document import Check, Outcome, unreadable
 from genes.checks.haystack import FOLDER_ABOVE, WILDCARD, Haystack
 from genes.checks.languages import languages_of
+from genes.checks.trigger import selects
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from genes.checks.compiled import CompiledChecks, Trigger
-    from genes.checks.source import Check, Outcome
-
-MAX_CHARACTERS = 2_000_000
-_QUICK_TO_MEASURE = 200_000
-BINARY = "it is binary"
-CHANGES = ("create", "edit", "delete")
-NAME_MATCHERS = ("name_must_match", "name_must_not_match")
-_SIZE_MATCHERS = ("max_lines", "max_line_length", "max_words", "max_characters", "max_bytes")
+    from genes.checks.compiled import CompiledChecks
 
 
 class Hit(Record):
@@ -77,13 +70,6 @@ def settle(checks: list[tuple[int, Check]], action: Action, verdict: Verdict) ->
     return verdict
 
 
-def selects(trigger: Trigger, path: str, languages: tuple[str, ...]) -> bool:
-    paths, exclude, wanted = trigger
-    if wanted and not any(language in wanted for language in languages):
-        return False
-    return (not paths or globs.matches(paths, path)) and not globs.matches(exclude, path)
-
-
 def candidates(
     compiled: CompiledChecks, action: Action, verdict: Verdict
 ) -> list[tuple[int, Check]]:
@@ -91,8 +77,7 @@ def candidates(
     verdict.unchecked.update(compiled["broken"])
     bundles = compiled[action.type]
     if isinstance(action, Write):
-        languages = languages_of(action.path)
-        bundles = [bundle for bundle in bundles if selects(bundle[0], action.path, languages)]
+        bundles = [bundle for bundle in bundles if selects(bundle[0], action.path)]
     if not bundles:
         return []
     haystack = _haystack(action)
@@ -110,7 +95,7 @@ def candidates(
 def _haystack(action: Action) -> Haystack | None:
     """None when literals prove nothing, as in a notebook, whose code is escaped as JSON."""
     is_notebook = isinstance(action, Write) and "notebook" in languages_of(action.path)
-    if is_notebook or _unreadable(text_of(action)):
+    if is_notebook or unreadable(text_of(action)):
         return None
     if not isinstance(action, Command):
         return Haystack(text_of(action) or "")
@@ -129,40 +114,16 @@ def _nameless_operands(command: str, root: str | None) -> list[bytes]:
     return [hint for hint, is_present in found.items() if is_present]
 
 
-def _unreadable(text: str | None) -> str:
-    if text and len(text) > MAX_CHARACTERS:
-        return f"it is longer than {MAX_CHARACTERS:,} characters"
-    return BINARY if text and "\0" in text else ""
-
-
 def _decide_here(check: Check, action: Action) -> Outcome | None:
     """Settles what needs no pattern matching. None leaves the check to a separate process."""
-    matcher, text = check["matcher"], text_of(action)
-    if isinstance(action, Write):
-        if matcher == "protect":
-            return _protected_write(check, action)
-        if text is None:
-            return [], 0
-        if matcher in NAME_MATCHERS:
-            return None
-    if matcher != "max_bytes" and (reason := _unreadable(text)):
-        return reason
-    if "proofs" in check:
-        framed = f"\0\n{text}\n"
-        if "cells" not in check and all(proof and proof in framed for proof in check["proofs"]):
-            return [], 0
-    is_plain_limit = matcher in _SIZE_MATCHERS and check.keys().isdisjoint(("allow", "when"))
-    if is_plain_limit and "cells" not in check and len(text or "") <= _QUICK_TO_MEASURE:
-        from genes.checks.evaluation import Subject
+    if "quick" in check:
+        from genes.checks.matchers import load
 
-        return Subject(action).evaluate(check)
-    return None
-
-
-def _protected_write(check: Check, write: Write) -> Outcome:
-    is_new = write.before is None or write.moved_from
-    change = "delete" if write.content is None else "create" if is_new else "edit"
-    unchanged = change == "edit" and write.content == write.before
-    if unchanged or change not in check.get("against", CHANGES):
+        if outcome := load(check["matcher"]).decide_quickly(check, action):
+            return outcome
+    text = text_of(action)
+    if text is None:
         return [], 0
-    return [(write.path, 0, write.path, f"{change}s a protected file")], 0
+    if isinstance(action, Write) and "reads_no_text" in check:
+        return None
+    return unreadable(text) or None

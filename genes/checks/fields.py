@@ -1,20 +1,54 @@
 """Readers for the values in a definition. Each returns a normal form or raises ValueError."""
 
-import ast
-import re
-import warnings
-from collections.abc import Callable
-from typing import Any
+from __future__ import annotations
 
-import re2
-
-from genes.checks.command_spec import is_flag, read_spec
 from genes.checks.globs import compile_globs
 from genes.checks.languages import ALIASES, EXTENSIONS
-from genes.checks.text import compile_regex
+from learning.errors import InvalidInput
 
-Reader = Callable[[Any], Any]
-MAX_RULE_DEPTH = 12
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Mapping
+    from typing import Any
+
+    Reader = Callable[[Any], Any]
+
+
+class DefinitionError(InvalidInput):
+    def __init__(self, problems: list[str]) -> None:
+        super().__init__(" ".join(problems))
+        self.problems = problems
+
+
+def read_keys(given: dict[str, Any], readers: Mapping[str, Reader]) -> dict[str, Any]:
+    problems = [_unknown_key(key, readers) for key in given if key not in readers]
+    read = {}
+    for key, reader in readers.items():
+        try:
+            if given.get(key) not in (None, []):
+                read[key] = reader(given[key])
+        except ValueError as error:
+            problems.append(f'"{key}": {error}.')
+        except DefinitionError as error:
+            problems += [f'In "{key}": {problem}' for problem in error.problems]
+    if problems:
+        raise DefinitionError(problems)
+    return read
+
+
+def _unknown_key(key: str, readers: Mapping[str, Reader]) -> str:
+    from difflib import get_close_matches
+
+    guess = get_close_matches(key, readers, n=1)
+    advice = f'Did you mean "{guess[0]}"?' if guess else f"The keys are: {', '.join(readers)}."
+    return f'There is no key "{key[:60]}" here. {advice}'
+
+
+def distinct(items: list[Any]) -> list[Any]:
+    import json
+
+    by_text = {json.dumps(item, sort_keys=True): item for item in items}
+    return [by_text[text] for text in sorted(by_text)]
 
 
 def listed(value: object) -> list[Any]:
@@ -29,10 +63,6 @@ def string(value: object) -> str:
 
 def strings(value: object) -> list[str]:
     return sorted({string(item).strip() for item in listed(value)})
-
-
-def phrases(value: object) -> list[str]:
-    return sorted({" ".join(phrase.split()) for phrase in strings(value)})
 
 
 def boolean(value: object) -> bool:
@@ -83,89 +113,10 @@ def globs(value: object) -> list[str]:
 
 
 def regex(value: object) -> str:
-    if not isinstance(value, str) or not value:
-        raise ValueError(f"expected a regex as a string, not {value!r:.60}")
-    if "\b" in value:
-        raise ValueError(r'it holds a backspace: in JSON a word boundary is written "\\b"')
-    try:
-        compile_regex(value)
-    except re2.error as error:
-        reason = error.args[0].decode(errors="replace").replace("(?m)", "")
-        raise ValueError(f"{value!r:.200} is not valid RE2 ({reason:.200}){_hint(value)}") from None
-    return value
+    from genes.checks.regexes import validated
 
-
-def _hint(regex: str) -> str:
-    if re.search(r"\(\?<?[=!]", regex):
-        return '; RE2 has no lookaround, so match broadly and put the exceptions in "allow"'
-    if re.search(r"\\[uU]", regex):
-        return r"; write a code point as \x{1F600}"
-    if "\\Z" in regex:
-        return r"; the end of the text is \z"
-    return "; RE2 has no backreferences" if re.search(r"\\[1-9]", regex) else ""
+    return validated(value)
 
 
 def regexes(value: object) -> list[str]:
     return sorted({regex(item) for item in listed(value)})
-
-
-def call_names(value: object) -> list[str]:
-    names = {name.removesuffix("()").removeprefix("new ") for name in strings(value)}
-    for name in names:
-        if not re.fullmatch(r"[\w$@*.:!?>\\/-]+", name) or not re.search(r"\w", name):
-            raise ValueError(
-                f"{name!r:.80} is not a name such as print, time.sleep or .unwrap; "
-                'to match arguments, use "pattern"'
-            )
-    return sorted({name[1:] if name.startswith("*.") else name for name in names})
-
-
-def module_names(value: object) -> list[str]:
-    for name in strings(value):
-        if not re.fullmatch(r"[\w$@~*.:+\\/-]+", name):
-            raise ValueError(f"{name!r:.80} is not a module name such as lodash or os.path")
-    return strings(value)
-
-
-def rule(value: object) -> dict[str, Any]:
-    if not isinstance(value, dict) or not value:
-        raise ValueError('expected an ast-grep rule object, such as {"kind": "except_clause"}')
-    level: list[Any] = [value]
-    for _ in range(MAX_RULE_DEPTH):
-        inner = [v for item in level for v in (item.values() if isinstance(item, dict) else item)]
-        level = [item for item in inner if isinstance(item, dict | list)]
-    if level:
-        raise ValueError(f"a rule nests at most {MAX_RULE_DEPTH} deep")
-    return value
-
-
-def command(value: object) -> str:
-    text = string(value).strip()
-    spec = read_spec(text)
-    if not all(map(all, [spec.programs, *spec.words])) or re.search(r"\s(&&|;|>>?)\s", text):
-        raise ValueError(
-            f"{text!r:.80} must be one command, with alternatives written a|b without spaces; "
-            'for a pipe, use {"run": "curl", "piped_to": "sh"}'
-        )
-    if is_flag(spec.programs[0]):
-        raise ValueError(f"{text!r:.80} must start with a program, or with * for any program")
-    return text if re.search("[\"']", text) else " ".join(text.split())
-
-
-def flag(value: object) -> str:
-    flags = sorted({flag for item in strings(value) for flag in item.split("|")})
-    if not all(map(is_flag, flags)):
-        raise ValueError("expected a flag with its dashes, such as -m|--message")
-    return "|".join(flags)
-
-
-def code(value: object) -> str:
-    source = string(value)
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            module = ast.parse(source)
-    except (SyntaxError, RecursionError, MemoryError) as error:
-        raise ValueError(f"this is not valid Python: {error}") from None
-    if not any(isinstance(node, ast.FunctionDef) and node.name == "check" for node in module.body):
-        raise ValueError("define `def check(action):` and return a list of (line, message) pairs")
-    return source

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from genes.checks.source import Finding, Report, Source, Unchecked
+from genes.checks.document import Document, Finding, Report, Unchecked
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -13,7 +13,7 @@ MAX_COMPARISONS = 50
 
 
 def judge(
-    find: Callable[[Source], list[Finding]], now: Source, before: Source | None
+    find: Callable[[Document], list[Finding]], now: Document, before: Document | None
 ) -> tuple[list[Report], int]:
     findings = find(now)
     new = findings
@@ -22,7 +22,7 @@ def judge(
     return [now.report(finding) for finding in new], len(findings) - len(new)
 
 
-def _older(find: Callable[[Source], list[Finding]], before: Source) -> list[Finding]:
+def _older(find: Callable[[Document], list[Finding]], before: Document) -> list[Finding]:
     try:
         return find(before)
     except Unchecked:  # A text that made no sense to the check had no problem that it knows.
@@ -30,7 +30,7 @@ def _older(find: Callable[[Source], list[Finding]], before: Source) -> list[Find
 
 
 def _introduced(
-    findings: list[Finding], now: Source, older: list[Finding], before: Source
+    findings: list[Finding], now: Document, older: list[Finding], before: Document
 ) -> list[Finding]:
     """Pairs each problem with an older one, on the strongest evidence first."""
     for identity in _in_context, _on_its_line:
@@ -51,10 +51,10 @@ def _introduced(
 
 def _unpaired(
     findings: list[Finding],
-    now: Source,
+    now: Document,
     older: list[Finding],
-    before: Source,
-    identity: Callable[[Finding, Source], object],
+    before: Document,
+    identity: Callable[[Finding, Document], object],
 ) -> tuple[list[Finding], list[Finding]]:
     waiting: dict[object, list[Finding]] = {}
     for finding in older:
@@ -68,13 +68,13 @@ def _unpaired(
     return unpaired, [finding for twins in waiting.values() for finding in twins]
 
 
-def _on_its_line(finding: Finding, source: Source) -> object:
-    return _squeezed(finding[1]), source.line(finding[0])
+def _on_its_line(finding: Finding, document: Document) -> object:
+    return _squeezed(finding[1]), document.line(finding[0])
 
 
-def _in_context(finding: Finding, source: Source) -> object:
+def _in_context(finding: Finding, document: Document) -> object:
     """Of two identical lines, this picks the one that was added as the new problem."""
-    return _on_its_line(finding, source), source.line(finding[0] - 1)
+    return _on_its_line(finding, document), document.line(finding[0] - 1)
 
 
 def _take_similar(vanished: list[set[str]], words: set[str], text: str) -> bool:

@@ -12,15 +12,16 @@ import os
 import sys
 import time
 
+from genes.checks import matchers
 from genes.checks.actions import Action, Command, Reply, Write
+from genes.checks.document import Subject, Unchecked
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from subprocess import Popen
     from typing import IO
 
-    from genes.checks.evaluation import Subject
-    from genes.checks.source import Check, Outcome
+    from genes.checks.document import Check, Outcome
 
 CHECK_CPU_SECONDS = 2
 ACTION_SECONDS = 8
@@ -163,8 +164,6 @@ def serve(requests: IO[bytes], answers: IO[bytes]) -> None:
     """The worker's loop. It ends when its parent closes the pipe or exits."""
     import faulthandler
 
-    from genes.checks.evaluation import Subject
-
     # With backtraces on, each rule that a grammar refuses would cost a tenth of a second.
     os.environ["RUST_LIB_BACKTRACE"] = "0"
     while request := _receive(requests):
@@ -178,11 +177,9 @@ def serve(requests: IO[bytes], answers: IO[bytes]) -> None:
 
 
 def _evaluate(subject: Subject, check: Check) -> Outcome:
-    from genes.checks.source import Unchecked
-
     _limit_processor_time(CHECK_CPU_SECONDS)
     try:
-        return subject.evaluate(check)
+        return matchers.load(check["matcher"]).evaluate(check, subject)
     except Unchecked as reason:
         return str(reason)
     except RecursionError:

@@ -51,17 +51,18 @@ EXTENSIONS = {
     "zig": "zig",
 }
 _BY_EXTENSION = {ext: language for language, exts in EXTENSIONS.items() for ext in exts.split()}
-_BY_STEM = {
-    "dockerfile": "dockerfile",
-    "containerfile": "dockerfile",
-    "cmakelists": "cmake",
-    "jenkinsfile": "groovy",
-    "makefile": "makefile",
-    "gnumakefile": "makefile",
-    "gemfile": "ruby",
-    "rakefile": "ruby",
-    "podfile": "ruby",
+_BY_NAME = {
+    "Dockerfile": "dockerfile",
+    "Containerfile": "dockerfile",
+    "CMakeLists.txt": "cmake",
+    "Jenkinsfile": "groovy",
+    "Makefile": "makefile",
+    "GNUmakefile": "makefile",
+    "Gemfile": "ruby",
+    "Rakefile": "ruby",
+    "Podfile": "ruby",
 }
+_BY_STEM = {name.lower().partition(".")[0]: language for name, language in _BY_NAME.items()}
 _ALSO_COUNTS_AS = {"vue": ("javascript", "typescript"), "svelte": ("javascript", "typescript")}
 ALIASES = _BY_EXTENSION | {
     "c#": "csharp",
@@ -95,6 +96,15 @@ def languages_of(path: str) -> tuple[str, ...]:
     """Every name under which a guard may select the file."""
     language = language_of(path)
     return (language, *_ALSO_COUNTS_AS.get(language, ()))
+
+
+def globs_of(language: str) -> list[str]:
+    """Globs for the language's files, the usual one first."""
+    names = [name for name, named in _BY_NAME.items() if named == language]
+    endings = [f"*.{extension}" for extension in EXTENSIONS[language].split()]
+    if language == "dockerfile":
+        return [*names, "Dockerfile.*", *endings]
+    return {"makefile": names + endings, "r": ["*.R", *endings]}.get(language, endings + names)
 
 
 def grammars_of(language: str) -> tuple[str, ...]:

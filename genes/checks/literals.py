@@ -8,17 +8,12 @@ import warnings
 from re import _parser  # type: ignore[attr-defined]
 from typing import Any
 
-from genes.checks.command_spec import is_flag, read_spec
-from genes.checks.globs import Glob, literal_in
-from genes.checks.haystack import FOLDER_ABOVE, NON_ASCII, WILDCARD, Needs, fold, words_in
-from genes.checks.programs import DELETERS, FILE_CHANGERS, SYNONYMS
+from genes.checks.haystack import NON_ASCII, fold, words_in
 
 Groups = list[list[bytes]]
 
 # RE2 spellings, and what Python's parser needs in their place.
 _RE2_ONLY = re.compile(r"\\x\{([0-9a-fA-F]+)\}|\\[pP](?:\{\^?\w+\}|\w)|\\.|\[:\^?\w+:\]", re.S)
-# ast-grep's regexes are Rust's, which has nested classes and more flags and assertions.
-_RUST_ONLY = re.compile(r"\(\?\w*x|\[[^\]]*(?:\[|&&|--|~~)|\\[<>]|\\b\{")
 _FLAGS = re.compile(r"(?<![\\\[])\(\?[imsU-]+\)")
 
 
@@ -30,63 +25,6 @@ def whole_words(name: str) -> Groups:
 
 def phrase_needs(phrase: str) -> Groups:
     return [[fold(piece)] for piece in re.split(r"[\s'’]+", phrase) if piece]
-
-
-def pattern_needs(pattern: str) -> Groups:
-    """The names in an ast-grep pattern, leaving out metavariables, strings and comments."""
-    code = re.split(r"""["'`#]|//|/\*|--""", pattern)[0]
-    names = re.findall(r"(?<![\w$])[A-Za-z_]\w*", code)
-    return [[fold(name)] for name in names]
-
-
-def command_needs(entry: str | dict[str, Any]) -> Groups:
-    spec = read_spec(entry if isinstance(entry, str) else entry["run"])
-    groups = one_of([_program_needs(program) for program in spec.programs])
-    groups += [group for each in spec.settings for group in whole_words(each.partition("=")[0])]
-    for alternatives in spec.words:
-        if not any(map(_has_other_spellings, alternatives)):
-            groups += one_of([whole_words(word) for word in alternatives])
-    return groups
-
-
-def _program_needs(program: str) -> Groups:
-    """Part of a word, since `pip` may be typed as `pip3`."""
-    return [[piece] for part in program.split("*") for piece in fold(part).split()]
-
-
-_RESPELLED = {word for row in SYNONYMS.values() for word in row.replace("/", " ").split()}
-
-
-def _has_other_spellings(word: str) -> bool:
-    is_short_flag = is_flag(word) and not word.startswith("--")
-    return is_short_flag or word.partition("=")[0] in _RESPELLED or "?" in word or "[" in word
-
-
-def protect_needs(globs: tuple[Glob, ...], against: list[str]) -> Needs:
-    """A command names the file, or reaches it through a folder above it or a wildcard."""
-    wildcard = [WILDCARD]
-    changer = [b">", *(word for name in FILE_CHANGERS for word in whole_words(name)[-1])]
-    remover = [b" %b " % name.split()[-1].encode() for name in (*DELETERS, "mv", "find")]
-    needs = [[wildcard] if "read" in against else [wildcard, changer], [remover, [FOLDER_ABOVE]]]
-    for _, segments in globs:
-        named = [[piece] for segment in segments for piece in fold(literal_in(segment)).split()]
-        needs += [named, [remover, *named[:1]]]
-    return needs
-
-
-def rule_needs(rule: dict[str, Any]) -> Groups:
-    groups = pattern_needs(rule["pattern"]) if isinstance(rule.get("pattern"), str) else []
-    if isinstance(rule.get("regex"), str) and not _RUST_ONLY.search(rule["regex"]):
-        groups += regex_needs(rule["regex"])
-    related = [rule.get(key) for key in ("has", "inside", "follows", "precedes", "rule")]
-    for part in related + _listed(rule.get("all")):
-        groups += rule_needs(part) if isinstance(part, dict) else []
-    choices = [part for part in _listed(rule.get("any")) if isinstance(part, dict)]
-    return groups + one_of([rule_needs(part) for part in choices])
-
-
-def _listed(value: object) -> list[Any]:
-    return value if isinstance(value, list) else []
 
 
 def regex_needs(regex: str) -> Groups:

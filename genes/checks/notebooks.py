@@ -3,15 +3,15 @@
 import json
 import re
 
-from genes.checks.source import Source, Unchecked
+from genes.checks.document import Document, Unchecked
 
 _OTHER_LANGUAGE = re.compile(r"\s*%%(?!time|capture)")
 
 
-def code_of(notebook: Source) -> Source:
+def code_of(notebook: Document) -> Document:
     try:
         cells = json.loads(notebook.text)["cells"] if notebook.text.strip() else []
-        code = Source(_aligned(cells, notebook.text), notebook.path)
+        code = Document(_aligned(cells, notebook.text), notebook.path)
     except (ValueError, KeyError, TypeError):
         raise Unchecked("it is not a valid notebook") from None
     code.language = "python"

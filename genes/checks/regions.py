@@ -2,8 +2,8 @@
 
 import re
 
+from genes.checks.document import Document, Span
 from genes.checks.languages import grammars_of
-from genes.checks.source import Source, Span
 
 PLAIN, COMMENT, STRING, QUOTED_CODE = range(4)
 
@@ -54,44 +54,44 @@ _FENCE = r"^[ \t>]*+(`{3,}+(?!.*`)|~{3,}+).*[\s\S]*?(?:^[ \t>]*+\1[`~]*[ \t]*$|\
 _CODE_SPAN = r"(?<!`)(`++)(?!`).+?(?<!`)\2(?!`)"
 
 
-def is_within(places: list[str], span: Span, source: Source) -> bool:
+def is_within(places: list[str], span: Span, document: Document) -> bool:
     """A match counts as being where it starts, so code may run on into a string."""
     start, end = span
-    matched = source.text[start:end]
+    matched = document.text[start:end]
     start += len(matched) - len(matched.lstrip()) if matched.strip() else 0
-    region = source.derived(_regions)[start]
-    if source.language == "markdown":
+    region = document.derived(_regions)[start]
+    if document.language == "markdown":
         place = {PLAIN: "prose", COMMENT: "comments", QUOTED_CODE: "code"}[region]
         return place in places
-    is_document = source.language in ("", "html", "latex", "xml")
+    is_document = document.language in ("", "html", "latex", "xml")
     if "prose" in places and region == (PLAIN if is_document else COMMENT):
         return True
     return {PLAIN: "code", COMMENT: "comments", STRING: "strings"}[region] in places
 
 
-def _regions(source: Source) -> bytearray:
+def _regions(document: Document) -> bytearray:
     """The kind of region at each position."""
-    regions = bytearray(len(source.text) + 1)
+    regions = bytearray(len(document.text) + 1)
     # Outer spans first, so that code inside a string, and a string inside that, paint over them.
-    for (start, end), kind in sorted(_marked(source), key=lambda item: (item[0][0], -item[0][1])):
+    for (start, end), kind in sorted(_marked(document), key=lambda item: (item[0][0], -item[0][1])):
         regions[start:end] = bytes([kind]) * (end - start)
     return regions
 
 
-def _marked(source: Source) -> list[tuple[Span, int]]:
-    if source.language == "markdown":
-        code = re.finditer(f"{_FENCE}|{_CODE_SPAN}|(?P<comment>{_MARKUP})", source.text, re.M)
+def _marked(document: Document) -> list[tuple[Span, int]]:
+    if document.language == "markdown":
+        code = re.finditer(f"{_FENCE}|{_CODE_SPAN}|(?P<comment>{_MARKUP})", document.text, re.M)
         return [(match.span(), COMMENT if match["comment"] else QUOTED_CODE) for match in code]
-    if source.language in _LEXERS:
-        comment, string = _LEXERS[source.language]
-        tokens = re.finditer(f"(?P<comment>{comment})|{string}", source.text, re.M)
+    if document.language in _LEXERS:
+        comment, string = _LEXERS[document.language]
+        tokens = re.finditer(f"(?P<comment>{comment})|{string}", document.text, re.M)
         return [(token.span(), COMMENT if token["comment"] else STRING) for token in tokens]
-    if source.language == "notebook":  # Read as JSON, since the guard named no language.
+    if document.language == "notebook":  # Read as JSON, since the guard named no language.
         return []
-    return _marked_by_grammar(source) if grammars_of(source.language) else []
+    return _marked_by_grammar(document) if grammars_of(document.language) else []
 
 
-def _marked_by_grammar(source: Source) -> list[tuple[Span, int]]:
+def _marked_by_grammar(document: Document) -> list[tuple[Span, int]]:
     from genes.checks.syntax import nodes_of, span_of
 
     kinds = (
@@ -99,7 +99,7 @@ def _marked_by_grammar(source: Source) -> list[tuple[Span, int]]:
         | dict.fromkeys(_STRING_KINDS, STRING)
         | dict.fromkeys(_INTERPOLATION_KINDS, PLAIN)
     )
-    marked = [(span_of(node), kinds[node.kind()]) for node in nodes_of(tuple(kinds), source)]
-    if source.language in ("vue", "svelte"):
-        marked += [(match.span(), COMMENT) for match in re.finditer(_MARKUP, source.text)]
+    marked = [(span_of(node), kinds[node.kind()]) for node in nodes_of(tuple(kinds), document)]
+    if document.language in ("vue", "svelte"):
+        marked += [(match.span(), COMMENT) for match in re.finditer(_MARKUP, document.text)]
     return marked

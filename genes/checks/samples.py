@@ -6,8 +6,8 @@ from typing import Any
 from genes.checks.actions import Action, Write, parse_action, text_of
 from genes.checks.compiled import CompiledChecks, compile_checks
 from genes.checks.definition import DefinitionError, validate_definition
+from genes.checks.document import clean_text, excerpt
 from genes.checks.engine import run_checks
-from genes.checks.source import clean_text, excerpt
 from learning.errors import InvalidInput
 
 MAX_SAMPLES = 50

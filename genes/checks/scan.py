@@ -9,10 +9,10 @@ from concurrent.futures import Future, ThreadPoolExecutor
 
 from genes.checks.actions import Write
 from genes.checks.compiled import CompiledChecks
-from genes.checks.engine import MAX_CHARACTERS, Hit, Verdict, candidates, selects, settle
+from genes.checks.document import MAX_CHARACTERS, Check
+from genes.checks.engine import Hit, Verdict, candidates, settle
 from genes.checks.isolation import MAX_IDLE_WORKERS, TOO_SLOW
-from genes.checks.languages import languages_of
-from genes.checks.source import Check
+from genes.checks.trigger import selects
 from learning.errors import GeneTreeError
 
 # Even at four bytes a character, a file cut here is still past the limit on characters.
@@ -61,8 +61,7 @@ def scan_repository(
 
 
 def is_watched(compiled: CompiledChecks, path: str) -> bool:
-    languages = languages_of(path)
-    return any(selects(bundle[0], path, languages) for bundle in compiled["write"])
+    return any(selects(bundle[0], path) for bundle in compiled["write"])
 
 
 def scan_writes(

@@ -6,29 +6,29 @@ from typing import Any, cast
 
 from ast_grep_py import Config, SgNode, SgRoot
 
+from genes.checks.document import Document, Span, Unchecked
 from genes.checks.languages import grammars_of
-from genes.checks.source import Source, Span, Unchecked
 
 _SCRIPT = re.compile(r"<script\b(?:[^>\"']|\"[^\"]*\"|'[^']*')*>(.*?)(?:</script>|\Z)", re.S | re.I)
 _MAGIC = re.compile(r"^([ \t]*)[%!](.*)", re.M)
 
 
-def grammar_of(source: Source) -> str:
-    if source.path.lower().endswith(".tsx"):
+def grammar_of(document: Document) -> str:
+    if document.path.lower().endswith(".tsx"):
         return "tsx"
-    return next(iter(grammars_of(source.language)), "")
+    return next(iter(grammars_of(document.language)), "")
 
 
-def tree(source: Source) -> SgNode:
-    return source.derived(_parse)
+def tree(document: Document) -> SgNode:
+    return document.derived(_parse)
 
 
-def _parse(source: Source) -> SgNode:
-    text = _scripts_of(source.text) if source.language in ("vue", "svelte") else source.text
-    if source.language == "python" and source.path.lower().endswith(".ipynb"):
+def _parse(document: Document) -> SgNode:
+    text = _scripts_of(document.text) if document.language in ("vue", "svelte") else document.text
+    if document.language == "python" and document.path.lower().endswith(".ipynb"):
         # A magic is no Python. A statement as long stands in, so that positions stay.
         text = _MAGIC.sub(lambda magic: f"{magic[1]}0{' ' * len(magic[2])}", text)
-    return SgRoot(text, grammar_of(source)).root()
+    return SgRoot(text, grammar_of(document)).root()
 
 
 def _scripts_of(component: str) -> str:
@@ -45,11 +45,11 @@ def span_of(node: SgNode) -> Span:
     return extent.start.index, extent.end.index
 
 
-def nodes_of(kinds: tuple[str, ...], source: Source, **conditions: Any) -> list[SgNode]:
+def nodes_of(kinds: tuple[str, ...], document: Document, **conditions: Any) -> list[SgNode]:
     """The nodes of whichever of these kinds the file's grammar has."""
-    known = _known_kinds(kinds, grammar_of(source))
+    known = _known_kinds(kinds, grammar_of(document))
     rule = {"any": [{"kind": kind} for kind in known], **conditions}
-    return _find(tree(source), {"rule": rule}) if known else []
+    return _find(tree(document), {"rule": rule}) if known else []
 
 
 @cache
@@ -61,18 +61,12 @@ def _find(root: SgNode, config: dict[str, Any]) -> list[SgNode]:
     return root.find_all(cast(Config, config))
 
 
-def rule_of(matcher: str, value: Any) -> dict[str, Any]:
-    if matcher == "pattern":
-        return {"rule": {"any": [{"pattern": pattern} for pattern in value]}}
-    return dict(value) if "rule" in value else {"rule": value}
-
-
-def rule_spans(rule: dict[str, Any], source: Source) -> list[Span]:
+def rule_spans(rule: dict[str, Any], document: Document) -> list[Span]:
     try:
-        return [span_of(node) for node in _find(tree(source), rule)]
+        return [span_of(node) for node in _find(tree(document), rule)]
     except RuntimeError:
         # A rule about JSX suits TypeScript, though only one of its two grammars accepts it.
-        if problem := rule_problem(rule, list(grammars_of(source.language))):
+        if problem := rule_problem(rule, list(grammars_of(document.language))):
             raise Unchecked(problem) from None
         return []
 

@@ -5,9 +5,11 @@ from pathlib import Path
 import pytest
 
 from genes.checks.actions import Write, parse_action, relative_path
-from genes.checks.definition import MATCHERS, DefinitionError, validate_definition
+from genes.checks.definition import validate_definition
 from genes.checks.describe import describe
+from genes.checks.fields import DefinitionError
 from genes.checks.languages import EXTENSIONS
+from genes.checks.matchers import MODULES
 from genes.checks.reference import LANGUAGE_REFERENCE
 from genes.checks.samples import sample_objections
 from learning.errors import InvalidInput
@@ -69,7 +71,7 @@ def test_the_descriptions_are_complete_and_their_examples_valid(text):
     examples = [json.JSONDecoder().raw_decode(text, start)[0] for start in starts]
     guards = [validate_definition(example) for example in examples if "type" not in example]
     assert len(guards) > 10
-    assert [name for name in [*MATCHERS, *EXTENSIONS] if name not in text] == []
+    assert [name for name in [*MODULES, *EXTENSIONS] if name not in text] == []
 
 
 def test_a_shared_scope_goes_to_the_parts_that_can_use_it():

@@ -9,12 +9,14 @@ from wcmatch import glob
 from genes.checks import globs
 from genes.checks.actions import Command, Reply, Write
 from genes.checks.compiled import compile_checks
-from genes.checks.definition import _COMMAND_KEYS, _KEYS, DefinitionError, validate_definition
+from genes.checks.definition import KEYS, validate_definition
 from genes.checks.describe import describe
 from genes.checks.engine import Verdict, run_checks, settle
+from genes.checks.fields import DefinitionError
 from genes.checks.haystack import Haystack
 from genes.checks.literals import proof_of, regex_needs
-from genes.checks.text import compile_regex
+from genes.checks.matchers.commands import ENTRY_KEYS
+from genes.checks.regexes import compile_regex
 from tests.genes.checks.support import denies, verdict
 
 
@@ -184,19 +186,19 @@ PROTECTED = compile_checks(
 def test_the_quick_test_never_hides_a_command(prefix, program, operands, cwd):
     action = Command(f"{prefix}{program} {operands}", cwd, "/app")
     every_check = [(gene, check) for gene, _, check in map(marshal.loads, PROTECTED["checks"])]
-    on_commands = [pair for pair in every_check if {"files", "commands"} & pair[1].keys()]
+    on_commands = [every_check[n] for _, _, keys in PROTECTED["command"] for _, n in keys]
     assert run_checks(PROTECTED, action).hits == settle(on_commands, action, Verdict()).hits
 
 
 WORDS = st.sampled_from(["a", "python", "reply", "code", "read", "-a", "*", "a b", "!a", "{", "a|"])
 SCALARS = WORDS | st.text(max_size=4) | st.integers(-1, 3) | st.none() | st.booleans()
 ENTRIES = st.fixed_dictionaries(
-    {"run": WORDS}, optional=dict.fromkeys(list(_COMMAND_KEYS)[1:3], WORDS)
+    {"run": WORDS}, optional=dict.fromkeys(list(ENTRY_KEYS)[1:3], WORDS)
 )
 VALUES = WORDS | st.recursive(
     SCALARS | ENTRIES, lambda inner: st.lists(inner, max_size=2), max_leaves=3
 )
-DEFINITIONS = st.dictionaries(st.sampled_from([*_KEYS, "any"]), VALUES, min_size=1, max_size=2)
+DEFINITIONS = st.dictionaries(st.sampled_from([*KEYS, "any"]), VALUES, min_size=1, max_size=2)
 
 
 @settings(max_examples=300)

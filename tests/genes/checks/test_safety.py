@@ -14,7 +14,8 @@ import pytest
 from genes.checks import isolation
 from genes.checks.actions import Write
 from genes.checks.compiled import compile_checks
-from genes.checks.engine import MAX_CHARACTERS, run_checks
+from genes.checks.document import MAX_CHARACTERS
+from genes.checks.engine import run_checks
 from tests.genes.checks.support import hits, lines, verdict
 
 

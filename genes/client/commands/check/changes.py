@@ -14,7 +14,7 @@ from learning.errors import GeneTreeError
 FILES_AT_ONCE = 200
 
 
-class Change(NamedTuple):
+class ChangedFile(NamedTuple):
     """`source` is the file's path before the change, "" if it had none."""
 
     path: str
@@ -38,28 +38,28 @@ def base_of(root: str, since: str | None) -> str:
         return git(root, "hash-object", "-t", "tree", "--stdin").strip()
 
 
-def list_changes(root: str, base: str, *, staged: bool) -> dict[str, Change]:
+def list_changes(root: str, base: str, *, staged: bool) -> dict[str, ChangedFile]:
     options = ["--name-status", "-z", "--find-renames", "--ignore-submodules", "--no-relative"]
     listing = git(root, "diff", *options, *(["--cached"] if staged else []), base, "--")
     fields = iter(listing.split("\0")[:-1])
     changes = {}
     for status in fields:
         path = next(fields)
-        changes[path] = Change(path, "" if status == "A" else path, status[0] in "DR")
+        changes[path] = ChangedFile(path, "" if status == "A" else path, status[0] in "DR")
         if status[0] == "R":
             renamed = next(fields)
-            changes[renamed] = Change(renamed, path)
+            changes[renamed] = ChangedFile(renamed, path)
     if not staged:
         _add_untracked(root, base, changes)
     return dict(sorted(changes.items()))
 
 
-def _add_untracked(root: str, base: str, changes: dict[str, Change]) -> None:
+def _add_untracked(root: str, base: str, changes: dict[str, ChangedFile]) -> None:
     untracked = git(root, "ls-files", "-z", "--others", "--exclude-standard").split("\0")[:-1]
     gone = [path for path, change in changes.items() if change.deleted]
     sources = _sources(root, base, gone, [path for path in untracked if path not in changes])
     for path in untracked:
-        changes[path] = Change(path, path if path in changes else sources.get(path, ""))
+        changes[path] = ChangedFile(path, path if path in changes else sources.get(path, ""))
 
 
 def _sources(root: str, base: str, gone: list[str], new: list[str]) -> dict[str, str]:
@@ -76,7 +76,7 @@ def _sources(root: str, base: str, gone: list[str], new: list[str]) -> dict[str,
 def writes_of(
     root: str,
     base: str,
-    changes: list[Change],
+    changes: list[ChangedFile],
     compiled: CompiledChecks,
     scan: Scan,
     *,

@@ -3,7 +3,8 @@
 import json
 from typing import Any
 
-from genes.checks.engine import BINARY, Hit
+from genes.checks.document import BINARY
+from genes.checks.engine import Hit
 from genes.checks.scan import Scan
 from genes.client.commands.check.guards import Guards
 from genes.language.plurals import counted

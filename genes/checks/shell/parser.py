@@ -6,11 +6,11 @@ from itertools import dropwhile, takewhile
 
 from ast_grep_py import SgNode, SgRoot
 
-from genes.checks import programs
-from genes.checks.arguments import Arguments
-from genes.checks.command_spec import is_flag, is_setting
-from genes.checks.shell_words import UNKNOWN, heredoc_text, word_values
-from genes.checks.source import Source, Unchecked
+from genes.checks.document import Document, Unchecked
+from genes.checks.shell import programs
+from genes.checks.shell.arguments import Arguments
+from genes.checks.shell.spec import is_flag, is_setting
+from genes.checks.shell.words import UNKNOWN, heredoc_text, word_values
 
 MAX_NESTED_SHELLS = 8
 MAX_LOOP_VALUES = 20
@@ -59,8 +59,8 @@ class Invocation:
         self.piped_to: list[Invocation] = []
 
 
-def invocations_in(source: Source) -> list[Invocation]:
-    return _read_script(source.text, State())
+def invocations_in(document: Document) -> list[Invocation]:
+    return _read_script(document.text, State())
 
 
 def _read_script(script: str, state: State) -> list[Invocation]:

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from genes.checks.actions import Command, relative_path
-from genes.checks.programs import COPIERS, DELETERS, IN_PLACE_FLAGS, OUTPUT_FLAGS, WRITERS
-from genes.checks.shell import Invocation
-from genes.checks.shell_words import UNKNOWN
+from genes.checks.shell.parser import Invocation
+from genes.checks.shell.programs import COPIERS, DELETERS, IN_PLACE_FLAGS, OUTPUT_FLAGS, WRITERS
+from genes.checks.shell.words import UNKNOWN
 
 # A command that writes a file creates or edits it, depending on whether it exists.
 WRITE, APPEND = "write", "append"

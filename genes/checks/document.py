@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from genes.checks.actions import Action, Write, text_of
 from genes.checks.languages import language_of
 
 TYPE_CHECKING = False
@@ -22,10 +23,18 @@ Report = tuple[str, int, str, str]
 Outcome = tuple[list[Report], int] | str
 
 EXCERPT_LENGTH = 160
+MAX_CHARACTERS = 2_000_000
+BINARY = "it is binary"
 
 
 class Unchecked(Exception):
     """The check could not decide. The message says why."""
+
+
+def unreadable(text: str | None) -> str:
+    if text and len(text) > MAX_CHARACTERS:
+        return f"it is longer than {MAX_CHARACTERS:,} characters"
+    return BINARY if text and "\0" in text else ""
 
 
 def clean_text(text: str) -> str:
@@ -35,7 +44,7 @@ def clean_text(text: str) -> str:
     return text.replace("\r\n", "\n")
 
 
-class Source:
+class Document:
     def __init__(self, text: str, path: str = "", kind: str = "write") -> None:
         self.raw = text
         self.text = clean_text(text)
@@ -44,7 +53,7 @@ class Source:
         self.language = {"command": "bash", "reply": "markdown"}.get(kind) or language_of(path)
         self._derived: dict[object, Any] = {}
 
-    def derived(self, compute: Callable[[Source], T]) -> T:
+    def derived(self, compute: Callable[[Document], T]) -> T:
         """Computes something from this text once, however many guards ask for it."""
         if compute not in self._derived:
             self._derived[compute] = compute(self)
@@ -76,12 +85,26 @@ class Source:
         return self.path, number, excerpt(self.line(number) or self.path, text), detail
 
 
-def _lines(source: Source) -> list[str]:
-    return source.text.removesuffix("\n").split("\n") if source.text else []
+class Subject:
+    """An action whose texts are parsed once for all of its checks."""
+
+    def __init__(self, action: Action) -> None:
+        self.action = action
+        path = action.path if isinstance(action, Write) else ""
+        self.now = Document(text_of(action) or "", path, action.type)
+        self.before = None
+        if isinstance(action, Write) and action.before is not None:
+            self.before = Document(action.before, action.moved_from or path)
+            # A rename can give a script its extension, and the old text is no less code for that.
+            self.before.language = self.now.language
 
 
-def _stripped_lines(source: Source) -> list[str]:
-    return [line.strip() for line in source.lines]
+def _lines(document: Document) -> list[str]:
+    return document.text.removesuffix("\n").split("\n") if document.text else []
+
+
+def _stripped_lines(document: Document) -> list[str]:
+    return [line.strip() for line in document.lines]
 
 
 def excerpt(line: str, around: str = "") -> str:

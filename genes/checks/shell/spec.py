@@ -1,10 +1,12 @@
 """Reads the way a guard writes a command, such as `git push -f|--force`."""
 
+import re
 import shlex
 from itertools import takewhile
 from typing import NamedTuple
 
-from genes.checks.programs import typed_name
+from genes.checks.fields import string
+from genes.checks.shell.programs import typed_name
 
 
 class Spec(NamedTuple):
@@ -21,6 +23,19 @@ def read_spec(run: str) -> Spec:
     settings = list(takewhile(is_setting, typed))
     programs, *words = [word.split("|") for word in typed[len(settings) :] or ["*"]]
     return Spec(settings, [typed_name(program) for program in programs], words)
+
+
+def validated_spec(value: object) -> str:
+    text = string(value).strip()
+    spec = read_spec(text)
+    if not all(map(all, [spec.programs, *spec.words])) or re.search(r"\s(&&|;|>>?)\s", text):
+        raise ValueError(
+            f"{text!r:.80} must be one command, with alternatives written a|b without spaces; "
+            'for a pipe, use {"run": "curl", "piped_to": "sh"}'
+        )
+    if is_flag(spec.programs[0]):
+        raise ValueError(f"{text!r:.80} must start with a program, or with * for any program")
+    return text if re.search("[\"']", text) else " ".join(text.split())
 
 
 def is_setting(word: str) -> bool:

@@ -6,9 +6,12 @@ from functools import lru_cache
 
 from ast_grep_py import SgNode
 
+from genes.checks import fields, literals
+from genes.checks.document import Check, Document, Span
 from genes.checks.globs import name_matches
-from genes.checks.imports import dotted, imports_in
-from genes.checks.source import Source, Span
+from genes.checks.haystack import Needs
+from genes.checks.matchers.base import SyntaxMatcher
+from genes.checks.matchers.imports import dotted, imports_in
 from genes.checks.syntax import nodes_of, span_of
 
 _CALL_KINDS = (
@@ -39,28 +42,51 @@ _AFTER_A_CALLED_NAME = {
 }
 
 
-def call_spans(names: list[str], source: Source) -> list[Span]:
-    wanted = [dotted(name.rstrip("!")) for name in names]
-    wanted = [name for name in wanted if _may_be_called(name, source)]
-    if not wanted:
-        return []
-    origins = source.derived(_origins)
-    return [
-        span
-        for span, callee in _callees(source, _mentioning(wanted, origins))
-        if any(_is_named(each, name) for each in _spellings(callee, origins) for name in wanted)
-    ]
+class Calls(SyntaxMatcher):
+    reference = r"""CODE (syntax tree: comments and strings never hit)
+calls: "print" (that function, not obj.print), "os.system", "console.*", ".forEach" (method on
+  anything), "dbg!", constructors. Import aliases are followed.
+{"languages":["python"],"calls":["requests.get"],"allow":["timeout\\s*="]}"""
+    phrase = "a call to {}"
+
+    def read(self, value: object) -> list[str]:
+        names = {name.removesuffix("()").removeprefix("new ") for name in fields.strings(value)}
+        for name in names:
+            if not re.fullmatch(r"[\w$@*.:!?>\\/-]+", name) or not re.search(r"\w", name):
+                raise ValueError(
+                    f"{name!r:.80} is not a name such as print, time.sleep or .unwrap; "
+                    'to match arguments, use "pattern"'
+                )
+        return sorted({name[1:] if name.startswith("*.") else name for name in names})
+
+    def needs(self, action_type: str, check: Check) -> Needs:
+        return [literals.whole_words(name) for name in check["calls"]]
+
+    def spans(self, check: Check, document: Document) -> list[Span]:
+        wanted = [dotted(name.rstrip("!")) for name in check["calls"]]
+        wanted = [name for name in wanted if _may_be_called(name, document)]
+        if not wanted:
+            return []
+        origins = document.derived(_origins)
+        return [
+            span
+            for span, callee in _callees(document, _mentioning(wanted, origins))
+            if any(_is_named(each, name) for each in _spellings(callee, origins) for name in wanted)
+        ]
 
 
-def _may_be_called(name: str, source: Source) -> bool:
+MATCHERS = [Calls("calls")]
+
+
+def _may_be_called(name: str, document: Document) -> bool:
     """Most mentions of a name are no call, and this spares parsing the file for them."""
     last = name.rpartition(".")[2]
-    if "*" in last or source.language not in _AFTER_A_CALLED_NAME:
+    if "*" in last or document.language not in _AFTER_A_CALLED_NAME:
         return True
     for mention in re.finditer(
-        re.escape(last) + _AFTER_A_CALLED_NAME[source.language], source.text
+        re.escape(last) + _AFTER_A_CALLED_NAME[document.language], document.text
     ):
-        before = source.text[max(0, mention.start() - 9) : mention.start()]
+        before = document.text[max(0, mention.start() - 9) : mention.start()]
         is_method = name == last and before.endswith(".") and before != "builtins."
         if not (is_method or before[-1:].isidentifier() or before.endswith(" def ")):
             return True
@@ -93,10 +119,10 @@ def _is_named(callee: str, name: str) -> bool:
     return "." not in bare and name_matches(name, bare)
 
 
-def _origins(source: Source) -> dict[str, list[str]]:
+def _origins(document: Document) -> dict[str, list[str]]:
     """What each imported name stands for."""
     origins: dict[str, list[str]] = {}
-    for _, imports in source.derived(imports_in):
+    for _, imports in document.derived(imports_in):
         for module, local in imports:
             origin = dotted(module.removeprefix("node:").replace("#", "."))
             origins.setdefault(local, []).append(origin)
@@ -112,19 +138,19 @@ def _spellings(callee: str, origins: dict[str, list[str]]) -> list[str]:
     return [callee, *resolved, *(f"{origin}.{callee}" for origin in origins.get("*", []))]
 
 
-def _callees(source: Source, conditions: dict[str, str]) -> Iterator[tuple[Span, str]]:
-    for node in nodes_of(_CALL_KINDS, source, **conditions):
+def _callees(document: Document, conditions: dict[str, str]) -> Iterator[tuple[Span, str]]:
+    for node in nodes_of(_CALL_KINDS, document, **conditions):
         start, end = span_of(node)
-        written = source.text[start : _arguments_start(node) or end].rstrip()
+        written = document.text[start : _arguments_start(node) or end].rstrip()
         # In a chain that spans lines, the call is on the line of its own name.
         start += written.rfind("\n") + 1
         yield (start, end), _plain_name(written)
-    if source.language == "rust":
-        yield from _calls_in_macros(source)
-    if source.language == "ruby":  # A name that stands alone as a statement is a call.
+    if document.language == "rust":
+        yield from _calls_in_macros(document)
+    if document.language == "ruby":  # A name that stands alone as a statement is a call.
         bodies = ("program", "body_statement", "then", "else", "block_body")
         alone = {"any": [{"kind": kind} for kind in bodies]}
-        for node in nodes_of(("identifier",), source, inside=alone):
+        for node in nodes_of(("identifier",), document, inside=alone):
             yield span_of(node), node.text()
 
 
@@ -144,11 +170,11 @@ def _plain_name(written: str) -> str:
     return dotted(name).rstrip(".!")
 
 
-def _calls_in_macros(source: Source) -> Iterator[tuple[Span, str]]:
+def _calls_in_macros(document: Document) -> Iterator[tuple[Span, str]]:
     """Rust's grammar leaves a macro's arguments as bare tokens."""
-    for arguments in nodes_of(("token_tree",), source, inside={"kind": "token_tree"}):
+    for arguments in nodes_of(("token_tree",), document, inside={"kind": "token_tree"}):
         start, end = span_of(arguments)
-        before = source.text[max(0, start - 200) : start]
+        before = document.text[max(0, start - 200) : start]
         backwards = re.match(r"!?\w[\w.:]*\)?", before[::-1])
-        if backwards and source.text[start] == "(":
+        if backwards and document.text[start] == "(":
             yield (start - backwards.end(), end), _plain_name(backwards[0][::-1])

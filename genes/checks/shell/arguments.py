@@ -1,7 +1,7 @@
 """Splits a program's words into flags and operands, as the program itself most likely would."""
 
-from genes.checks import programs
-from genes.checks.command_spec import is_flag
+from genes.checks.shell import programs
+from genes.checks.shell.spec import is_flag
 
 
 class Arguments:

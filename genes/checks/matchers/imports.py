@@ -4,8 +4,11 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from genes.checks import fields, literals
+from genes.checks.document import Check, Document, Span
 from genes.checks.globs import name_matches
-from genes.checks.source import Source, Span
+from genes.checks.haystack import Needs
+from genes.checks.matchers.base import SyntaxMatcher
 from genes.checks.syntax import grammar_of, nodes_of, span_of
 
 
@@ -46,19 +49,38 @@ def dotted(name: str) -> str:
     return re.sub(r"[?!&]*\.|::?|\??->|[\\/]", ".", "".join(name.split()))
 
 
-def import_spans(modules: list[str], source: Source) -> list[Span]:
-    return [
-        span
-        for span, imports in source.derived(imports_in)
-        if any(_is_inside(found.module, module, source) for found in imports for module in modules)
-    ]
+class Imports(SyntaxMatcher):
+    reference = """imports: module and all inside it, in every import/require/use form; "os.path"
+  also hits `from os import path`.
+{"languages":["python"],"exclude":["scripts/**"],"calls":["os.system"],"imports":["pickle"]}"""
+    phrase = "an import of {}"
+
+    def read(self, value: object) -> list[str]:
+        for name in fields.strings(value):
+            if not re.fullmatch(r"[\w$@~*.:+\\/-]+", name):
+                raise ValueError(f"{name!r:.80} is not a module name such as lodash or os.path")
+        return fields.strings(value)
+
+    def needs(self, action_type: str, check: Check) -> Needs:
+        return [literals.whole_words(name) for name in check["imports"]]
+
+    def spans(self, check: Check, document: Document) -> list[Span]:
+        return [
+            span
+            for span, imports in document.derived(imports_in)
+            for module in check["imports"]
+            if any(_is_inside(found.module, module, document) for found in imports)
+        ]
 
 
-def _is_inside(found: str, module: str, source: Source) -> bool:
+MATCHERS = [Imports("imports")]
+
+
+def _is_inside(found: str, module: str, document: Document) -> bool:
     found, module = found.removeprefix("node:"), module.removeprefix("node:")
-    if source.language == "dart":
+    if document.language == "dart":
         found, module = found.removeprefix("package:"), module.removeprefix("package:")
-    if _family(source) in ("javascript", "go"):  # There `lodash.get` is another package.
+    if _family(document) in ("javascript", "go"):  # There `lodash.get` is another package.
         names, wanted = re.split("[/#]", found), module.split("/")
         if name_matches(module, found.replace("#", ".")):  # One member, as in `react.useEffect`.
             return True
@@ -67,29 +89,33 @@ def _is_inside(found: str, module: str, source: Source) -> bool:
     return len(names) >= len(wanted) and all(map(name_matches, wanted, names))
 
 
-def _family(source: Source) -> str:
-    grammar = grammar_of(source)
+def _family(document: Document) -> str:
+    grammar = grammar_of(document)
     return "javascript" if grammar in ("typescript", "tsx") else grammar
 
 
-def imports_in(source: Source) -> list[tuple[Span, list[Import]]]:
-    family = _family(source)
-    nodes = nodes_of(_STATEMENT_KINDS, source)
+def imports_in(document: Document) -> list[tuple[Span, list[Import]]]:
+    family = _family(document)
+    nodes = nodes_of(_STATEMENT_KINDS, document)
     if family == "go":
         nodes = [node for node in nodes if node.kind() == "import_spec"]
     if family == "javascript":
-        nodes += [node for node in nodes_of(("export_statement",), source) if node.field("source")]
+        nodes += [
+            node for node in nodes_of(("export_statement",), document) if node.field("source")
+        ]
     found = [(span_of(node), list(_read(node.text(), family))) for node in nodes]
-    return found + list(_loaded(source, family))
+    return found + list(_loaded(document, family))
 
 
-def _loaded(source: Source, family: str) -> Iterator[tuple[Span, list[Import]]]:
+def _loaded(document: Document, family: str) -> Iterator[tuple[Span, list[Import]]]:
     """Imports that are written as calls, such as `const fs = require("fs")`."""
     names, follows = _LOADERS.get(family, ((), ""))
-    if not any(name in source.text and re.search(name + follows, source.text) for name in names):
+    if not any(
+        name in document.text and re.search(name + follows, document.text) for name in names
+    ):
         return
     loader = rf"^(importlib\.)?({'|'.join(names)}){follows}"
-    for node in nodes_of(_LOADER_KINDS, source, regex=loader):
+    for node in nodes_of(_LOADER_KINDS, document, regex=loader):
         module = _QUOTED.search(node.text())
         if family == "elixir" or not module:
             yield span_of(node), list(_read(node.text(), family))

@@ -1,0 +1,1 @@
+"""Reads command lines: the programs that they start and the files that those touch."""

@@ -1,0 +1,109 @@
+"""Whether a program's command line is the one that a guard describes."""
+
+from genes.checks.globs import name_matches
+from genes.checks.haystack import fold
+from genes.checks.literals import Groups, one_of, whole_words
+from genes.checks.shell.arguments import Arguments
+from genes.checks.shell.parser import Invocation
+from genes.checks.shell.programs import SINGLE_DASH_PROGRAMS, SYNONYMS, TASK_RUNNERS, value_flags
+from genes.checks.shell.spec import Spec, is_flag
+
+
+def carries(wanted: str, invocation: Invocation) -> bool:
+    """For `without`: a flag (perhaps with its value), a word, or a setting."""
+    arguments = invocation.arguments
+    for alternative in wanted.split("|"):
+        if is_flag(alternative):
+            if _has_flag(alternative.replace(" ", "=", 1), arguments):
+                return True
+        elif any(name_matches(alternative, w) for w in arguments.operands + invocation.settings):
+            return True
+    return False
+
+
+def operands_after(spec: Spec, invocation: Invocation) -> list[str] | None:
+    """The operands that follow the spec's own words; None if this is another command."""
+    if not _starts_alike(spec, invocation):
+        return None
+    arguments = invocation.arguments
+    position, is_subcommand = 0, invocation.program not in TASK_RUNNERS
+    flags: list[str] = []
+    for alternatives in spec.words:
+        if all(is_flag(word) or word == "--" for word in alternatives):
+            if not any(_has_flag(flag, arguments) for flag in alternatives):
+                return None
+            flags = alternatives
+            continue
+        is_value = bool(value_flags(arguments.program, arguments.subcommand).intersection(flags))
+        found = _find(alternatives, arguments, position, is_subcommand and not flags)
+        follows_long_flag = any(flag.startswith("--") for flag in flags)
+        if not (found is None or is_value or (follows_long_flag and found in arguments.doubtful)):
+            position = found + 1
+        elif not any(_is_met(word, flags, arguments) for word in alternatives):
+            return None
+        flags, is_subcommand = [], is_subcommand and is_value
+    return arguments.operands[position:]
+
+
+def _starts_alike(spec: Spec, invocation: Invocation) -> bool:
+    if invocation.words[-1:] == ["--help"] and spec.words and ["--help"] not in spec.words:
+        return False
+    for wanted in spec.settings:
+        if not any(name_matches(wanted, setting) for setting in invocation.settings):
+            return False
+    names = {invocation.program, invocation.typed_name}
+    if len(names) > 1:  # `python3` covers `python3.12`.
+        names.add(invocation.typed_name.partition(".")[0])
+    return any(name_matches(program, name) for program in spec.programs for name in names)
+
+
+def _is_met(word: str, flags: list[str], arguments: Arguments) -> bool:
+    """A word that is no operand may be the preceding flag's value, or a flag: `add .|-A`."""
+    if is_flag(word):
+        return _has_flag(word, arguments)
+    return any(name_matches(word, value) for value in arguments.values(*flags))
+
+
+def _find(wanted: list[str], arguments: Arguments, start: int, is_subcommand: bool) -> int | None:
+    spellings = [spelling for word in wanted for spelling in arguments.spellings(word)]
+    for position, operand in enumerate(arguments.operands[start:], start):
+        if any(name_matches(word, operand) or f"{word}/" == operand for word in spellings):
+            return position
+        # Only the value of a global option, or rustup's +toolchain, can precede a subcommand.
+        if is_subcommand and position not in arguments.doubtful and not operand.startswith("+"):
+            break
+    return None
+
+
+def _has_flag(wanted: str, arguments: Arguments) -> bool:
+    flag, equals, value = wanted.partition("=")
+    if equals:
+        return any(name_matches(value or "*", found) for found in arguments.values(flag))
+    if "*" in flag:
+        return any(name_matches(flag, found) for found in arguments.flags)
+    if arguments.program in SINGLE_DASH_PROGRAMS:
+        return arguments.has(f"-{flag.lstrip('-')}", f"--{flag.lstrip('-')}")
+    is_cluster = flag[1:].isalpha() and all(arguments.has(f"-{letter}") for letter in flag[1:])
+    return is_cluster or arguments.has(flag)
+
+
+def spec_needs(spec: Spec) -> Groups:
+    groups = one_of([_program_needs(program) for program in spec.programs])
+    groups += [group for each in spec.settings for group in whole_words(each.partition("=")[0])]
+    for alternatives in spec.words:
+        if not any(map(_has_other_spellings, alternatives)):
+            groups += one_of([whole_words(word) for word in alternatives])
+    return groups
+
+
+def _program_needs(program: str) -> Groups:
+    """Part of a word, since `pip` may be typed as `pip3`."""
+    return [[piece] for part in program.split("*") for piece in fold(part).split()]
+
+
+_RESPELLED = {word for row in SYNONYMS.values() for word in row.replace("/", " ").split()}
+
+
+def _has_other_spellings(word: str) -> bool:
+    is_short_flag = is_flag(word) and not word.startswith("--")
+    return is_short_flag or word.partition("=")[0] in _RESPELLED or "?" in word or "[" in word
