@@ -67,6 +67,7 @@ def sync(request: ApiRequest, slug: str, body: SyncIn) -> dict[str, Any]:
         "notices": notices.take_notices(project, person, conversation) if is_heard else [],
         "confirmed_hits": notices.take_confirmed_hits(project, person) if is_heard else [],
         "propose": bool(conversation and may_invite and delivery.should_propose(conversation)),
+        "invitation": "",
         "agenda": list(map(entry_of, agenda_for(actor, project))) if body.moment == "start" else [],
     }
 

@@ -1,7 +1,7 @@
 """A gene as an author writes it, before any gate has seen it."""
 
 from dataclasses import dataclass
-from datetime import date
+from datetime import datetime
 from typing import Any, Literal
 
 Kind = Literal["guard", "tool", "skill", "schedule", "lesson"]
@@ -21,7 +21,7 @@ class Draft:
     compliant: tuple[Json, ...] = ()
     cadence: str = ""
     """Five-field cron, for schedules."""
-    ends_on: date | None = None
-    """The last day on which a temporary rule holds."""
+    ends_at: datetime | None = None
+    """When a temporary rule stops holding."""
     paths: tuple[str, ...] = ()
     """Globs of the files that a text rule is about. A guard's are in its definition."""

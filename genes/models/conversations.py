@@ -51,7 +51,9 @@ class Message(ProjectRow):
     text = models.TextField(blank=True)
     incident = models.JSONField(null=True, blank=True)
     time_zone = models.CharField(max_length=64, default="UTC")
-    explicit = models.BooleanField(default=False)
+    explicit = models.BooleanField(default=False, help_text="It was said to the team, as a rule.")
+    confirmed = models.BooleanField(default=False, help_text="Its author confirmed the suggestion.")
+    invited = models.BooleanField(default=False, help_text="A reader is asked to look at it.")
     imported = models.BooleanField(default=False)
     probable = models.BooleanField(
         default=False, help_text="It looks like a rule, so the prompt hook waits for the outcome."

@@ -52,6 +52,15 @@ class Skill(ProjectRow):
         return "-".join([*words, "practices", str(self.number)])
 
 
+class GeneQuerySet(models.QuerySet["Gene"]):
+    def visible_to(self, person: User | None) -> "GeneQuerySet":
+        """The team's genes and this person's own. Staff, like anyone else, see no other's."""
+        return self.filter(Q(owner=None) | Q(owner=person))
+
+    def live(self) -> "GeneQuerySet":
+        return self.exclude(state__in=Gene.ENDED)
+
+
 class Gene(ProjectRow):
     class Kind(models.TextChoices):
         GUARD = "guard", "Guard"
@@ -93,12 +102,14 @@ class Gene(ProjectRow):
         SKILL_DISABLED = "skill_disabled", "Its skill was disabled"
         DUPLICATE = "duplicate", "It repeats another rule"
         REPLACED = "replaced", "It was replaced"
+        TEACHER_LEFT = "teacher_left", "Its teacher left the project"
         ERASED = "erased", "Its words were edited or deleted"
 
     class Waiting(models.TextChoices):
         STAGED = "staged", "Staged: this project's mode lets no new gene reach an agent"
         APPROVAL = "approval", "Waits for an admin's approval"
         RIVAL = "rival", "Waits for an answer on the rule that it contradicts"
+        TEAM_RULE = "team_rule", "Personal, and cannot overrule the team's rule that it contradicts"
         ACCEPTANCE = "acceptance", "Waits for its schedule to be accepted"
 
     class EarnedBy(models.TextChoices):
@@ -127,6 +138,17 @@ class Gene(ProjectRow):
 
     kind = models.CharField(max_length=10, choices=Kind)
     origin = models.CharField(max_length=10, choices=Origin)
+    owner = models.ForeignKey(
+        User,
+        models.PROTECT,
+        null=True,
+        blank=True,
+        related_name="+",
+        help_text="Whose personal gene it is. A team's gene has no owner.",
+    )
+    in_backlog = models.BooleanField(
+        default=False, help_text="The fallback wrote it as text, and no agent has read it yet."
+    )
     state = models.CharField(max_length=12, choices=State, default=State.PROPOSED)
     waiting = models.CharField(max_length=10, choices=Waiting, blank=True)
     cause = models.CharField(max_length=16, choices=Cause, blank=True)
@@ -155,6 +177,12 @@ class Gene(ProjectRow):
         help_text="Whom it reaches in the newest generation.",
     )
 
+    named_relations = models.JSONField(
+        default=dict,
+        blank=True,
+        help_text="What its author says that it repeats or replaces, by id.",
+    )
+    look_alikes = models.ManyToManyField("self", blank=True)
     compared_at = models.DateTimeField(
         null=True, blank=True, help_text="Last compared with other rules; set by the second gate."
     )
@@ -183,6 +211,8 @@ class Gene(ProjectRow):
     omissions = models.PositiveIntegerField(default=0)
     runs = models.PositiveIntegerField(default=0)
     unchecked_runs = models.PositiveIntegerField(default=0)
+
+    objects = GeneQuerySet.as_manager()
 
     class Meta:
         indexes = [
@@ -231,6 +261,15 @@ class Gene(ProjectRow):
     @property
     def in_force(self) -> bool:
         return self.state in self.IN_FORCE
+
+    @property
+    def label(self) -> str:
+        """How people and agents name it in a conversation."""
+        return f"G{self.pk}"
+
+    @property
+    def personal(self) -> bool:
+        return self.owner_id is not None
 
     @property
     def verified(self) -> bool:
@@ -292,6 +331,8 @@ class Gene(ProjectRow):
             violating=tuple(wording.violating),
             compliant=tuple(wording.compliant),
             cadence=wording.cadence,
+            ends_at=wording.ends_at,
+            paths=tuple(wording.paths),
         )
 
 
@@ -306,10 +347,12 @@ class Wording(ProjectRow):
     violating = models.JSONField(default=list, blank=True)
     compliant = models.JSONField(default=list, blank=True)
     cadence = models.CharField(max_length=100, blank=True)
+    paths = models.JSONField(default=list, blank=True, help_text="What a text rule is about.")
+    ends_at = models.DateTimeField(null=True, blank=True)
 
 
 class Source(ProjectRow):
-    """Something that a gene stands on. Its quote is all that teammates see of a message."""
+    """Something that a gene stands on: a person's words, or the turn that an author read."""
 
     gene = models.ForeignKey(Gene, models.CASCADE, related_name="sources")
     person = models.ForeignKey(User, models.PROTECT)
@@ -318,6 +361,7 @@ class Source(ProjectRow):
         Message, models.CASCADE, null=True, blank=True, related_name="sources"
     )
     quote = models.TextField(blank=True)
+    shared = models.BooleanField(default=False, help_text="Teammates may see the quote.")
     incident = models.JSONField(null=True, blank=True)
     said_at = models.DateTimeField(default=timezone.now)
     teaches = models.BooleanField(default=True, help_text="Its person is one of the teachers.")
@@ -327,6 +371,9 @@ class Source(ProjectRow):
     )
     reminded = models.BooleanField(default=False)
     erased = models.CharField(max_length=10, choices=Erased, blank=True)
+
+    def quote_for(self, person: User | None) -> str:
+        return self.quote if self.shared or (person and person.pk == self.person_id) else ""
 
     def copy(self, **changes: object) -> "Source":
         """An unsaved copy for another gene, so that erasure finds that gene too."""

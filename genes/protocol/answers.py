@@ -14,6 +14,17 @@ class ViewGene(TypedDict):
     definition: dict[str, Any] | None
     told: bool
     held: bool
+    state: str
+    personal: bool
+    locked: bool
+    origin: str
+    """The followed project that it comes from, or empty."""
+    paths: list[str]
+    """What a text rule is about; empty for everything. A guard's are in its definition."""
+    stated_in: list[str]
+    """This checkout's instruction files that already say it."""
+    ends_at: float | None
+    paused_until: float | None
     reminder: str
 
 
@@ -30,6 +41,8 @@ class View(TypedDict):
     person: str | None
     generation: int
     erasures: int
+    reads_turns: bool
+    """A model will read diffs and replies. If not, they stay in the checkout."""
     genes: list[ViewGene]
     skills: list[ViewSkill]
 
@@ -61,4 +74,6 @@ class SyncOut(TypedDict):
     notices: list[str]
     agenda: list[AgendaEntry]
     propose: bool
+    invitation: str
+    """With `propose`, the text that asks the agent to read the last message."""
     confirmed_hits: list[ConfirmedHit]

@@ -79,6 +79,7 @@ class NewMessage(BaseModel):
 
 class MessageEvent(NewMessage):
     type: Literal["message"]
+    age: float = Field(0, ge=0, le=10**9, description="Seconds since it was said.")
 
 
 class _Event(BaseModel):
@@ -106,6 +107,11 @@ class ReportedHit(BaseModel):
     held: bool = False
 
 
+class HitOutcome(BaseModel):
+    id: Key
+    outcome: Literal["fixed", "left", "allowed"]
+
+
 class TurnEvent(_Event):
     type: Literal["turn"]
     turn: Key
@@ -121,6 +127,11 @@ class TurnEvent(_Event):
     reply: Annotated[Text, _trimmed(2000)] = ""
     diff: Annotated[Text, _trimmed(MAX_DIFF)] = ""
     commands: list[Annotated[Text, _trimmed(1000)]] = []
+    denied: list[Annotated[Text, _trimmed(1000)]] = Field(
+        [], description="Those of `commands` that were denied."
+    )
+    written: list[Annotated[Text, _trimmed(1000)]] = Field([], description="Paths, not content.")
+    outcomes: Annotated[list[HitOutcome], Field(max_length=1000)] = []
 
 
 class InstructionsEvent(_Event):

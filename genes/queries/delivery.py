@@ -5,6 +5,7 @@ from collections import defaultdict
 from datetime import timedelta
 from typing import Any
 
+from django.conf import settings
 from django.contrib.auth.models import User
 from django.db.models import Q
 from django.utils import timezone
@@ -36,6 +37,10 @@ _FIELDS = {
     "definition": "wording__definition",
     "held": "entry__held",
     "skill": "skill",
+    "state": "state",
+    "owner": "owner",
+    "paths": "wording__paths",
+    "ends_at": "wording__ends_at",
 }
 
 
@@ -69,6 +74,9 @@ def _view(project: Project, person: User | None, tree: Tree) -> dict[str, Any]:
     rules_by_skill = defaultdict(list)
     for gene in genes:
         gene["told"] = gene["kind"] != Gene.Kind.SCHEDULE and gene["id"] not in restated
+        gene |= {"personal": gene.pop("owner") is not None, "locked": False, "origin": ""}
+        gene |= {"stated_in": [], "paused_until": None}
+        gene["ends_at"] = gene["ends_at"] and gene["ends_at"].timestamp()
         quote = " ".join(quotes.get(gene["id"], "").split())
         gene["reminder"] = quote and f"As you said before: “{quote}”"
         if (skill := gene.pop("skill")) and gene["told"]:
@@ -79,6 +87,7 @@ def _view(project: Project, person: User | None, tree: Tree) -> dict[str, Any]:
         "person": person.username if person else None,
         "generation": tree.generation,
         "erasures": tree.erasures,
+        "reads_turns": bool(settings.JUDGE_MODEL or settings.AUTHOR_MODEL),
         "genes": genes,
         "skills": _skills(project, rules_by_skill),
     }
