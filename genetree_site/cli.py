@@ -5,6 +5,7 @@ import os
 import sys
 from contextlib import nullcontext
 
+from genes.client.caller import require_person
 from learning.errors import GeneTreeError
 
 CHECKOUT_COMMANDS = {
@@ -47,6 +48,12 @@ SERVER_COMMANDS = {
     "backup": "write the whole state to a file",
     "restore": "load a backup into an empty install",
     "manage": "run a Django management command",
+}
+# An agent's shell cannot run these: they teach, answer, loosen a rule or sign in as the person.
+PERSON_ONLY = {
+    *("connect", "disconnect", "init", "teach", "import-rules"),
+    *("allow", "stop", "share", "undo", "pause", "resume"),
+    *("login-link", "token", "repository", "manage"),
 }
 UNCONVERTED = {
     "demo": "genes.demo:main",
@@ -119,6 +126,8 @@ def main(argv: list[str] | None = None) -> int:
         print(f"genetree: there is no command {name!r}.\n\n{usage()}", file=sys.stderr)
         return 2
     try:
+        if name in PERSON_ONLY and arguments not in (["-h"], ["--help"]):
+            require_person(name)
         if name in SERVER_COMMANDS:
             return _run_on_server(name, arguments)
         return _run(CHECKOUT_COMMANDS[name][0], arguments)

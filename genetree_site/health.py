@@ -1,4 +1,4 @@
-"""What a load balancer or a monitor asks."""
+"""What a load balancer, a monitor or a client asks before it relies on the server."""
 
 from django.conf import settings
 from django.db import Error
@@ -7,6 +7,8 @@ from django.utils.crypto import constant_time_compare
 
 from genetree_site.failures import DATABASE_DOWN, outage, refusal
 from learning.jobs import queue_health
+from learning.proof import PROOF_PATH
+from learning.views.proof import prove
 
 
 def alive(request: HttpRequest) -> HttpResponse:
@@ -35,4 +37,4 @@ def metrics(request: HttpRequest) -> HttpResponse:
     return HttpResponse(exposition(), "text/plain; version=0.0.4; charset=utf-8")
 
 
-PROBES = {"/healthz": alive, "/readyz": ready, "/metrics": metrics}
+PROBES = {"/healthz": alive, "/readyz": ready, "/metrics": metrics, PROOF_PATH: prove}

@@ -1,13 +1,20 @@
+import os
+
 import pytest
 from django.db import connection, transaction
 from django.test import TransactionTestCase
 from hypothesis import settings
 
+from genes.client.caller import AGENT_VARIABLES, SHARED_VARIABLES
 from learning.models import Project
 from tests.support.cast import make_cast
 
 settings.register_profile("repeatable", derandomize=True, deadline=None, database=None)
 settings.load_profile("repeatable")
+
+# The tests play people, also when an agent runs them.
+for name in AGENT_VARIABLES | SHARED_VARIABLES:
+    os.environ.pop(name, None)
 
 pytest_plugins = [
     "tests.support.server",

@@ -5,8 +5,17 @@ from collections.abc import Iterable
 
 from genes.client.storage import files
 from genes.client.storage.connection import shared_git_dir
+from genes.client.worktree.git import GitError, git
 
 START, END = "# genetree: start", "# genetree: end"
+
+
+def is_ignored(root: str, path: str) -> bool:
+    try:
+        git(root, "check-ignore", "--quiet", "--", path)
+    except GitError:
+        return False
+    return True
 
 
 def update_excludes(root: str, *, add: Iterable[str] = (), drop: Iterable[str] = ()) -> None:

@@ -17,6 +17,7 @@ from typing import Any
 from django.conf import settings
 from django.core.management import CommandParser
 
+from genes.client.caller import agent_shell
 from genetree_site import install
 from genetree_site.processes import run_web, run_worker
 from genetree_site.supervisor import Supervisor
@@ -91,8 +92,8 @@ def _command() -> str:
 
 def _welcome() -> str:
     lines = [f"GeneTree is running at {links.absolute_url('/')} (Ctrl-C stops it)", ""]
-    # A shared server's output goes to a log, which is no place for a sign-in link.
-    if settings.PUBLIC_URL:
+    # A shared server's output goes to a log, and an agent reads what it has started.
+    if settings.PUBLIC_URL or agent_shell():
         return "\n".join([*lines, f"For a sign-in link, run: {_command()} login-link", ""])
     with install.database():
         if admin := install.first_admin():
