@@ -28,7 +28,7 @@ from genes.models import (
     Turn,
 )
 from genes.views import evolution
-from genes.views.evidence import Evidence
+from genes.views.evidence import source_text
 from genes.views.tree import tree_context
 from learning.accounts.access import get_project
 from learning.admin import ProjectAdmin, RowsAdmin, register_rows, staff_actor
@@ -64,14 +64,15 @@ class GeneAdmin(StaffPages):
         return list(dict.fromkeys(["sentence", "definition", *super().get_fields(request, obj)]))
 
     def definition(self, gene: Gene) -> str:
-        return Evidence(gene).source_text if gene.is_check and gene.has_words else ""
+        return source_text(gene) if gene.is_check and gene.has_words else ""
 
     def get_urls(self) -> list[URLPattern]:
         return [self.route("tree/<slug:slug>/", self.tree, "tree"), *super().get_urls()]
 
     def tree(self, request: HttpRequest, slug: str) -> HttpResponse:
         self.require_view(request)
-        context = tree_context(request, get_project(staff_actor(request), slug))
+        actor = staff_actor(request)
+        context = tree_context(request, actor, get_project(actor, slug))
         context |= {
             "title": f"The tree of {slug}",
             "gene_root": reverse("admin:genes_gene_changelist"),

@@ -28,6 +28,15 @@ document.addEventListener("htmx:confirm", (event) => {
   if (event.detail.elt.matches("[data-poll]") && document.hidden) event.preventDefault();
 });
 
+// An update waits while it would discard something that the reader has filled in.
+document.addEventListener("htmx:beforeSwap", (event) => {
+  const { requestConfig, target } = event.detail;
+  if (requestConfig.elt.matches("[data-poll]") && target.querySelector("[data-edited]")) event.preventDefault();
+});
+document.addEventListener("input", ({ target }) => {
+  if (!target.closest("[hx-preserve]")) target.toggleAttribute("data-edited", true);
+});
+
 document.addEventListener("click", async ({ target }) => {
   for (const menu of document.querySelectorAll(".menu[open]")) menu.open = menu.contains(target);
   if (target.closest("#failure button")) find("#failure").hidden = true;
@@ -44,6 +53,9 @@ document.addEventListener("click", async ({ target }) => {
 
 document.addEventListener("change", ({ target }) => {
   if (target.id === "single-keys") localStorage.setItem(SHORTCUTS_OFF, target.checked ? "" : "yes");
+  if (target.dataset.selectAll) {
+    for (const box of document.querySelectorAll(`[form="${target.dataset.selectAll}"]`)) box.checked = target.checked;
+  }
 });
 
 function showHelp() {
@@ -64,6 +76,7 @@ function press(key) {
   if (control?.matches("a")) control.click();
   else if (control) control.focus();
   else if (key === "j" || key === "k") step(key === "j" ? 1 : -1);
+  else if (key === "x") document.activeElement.closest("li")?.querySelector(".select input")?.click();
   else if (key === "?") showHelp();
   else return false;
   return true;
@@ -85,6 +98,16 @@ document.addEventListener("keydown", (event) => {
 htmx.onLoad(() => {
   for (const element of document.querySelectorAll("[data-needs-script]")) element.hidden = false;
   for (const element of document.querySelectorAll("[data-without-script]")) element.hidden = true;
+});
+
+htmx.onLoad((root) => {
+  for (const link of root.querySelectorAll(":is(.tabs, .side-menu) [aria-current]")) {
+    link.parentElement.scrollLeft = link.offsetLeft - link.parentElement.offsetLeft - 64;
+  }
+  // On a phone, a form's error may be far down the page.
+  const fault = root.querySelector("[aria-invalid=true], form .errorlist, form [role=alert]");
+  fault?.closest("form").querySelector("[aria-invalid=true]")?.focus({ preventScroll: true });
+  fault?.scrollIntoView({ block: "center" });
 });
 
 // The tree and the open node are replaced separately; carry over what the reader did to them.

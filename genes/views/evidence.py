@@ -9,21 +9,28 @@ from functools import cached_property
 from typing import Any
 
 from django.contrib.auth.models import User
-from django.db.models import Count, DateField, Model, Q, QuerySet
-from django.db.models.functions import Cast
+from django.db.models import Count, Q, QuerySet
 from django.utils import timezone
 
 from genes.actions import trial
 from genes.actions.approval_subject import displacing
 from genes.checks.definition import validate_definition
 from genes.checks.describe import describe
-from genes.models import Entry, GateResult, Gene, Hit, Source
-from genes.queries.invitations import describe_cadence
+from genes.models import Entry, GateResult, Gene, Hit, Invitation, Rivalry, Source
+from genes.queries.invitations import (
+    answerable_invitations,
+    choices_of,
+    describe_cadence,
+    question_of,
+    with_subjects,
+)
+from genes.views.figures import Scope, hit_counts, per_day
+from learning import audit
+from learning.accounts.access import Actor
 from learning.approvals import diffs
 from learning.errors import InvalidInput
 from learning.judge.asking import has_model_judge
 from learning.models import AuditEntry
-from learning.projects import audit
 from learning.views.charts import Chart, time_chart
 
 Outcome = GateResult.Outcome
@@ -34,13 +41,30 @@ DAYS_BEFORE, MAX_DAYS = 14, 120
 PASSED = {Outcome.PASSED.value: True, Outcome.FAILED.value: False}
 
 
-def day_of(field: str) -> Cast:
-    # SQLite runs TruncDate as a Python function for every row; a cast stays in the database.
-    return Cast(field, DateField())
+def definition_of(gene: Gene) -> dict[str, Any] | None:
+    """None also for one that failed the first gate as invalid, which must not be run."""
+    if not (gene.is_check and gene.has_words):
+        return None
+    try:
+        return validate_definition(gene.wording.definition or {})
+    except InvalidInput:
+        return None
 
 
-def per_day(rows: QuerySet[Model]) -> dict[date, float]:
-    return dict(rows.values_list(day_of("created_at")).annotate(rows=Count("*")).order_by())
+def in_plain_words(gene: Gene) -> str:
+    if definition := definition_of(gene):
+        return describe(definition)
+    if gene.verified and gene.has_words and gene.wording.cadence:
+        duty = getattr(gene, "duty", None)
+        zone = f" ({duty.time_zone})" if duty else ""
+        return f"Falls due {describe_cadence((duty or gene.wording).cadence)}{zone}."
+    return ""
+
+
+def source_text(gene: Gene) -> str:
+    definition = dict(gene.wording.definition or {})
+    code = str(definition.pop("code", ""))
+    return f"{json.dumps(definition, indent=2, ensure_ascii=False)}\n\n{code}".strip()
 
 
 def names_of(entries: Iterable[Entry]) -> dict[int, str]:
@@ -67,37 +91,35 @@ class Gate:
     detail: str = ""
 
 
+@dataclass(frozen=True)
+class Question:
+    invitation: Invitation
+    text: str
+    choices: dict[str, str]
+
+
 @dataclass
 class Evidence:
     """Each part is read only if the template shows it."""
 
     gene: Gene
+    viewer: Actor
+
+    @property
+    def scope(self) -> Scope:
+        return Scope(self.viewer, [self.gene.project])
 
     @cached_property
     def definition(self) -> dict[str, Any] | None:
-        """None also for one that failed the first gate as invalid, which must not be run."""
-        if not (self.gene.is_check and self.gene.has_words):
-            return None
-        try:
-            return validate_definition(self.gene.wording.definition or {})
-        except InvalidInput:
-            return None
+        return definition_of(self.gene)
 
     @cached_property
     def in_plain_words(self) -> str:
-        if self.definition:
-            return describe(self.definition)
-        if self.gene.verified and self.gene.has_words and self.gene.wording.cadence:
-            duty = getattr(self.gene, "duty", None)
-            zone = f" ({duty.time_zone})" if duty else ""
-            return f"Falls due {describe_cadence((duty or self.gene.wording).cadence)}{zone}."
-        return ""
+        return in_plain_words(self.gene)
 
     @property
     def source_text(self) -> str:
-        definition = dict(self.gene.wording.definition or {})
-        code = str(definition.pop("code", ""))
-        return f"{json.dumps(definition, indent=2, ensure_ascii=False)}\n\n{code}".strip()
+        return source_text(self.gene)
 
     @cached_property
     def sources(self) -> list[Source]:
@@ -127,7 +149,7 @@ class Evidence:
 
     @property
     def difference(self) -> diffs.Diff:
-        before = "\n\n".join(Evidence(rival).full_text for rival in self.displaced)
+        before = "\n\n".join(Evidence(rival, self.viewer).full_text for rival in self.displaced)
         return diffs.compare(before, self.full_text)
 
     @property
@@ -140,12 +162,25 @@ class Evidence:
         return "\n".join(filter(None, parts))
 
     @cached_property
-    def catches(self) -> dict[str, int]:
-        return self.gene.hits.exclude(turn=None).aggregate(
-            all=Count("pk"),
-            real=Count("pk", filter=Q(verdict=Hit.Verdict.REAL)),
-            false=Count("pk", filter=Q(verdict=Hit.Verdict.FALSE)),
-        )
+    def challengers(self) -> list[Rivalry]:
+        rivalries = self.scope.rows(Rivalry, "challenger").filter(rival=self.gene, open=True)
+        return list(rivalries.select_related("challenger__wording")[:RECENT])
+
+    @cached_property
+    def questions(self) -> list[Question]:
+        """Its open questions, with the answers that this viewer may give."""
+        about_it = Q(gene=self.gene) | Q(rivalry__rival=self.gene)
+        asked = self.scope.rows(Invitation).filter(about_it, state=Invitation.State.OPEN)
+        own = answerable_invitations(self.viewer).filter(about_it)
+        own_ids = set(own.values_list("pk", flat=True))
+        return [
+            Question(i, question_of(i), choices_of(i) if i.pk in own_ids else {})
+            for i in with_subjects(asked).order_by("pk")[:RECENT]
+        ]
+
+    @cached_property
+    def hit_counts(self) -> dict[str, int]:
+        return self.gene.hits.aggregate(**hit_counts())
 
     @cached_property
     def turns(self) -> dict[str, int]:
@@ -161,9 +196,8 @@ class Evidence:
     @cached_property
     def corrections(self) -> list[datetime]:
         """When people corrected this, in its own wording or an earlier one."""
-        said = Source.objects.filter(gene__in=[self.gene, *self.ancestors], teaches=True)
-        messages = said.exclude(message=None).values_list("message", "said_at")
-        return list(dict(messages).values())
+        said = self.scope.corrections().filter(gene__in=[self.gene, *self.ancestors])
+        return list(dict(said.values_list("message", "said_at")).values())
 
     @cached_property
     def repeats(self) -> int:
@@ -174,7 +208,7 @@ class Evidence:
         began = self.gene.created_at.date()
         series: dict[str, dict[date, float]] = {}
         if self.gene.is_check:
-            series["Catches"] = per_day(self.gene.hits.exclude(turn=None))
+            series["Catches"] = per_day(self.scope.catches().filter(gene=self.gene))
         else:
             series["Followed"] = per_day(
                 self.gene.observations.filter(relevant="yes", followed="yes")

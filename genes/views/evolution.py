@@ -1,114 +1,91 @@
 """System evolution: a read-only summary of the projects that the viewer may see."""
 
 from collections import defaultdict
-from datetime import date, datetime, time, timedelta
-from functools import lru_cache
+from datetime import date
+from itertools import compress
 from statistics import median
 from typing import Any
 
-from django.db.models import Count, F, Max, OuterRef, QuerySet, Subquery
+from django.db.models import Count, F, Max, OuterRef, Subquery
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
-from django.utils import timezone
 from django.views.decorators.http import require_GET
 
 from genes.models import Checkout, Gene
 from genes.views import listings
-from genes.views.evidence import day_of
-from learning.accounts.access import Actor, get_project, visible_projects
+from genes.views.figures import Scope, day_of
+from learning.accounts.access import Actor, Via, get_project, visible_projects
 from learning.errors import NotFound
-from learning.models import Project
+from learning.models import Judgment, Project
 from learning.views.charts import time_chart
-from learning.views.pages import paginate
+from learning.views.pages import number, paginate
 
 DAYS = 30
 CHARTS_A_PAGE = 4
 TOP = 5
 JUDGMENTS_SUMMED = 500
 
-# Per project, per signal, per day.
-Signals = dict[int, dict[str, dict[date, float]]]
 
-
-def _scope(request: HttpRequest, actor: Actor) -> QuerySet[Project]:
+def _scope(request: HttpRequest, actor: Actor, days: int) -> Scope:
     projects = visible_projects(actor)
     if slug := request.GET.get("project"):
-        return projects.filter(pk=get_project(actor, slug).pk)
-    return projects
+        projects = projects.filter(pk=get_project(actor, slug).pk)
+    return Scope(actor, projects, days)
 
 
-def _recurring(projects: QuerySet[Project]) -> list[Any]:
+def _recurring(scope: Scope) -> list[Any]:
     """Rules that were taught more than once, in one project or in several."""
-    recent = listings.corrections().filter(
-        project__in=projects, created_at__gte=timezone.now() - timedelta(days=DAYS)
-    )
-    rules = recent.exclude(gene__wording=None).values(sentence=F("gene__wording__sentence"))
-    counted = rules.annotate(
-        times=Count("message", distinct=True),
+    rules = scope.corrections().exclude(gene__wording=None)
+    counted = rules.values(sentence=F("gene__wording__sentence")).annotate(
+        times=Count("pk"),
+        messages=Count("message", distinct=True),
         projects=Count("project", distinct=True),
         example=Max("gene"),
     )
-    return list(counted.filter(times__gt=1).order_by("-times", "-example")[:TOP])
+    return list(counted.filter(messages__gt=1).order_by("-times", "-example")[:TOP])
 
 
-def _count_signals(projects: tuple[Project, ...], first: date, last: date) -> Signals:
-    zone = timezone.get_current_timezone()
-    span = (datetime.combine(first, time.min, zone), datetime.combine(last, time.max, zone))
-    counts: Signals = {p.pk: {"Catches": {}, "Corrections": {}} for p in projects}
-    for label, found in ("Catches", listings.catches()), ("Corrections", listings.corrections()):
-        rows = found.filter(project__in=projects, created_at__range=span)
+def _signals(scope: Scope) -> list[dict[str, Any]]:
+    counts: dict[tuple[int, str], dict[date, float]] = defaultdict(dict)
+    signals = {"Catches": scope.catches(), "Corrections": scope.corrections()}
+    for label, rows in signals.items():
         days = rows.values_list("project", day_of("created_at"))
         for pk, day, count in days.annotate(rows=Count("*")):
-            counts[pk][label][day] = count
-    return counts
-
-
-@lru_cache(maxsize=256)
-def _finished_days(projects: tuple[Project, ...], today: date, _: tuple[datetime, ...]) -> Signals:
-    """Counts outlive expiry and erasure, so days that are over need counting only once."""
-    return _count_signals(projects, today - timedelta(days=DAYS - 1), today - timedelta(days=1))
-
-
-def _signals(projects: tuple[Project, ...]) -> list[dict[str, Any]]:
-    today = timezone.localdate()
-    # A restored database can give a project's id to another project.
-    earlier = _finished_days(projects, today, tuple(project.created_at for project in projects))
-    fresh = _count_signals(projects, today, today)
+            counts[pk, label][day] = count
     cards = []
-    for project in projects:
-        series = {
-            name: days | fresh[project.pk][name] for name, days in earlier[project.pk].items()
-        }
-        totals = {name.lower(): int(sum(days.values())) for name, days in series.items()}
+    for project in scope.projects:
+        series = {label: counts[project.pk, label] for label in signals}
+        totals = {label.lower(): int(sum(days.values())) for label, days in series.items()}
         chart = time_chart(f"Signals in {project}", series, days=DAYS)
         cards.append({"of": project, "totals": totals, "chart": chart})
     return cards
 
 
-def _judge_records(projects: QuerySet[Project]) -> list[dict[str, Any]]:
-    latest = listings.judgments(projects)[:JUDGMENTS_SUMMED]
+def _judge_records(scope: Scope) -> list[dict[str, Any]]:
+    """Each carries the range of ids that it sums, so that its links open those rows alone."""
+    fields = ("pk", "question", "model", "answer", "milliseconds")
     groups = defaultdict(list)
-    for question, model, answer, milliseconds in latest.values_list(
-        "question", "model", "answer", "milliseconds"
-    ):
-        groups[question, model].append((answer, milliseconds))
+    for row in listings.judgments(scope).values_list(*fields, named=True)[:JUDGMENTS_SUMMED]:
+        groups[row.question, row.model].append(row)
     return [
         {
             "question": question,
             "model": model,
-            "answers": [(a, sum(r[0] == a for r in results)) for a in ("yes", "no", "unsure")],
-            "milliseconds": median(result[1] for result in results),
+            "first": rows[-1].pk,
+            "last": rows[0].pk,
+            "answers": [(a, sum(row.answer == a for row in rows)) for a in Judgment.Answer.values],
+            "milliseconds": median(row.milliseconds for row in rows),
         }
-        for (question, model), results in sorted(groups.items())
+        for (question, model), rows in sorted(groups.items())
     ]
 
 
-def _failures(projects: QuerySet[Project]) -> list[dict[str, Any]]:
+def _failures(scope: Scope) -> list[dict[str, Any]]:
     failures = [
         {"listing": key, "cause": cause, "count": count, "label": _cause_label(key, cause)}
         for key, field in listings.FAILURE_FIELDS.items()
         for cause, count in listings.LISTINGS[key]
-        .rows(projects)
+        .rows(scope)
         .values_list(field)
         .annotate(rows=Count("*"))
         .order_by()
@@ -124,7 +101,8 @@ def _cause_label(listing: str, cause: str) -> str:
 
 
 def _overview(request: HttpRequest, actor: Actor) -> dict[str, Any]:
-    projects = _scope(request, actor)
+    scope = _scope(request, actor, DAYS)
+    projects = Project.objects.filter(pk__in=scope.projects)
     contacts = Checkout.objects.filter(project=OuterRef("pk")).exclude(last_event_at=None)
     last_event = Subquery(contacts.order_by("-last_event_at").values("last_event_at")[:1])
     busiest_first = projects.order_by(last_event.desc(nulls_last=True), "slug")
@@ -132,22 +110,30 @@ def _overview(request: HttpRequest, actor: Actor) -> dict[str, Any]:
     return {
         "days": DAYS,
         "summed": JUDGMENTS_SUMMED,
-        "recurring": _recurring(projects),
+        "recurring": _recurring(scope),
         "page": page,
-        "signals": _signals(tuple(page)),
-        "judge": _judge_records(projects),
-        "records": listings.system_records(projects).select_related("project")[:TOP],
-        "failures": _failures(projects),
+        "signals": _signals(Scope(actor, page.rows, DAYS)),
+        "judge": _judge_records(scope),
+        "records": listings.system_records(scope).select_related("project")[:TOP],
+        "failures": _failures(scope),
     }
 
 
 def _rows(request: HttpRequest, actor: Actor, key: str) -> dict[str, Any]:
     if key not in listings.LISTINGS:
         raise NotFound("There is no such list.")
-    listing, projects = listings.LISTINGS[key], _scope(request, actor)
-    found = listing.narrow(listing.rows(projects), request.GET, projects)
-    page = paginate(request, found.select_related("project", *listing.related))
-    return {"listing": listing, "page": page, "rows": [(row, listing.cells(row)) for row in page]}
+    listing, scope = listings.LISTINGS[key], _scope(request, actor, number(request.GET, "days", 0))
+    found = listing.narrow(scope, request.GET).select_related("project", *listing.related)
+    page = paginate(request, found)
+    hidden = listing.not_for_staff if actor.via == Via.STAFF else ()
+    shown = [column not in hidden for column in listing.columns]
+    return {
+        "listing": listing,
+        "days": scope.days,
+        "columns": list(compress(listing.columns, shown)),
+        "page": page,
+        "rows": [(row, list(compress(listing.cells(row), shown))) for row in page],
+    }
 
 
 def page_context(request: HttpRequest, actor: Actor, listing: str) -> dict[str, Any]:

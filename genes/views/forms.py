@@ -1,13 +1,17 @@
 """What the gene pages post. Forms check the shape; the actions hold the rules."""
 
-from typing import Any
+from collections.abc import Iterable
+from typing import Any, NamedTuple
 
 from django import forms
+from django.http import QueryDict
 
 from genes.models import Hit
+from learning.approvals import Basis
 from learning.views.approvals import BasisForm
-from learning.views.pages import choice_field, id_field, text_field
+from learning.views.pages import choice_field, cleaned, id_field, text_field
 
+MAX_SELECTED = 200
 # For each type of action, the key that holds what is typed into the box.
 SAMPLE_KEYS = {"write": "content", "command": "command", "reply": "text"}
 
@@ -56,6 +60,38 @@ class AnswerForm(forms.Form):
 
 class SuggestionForm(forms.Form):
     answer = choice_field(["yes", "no"])
+
+
+class Item(NamedTuple):
+    id: int
+    basis: Basis
+
+
+class ItemForm(BasisForm):
+    id = id_field()
+
+
+class SelectionForm(forms.Form):
+    """Each checkbox's value is a query string that names an item and the revision shown."""
+
+    item = forms.Field(
+        widget=forms.MultipleHiddenInput, error_messages={"required": "Select at least one."}
+    )
+    reason = text_field()
+
+    def __init__(self, data: QueryDict, choices: Iterable[str]) -> None:
+        super().__init__(data)
+        self.fields["choice"] = choice_field(choices)
+
+    def clean_item(self) -> list[Item]:
+        if len(selected := self.cleaned_data["item"]) > MAX_SELECTED:
+            raise forms.ValidationError(f"Select at most {MAX_SELECTED} at a time.")
+        items = [ItemForm(QueryDict(value)) for value in selected]
+        return [Item(cleaned(item)["id"], item.basis) for item in items]
+
+    def clean(self) -> None:
+        if self.cleaned_data.get("choice") == "deny" and not self.cleaned_data.get("reason"):
+            self.add_error("reason", "Say why, so that their authors know what to change.")
 
 
 class AgendaItemForm(forms.Form):

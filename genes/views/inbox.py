@@ -1,27 +1,31 @@
 """Everything that this person can decide."""
 
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from django.contrib import messages
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect, render
-from django.views.decorators.http import require_GET, require_POST
+from django.shortcuts import render
+from django.views.decorators.http import require_GET
 
-from genes.actions import answers, teaching
-from genes.models import Hit, Invitation, Message
-from genes.queries.invitations import answerable_invitations, choices_of, question_of, with_subjects
-from genes.views.forms import AnswerForm, SuggestionForm
-from learning.accounts.access import Actor, visible_projects
+from genes.models import Gene, Hit, Invitation, Message, Rivalry
+from genes.queries.invitations import (
+    answerable_invitations,
+    choices_of,
+    question_of,
+    with_subjects,
+)
+from genes.views.evidence import in_plain_words
+from learning.accounts.access import Actor, get_project, visible_projects
 from learning.approvals import decidable_approvals
-from learning.models import Role
+from learning.models import Approval, Role
 from learning.views.approvals import with_titles
-from learning.views.pages import Page, cleaned, fetch, one_of, paginate
+from learning.views.pages import Page, one_of, paginate
 
 PREVIEW = 5
-PAGE_SIZE = 25
+PAGE_SIZE = 100
 
 
 def _held_hits(actor: Actor) -> QuerySet[Hit]:
@@ -40,10 +44,29 @@ def _with_questions(invitations: Page[Invitation]) -> list[Any]:
     return [(i, question_of(i), choices_of(i)) for i in invitations]
 
 
+def _with_changes(approvals: Page[Approval]) -> list[Any]:
+    """What each would check and replace, so that it can be decided from the list."""
+    ids = [approval.subject_id for approval in approvals if approval.subject_kind == "gene"]
+    genes = Gene.objects.select_related("wording", "duty").in_bulk(ids)
+    replaced = defaultdict(list)
+    rivalries = Rivalry.objects.filter(challenger__in=ids, open=True)
+    for rivalry in rivalries.select_related("rival__wording"):
+        replaced[rivalry.challenger_id].append(rivalry.rival)
+    rows = []
+    for approval, title in with_titles(approvals):
+        gene = genes.get(approval.subject_id) if approval.subject_kind == "gene" else None
+        change = (in_plain_words(gene), replaced[gene.pk]) if gene else ("", [])
+        rows.append((approval, title, *change))
+    return rows
+
+
 @dataclass(frozen=True)
 class Section:
+    """`decision` names the entry of `decisions.DECISIONS` that decides its rows."""
+
     title: str
     hint: str
+    decision: str
     rows: Callable[[Actor], QuerySet[Any]]
     prepare: Callable[[Page[Any]], list[Any]] = list
     waits: bool = True
@@ -53,73 +76,51 @@ SECTIONS = {
     "approvals": Section(
         "Approvals",
         "They reach everyone once you approve.",
+        "approvals",
         lambda actor: decidable_approvals(actor).filter(earned=True),
-        with_titles,
+        _with_changes,
     ),
     "questions": Section(
         "Questions",
         "You can also answer in your conversation.",
+        "questions",
         lambda actor: with_subjects(answerable_invitations(actor)),
         _with_questions,
     ),
-    "hits": Section("Held hits", "Your agent is told only of those that are real.", _held_hits),
-    "suggestions": Section("Was this a rule?", "Only you see these messages.", _suggestions),
+    "hits": Section(
+        "Held hits", "Your agent is told only of those that are real.", "hits", _held_hits
+    ),
+    "suggestions": Section(
+        "Was this a rule?", "Only you see these messages.", "suggestions", _suggestions
+    ),
     "trials": Section(
         "On trial",
         "Nothing waits for you here, but you can approve early.",
+        "approvals",
         lambda actor: decidable_approvals(actor).filter(earned=False),
-        with_titles,
+        _with_changes,
         waits=False,
     ),
 }
 
 
-def waiting_counts(request: HttpRequest) -> dict[str, int]:
-    """Counted once a request, for the navigation and the inbox alike."""
-    if not hasattr(request, "waiting_counts"):
-        actor = Actor.of(request)
-        counts = {key: part.rows(actor).count() for key, part in SECTIONS.items() if part.waits}
-        vars(request)["waiting_counts"] = counts
-    return dict(vars(request)["waiting_counts"])
+def waiting_count(actor: Actor) -> int:
+    return sum(section.rows(actor).count() for section in SECTIONS.values() if section.waits)
 
 
 @require_GET
 def inbox(request: HttpRequest) -> HttpResponse:
-    actor, counts = Actor.of(request), waiting_counts(request)
-    waiting = sum(counts.values())
-    counts["trials"] = SECTIONS["trials"].rows(actor).count()
+    actor, slug = Actor.of(request), request.GET.get("project", "")
+    within = {"project": get_project(actor, slug)} if slug else {}
     only = one_of(request.GET, "show", {key: key for key in ("", *SECTIONS)})
-    shown = []
+    tabs, shown = [], []
     for key, section in SECTIONS.items():
-        if counts[key] and only in ("", key):
-            page = paginate(request, section.rows(actor), PAGE_SIZE if only else PREVIEW)
-            shown.append((key, section, counts[key], page, section.prepare(page)))
-    tabs = [(key, section.title, counts[key]) for key, section in SECTIONS.items()]
-    context = {"sections": shown, "tabs": tabs, "only": only, "waiting": waiting}
-    return render(request, "genes/inbox.html", context)
-
-
-def back_to_inbox(request: HttpRequest, done: str) -> HttpResponse:
-    messages.success(request, done)
-    only = request.GET.get("show")
-    return redirect(f"/inbox/?show={only}" if only in SECTIONS else "inbox")
-
-
-@require_POST
-def answer_invitation(request: HttpRequest, invitation_id: int) -> HttpResponse:
-    actor = Actor.of(request)
-    visible = Invitation.objects.filter(project__in=visible_projects(actor))
-    invitation = fetch(with_subjects(visible), pk=invitation_id)
-    choice = cleaned(AnswerForm(request.POST))["choice"]
-    answers.answer_invitation(actor, invitation, choice)
-    return back_to_inbox(request, f"Answered: {choices_of(invitation)[choice]}.")
-
-
-@require_POST
-def answer_suggestion(request: HttpRequest, message_id: int) -> HttpResponse:
-    actor = Actor.of(request)
-    own = Message.objects.filter(person=actor.person, project__in=visible_projects(actor))
-    message = fetch(own, pk=message_id)
-    is_rule = cleaned(SuggestionForm(request.POST))["answer"] == "yes"
-    teaching.answer_suggestion(actor, message, is_rule=is_rule)
-    return back_to_inbox(request, "It is on its way to the tree." if is_rule else "Dismissed.")
+        rows = section.rows(actor).filter(**within)
+        tabs.append((key, section, count := rows.count()))
+        if count and only in ("", key):
+            page = paginate(request, rows, PAGE_SIZE if only else PREVIEW)
+            shown.append((key, section, count, page, section.prepare(page)))
+    waiting = sum(count for _, section, count in tabs if section.waits)
+    slugs = visible_projects(actor, Role.MEMBER).order_by("slug").values_list("slug", flat=True)
+    context = {"sections": shown, "tabs": tabs, "only": only, "waiting": waiting, "slugs": slugs}
+    return render(request, "genes/inbox.html", context | ({} if slug else {"in_inbox": waiting}))

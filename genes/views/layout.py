@@ -1,7 +1,7 @@
 """Arranges a project's genes as branches, each a list of families in reading order."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -10,6 +10,9 @@ from django.utils.text import slugify
 
 from genes.models import Gene
 from genes.queries.generations import entries_as_of
+from genes.views.figures import Scope
+from genes.views.sorting import SORTS
+from learning.accounts.access import Actor
 from learning.models import Project
 from learning.views.pages import number, one_of
 
@@ -66,6 +69,7 @@ class Branch:
 class Query:
     words: list[str]
     states: tuple[State, ...]
+    sort: str
     branch: str
     page: int
     generation: int | None
@@ -75,6 +79,7 @@ class Query:
         return cls(
             words=data.get("q", "").casefold().split(),
             states=one_of(data, "state", STATE_FILTERS)[1],
+            sort=one_of(data, "sort", {key: key for key in SORTS}),
             branch=data.get("branch", ""),
             page=max(number(data, "page", 1), 1),
             generation=number(data, "generation") if data.get("generation") else None,
@@ -89,14 +94,16 @@ class Query:
         return leaf.state in self.states and all(word in sentence for word in self.words)
 
 
-def leaves_of(project: Project, generation: int | None) -> dict[int, Leaf]:
+def leaves_of(actor: Actor, project: Project, generation: int | None) -> dict[int, Leaf]:
     """Plain tuples, because a project can have thousands of genes."""
+    genes = Scope(actor, [project]).genes()
     if generation is None:
         fields = ("pk", "parent", "kind", "state", "wording__sentence", "level", "waiting")
-        genes = Gene.objects.filter(project=project).values_list(*fields)
-        return {row[0]: Leaf(*row) for row in genes}
-    entries = entries_as_of(project, generation).values_list(
-        "gene", "gene__parent", "gene__kind", "state", "gene__wording__sentence"
+        return {row[0]: Leaf(*row) for row in genes.values_list(*fields)}
+    entries = (
+        entries_as_of(project, generation)
+        .filter(gene__in=genes)
+        .values_list("gene", "gene__parent", "gene__kind", "state", "gene__wording__sentence")
     )
     return {row[0]: Leaf(*row, level=0, waiting="") for row in entries}
 
@@ -106,19 +113,30 @@ def count_states(leaves: dict[int, Leaf]) -> dict[str, int]:
     return {key: sum(counts[s] for s in states) for key, (_, states) in STATE_FILTERS.items()}
 
 
-def branches_of(leaves: dict[int, Leaf], query: Query, selected: int | None) -> list[Branch]:
-    branches = []
+def branches_of(
+    leaves: dict[int, Leaf],
+    query: Query,
+    selected: int | None,
+    ranks: Mapping[int, float] | None = None,
+) -> list[Branch]:
+    """Within a branch, live genes come first: those of the highest rank, then the newest."""
+    branches, rank = [], (ranks or {}).get
     for name, kinds in Gene.BRANCHES.items():
         if query.branch not in ("", slugify(name)):
             continue
         found = [leaf for leaf in leaves.values() if leaf.kind in kinds and query.matches(leaf)]
-        found.sort(key=lambda leaf: (leaf.state in Gene.ENDED, -leaf.pk))
+        found.sort(key=lambda leaf: (leaf.state in Gene.ENDED, -rank(leaf.pk, 0), -leaf.pk))
         end = query.page * BRANCH_PAGE if query.branch else BRANCH_PREVIEW
         shown = found[end - BRANCH_PAGE if query.branch else 0 : end]
         shown += [leaf for leaf in found if leaf.pk == selected and leaf not in shown]
         rows = _rows(list(_nest(shown, leaves)))
         left_out = max(len(found) - end, 0)
-        is_open = not left_out or query.narrows or any(leaf.pk == selected for leaf in shown)
+        is_open = (
+            not left_out
+            or query.narrows
+            or bool(query.sort)
+            or any(leaf.pk == selected for leaf in shown)
+        )
         if found or not query.narrows:
             branches.append(
                 Branch(name, slugify(name), ICONS[name], rows, len(found), left_out, is_open)

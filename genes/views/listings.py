@@ -8,7 +8,8 @@ from django.db.models import QuerySet
 from django.http import QueryDict
 from django.urls import reverse
 
-from genes.models import Gene, Hit, Source, SystemRecord, Wording
+from genes.models import Gene, SystemRecord
+from genes.views.figures import Scope
 from learning.models import Job, Judgment, Project
 from learning.pipeline.models import Candidate
 from learning.pipeline.vocabulary import Status
@@ -36,42 +37,40 @@ class Listing:
 
     title: str
     columns: tuple[str, ...]
-    rows: Callable[[QuerySet[Project]], QuerySet[Any]]
+    rows: Callable[[Scope], QuerySet[Any]]
     cells: Callable[[Any], list[Cell]]
     related: tuple[str, ...] = ()
     filters: dict[str, str] = field(default_factory=dict)
+    not_for_staff: tuple[str, ...] = ()
 
-    def narrow(
-        self, rows: QuerySet[Any], asked: QueryDict, projects: QuerySet[Project]
-    ) -> QuerySet[Any]:
-        values = {name: asked[name] for name in self.filters if asked.get(name)}
+    def narrow(self, scope: Scope, asked: QueryDict) -> QuerySet[Any]:
+        values: dict[str, Any] = {name: asked[name] for name in self.filters if asked.get(name)}
+        for name in values.keys() & {"first", "last"}:
+            values[name] = number(asked, name)
         if "like" in values:
             # A rule is named by one of its genes, which keeps its words out of URLs and logs.
-            visible = Wording.objects.filter(project__in=projects)
-            values["like"] = fetch(visible, gene=number(asked, "like")).sentence
-        return rows.filter(**{self.filters[name]: value for name, value in values.items()})
+            values["like"] = fetch(scope.genes(), pk=number(asked, "like")).sentence
+        return self.rows(scope).filter(**{self.filters[name]: v for name, v in values.items()})
 
 
-def corrections() -> QuerySet[Source]:
-    """A repeat is kept with the rule that it repeats, so its retired copy is not counted again."""
-    said = Source.objects.filter(teaches=True, message__isnull=False)
-    return said.exclude(gene__cause=Gene.Cause.DUPLICATE)
+def judgments(scope: Scope) -> QuerySet[Judgment]:
+    return Judgment.objects.filter(project__in=scope.projects).order_by("-pk")
 
 
-def catches() -> QuerySet[Hit]:
-    return Hit.objects.filter(turn__isnull=False)
+def system_records(scope: Scope) -> QuerySet[SystemRecord]:
+    return SystemRecord.objects.filter(project__in=scope.projects).order_by("-last_at")
 
 
-def judgments(projects: QuerySet[Project]) -> QuerySet[Judgment]:
-    return Judgment.objects.filter(project__in=projects).order_by("-pk")
+def _newest_first(rows: Callable[[Scope], QuerySet[Any]]) -> Callable[[Scope], QuerySet[Any]]:
+    return lambda scope: rows(scope).order_by("-pk")
 
 
-def system_records(projects: QuerySet[Project]) -> QuerySet[SystemRecord]:
-    return SystemRecord.objects.filter(project__in=projects).order_by("-last_at")
+def _failed_candidates(scope: Scope) -> QuerySet[Candidate]:
+    return Candidate.objects.filter(project__in=scope.projects, status__in=FAILED_STATUSES)
 
 
-def _within(rows: Callable[[], QuerySet[Any]]) -> Callable[[QuerySet[Project]], QuerySet[Any]]:
-    return lambda projects: rows().filter(project__in=projects).order_by("-pk")
+def _failed_jobs(scope: Scope) -> QuerySet[Job]:
+    return Job.objects.filter(project__in=scope.projects, state=Job.State.FAILED)
 
 
 def _rule(project: Project, gene: Gene) -> Cell:
@@ -95,7 +94,7 @@ LISTINGS = {
     "corrections": Listing(
         "Corrections",
         ("Rule", "From", "Repeat"),
-        _within(corrections),
+        _newest_first(Scope.corrections),
         lambda row: [
             _rule(row.project, row.gene),
             Cell(row.person),
@@ -107,16 +106,23 @@ LISTINGS = {
     "catches": Listing(
         "Catches",
         ("Rule", "Where", "Verdict"),
-        _within(catches),
+        _newest_first(Scope.catches),
         lambda row: [_rule(row.project, row.gene), Cell(row.path), Cell(row.get_verdict_display())],
         related=("gene__wording",),
+        not_for_staff=("Where",),
     ),
     "judgments": Listing(
         "The judge's records",
         ("Question", "About", "Answer", "Judge", "Took"),
         judgments,
         _judgment_cells,
-        filters={"question": "question", "answer": "answer", "model": "model"},
+        filters={
+            "question": "question",
+            "answer": "answer",
+            "model": "model",
+            "first": "pk__gte",
+            "last": "pk__lte",
+        },
     ),
     "system-records": Listing(
         "System records",
@@ -127,7 +133,7 @@ LISTINGS = {
     "failed-genes": Listing(
         "Genes that did not pass",
         ("Rule", "Cause"),
-        _within(lambda: Gene.objects.filter(state=Gene.State.DID_NOT_PASS)),
+        _newest_first(lambda scope: scope.genes().filter(state=Gene.State.DID_NOT_PASS)),
         lambda row: [_rule(row.project, row), Cell(row.get_cause_display())],
         related=("wording",),
         filters={"cause": "cause"},
@@ -135,7 +141,7 @@ LISTINGS = {
     "failed-candidates": Listing(
         "Candidates that failed",
         ("Candidate", "Status", "Reason"),
-        _within(lambda: Candidate.objects.filter(status__in=FAILED_STATUSES)),
+        _newest_first(_failed_candidates),
         lambda row: [
             Cell(
                 f"{row.target} {row.artifact}",
@@ -150,7 +156,7 @@ LISTINGS = {
     "failed-jobs": Listing(
         "Background jobs that gave up",
         ("Job", "Cause"),
-        _within(lambda: Job.objects.filter(state=Job.State.FAILED)),
+        _newest_first(_failed_jobs),
         lambda row: [Cell(row), Cell(row.cause)],
         filters={"cause": "name"},
     ),

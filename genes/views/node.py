@@ -1,25 +1,28 @@
 """One gene, open beside the tree."""
 
+import hashlib
 from typing import Any
 
 from django.contrib import messages
+from django.db.models import Count, Max
+from django.forms import model_to_dict
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from django.views.decorators.http import require_POST
 
-from genes.actions import review, skills, trial
+from genes.actions import review, skills
 from genes.actions.approval_subject import SUBJECT
 from genes.checks.actions import parse_action
 from genes.checks.compiled import compile_checks
 from genes.checks.engine import run_checks
-from genes.models import Gene, Hit
-from genes.views.evidence import Evidence
-from genes.views.forms import MoveForm, ReviewForm, TryForm, VerdictForm
-from genes.views.inbox import back_to_inbox
-from genes.views.tree import filter_query, render_tree
+from genes.models import Gene
+from genes.views import layout
+from genes.views.evidence import Evidence, names_of, reach_of
+from genes.views.figures import Scope
+from genes.views.forms import MoveForm, ReviewForm, TryForm
+from genes.views.tree import filter_query, filters_of, last_change, render_tree
 from learning import approvals
 from learning.accounts.access import Actor, get_project, require_role
-from learning.errors import Conflict
+from learning.errors import Conflict, GeneTreeError
 from learning.models import Project, Role
 from learning.views.pages import cleaned, fetch, page_with_forms
 
@@ -38,11 +41,14 @@ def node(request: HttpRequest, slug: str, gene_id: int) -> HttpResponse:
     project = get_project(actor, slug)
     if request.headers.get("HX-Target") == "tree":
         return render_tree(request, project)
-    genes = Gene.objects.filter(project=project)
+    genes = Scope(actor, [project]).genes()
+    fingerprint = _fingerprint(request, fetch(genes.select_related("project"), pk=gene_id))
+    if request.headers.get("HX-Target") == "node" and request.GET.get("seen") == fingerprint:
+        return HttpResponse(status=204)
     # The basis is read first: if the gene is reworded meanwhile, an admin's Right is refused.
-    basis = SUBJECT.basis(fetch(genes.only("pk"), pk=gene_id).pk)
+    basis = SUBJECT.basis(gene_id)
     gene = fetch(genes.select_related("wording", "entry", "project", "skill"), pk=gene_id)
-    evidence = Evidence(gene)
+    evidence = Evidence(gene, actor)
     context: dict[str, Any] = {"gene": gene, "evidence": evidence, "basis": basis}
     if request.POST.get("action") == "try":
         context["tried"] = _try(request, evidence)
@@ -51,7 +57,33 @@ def node(request: HttpRequest, slug: str, gene_id: int) -> HttpResponse:
     elif request.method == "POST":
         _act(request, actor, gene)
         return redirect(gene.get_absolute_url() + filter_query(request))
-    return render_tree(request, project, context | _controls(actor, project, gene))
+    context |= _controls(actor, project, gene) | _as_of(request, gene)
+    return render_tree(request, project, context | {"node_fingerprint": fingerprint})
+
+
+def _fingerprint(request: HttpRequest, gene: Gene) -> str:
+    """Moves with everything that the node shows."""
+    facts = [
+        filter_query(request),
+        last_change(gene.project),
+        model_to_dict(gene, [field.name for field in Gene._meta.fields]),
+        list(gene.hits.values_list("verdict").annotate(Count("pk"), Max("pk")).order_by("verdict")),
+        list(gene.gates.values_list("outcome")),
+        list(gene.invitations.order_by("pk").values_list("state")),
+        gene.observations.count(),
+        gene.sources.count(),
+        review.is_deep_checking(gene),
+    ]
+    return hashlib.sha256(repr(facts).encode()).hexdigest()[:16]
+
+
+def _as_of(request: HttpRequest, gene: Gene) -> dict[str, Any]:
+    """How the gene stood in the older generation that the tree shows, if it shows one."""
+    if (generation := layout.Query.of(filters_of(request)).generation) is None:
+        return {}
+    entry = gene.entries.filter(generation__number__lte=generation).order_by("pk").last()
+    reach = reach_of(entry, names_of([entry] if entry else []))
+    return {"as_of": {"generation": generation, "entry": entry, "reach": reach}}
 
 
 def _controls(actor: Actor, project: Project, gene: Gene) -> dict[str, Any]:
@@ -61,7 +93,6 @@ def _controls(actor: Actor, project: Project, gene: Gene) -> dict[str, Any]:
         "offers": {offer.name: offer for offer in review.offered_actions(actor, gene)},
         "approval": approval,
         "needs_second_person": approval and approvals.why_not_approve(actor, approval),
-        "is_busy": not gene.settled or review.is_deep_checking(gene),
         "other_skills": skills.own_skills(project).exclude(pk=gene.skill_id or 0)
         if is_movable
         else [],
@@ -86,20 +117,13 @@ def _act(request: HttpRequest, actor: Actor, gene: Gene) -> None:
 
 
 def _try(request: HttpRequest, evidence: Evidence) -> dict[str, Any]:
+    """A refusal is a result too, so that it takes the place of the last one."""
     if evidence.definition is None:
         raise Conflict("Only a valid guard or check tool can be tried.")
-    sent = TryForm.action(cleaned(TryForm(request.POST)))
+    try:
+        action = parse_action(TryForm.action(cleaned(TryForm(request.POST))))
+    except GeneTreeError as refusal:
+        return {"refusal": str(refusal)}
     pk = evidence.gene.pk
-    verdict = run_checks(compile_checks({pk: evidence.definition}), parse_action(sent))
+    verdict = run_checks(compile_checks({pk: evidence.definition}), action)
     return {"hits": verdict.hits, "ran": pk in verdict.ran, "unchecked": verdict.unchecked.get(pk)}
-
-
-@require_POST
-def mark_hit(request: HttpRequest, slug: str, hit_id: int) -> HttpResponse:
-    actor = Actor.of(request)
-    hit = fetch(Hit.objects.filter(project=get_project(actor, slug, Role.MEMBER)), pk=hit_id)
-    verdict = cleaned(VerdictForm(request.POST))["verdict"]
-    trial.mark_hit(actor, hit, verdict)
-    if "from_inbox" in request.POST:
-        return back_to_inbox(request, f"Marked {verdict}.")
-    return redirect(hit.gene.get_absolute_url() + filter_query(request))

@@ -1,16 +1,17 @@
 from typing import Any
 
 from django.contrib import messages
-from django.db.models import Count, Max
-from django.http import HttpRequest, HttpResponse
+from django.db.models import Max
+from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import redirect
 from django.utils.http import urlencode
 from django.views.decorators.http import require_GET, require_POST
 
 from genes.actions import teaching
 from genes.models import Checkout
-from genes.views import layout
+from genes.views import layout, sorting
 from genes.views.agents import agents_context
+from genes.views.figures import Scope
 from genes.views.forms import TeachForm
 from genes.views.generations import current_generation
 from learning.accounts.access import Actor, get_project
@@ -18,29 +19,42 @@ from learning.errors import InvalidInput, NotFound
 from learning.models import AuditEntry, Project, Role
 from learning.views.pages import cleaned, project_context, render_page
 
-FILTERS = ("q", "state", "branch", "page", "generation")
+FILTERS = ("q", "state", "sort", "branch", "page", "generation")
+
+
+def last_change(project: Project) -> int | None:
+    """Every change of a gene's state writes a history row."""
+    last: int | None = AuditEntry.objects.filter(project=project).aggregate(last=Max("pk"))["last"]
+    return last
 
 
 def _fingerprint(project: Project) -> str:
-    """Moves with every change that the tree shows: each writes a history row or adds a checkout."""
-    history = AuditEntry.objects.filter(project=project).aggregate(last=Max("pk"))
-    contacts = Checkout.objects.filter(project=project).aggregate(count=Count("pk"))
-    return f"{history['last']}-{contacts['count']}"
+    return f"{last_change(project)}-{Checkout.objects.filter(project=project).count()}"
+
+
+def filters_of(request: HttpRequest) -> QueryDict:
+    """The node's links were made before the latest search, which the address bar has."""
+    page = request.headers.get("HX-Current-URL")
+    if page and request.headers.get("HX-Target") == "node":
+        return QueryDict(page.partition("#")[0].partition("?")[2])
+    return request.GET
 
 
 def filter_query(request: HttpRequest) -> str:
-    kept = {name: request.GET[name] for name in FILTERS if request.GET.get(name)}
+    filters = filters_of(request)
+    kept = {name: filters[name] for name in FILTERS if filters.get(name)}
     return f"?{urlencode(kept)}" if kept else ""
 
 
 def tree_context(
-    request: HttpRequest, project: Project, selected: int | None = None
+    request: HttpRequest, actor: Actor, project: Project, selected: int | None = None
 ) -> dict[str, Any]:
     query, fingerprint = layout.Query.of(request.GET), _fingerprint(project)
     latest = current_generation(project)
     if (query.generation or 0) > latest:
         raise NotFound(f"There is no generation {query.generation}. The newest is {latest}.")
-    leaves = layout.leaves_of(project, query.generation)
+    leaves = layout.leaves_of(actor, project, query.generation)
+    ranks = sorting.ranks(Scope(actor, [project]), query.sort)
     return {
         "project": project,
         "query": query,
@@ -50,8 +64,9 @@ def tree_context(
         "selected": selected,
         "counts": layout.count_states(leaves),
         "is_empty": not leaves and query.generation is None,
-        "branches": layout.branches_of(leaves, query, selected),
+        "branches": layout.branches_of(leaves, query, selected, ranks),
         "state_filters": layout.STATE_FILTERS,
+        "sorts": sorting.SORTS,
     }
 
 
@@ -66,14 +81,19 @@ def render_tree(
     if not node:
         context |= agents_context(project)
     if target not in ("node", "checkouts"):
-        context |= tree_context(request, project, node["gene"].pk if node else None)
+        context |= tree_context(
+            request, Actor.of(request), project, node["gene"].pk if node else None
+        )
     context["fragment"] = target
     return render_page(request, "genes/tree.html", context, fragments=["tree", "node", "checkouts"])
 
 
 @require_GET
 def tree(request: HttpRequest, slug: str) -> HttpResponse:
-    return render_tree(request, get_project(Actor.of(request), slug))
+    response = render_tree(request, get_project(Actor.of(request), slug))
+    if request.headers.get("HX-Target") == "node":
+        response["HX-Push-Url"] = request.path + filter_query(request)
+    return response
 
 
 @require_POST

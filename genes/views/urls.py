@@ -5,8 +5,10 @@ from django.views.generic import RedirectView
 from genes.views import (
     agents,
     conversations,
+    decisions,
     evolution,
     generations,
+    hits,
     inbox,
     node,
     projects,
@@ -17,8 +19,9 @@ from genes.views import (
 urlpatterns = [
     path("", projects.projects, name="projects"),
     path("inbox/", inbox.inbox, name="inbox"),
-    path("inbox/invitations/<int:invitation_id>/", inbox.answer_invitation, name="invitation"),
-    path("inbox/suggestions/<int:message_id>/", inbox.answer_suggestion, name="suggestion"),
+    path("inbox/invitations/<int:invitation_id>/", decisions.answer_invitation, name="invitation"),
+    path("inbox/suggestions/<int:message_id>/", decisions.answer_suggestion, name="suggestion"),
+    path("inbox/decide/<slug:kind>/", decisions.decide_selected, name="decide"),
     path(
         "settings/",
         require_GET(RedirectView.as_view(pattern_name="system-evolution")),
@@ -33,7 +36,8 @@ urlpatterns = [
     path("p/<slug:slug>/", tree.tree, name="tree"),
     path("p/<slug:slug>/teach/", tree.teach, name="teach"),
     path("p/<slug:slug>/genes/<int:gene_id>/", node.node, name="gene"),
-    path("p/<slug:slug>/hits/<int:hit_id>/", node.mark_hit, name="hit"),
+    path("p/<slug:slug>/hits/", hits.hits, name="hits"),
+    path("p/<slug:slug>/hits/<int:hit_id>/", hits.mark_hit, name="hit"),
     path("p/<slug:slug>/generations/", generations.history, name="generations"),
     path("p/<slug:slug>/generations/compare/", generations.compare, name="compare"),
     path("p/<slug:slug>/agents/", agents.agents, name="agents"),

@@ -8,6 +8,7 @@ from django.contrib import messages
 from django.core.exceptions import ObjectDoesNotExist
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.urls import reverse
 
 from learning import approvals
 from learning.accounts.access import Actor, require_role, role_of
@@ -46,9 +47,11 @@ def with_titles(listed: Iterable[Approval]) -> list[tuple[Approval, str]]:
     return [(a, titles[a.subject_kind].get(a.subject_id, "(erased)")) for a in rows]
 
 
-def _queue_position(actor: Actor, approval: Approval) -> dict[str, Any]:
+def _queue_position(request: HttpRequest, approval: Approval) -> dict[str, Any]:
     """What waits and what is on trial are separate queues, so nobody runs on into the second."""
-    queue = approvals.decidable_approvals(actor).filter(earned=approval.earned)
+    queue = approvals.decidable_approvals(Actor.of(request)).filter(earned=approval.earned)
+    if slug := request.GET.get("project"):
+        queue = queue.filter(project__slug=slug)
     ids = list(queue.values_list("pk", flat=True))
     if approval.pk not in ids:
         return {}
@@ -69,7 +72,7 @@ def review(request: HttpRequest, approval_id: int) -> HttpResponse:
         return _show(request, approval)
     require_role(actor, approval.project, Role.ADMIN)
     form = DecisionForm(request.POST)
-    decide, position = DECISIONS[cleaned(form)["action"]], _queue_position(actor, approval)
+    decide, position = DECISIONS[cleaned(form)["action"]], _queue_position(request, approval)
     try:
         decide(actor, approval, form.basis, form.cleaned_data["reason"])
     except (approvals.StaleApproval, InvalidInput) as refusal:
@@ -77,7 +80,9 @@ def review(request: HttpRequest, approval_id: int) -> HttpResponse:
         return _show(request, approval, refusal.status)
     messages.success(request, "Approved." if decide is approvals.approve else "Denied.")
     following = position.get("next") or position.get("previous")
-    return redirect("approval", following) if following else redirect("inbox")
+    if following:
+        return redirect(reverse("approval", args=[following], query=request.GET))
+    return redirect(reverse("inbox", query=request.GET))
 
 
 def _show(request: HttpRequest, approval: Approval, status: int = 200) -> HttpResponse:
@@ -95,7 +100,7 @@ def _show(request: HttpRequest, approval: Approval, status: int = 200) -> HttpRe
         "approval_title": with_titles([approval])[0][1],
         "subject_template": subject.template,
         "basis": basis,
-        "queue": _queue_position(actor, approval),
+        "queue": _queue_position(request, approval),
         "is_admin": is_admin,
         "objection": approvals.why_not_approve(actor, approval)
         if is_admin

@@ -7,7 +7,8 @@ from typing import Any, Generic, TypeVar
 from django.db.models import Model, QuerySet
 from django.forms import BaseForm, CharField, ChoiceField, IntegerField
 from django.http import HttpRequest, HttpResponse, QueryDict
-from django.shortcuts import render
+from django.shortcuts import redirect, render
+from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.http import require_http_methods
 
 from learning.accounts.access import Actor, role_of
@@ -35,6 +36,13 @@ def render_page(
     target = request.headers.get("HX-Target")
     name = f"{template}#{target}" if target in fragments else template
     return render(request, name, context, status=status)
+
+
+def go_back(request: HttpRequest, otherwise: str) -> HttpResponse:
+    """Redirects to the page of this site that the form names as `next`."""
+    page = request.POST.get("next", "")
+    is_ours = page.startswith("/") and page.isprintable()
+    return redirect(page if is_ours and url_has_allowed_host_and_scheme(page, None) else otherwise)
 
 
 def number(data: QueryDict, name: str, default: int | None = None) -> int:

@@ -4,6 +4,26 @@ from learning import approvals
 from tests.support.tree import banned_call
 
 PHONE = {"width": 375, "height": 720}
+PHONE_FAULTS = r"""() => {
+  const faults = [], shown = (selector) =>
+    [...document.querySelectorAll(selector)].filter((element) => element.checkVisibility());
+  for (const control of shown("button, .button, select, .tabs a, .side-menu a, .leaf"))
+    if (control.offsetHeight < 44) faults.push(`small target: ${control.textContent.trim()}`);
+  for (const tabs of shown(".tabs, .side-menu"))
+    if (tabs.offsetHeight > 60) faults.push("tabs wrap");
+  const texts = document.createTreeWalker(document.body, NodeFilter.SHOW_TEXT);
+  while (texts.nextNode()) {
+    const text = texts.currentNode, range = new Range();
+    if (text.parentElement.closest("pre, code, textarea, .diff")) continue;
+    for (const word of text.data.matchAll(/(?<!\S)[\w,.]{2,12}(?!\S)/g)) {
+      range.setStart(text, word.index);
+      range.setEnd(text, word.index + word[0].length);
+      const lines = new Set([...range.getClientRects()].filter((r) => r.width).map((r) => r.top));
+      if (lines.size > 1) faults.push(`broken word: ${word[0]}`);
+    }
+  }
+  return faults;
+}"""
 
 
 def button(page, name):

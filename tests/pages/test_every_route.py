@@ -163,9 +163,10 @@ def test_every_form_is_refused_without_its_csrf_token(cast, world):
 
 def test_odd_parameters_get_a_refusal_and_never_a_crash(cast, world):
     names = ["page", "generation", "from", "to", "state", "show", "like", "project", "cause"]
+    names += ["days", "gene", "sort", "first"]
     for url in {url.split("?")[0] for url in page_urls(world)}:
         for odd in "-1", "9" * 15, "9" * 30, "\0":
-            query = dict.fromkeys(names[:1] if odd == "9" * 15 else names, odd)
+            query = dict.fromkeys(["page", "days"] if odd == "9" * 15 else names, odd)
             assert cast.admin.pages.get(url, query).status_code < 500, (url, odd)
     assert cast.admin.pages.get(f"/p/shop/genes/{'9' * 30}/").status_code == 404
 

@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 from genes.models import Gene
 from learning.models import Approval
 from tests.learning.pipeline.support import Bench
-from tests.pages.browsing import PHONE, approval_url, button, earned_guard
+from tests.pages.browsing import PHONE, PHONE_FAULTS, approval_url, button, earned_guard
 from tests.pages.world import page_urls
 from tests.support.cast import settle
 from tests.support.tree import banned_call, fresh, text_rule
@@ -215,4 +215,6 @@ def test_every_page_passes_axe_in_both_themes_and_fits_a_phone(cast, world, visi
             faults += serious_violations(page, runOnly=["color-contrast", "link-in-text-block"])
             if page.evaluate("document.documentElement.scrollWidth > innerWidth"):
                 faults.append((url, "wider than a phone"))
+            if not url.startswith("/admin/"):
+                faults += [(url, fault) for fault in page.evaluate(PHONE_FAULTS)]
     assert faults == []

@@ -152,7 +152,7 @@ def test_a_held_hit_waits_in_the_inbox_of_its_person_alone(cast, tree):
     hit = tree.catch(cast.teacher, gene, "exec(payload)", held=True)
     assert "exec(payload)" in cast.teacher.pages.get("/inbox/").text
     assert "exec(payload)" not in cast.admin.pages.get("/inbox/").text
-    form = {"verdict": "real", "from_inbox": ""}
+    form = {"verdict": "real", "next": "/inbox/"}
     assert "All done" in cast.teacher.pages.post(f"/p/shop/hits/{hit.pk}/", form, follow=True).text
     assert Hit.objects.get().verdict == "real"
 
@@ -203,3 +203,20 @@ def test_the_demo_grows_every_branch_and_is_marked_as_a_sample(cast, capsys):
     assert Hit.objects.filter(verdict="real").count() >= 3
     assert "This is a sample project" in cast.staff.pages.get("/p/sample-shop/").text
     assert "Review" in cast.staff.pages.get("/inbox/").text
+
+
+def test_the_tree_sorts_by_catches_noise_and_idleness_and_still_shows_no_score(cast, tree):
+    idle, useful, noisy = (
+        tree.teach_through_agent(cast.teacher, banned_call(name))
+        for name in ("open", "exec", "eval")
+    )
+    for gene in noisy, noisy, useful, useful:
+        tree.catch(cast.teacher, gene)
+    noisy.hits.filter(pk=noisy.hits.first().pk).update(verdict="false")
+    for sort, order in [
+        ("catches", [useful, noisy, idle]),
+        ("noise", [noisy, useful, idle]),
+        ("idle", [idle, noisy, useful]),
+    ]:
+        page = cast.viewer.pages.get("/p/shop/", {"sort": sort})
+        assert outline(page) == [(0, gene.sentence) for gene in order]

@@ -144,6 +144,7 @@ def _gene_routes(cast, text):
             f"/inbox/invitations/{invitation.pk}/", None, ADMIN, {"choice": "accept"}
         ),
         "suggestion": Route(f"/inbox/suggestions/{suggestion.pk}/", None, OWNER, {"answer": "yes"}),
+        "decide": Route("/inbox/decide/hits/", None, SIGNED_IN, {"item": "id=0", "choice": "real"}),
         "system-evolution": Route(evolution, SIGNED_IN),
         "evolution-rows": Route(
             f"{evolution}catches/?project={project.slug}",
@@ -159,6 +160,7 @@ def _gene_routes(cast, text):
             {"action": "deep_check"},
             variants=tuple(gene.get_absolute_url() for gene in others),
         ),
+        "hits": Route(f"{root}hits/", VIEWER),
         "hit": Route(f"{root}hits/{guard.hits.get().pk}/", None, MEMBER, {"verdict": "real"}),
         "generations": Route(f"{root}generations/", VIEWER),
         "compare": Route(f"{root}generations/compare/?from=0", VIEWER),

@@ -1,0 +1,97 @@
+"""Review at the size of a real team."""
+
+import re
+from html import unescape
+
+from playwright.sync_api import expect
+
+from genes.models import Gene, Hit
+from learning.models import Approval
+from tests.pages.browsing import button, earned_guard
+from tests.support.cast import make_cast
+from tests.support.tree import TreeDriver, banned_call, fresh, text_rule
+
+
+def checkboxes(person, url):
+    page = person.pages.get(url).text
+    return [unescape(value) for value in re.findall(r'name="item" value="([^"]+)"', page)]
+
+
+def test_an_empty_tab_points_to_what_waits_in_the_others(cast, tree):
+    earned_guard(tree, "exec")
+    page = cast.admin.pages.get("/inbox/?show=questions").text
+    assert "All done" not in page
+    assert "See the 1 that waits in the others" in page
+
+
+def test_the_inbox_and_its_queue_are_filtered_by_project(cast, tree):
+    first = earned_guard(tree, "exec")
+    earned_guard(TreeDriver(make_cast("warehouse")), "eval")
+    page = cast.admin.pages.get("/inbox/?project=shop").text
+    assert ("call exec" in page, "call eval" in page) == (True, False)
+    assert "1 thing waits for your decision in shop" in page
+    review = re.search(r'href="(/inbox/approvals/[^"]+)"', page)[1]
+    answer = cast.admin.pages.post(review, {"action": "approve", **vars(tree.basis(first))})
+    assert answer["Location"] == "/inbox/?project=shop"
+    assert cast.outsider.pages.get("/inbox/?project=shop").status_code == 404
+
+
+def test_each_selected_approval_is_decided_by_the_revision_that_was_shown(cast, tree):
+    genes = [earned_guard(tree, name) for name in ("exec", "eval", "open")]
+    items = checkboxes(cast.admin, "/inbox/")
+    items[1] = re.sub(r"revision=\w+", "revision=0", items[1])
+    form = {"item": items, "choice": "approve"}
+
+    cast.teacher.pages.post("/inbox/decide/approvals/", form)
+    assert not Approval.objects.filter(state="approved").exists()
+    page = cast.admin.pages.post("/inbox/decide/approvals/", form, follow=True).text
+    assert "2 approved." in page
+    assert "1 not decided. This changed since you opened it" in page
+    assert [fresh(gene).approved for gene in genes] == [True, False, True]
+
+
+def test_a_bad_selection_decides_nothing(cast, tree):
+    earned_guard(tree, "exec")
+    [item] = checkboxes(cast.admin, "/inbox/")
+    for items, choice, refusal in [
+        ([], "approve", "Select at least one"),
+        ([item] * 201, "approve", "at most 200"),
+        ([item, "id=x"], "approve", "whole number"),
+        ([item], "deny", "Say why"),
+        ([item], "accept", "valid choice"),
+    ]:
+        answer = cast.admin.pages.post(
+            "/inbox/decide/approvals/", {"item": items, "choice": choice}
+        )
+        assert (answer.status_code, refusal in answer.text) == (422, True), refusal
+    assert Approval.objects.get().state == "open"
+
+
+def test_questions_and_held_hits_are_decided_many_at_once(cast, tree):
+    guard = tree.teach_through_agent(cast.teacher, banned_call("exec"))
+    for duty in "Rotate the logs.", "Review the backlog.":
+        tree.teach_through_agent(
+            cast.teacher, text_rule(duty, "schedule") | {"cadence": "0 9 * * 1"}
+        )
+        tree.catch(cast.teacher, guard, held=True)
+    for kind, choice in ("questions", "accept"), ("hits", "false"):
+        form = {"item": checkboxes(cast.teacher, f"/inbox/?show={kind}"), "choice": choice}
+        cast.teacher.pages.post(f"/inbox/decide/{kind}/", form)
+    assert Gene.objects.filter(duty__isnull=False).count() == 2
+    assert Hit.objects.filter(verdict="false").count() == 2
+
+
+def test_an_admin_selects_by_keyboard_and_approves_the_rest_at_once(cast, tree, visit):
+    genes = [earned_guard(tree, name) for name in ("exec", "eval", "open")]
+    page = visit(cast.admin, "/inbox/")
+    expect(page.locator(".inbox")).to_contain_text("Catches a call to eval")
+    expect(button(page, "Approve the selected")).to_be_hidden()
+    for key in "jjx":
+        page.keyboard.press(key)
+    page.get_by_label("Reason for denying").fill("we need eval")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("status")).to_contain_text("1 denied")
+    page.get_by_label("Select these 2").check()
+    button(page, "Approve the selected").click()
+    expect(page.get_by_text("All done")).to_be_visible()
+    assert [fresh(gene).state for gene in genes] == ["active", "did_not_pass", "active"]
