@@ -1,4 +1,4 @@
-"""Staff see trees and records. They see no message, and no excerpt of anyone's turn."""
+"""Staff see trees and records. They see no message, personal gene or excerpt of a turn."""
 
 from collections.abc import Callable
 from functools import partial
@@ -6,7 +6,7 @@ from typing import Any
 
 from django.contrib import admin
 from django.core.exceptions import PermissionDenied
-from django.db.models import QuerySet
+from django.db.models import Model, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import URLPattern, path, reverse
@@ -29,6 +29,7 @@ from genes.models import (
 )
 from genes.views import evolution
 from genes.views.evidence import source_text
+from genes.views.figures import Scope
 from genes.views.tree import tree_context
 from learning.accounts.access import get_project
 from learning.admin import ProjectAdmin, RowsAdmin, register_rows, staff_actor
@@ -47,6 +48,29 @@ class StaffPages(RowsAdmin):
         return path(pattern, self.admin_site.admin_view(require_GET(view)), name=name)
 
 
+class TeamRowsAdmin(RowsAdmin):
+    """For rows that are about a gene."""
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:
+        return super().get_queryset(request).filter(gene__owner=None)
+
+
+class InvitationAdmin(TeamRowsAdmin):
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:
+        return super().get_queryset(request).filter(rivalry__rival__owner=None)
+
+
+class GenerationAdmin(RowsAdmin):
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:
+        return Scope(staff_actor(request), Project.objects.filter(deleting=False)).generations()
+
+
+def all_but(model: type[Model], *shown: str) -> list[str]:
+    """The fields to hide from staff, so that a new one is hidden until it is named."""
+    shown = (*shown, "id", "project", "created_at")
+    return [field.name for field in model._meta.fields if field.name not in shown]
+
+
 class GateInline(admin.TabularInline[GateResult, Gene]):
     model = GateResult
     fields = readonly_fields = ("number", "outcome", "detail")
@@ -56,6 +80,9 @@ class GeneAdmin(StaffPages):
     actions = ["stop", "deep_check"]
     inlines = [GateInline]
     readonly_fields = ["sentence", "definition"]
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:
+        return super().get_queryset(request).filter(owner=None)
 
     def get_list_select_related(self, request: HttpRequest) -> list[str]:
         return ["project", "wording"]
@@ -116,6 +143,7 @@ register_rows(
     ["sentence", "kind", "state", "level"],
     search=["wording__sentence"],
     filters=["state", "kind", "origin", "cause"],
+    hidden=["named_relations", "look_alikes"],
     base=GeneAdmin,
 )
 register_rows(
@@ -126,24 +154,35 @@ register_rows(
     hidden=["conversations"],
     base=SystemRecordAdmin,
 )
-register_rows(Generation, ["number", "reason", "person"], search=["reason"])
+register_rows(Generation, ["number", "reason", "person"], search=["reason"], base=GenerationAdmin)
 register_rows(Skill, ["title", "enabled", "last_loaded_at"], search=["title"], filters=["enabled"])
-register_rows(Invitation, ["kind", "cause", "gene", "state", "answer"], filters=["state", "kind"])
-register_rows(Duty, ["gene", "cadence", "time_zone", "next_due_at"])
+register_rows(
+    Invitation,
+    ["kind", "cause", "gene", "state", "answer"],
+    filters=["state", "kind"],
+    base=InvitationAdmin,
+)
+register_rows(Duty, ["gene", "cadence", "time_zone", "next_due_at"], base=TeamRowsAdmin)
 register_rows(
     Checkout, ["person", "host", "generation", "last_event_at"], search=["person__username", "host"]
 )
-register_rows(Hit, ["gene", "verdict"], filters=["verdict"], hidden=["excerpt", "path"])
+register_rows(
+    Hit,
+    ["gene", "verdict"],
+    filters=["verdict"],
+    hidden=all_but(Hit, "gene", "turn", "verdict", "judged_by"),
+    base=TeamRowsAdmin,
+)
 register_rows(
     Message,
     ["person", "outcome", "erased"],
     search=["person__username"],
     filters=["outcome", "erased"],
-    hidden=["text", "incident"],
+    hidden=all_but(Message, "person", "outcome", "erased", "explicit", "imported", "said_at"),
 )
 register_rows(
     Turn,
     ["generation", "corrected", "erased"],
     filters=["corrected"],
-    hidden=["reply", "diff", "commands"],
+    hidden=all_but(Turn, "generation", "duty", "corrected", "erased"),
 )

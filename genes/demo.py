@@ -2,7 +2,6 @@
 
 import time
 import uuid
-from argparse import ArgumentParser
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -19,7 +18,6 @@ from genes.protocol.events import EVENT, ReportedHit
 from genes.queries import delivery
 from learning import projects
 from learning.accounts.access import SYSTEM, Actor, Via
-from learning.accounts.links import absolute_url
 from learning.errors import GeneTreeError
 from learning.jobs import run_due_jobs
 from learning.models import Job, Project, Role
@@ -141,15 +139,3 @@ def _leave_things_to_decide(you: SampleUser, teammate: SampleUser) -> None:
     you.teach("every Friday at 16:00, summarise the open pull requests")
     you.report(type="message", text="Never hard-code the tax rate.", imported=True)
     teammate.report(type="fault", source="tool", summary="The test runner timed out after 120 s.")
-
-
-def main(argv: list[str]) -> int:
-    parser = ArgumentParser(prog="genetree demo", description="Build a sample project.")
-    parser.add_argument("--project", default="sample-shop", help="its name (default: %(default)s)")
-    slug = parser.parse_args(argv).project
-    admin = User.objects.filter(is_superuser=True, is_active=True).order_by("pk").first()
-    if admin is None:
-        raise GeneTreeError("No admin is active. Make one with: genetree manage createsuperuser")
-    project = build_sample(admin, slug)
-    print(f"The sample project is at {absolute_url(f'/p/{project.slug}/')}")
-    return 0

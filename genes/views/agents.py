@@ -11,6 +11,7 @@ from genes.actions import agenda
 from genes.models import Checkout, Duty, Gene
 from genes.queries.agenda import agenda_for
 from genes.queries.invitations import describe_cadence
+from genes.views.figures import Scope
 from genes.views.forms import AgendaItemForm, DutyForm
 from genes.views.generations import current_generation
 from learning.accounts.access import Actor, get_project
@@ -52,7 +53,7 @@ def agents(request: HttpRequest, slug: str) -> HttpResponse:
 def duties(request: HttpRequest, slug: str) -> HttpResponse:
     actor = Actor.of(request)
     project = get_project(actor, slug, Role.VIEWER if request.method == "GET" else Role.MEMBER)
-    live = Duty.objects.filter(project=project).exclude(gene__state__in=Gene.ENDED)
+    live = Scope(actor, [project]).rows(Duty).exclude(gene__state__in=Gene.ENDED)
     if request.method == "POST":
         sent = cleaned(DutyForm(request.POST))
         duty = fetch(live, pk=sent["duty"])

@@ -9,6 +9,7 @@ from django.views.decorators.http import require_GET
 
 from genes.actions.erasure import delete_conversation
 from genes.models import Conversation, Message, Source
+from genes.views.figures import Scope
 from learning.accounts.access import Actor, get_project
 from learning.models import Project
 from learning.views.pages import fetch, page_with_forms, paginate
@@ -39,7 +40,9 @@ def conversation(request: HttpRequest, slug: str, conversation_id: int) -> HttpR
         delete_conversation(actor, found)
         messages.success(request, "The conversation is deleted, with what came from it.")
         return redirect("conversations", slug)
-    sources = Prefetch("sources", Source.objects.select_related("gene__wording"))
+    sources = Prefetch(
+        "sources", Scope(actor, [project]).rows(Source).select_related("gene__wording")
+    )
     page = paginate(request, found.messages.prefetch_related(sources).order_by("pk"))
     context = {"project": project, "conversation": found, "page": page}
     return render(request, "genes/conversation.html", context)

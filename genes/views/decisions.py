@@ -24,7 +24,7 @@ from learning.views.pages import cleaned, fetch, go_back
 
 
 def _invitation(actor: Actor, invitation_id: int) -> Invitation:
-    visible = Scope(actor, visible_projects(actor)).rows(Invitation)
+    visible = Scope(actor, visible_projects(actor)).invitations()
     return fetch(with_subjects(visible), pk=invitation_id)
 
 

@@ -123,7 +123,14 @@ class Evidence:
 
     @cached_property
     def sources(self) -> list[Source]:
-        return list(self.gene.sources.select_related("person").order_by("pk")[:RECENT])
+        """Those that this viewer may read, or might have read before they were erased."""
+        readable = self.gene.sources.filter(Q(shared=True) | Q(person=self.scope.person))
+        return list(readable.select_related("person").order_by("pk")[:RECENT])
+
+    @property
+    def has_private_quotes(self) -> bool:
+        others = self.gene.sources.filter(shared=False).exclude(person=self.scope.person)
+        return others.exclude(quote="").exists()
 
     @cached_property
     def reach(self) -> str:
@@ -133,19 +140,26 @@ class Evidence:
     @cached_property
     def ancestors(self) -> list[Gene]:
         line, parent = list[Gene](), self.gene.parent_id
-        while parent and len(line) < LINEAGE:
-            line.append(Gene.objects.select_related("wording").get(pk=parent))
-            parent = line[-1].parent_id
+        genes = self.scope.genes().select_related("wording")
+        while parent and len(line) < LINEAGE and (older := genes.filter(pk=parent).first()):
+            line.append(older)
+            parent = older.parent_id
         return line
 
     @cached_property
     def successors(self) -> list[Gene]:
-        later = self.gene.children.exclude(cause=Gene.Cause.DUPLICATE)
+        later = self.scope.genes().filter(parent=self.gene).exclude(cause=Gene.Cause.DUPLICATE)
         return list(later.select_related("wording").order_by("-pk")[:RECENT])
 
     @cached_property
     def displaced(self) -> list[Gene]:
-        return [r.rival for r in displacing(self.gene.pk).select_related("rival__wording")]
+        rivals = self.scope.genes().filter(pk__in=displacing(self.gene.pk).values("rival"))
+        return list(rivals.select_related("wording").order_by("pk"))
+
+    @cached_property
+    def look_alikes(self) -> list[Gene]:
+        alike = self.scope.genes().live().filter(look_alikes=self.gene)
+        return list(alike.select_related("wording").order_by("pk")[:RECENT])
 
     @property
     def difference(self) -> diffs.Diff:
@@ -170,7 +184,7 @@ class Evidence:
     def questions(self) -> list[Question]:
         """Its open questions, with the answers that this viewer may give."""
         about_it = Q(gene=self.gene) | Q(rivalry__rival=self.gene)
-        asked = self.scope.rows(Invitation).filter(about_it, state=Invitation.State.OPEN)
+        asked = self.scope.invitations().filter(about_it, state=Invitation.State.OPEN)
         own = answerable_invitations(self.viewer).filter(about_it)
         own_ids = set(own.values_list("pk", flat=True))
         return [

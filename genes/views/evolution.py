@@ -6,7 +6,7 @@ from itertools import compress
 from statistics import median
 from typing import Any
 
-from django.db.models import Count, F, Max, OuterRef, Subquery
+from django.db.models import Count, F, Max, OuterRef, QuerySet, Subquery
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_GET
@@ -26,11 +26,11 @@ TOP = 5
 JUDGMENTS_SUMMED = 500
 
 
-def _scope(request: HttpRequest, actor: Actor, days: int) -> Scope:
+def _projects(request: HttpRequest, actor: Actor) -> QuerySet[Project]:
     projects = visible_projects(actor)
     if slug := request.GET.get("project"):
         projects = projects.filter(pk=get_project(actor, slug).pk)
-    return Scope(actor, projects, days)
+    return projects
 
 
 def _recurring(scope: Scope) -> list[Any]:
@@ -101,8 +101,8 @@ def _cause_label(listing: str, cause: str) -> str:
 
 
 def _overview(request: HttpRequest, actor: Actor) -> dict[str, Any]:
-    scope = _scope(request, actor, DAYS)
-    projects = Project.objects.filter(pk__in=scope.projects)
+    projects = _projects(request, actor)
+    scope = Scope(actor, projects, DAYS)
     contacts = Checkout.objects.filter(project=OuterRef("pk")).exclude(last_event_at=None)
     last_event = Subquery(contacts.order_by("-last_event_at").values("last_event_at")[:1])
     busiest_first = projects.order_by(last_event.desc(nulls_last=True), "slug")
@@ -122,7 +122,8 @@ def _overview(request: HttpRequest, actor: Actor) -> dict[str, Any]:
 def _rows(request: HttpRequest, actor: Actor, key: str) -> dict[str, Any]:
     if key not in listings.LISTINGS:
         raise NotFound("There is no such list.")
-    listing, scope = listings.LISTINGS[key], _scope(request, actor, number(request.GET, "days", 0))
+    listing = listings.LISTINGS[key]
+    scope = Scope(actor, _projects(request, actor), number(request.GET, "days", 0))
     found = listing.narrow(scope, request.GET).select_related("project", *listing.related)
     page = paginate(request, found)
     hidden = listing.not_for_staff if actor.via == Via.STAFF else ()

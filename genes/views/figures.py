@@ -5,12 +5,14 @@ from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 from typing import Any, NamedTuple, TypeVar
 
-from django.db.models import Count, DateField, Model, Q, QuerySet
+from django.contrib.auth.models import User
+from django.db.models import Count, DateField, Exists, Model, OuterRef, Q, QuerySet
 from django.db.models.functions import Cast
 from django.utils import timezone
 
-from genes.models import Gene, Hit, Observation, Source
-from learning.accounts.access import Actor
+from genes.models import Entry, Gene, Generation, Hit, Invitation, Observation, Source
+from genes.models.genes import GeneQuerySet
+from learning.accounts.access import Actor, Via
 from learning.models import Project
 
 MAX_DAYS = 3650
@@ -46,13 +48,33 @@ class Scope:
         first_day = timezone.localdate() - timedelta(days=min(self.days, MAX_DAYS) - 1)
         return datetime.combine(first_day, time.min, timezone.get_current_timezone())
 
-    def genes(self) -> QuerySet[Gene]:
-        return Gene.objects.filter(project__in=self.projects)
+    @property
+    def person(self) -> User | None:
+        """Whose private things are shown. In the staff admin, nobody's."""
+        return None if self.actor.via == Via.STAFF else self.actor.user
+
+    def genes(self) -> GeneQuerySet:
+        return Gene.objects.filter(project__in=self.projects).visible_to(self.person)
+
+    def hidden_genes(self) -> QuerySet[Gene]:
+        """Other people's personal genes. They are few, so rows are filtered by leaving them out."""
+        personal = Gene.objects.filter(project__in=self.projects, owner__isnull=False)
+        return personal.exclude(owner=self.person) if self.person else personal
 
     def rows(self, model: type[Row], gene: str = "gene") -> QuerySet[Row]:
-        """The rows of the period that are about no gene which the viewer may not see."""
+        """The rows of the period whose field `gene` names no hidden gene."""
         rows = model._default_manager.filter(project__in=self.projects)
+        rows = rows.exclude(**{f"{gene}__in": self.hidden_genes()})
         return rows.filter(created_at__gte=self.since) if self.days else rows
+
+    def invitations(self) -> QuerySet[Invitation]:
+        return self.rows(Invitation).exclude(rivalry__rival__in=self.hidden_genes())
+
+    def generations(self) -> QuerySet[Generation]:
+        """All but those that changed hidden genes alone."""
+        entries = Entry.objects.filter(generation=OuterRef("pk"))
+        shown = Exists(entries.exclude(gene__in=self.hidden_genes())) | ~Exists(entries)
+        return Generation.objects.filter(shown, project__in=self.projects)
 
     def hits(self) -> QuerySet[Hit]:
         return self.rows(Hit)

@@ -3,9 +3,10 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_GET
 
-from genes.models import Entry, Generation, Tree
-from genes.queries.generations import compare_generations
+from genes.models import Entry, Tree
+from genes.queries.generations import Difference, compare_generations
 from genes.views.evidence import names_of, reach_of
+from genes.views.figures import Scope
 from learning.accounts.access import Actor, get_project
 from learning.errors import NotFound
 from learning.models import Project
@@ -20,9 +21,11 @@ def current_generation(project: Project) -> int:
 
 @require_GET
 def history(request: HttpRequest, slug: str) -> HttpResponse:
-    project = get_project(Actor.of(request), slug)
-    entries = Entry.objects.select_related("gene__wording").order_by("pk")[: ENTRIES_SHOWN + 1]
-    generations = Generation.objects.filter(project=project).select_related("person")
+    actor = Actor.of(request)
+    project = get_project(actor, slug)
+    scope = Scope(actor, [project])
+    entries = scope.rows(Entry).select_related("gene__wording").order_by("pk")[: ENTRIES_SHOWN + 1]
+    generations = scope.generations().select_related("person")
     generations = generations.prefetch_related(Prefetch("entries", entries, to_attr="first"))
     page = paginate(request, generations.order_by("-number"), 25)
     names = names_of(entry for generation in page for entry in generation.first)
@@ -37,13 +40,20 @@ def history(request: HttpRequest, slug: str) -> HttpResponse:
 
 @require_GET
 def compare(request: HttpRequest, slug: str) -> HttpResponse:
-    project = get_project(Actor.of(request), slug)
+    actor = Actor.of(request)
+    project = get_project(actor, slug)
     latest = current_generation(project)
     second = number(request.GET, "to", latest)
     first = number(request.GET, "from", max(second - 1, 0))
     if max(first, second) > latest:
         raise NotFound(f"There is no generation {max(first, second)}. The newest is {latest}.")
-    difference = compare_generations(project, first, second)
+    whole = compare_generations(project, first, second)
+    hidden = set(Scope(actor, [project]).hidden_genes().values_list("pk", flat=True))
+    difference = Difference(
+        added=[entry for entry in whole.added if entry.gene_id not in hidden],
+        removed=[entry for entry in whole.removed if entry.gene_id not in hidden],
+        changed=[pair for pair in whole.changed if pair[0].gene_id not in hidden],
+    )
     pairs: list[tuple[Entry | None, Entry | None]] = [
         *((entry, None) for entry in difference.removed),
         *difference.changed,

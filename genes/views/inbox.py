@@ -49,7 +49,7 @@ def _with_changes(approvals: Page[Approval]) -> list[Any]:
     ids = [approval.subject_id for approval in approvals if approval.subject_kind == "gene"]
     genes = Gene.objects.select_related("wording", "duty").in_bulk(ids)
     replaced = defaultdict(list)
-    rivalries = Rivalry.objects.filter(challenger__in=ids, open=True)
+    rivalries = Rivalry.objects.filter(challenger__in=ids, open=True, rival__owner=None)
     for rivalry in rivalries.select_related("rival__wording"):
         replaced[rivalry.challenger_id].append(rivalry.rival)
     rows = []

@@ -41,6 +41,7 @@ class Leaf(NamedTuple):
     sentence: str | None
     level: int
     waiting: str
+    owner: int | None = None
 
     @property
     def label(self) -> str:
@@ -98,14 +99,16 @@ def leaves_of(actor: Actor, project: Project, generation: int | None) -> dict[in
     """Plain tuples, because a project can have thousands of genes."""
     genes = Scope(actor, [project]).genes()
     if generation is None:
-        fields = ("pk", "parent", "kind", "state", "wording__sentence", "level", "waiting")
+        fields = ("pk", "parent", "kind", "state", "wording__sentence", "level", "waiting", "owner")
         return {row[0]: Leaf(*row) for row in genes.values_list(*fields)}
     entries = (
         entries_as_of(project, generation)
         .filter(gene__in=genes)
-        .values_list("gene", "gene__parent", "gene__kind", "state", "gene__wording__sentence")
+        .values_list(
+            "gene", "gene__parent", "gene__kind", "state", "gene__wording__sentence", "gene__owner"
+        )
     )
-    return {row[0]: Leaf(*row, level=0, waiting="") for row in entries}
+    return {row[0]: Leaf(*row[:5], level=0, waiting="", owner=row[5]) for row in entries}
 
 
 def count_states(leaves: dict[int, Leaf]) -> dict[str, int]:

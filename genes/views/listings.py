@@ -4,7 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from django.db.models import QuerySet
+from django.db.models import CharField, QuerySet, Value
+from django.db.models.functions import Cast, Concat
 from django.http import QueryDict
 from django.urls import reverse
 
@@ -54,7 +55,9 @@ class Listing:
 
 
 def judgments(scope: Scope) -> QuerySet[Judgment]:
-    return Judgment.objects.filter(project__in=scope.projects).order_by("-pk")
+    hidden = scope.hidden_genes().values_list(Concat(Value("gene:"), Cast("pk", CharField())))
+    visible = Judgment.objects.filter(project__in=scope.projects).exclude(subject__in=hidden)
+    return visible.order_by("-pk")
 
 
 def system_records(scope: Scope) -> QuerySet[SystemRecord]:

@@ -5,6 +5,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
 from genes.models import Gene
+from genes.views.figures import Scope
 from genes.views.forms import ProjectForm
 from learning.accounts.access import Actor, visible_projects
 from learning.projects import create_project
@@ -19,7 +20,7 @@ def projects(request: HttpRequest) -> HttpResponse:
         return redirect("tree", project.slug)
     found = visible_projects(actor).filter(slug__icontains=request.GET.get("q", "").strip())
     page = paginate(request, found.order_by("slug"), 30)
-    in_force = Gene.objects.filter(project__in=page.rows, state__in=Gene.IN_FORCE)
+    in_force = Scope(actor, page.rows).genes().filter(state__in=Gene.IN_FORCE)
     counts: dict[int, Counter[str]] = defaultdict(Counter)
     states = in_force.values_list("project", "state")
     for project_id, state, count in states.annotate(rows=Count("*")):

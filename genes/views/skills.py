@@ -6,6 +6,7 @@ from django.shortcuts import redirect, render
 from genes.actions.skills import create_skill, import_skill, set_skill_enabled
 from genes.language.skill_format import MAX_BYTES, read_skill
 from genes.models import Gene, Skill
+from genes.views.figures import Scope
 from genes.views.forms import NewSkillForm, SkillImportForm, SkillSwitchForm
 from learning.accounts.access import Actor
 from learning.models import Project
@@ -39,7 +40,8 @@ def skills(request: HttpRequest, slug: str) -> HttpResponse:
     if request.method == "POST":
         messages.success(request, one_of(request.POST, "action", ACTIONS)(request, actor, project))
         return redirect("skills", slug)
-    rules = Count("genes", filter=Q(genes__state__in=Gene.IN_FORCE))
+    in_force = Scope(actor, [project]).genes().filter(state__in=Gene.IN_FORCE)
+    rules = Count("genes", filter=Q(genes__in=in_force))
     listed = Skill.objects.filter(project=project).select_related("project").defer("files")
     page = paginate(request, listed.annotate(rules=rules).order_by("-enabled", "number"))
     return render(request, "projects/skills.html", project_context(actor, project) | {"page": page})

@@ -42,7 +42,7 @@ def filters_of(request: HttpRequest) -> QueryDict:
 
 def filter_query(request: HttpRequest) -> str:
     filters = filters_of(request)
-    kept = {name: filters[name] for name in FILTERS if filters.get(name)}
+    kept = {name: str(filters[name]) for name in FILTERS if filters.get(name)}
     return f"?{urlencode(kept)}" if kept else ""
 
 

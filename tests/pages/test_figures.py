@@ -9,6 +9,7 @@ import time_machine
 from django.utils import timezone
 
 from genes.actions import trial
+from genes.models import Message
 from learning.models import Judgment
 from tests.support.tree import banned_call
 
@@ -23,7 +24,8 @@ def rows_behind(person, url, words):
         page = person.pages.get(f"{link}&page={number}").context["page"]
         count += len(page)
         if not page.has_more:
-            return count
+            break
+    return count
 
 
 def test_the_judges_figure_opens_only_the_answers_that_it_sums(cast):
@@ -53,7 +55,8 @@ def test_a_changed_mark_changes_the_figure_of_an_earlier_day(cast, tree):
 
 
 def test_an_imported_rule_is_no_correction(cast, tree):
-    assert tree.teach(cast.teacher, "never call exec", imported=True).in_force
+    tree.teach(cast.teacher, "never call exec")
+    Message.objects.update(imported=True)
     assert rows_behind(cast.viewer, EVOLUTION, "0 corrections") == 0
 
 

@@ -1,11 +1,11 @@
 import re
 from html import unescape
 
+from django.core.management import call_command
 from django.http import QueryDict
 from hypothesis import given
 from hypothesis import strategies as st
 
-from genes import demo
 from genes.models import Gene, Hit, Skill
 from genes.views import layout
 from learning.models import Project
@@ -195,7 +195,7 @@ def test_a_rule_moves_to_another_skill_and_a_skill_is_imported(cast, tree, tmp_p
 
 
 def test_the_demo_grows_every_branch_and_is_marked_as_a_sample(cast, capsys):
-    assert demo.main([]) == 0
+    call_command("demo")
     assert "/p/sample-shop/" in capsys.readouterr().out
     genes = Gene.objects.filter(project=Project.objects.get(is_sample=True))
     assert {gene.kind for gene in genes} >= {"guard", "skill", "schedule", "lesson"}
