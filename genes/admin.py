@@ -27,9 +27,9 @@ from genes.models import (
     SystemRecord,
     Turn,
 )
+from genes.queries.figures import Scope
 from genes.views import evolution
 from genes.views.evidence import source_text
-from genes.views.figures import Scope
 from genes.views.tree import tree_context
 from learning.accounts.access import get_project
 from learning.admin import ProjectAdmin, RowsAdmin, register_rows, staff_actor

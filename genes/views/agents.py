@@ -10,8 +10,8 @@ from django.shortcuts import redirect, render
 from genes.actions import agenda
 from genes.models import Checkout, Duty, Gene
 from genes.queries.agenda import agenda_for
+from genes.queries.figures import Scope
 from genes.queries.invitations import describe_cadence
-from genes.views.figures import Scope
 from genes.views.forms import AgendaItemForm, DutyForm
 from genes.views.generations import current_generation
 from learning.accounts.access import Actor, get_project

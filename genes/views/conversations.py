@@ -9,7 +9,7 @@ from django.views.decorators.http import require_GET
 
 from genes.actions.erasure import delete_conversation
 from genes.models import Conversation, Message, Source
-from genes.views.figures import Scope
+from genes.queries.figures import Scope
 from learning.accounts.access import Actor, get_project
 from learning.models import Project
 from learning.views.pages import fetch, page_with_forms, paginate

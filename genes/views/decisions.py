@@ -10,11 +10,11 @@ from django.views.decorators.http import require_POST
 
 from genes.actions import answers, teaching, trial
 from genes.models import Hit, Invitation, Message
+from genes.queries.figures import Scope
 from genes.queries.invitations import (
     choices_of,
     with_subjects,
 )
-from genes.views.figures import Scope
 from genes.views.forms import AnswerForm, Item, SelectionForm, SuggestionForm
 from learning import approvals
 from learning.accounts.access import Actor, visible_projects

@@ -17,6 +17,7 @@ from genes.actions.approval_subject import displacing
 from genes.checks.definition import validate_definition
 from genes.checks.describe import describe
 from genes.models import Entry, GateResult, Gene, Hit, Invitation, Rivalry, Source
+from genes.queries.figures import Scope, hit_counts, per_day
 from genes.queries.invitations import (
     answerable_invitations,
     choices_of,
@@ -24,7 +25,6 @@ from genes.queries.invitations import (
     question_of,
     with_subjects,
 )
-from genes.views.figures import Scope, hit_counts, per_day
 from learning import audit
 from learning.accounts.access import Actor
 from learning.approvals import diffs

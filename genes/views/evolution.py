@@ -12,8 +12,8 @@ from django.shortcuts import render
 from django.views.decorators.http import require_GET
 
 from genes.models import Checkout, Gene
+from genes.queries.figures import Scope, day_of
 from genes.views import listings
-from genes.views.figures import Scope, day_of
 from learning.accounts.access import Actor, Via, get_project, visible_projects
 from learning.errors import NotFound
 from learning.models import Judgment, Project

@@ -4,9 +4,9 @@ from django.shortcuts import render
 from django.views.decorators.http import require_GET
 
 from genes.models import Entry, Tree
+from genes.queries.figures import Scope
 from genes.queries.generations import Difference, compare_generations
 from genes.views.evidence import names_of, reach_of
-from genes.views.figures import Scope
 from learning.accounts.access import Actor, get_project
 from learning.errors import NotFound
 from learning.models import Project

@@ -5,7 +5,7 @@ from django.shortcuts import render
 from django.views.decorators.http import require_GET, require_POST
 
 from genes.actions import trial
-from genes.views import figures
+from genes.queries import figures
 from genes.views.forms import VerdictForm
 from learning.accounts.access import Actor, get_project
 from learning.models import Role

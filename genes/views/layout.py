@@ -9,8 +9,8 @@ from django.http import QueryDict
 from django.utils.text import slugify
 
 from genes.models import Gene
+from genes.queries.figures import Scope
 from genes.queries.generations import entries_as_of
-from genes.views.figures import Scope
 from genes.views.sorting import SORTS
 from learning.accounts.access import Actor
 from learning.models import Project

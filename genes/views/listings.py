@@ -10,7 +10,7 @@ from django.http import QueryDict
 from django.urls import reverse
 
 from genes.models import Gene, SystemRecord
-from genes.views.figures import Scope
+from genes.queries.figures import Scope
 from learning.models import Job, Judgment, Project
 from learning.pipeline.models import Candidate
 from learning.pipeline.vocabulary import Status

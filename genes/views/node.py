@@ -15,9 +15,9 @@ from genes.checks.actions import parse_action
 from genes.checks.compiled import compile_checks
 from genes.checks.engine import run_checks
 from genes.models import Gene
+from genes.queries.figures import Scope
 from genes.views import layout
 from genes.views.evidence import Evidence, names_of, reach_of
-from genes.views.figures import Scope
 from genes.views.forms import MoveForm, ReviewForm, TryForm
 from genes.views.tree import filter_query, filters_of, last_change, render_tree
 from learning import approvals

@@ -5,7 +5,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
 from genes.models import Gene
-from genes.views.figures import Scope
+from genes.queries.figures import Scope
 from genes.views.forms import ProjectForm
 from learning.accounts.access import Actor, visible_projects
 from learning.projects import create_project

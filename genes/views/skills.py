@@ -6,7 +6,7 @@ from django.shortcuts import redirect, render
 from genes.actions.skills import create_skill, import_skill, set_skill_enabled
 from genes.language.skill_format import MAX_BYTES, read_skill
 from genes.models import Gene, Skill
-from genes.views.figures import Scope
+from genes.queries.figures import Scope
 from genes.views.forms import NewSkillForm, SkillImportForm, SkillSwitchForm
 from learning.accounts.access import Actor
 from learning.models import Project

@@ -4,7 +4,7 @@ from django.db.models import Count, Max, QuerySet
 from django.utils import timezone
 
 from genes.models import Hit
-from genes.views.figures import NOISE, Scope
+from genes.queries.figures import NOISE, Scope
 
 SORTS = {"": "Newest first", "catches": "Most catches", "noise": "Noisiest", "idle": "Longest idle"}
 

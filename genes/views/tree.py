@@ -9,9 +9,9 @@ from django.views.decorators.http import require_GET, require_POST
 
 from genes.actions import teaching
 from genes.models import Checkout
+from genes.queries.figures import Scope
 from genes.views import layout, sorting
 from genes.views.agents import agents_context
-from genes.views.figures import Scope
 from genes.views.forms import TeachForm
 from genes.views.generations import current_generation
 from learning.accounts.access import Actor, get_project

@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from genes import models as rows
 from genes.models import Gene
-from genes.views.figures import day_of
+from genes.queries.figures import day_of
 from learning.models import Approval, AuditEntry, Judgment
 from learning.pipeline.models import Experience, Reward, RewardDay, Target
 from learning.projects import create_project

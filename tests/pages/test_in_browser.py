@@ -217,4 +217,4 @@ def test_every_page_passes_axe_in_both_themes_and_fits_a_phone(cast, world, visi
                 faults.append((url, "wider than a phone"))
             if not url.startswith("/admin/"):
                 faults += [(url, fault) for fault in page.evaluate(PHONE_FAULTS)]
-    assert faults == []
+    assert not faults, "\n".join(map(str, faults))
