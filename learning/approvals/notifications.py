@@ -14,7 +14,7 @@ from learning.accounts.access import people_with
 from learning.accounts.links import absolute_url
 from learning.approvals.subjects import SUBJECTS
 from learning.jobs import RetryLater, enqueue, job
-from learning.models import Approval, Role
+from learning.models import Approval, Project, Role
 from learning.outbound import OutboundFailure, post_json
 
 RETRY_SECONDS = 120
@@ -47,15 +47,7 @@ def email_admins(approval_id: int) -> None:
     if not (approval := _still_waiting(approval_id)):
         return
     headline, title, url = _wording(approval)
-    admins = people_with(approval.project, Role.ADMIN).exclude(email="")
-    body = f"{title}\n\nReview it: {url}\n"
-    try:
-        send_mass_mail([(f"[GeneTree] {headline}", body, None, [admin.email]) for admin in admins])
-    except SMTPException:
-        raise  # A refusal is also an OSError, but waiting does not cure it.
-    except OSError as error:
-        cause = f"The mail server did not answer ({type(error).__name__})."
-        raise RetryLater(cause, RETRY_SECONDS) from None
+    mail_admins(approval.project, headline, f"{title}\n\nReview it: {url}\n")
 
 
 @job("notify_webhook")
@@ -65,7 +57,24 @@ def notify_webhook(approval_id: int) -> None:
     headline, title, url = _wording(approval)
     # Slack reads <...> as a link or a mention. Its compatible rivals also act on a bare @channel.
     inert = html.escape(title, quote=False).replace("@", "@\N{WORD JOINER}")
-    message = {"text": f"{headline}: {inert}\n{url}", "mrkdwn": False, "unfurl_links": False}
+    post_to_webhook(f"{headline}: {inert}\n{url}")
+
+
+def mail_admins(project: Project, subject: str, body: str) -> None:
+    """Call it from a job, which an outage postpones."""
+    admins = people_with(project, Role.ADMIN).exclude(email="")
+    try:
+        send_mass_mail([(f"[GeneTree] {subject}", body, None, [admin.email]) for admin in admins])
+    except SMTPException:
+        raise  # A refusal is also an OSError, but waiting does not cure it.
+    except OSError as error:
+        cause = f"The mail server did not answer ({type(error).__name__})."
+        raise RetryLater(cause, RETRY_SECONDS) from None
+
+
+def post_to_webhook(text: str) -> None:
+    """Call it from a job, which an outage postpones."""
+    message = {"text": text, "mrkdwn": False, "unfurl_links": False}
     try:
         post_json(settings.NOTIFICATION_WEBHOOK, message, from_operator=True)
     except OutboundFailure as failure:
