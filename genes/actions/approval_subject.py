@@ -6,9 +6,10 @@ from typing import Any
 from django.db.models import Q, QuerySet
 from django.dispatch import receiver
 
-from genes.actions import invitations
+from genes.actions import editing, invitations
 from genes.actions.commit import changing
-from genes.models import Gene, Invitation, Rivalry, Wording
+from genes.models import Gene, Invitation, Revision, Rivalry, Wording
+from genes.queries.editing import preview
 from learning import approvals, signals
 from learning.accounts.access import Actor
 from learning.models import Mode, Project
@@ -29,7 +30,9 @@ class GeneSubject:
         return approvals.Basis(str(revision), ",".join(map(str, replaced)))
 
     def authors(self, subject_id: int) -> set[int]:
-        return Gene.objects.get(pk=subject_id).teachers()
+        editors = Revision.objects.filter(gene=subject_id, state__in=["current", "replaced"])
+        edited = editors.filter(person__isnull=False).values_list("person", flat=True)
+        return Gene.objects.get(pk=subject_id).teachers().union(edited)
 
     def titles(self, subject_ids: Sequence[int]) -> dict[int, str]:
         return dict(Wording.objects.filter(gene__in=subject_ids).values_list("gene", "sentence"))
@@ -59,8 +62,47 @@ class GeneSubject:
             invitations.tell_teachers(gene)
 
 
+class RevisionSubject:
+    """An edit of a gene that holds other people than its editor."""
+
+    template = "genes/revision_approval.html"
+
+    def _get(self, subject_id: int) -> Revision:
+        revisions = Revision.objects.select_related("project", "gene__wording", "gene__project")
+        return revisions.get(pk=subject_id)
+
+    def basis(self, subject_id: int) -> approvals.Basis:
+        revision = self._get(subject_id)
+        return approvals.Basis(str(revision.number), str(revision.gene.revision))
+
+    def authors(self, subject_id: int) -> set[int]:
+        return set(Revision.objects.filter(pk=subject_id).values_list("person", flat=True))
+
+    def titles(self, subject_ids: Sequence[int]) -> dict[int, str]:
+        edits = Revision.objects.filter(pk__in=subject_ids).select_related("gene__wording")
+        return {edit.pk: f"Edit of {edit.gene.label}: {edit.gene.sentence}" for edit in edits}
+
+    def context(self, subject_id: int) -> dict[str, Any]:
+        revision = self._get(subject_id)
+        gene, draft = revision.gene, revision.draft()
+        shown = preview(gene, draft) if draft and revision.pending else None
+        return {"gene": gene, "revision": revision, "draft": draft, "preview": shown}
+
+    def approve(self, actor: Actor, subject_id: int) -> None:
+        revision = self._get(subject_id)
+        with changing(actor, revision.project, "Edit approved") as change:
+            revision.gene = change.gene(revision.gene_id)
+            editing.apply(change, revision)
+
+    def deny(self, actor: Actor, subject_id: int, reason: str) -> None:
+        revision = self._get(subject_id)
+        with changing(actor, revision.project, "Edit denied") as change:
+            editing.reject(change, revision, f"An admin denied it: {reason}")
+
+
 SUBJECT = GeneSubject()
 approvals.register(Gene, SUBJECT)
+approvals.register(Revision, RevisionSubject())
 
 
 @receiver(signals.mode_changed)
@@ -78,3 +120,7 @@ def apply_mode(actor: Actor, project: Project, **_: Any) -> None:
             clearance=Gene.Clearance.APPROVED, invitations__state=Invitation.State.OPEN
         ):
             invitations.hand_to_admins(gene)
+        if project.activation_mode != Mode.STAGE_ONLY:
+            for revision in Revision.objects.filter(project=project, state=Revision.State.STAGED):
+                revision.gene = change.gene(revision.gene_id)
+                editing.advance(change, revision)

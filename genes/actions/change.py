@@ -6,7 +6,7 @@ from django.db.models import Q
 from django.utils import timezone
 
 from genes.actions import invitations
-from genes.models import Gene, Invitation, Rivalry
+from genes.models import Gene, Invitation, Revision, Rivalry
 from learning import approvals
 from learning.accounts.access import Actor
 from learning.errors import NotFound
@@ -74,6 +74,7 @@ class Change:
         )
         self.update(gene, reason=reason)
         approvals.withdraw_approval(gene, str(cause.label))
+        self.withdraw_revisions(gene, "Its gene ended.")
         rivalries = Rivalry.objects.filter(Q(challenger=gene) | Q(rival=gene), open=True)
         questions = Invitation.objects.filter(Q(gene=gene) | Q(rivalry__in=rivalries))
         invitations.withdraw(questions)
@@ -81,6 +82,12 @@ class Change:
         gene.agenda_items.filter(done_at=None).delete()
         for derived in gene.derived.exclude(state__in=Gene.ENDED):
             self.retire_or_ask(self.gene(derived.pk), Gene.Cause.LESSON_GONE)
+
+    def withdraw_revisions(self, gene: Gene, reason: str, **which: Any) -> None:
+        for revision in gene.revisions.filter(state__in=Revision.PENDING, **which):
+            revision.state, revision.detail = Revision.State.WITHDRAWN, reason
+            revision.save(update_fields=["state", "detail"])
+            approvals.withdraw_approval(revision, reason)
 
     def retire(self, gene: Gene, cause: Gene.Cause, reason: str = "") -> None:
         self.end(gene, Gene.State.RETIRED, cause, reason)

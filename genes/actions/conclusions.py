@@ -39,7 +39,8 @@ def propose_hardened(gene: Gene, draft: Draft | None, shown: list[Turn]) -> None
             # Its samples may repeat the turns that its author was shown.
             sources += map(source_in, shown)
             origin = Gene.Origin.HARDENING
-            propose(SYSTEM, change.project, draft, origin, sources, derived_from=gene, parent=gene)
+            facts = {"derived_from": gene, "parent": gene, "owner": gene.owner}
+            propose(SYSTEM, change.project, draft, origin, sources, **facts)
 
 
 def propose_lesson(turn: Turn, draft: Draft | None) -> None:

@@ -12,6 +12,8 @@ from django.utils import timezone
 
 from genes.actions.change import Change
 from genes.actions.commit import changing
+from genes.actions.editing import erase_revisions
+from genes.actions.turns import clear_turns
 from genes.actions.wording import drop_words, erase_experiences_of
 from genes.gates.repository import clones_of
 from genes.models import (
@@ -19,7 +21,6 @@ from genes.models import (
     Conversation,
     Erased,
     Gene,
-    Hit,
     Message,
     Notice,
     Receipt,
@@ -62,6 +63,7 @@ def _erase(change: Change, messages: QuerySet[Message], came_from_it: Q, why: Er
     sources = Source.objects.filter(came_from_it, erased="")
     gene_ids = set(sources.values_list("gene", flat=True))
     sources.update(quote="", incident=None, erased=why)
+    erase_revisions(change, came_from_it, gene_ids, why)
     for gene in map(change.gene, sorted(gene_ids)):
         if _outlives_its_source(gene):
             change.note(gene, f"quote {why}", "It stands on something else too.")
@@ -69,7 +71,7 @@ def _erase(change: Change, messages: QuerySet[Message], came_from_it: Q, why: Er
             erase_words(change, gene)
     erase_experiences_of(project, messages.values_list("pk", flat=True))
     AgendaItem.objects.filter(came_from_it).delete()
-    _clear_turns(Turn.objects.filter(came_from_it), why)
+    clear_turns(Turn.objects.filter(came_from_it), why)
     _clear_messages(messages, why)
     Tree.outdate_views(project, erased=True)
     scrub_after_commit()
@@ -95,11 +97,6 @@ def _clear_messages(messages: QuerySet[Message], why: Erased) -> None:
     messages.update(text="", incident=None, read=True, erased=why)
 
 
-def _clear_turns(turns: QuerySet[Turn], why: Erased) -> None:
-    Hit.objects.filter(turn__in=turns).update(excerpt="", path="", held_for=None)
-    turns.update(reply="", diff="", commands=[], erased=why)
-
-
 def expire(project: Project) -> None:
     """Keeps counts and quotes, and retires nothing."""
     now = timezone.now()
@@ -110,7 +107,7 @@ def expire(project: Project) -> None:
         incidents = Source.objects.filter(incident__isnull=False, **old)
         if incidents.update(incident=None) or messages.exists() or turns.exists():
             _clear_messages(messages, Erased.EXPIRED)
-            _clear_turns(turns, Erased.EXPIRED)
+            clear_turns(turns, Erased.EXPIRED)
             scrub_after_commit()
         Notice.objects.filter(**old).delete()
         Receipt.objects.filter(project=project, created_at__lt=now - RECEIPT_LIFETIME).delete()

@@ -152,6 +152,7 @@ def _store_turn(conversation: Conversation, event: TurnEvent) -> None:
         turn.reply = redact(event.reply) or turn.reply
         turn.diff = "\n".join(filter(None, [turn.diff, redact(event.diff)]))[:MAX_DIFF]
         turn.commands = [*turn.commands, *map(redact, event.commands)][-MAX_COMMANDS:]
+        turn.written = list(dict.fromkeys([*turn.written, *event.written]))[-MAX_COMMANDS:]
     turn.save()
     hits = [_hit(turn, hit, known[hit.gene]) for hit in event.hits if hit.gene in known]
     Hit.objects.bulk_create(hits, ignore_conflicts=True)

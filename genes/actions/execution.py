@@ -52,5 +52,6 @@ def finish_verifying(gene: Gene, execution: Execution) -> None:
 
 def record_rerun(gene: Gene, execution: Execution) -> None:
     with changing(SYSTEM, gene.project, "Deep check") as change:
-        if (gene := change.gene(gene.pk)).in_force:
-            record_execution(change, gene, execution)
+        fresh = change.gene(gene.pk)
+        if not fresh.ended and fresh.revision == gene.revision:
+            record_execution(change, fresh, execution)

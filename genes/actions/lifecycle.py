@@ -145,11 +145,12 @@ def _exempted_people(gene: Gene) -> set[int]:
 def new_entry(project: Project, gene: Gene) -> Entry | None:
     """An unsaved entry, if whom the gene reaches is no longer what its last entry says."""
     entry = Entry(project=project, gene=gene, state=gene.state, everyone=False)
+    entry.revision = gene.revision
     if gene.in_force:
         disputed = any(not rivalry.doubtful for rivalry in open_rivalries(gene))
         trusted = mode_for(project, gene) == Mode.TRUSTED_AUTOMATIC
         entry.everyone = gene.for_everyone or (trusted and not disputed)
-        exempted = _exempted_people(gene)
+        exempted = set() if gene.locked else _exempted_people(gene)
         if entry.everyone:
             entry.except_for = sorted(exempted)
         else:

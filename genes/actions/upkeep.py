@@ -27,12 +27,17 @@ NO_EFFECT_REPEATS = 3
 MOSTLY_UNCHECKED_RUNS = 10
 
 
+def _asked(project: Project, cause: Invitation.Cause) -> list[int]:
+    asked = Invitation.objects.filter(project=project, cause=cause, gene__isnull=False)
+    return list(asked.exclude(state=Invitation.State.WITHDRAWN).values_list("gene", flat=True))
+
+
 def raise_retire_invitations(project: Project) -> None:
     suspects = unhelpful_genes(project)
     with locked(project) as project:
         for cause, genes in suspects.items():
             live = Gene.objects.filter(pk__in=[gene.pk for gene in genes], state__in=Gene.IN_FORCE)
-            for gene in live.exclude(invitations__cause=cause):
+            for gene in live.exclude(pk__in=_asked(project, cause)):
                 invitations.invite_to_retire(gene, cause)
         for skill in unused_skills(project):
             invitations.invite_to_disable(project, skill)
@@ -68,7 +73,7 @@ def _blind_checks(project: Project) -> list[str]:
 
 def _rules_without_effect(project: Project, findings: Findings) -> QuerySet[Gene]:
     """Those that the author names, and those that people keep repeating although they are told."""
-    rules = text_rules(project).exclude(invitations__cause=Invitation.Cause.NO_EFFECT)
+    rules = text_rules(project).exclude(pk__in=_asked(project, Invitation.Cause.NO_EFFECT))
     repeated = Q(deliveries__gte=NO_EFFECT_DELIVERIES, repeats__gte=NO_EFFECT_REPEATS)
     rules = rules.annotate(repeats=Count("sources", filter=Q(sources__repeat=True)))
     return rules.filter(repeated | Q(pk__in=findings.rules_without_effect)).order_by("pk")

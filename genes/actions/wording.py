@@ -27,6 +27,7 @@ def drop_words(change: Change, gene: Gene) -> None:
     quoting.update(quote="", erased=Erased.DELETED)
     gene.sources.update(incident=None)
     gene.gates.update(detail="")
+    gene.revisions.update(words=None, quote="", detail="")
     gene.hits.update(excerpt="", path="")
     gene.agenda_items.all().delete()
     Invitation.objects.filter(Q(gene=gene) | Q(rivalry__rival=gene)).delete()
@@ -40,7 +41,8 @@ def drop_words_that_outlived_their_source(change: Change, ended: Iterable[Gene])
     """Erased words may stay in a rule only for as long as that rule works."""
     erased = Source.objects.filter(gave_words=True).exclude(erased="")
     for gene in ended:
-        if erased.filter(gene=gene).exists():
+        edited_from_erased = gene.revisions.filter(state="current").exclude(erased="")
+        if erased.filter(gene=gene).exists() or edited_from_erased.exists():
             drop_words(change, gene)
 
 

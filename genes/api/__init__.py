@@ -2,8 +2,8 @@
 
 from ninja import Router
 
-from genes.api import agenda, checks, genes, messages, sync
+from genes.api import agenda, checks, genes, messages, revisions, sync
 
 router = Router()
-for part in messages, genes, checks, sync, agenda:
+for part in messages, genes, revisions, checks, sync, agenda:
     router.add_router("", part.router)

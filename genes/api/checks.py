@@ -5,6 +5,7 @@ from typing import Any, Literal
 from uuid import UUID
 
 from django.contrib.auth.models import User
+from django.utils import timezone
 from ninja import Field, Router
 from pydantic import BaseModel
 
@@ -65,6 +66,7 @@ def check_action(request: ApiRequest, slug: str, body: CheckIn) -> CheckOut:
     tree = Tree.of(project)
     compiled, genes = _checks_for(project, request.auth.person, tree.edition)
     verdict = run_checks(compiled, action)
+    now = timezone.now()
     hits = [
         HitOut(
             gene=hit.gene,
@@ -75,6 +77,7 @@ def check_action(request: ApiRequest, slug: str, body: CheckIn) -> CheckOut:
             detail=hit.detail,
         )
         for hit in verdict.hits
+        if not (genes[hit.gene]["ends_at"] and genes[hit.gene]["ends_at"] <= now)
     ]
     return CheckOut(
         generation=tree.generation,

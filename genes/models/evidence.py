@@ -23,6 +23,7 @@ class Turn(ProjectRow):
     reply = models.TextField(blank=True)
     diff = models.TextField(blank=True)
     commands = models.JSONField(default=list, blank=True)
+    written = models.JSONField(default=list, blank=True, help_text="The paths that it wrote.")
     corrected = models.BooleanField(default=False, help_text="The next message corrected it.")
     concluded = models.BooleanField(default=False, help_text="Its reply was searched for a lesson.")
     erased = models.CharField(max_length=10, choices=Erased, blank=True)

@@ -73,6 +73,7 @@ class Entry(ProjectRow):
     only_for = models.JSONField(default=list, blank=True)
     except_for = models.JSONField(default=list, blank=True)
     held = models.BooleanField(default=False)
+    revision = models.PositiveIntegerField(default=1)
 
     class Meta:
         verbose_name_plural = "entries"
@@ -87,8 +88,8 @@ class Entry(ProjectRow):
         return Reach(self.everyone, self.only_for, self.except_for)
 
     @property
-    def content(self) -> tuple[str, Reach, bool]:
-        return self.state, self.reach, self.held
+    def content(self) -> tuple[str, Reach, bool, int]:
+        return self.state, self.reach, self.held, self.revision
 
     def reaches(self, person_id: int) -> bool:
         return self.in_force and self.reach.includes(person_id)

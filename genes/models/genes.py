@@ -104,6 +104,8 @@ class Gene(ProjectRow):
         REPLACED = "replaced", "It was replaced"
         TEACHER_LEFT = "teacher_left", "Its teacher left the project"
         ERASED = "erased", "Its words were edited or deleted"
+        EXPIRED = "expired", "Its end date passed"
+        UNDONE = "undone", "Its teacher took it back"
 
     class Waiting(models.TextChoices):
         STAGED = "staged", "Staged: this project's mode lets no new gene reach an agent"
@@ -146,6 +148,13 @@ class Gene(ProjectRow):
         related_name="+",
         help_text="Whose personal gene it is. A team's gene has no owner.",
     )
+    everywhere = models.BooleanField(
+        default=False, help_text="It is personal, and holds in all of its owner's projects."
+    )
+    locked = models.BooleanField(
+        default=False, help_text="Nobody allows a hit or pauses it, and only an admin changes it."
+    )
+    revision = models.PositiveIntegerField(default=1)
     in_backlog = models.BooleanField(
         default=False, help_text="The fallback wrote it as text, and no agent has read it yet."
     )
@@ -310,8 +319,8 @@ class Gene(ProjectRow):
         return f"gene:{self.pk}"
 
     def is_protected_in(self, project: Project) -> bool:
-        """What an admin approved, only a signed-in admin retires, replaces or demotes."""
-        return self.approved and project.activation_mode != Mode.TRUSTED_AUTOMATIC
+        """What an admin approved or locked, only a signed-in admin retires, replaces or demotes."""
+        return self.locked or (self.approved and project.activation_mode != Mode.TRUSTED_AUTOMATIC)
 
     def reaches(self, person_id: int) -> bool:
         return self.entry is not None and self.entry.reaches(person_id)

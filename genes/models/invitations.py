@@ -28,6 +28,7 @@ class Invitation(ProjectRow):
         MORE_CORRECTIONS = "more_corrections", "was followed by more corrections in a duty"
         STOP_REQUESTED = "stop_requested", "is approved, but someone asked to stop using it"
         LESSON_GONE = "lesson_gone", "came from a rule that was withdrawn or rewritten"
+        DISPUTED = "disputed", "keeps being disputed or allowed, so it may need an edit"
         FALSE_ALARMS = "false_alarms", "raised 3 false alarms among its last 10 judged hits"
 
     class State(models.TextChoices):

@@ -47,7 +47,8 @@ _FIELDS = {
 def genes_in_force(project: Project, person: User | None) -> list[dict[str, Any]]:
     """With no person, only what is active for everyone."""
     states = Gene.IN_FORCE if person else [Gene.State.ACTIVE]
-    genes = Gene.objects.filter(project=project, state__in=states).order_by("pk")
+    genes = Gene.objects.visible_to(person).filter(project=project, state__in=states)
+    genes = genes.exclude(wording__ends_at__lte=timezone.now()).order_by("pk")
     rows = genes.values_list(*_REACH, *_FIELDS.values())
     return [
         dict(zip(_FIELDS, values, strict=True))

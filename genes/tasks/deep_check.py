@@ -22,7 +22,7 @@ def deep_check(gene_id: int) -> None:
 
 
 def _rerun_check(gene: Gene) -> str:
-    record_rerun(gene, execute(gene))
+    record_rerun(gene, execute(gene.project, gene.wording.definition))
     undecided = gene.hits.filter(verdict__in=["", "unsure"]).exclude(excerpt="")
     sample = list(undecided.order_by("-pk").values_list("pk", flat=True)[:SAMPLE])
     judge_hits(gene.hits.filter(pk__in=sample))

@@ -40,4 +40,4 @@ def admit_gene(gene_id: int) -> None:
 @job("run_on_repository", one_per_project=True, on_failure=_give_up)
 def run_on_repository(gene_id: int) -> None:
     if gene := _unsettled(gene_id):
-        finish_verifying(gene, execute(gene))
+        finish_verifying(gene, execute(gene.project, gene.wording.definition))

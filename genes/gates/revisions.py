@@ -1,0 +1,44 @@
+"""The second gate for an edit: the judge's review, against the other rules that its person sees."""
+
+from genes.gates import questions
+from genes.gates.results import Outcome, Result
+from genes.language.comparison import Relation, relate, shortlist
+from genes.language.draft import Draft
+from genes.models import Gene
+from learning.judge.asking import ask
+from learning.judge.questions import Answer
+
+RULES_COMPARED = 5
+
+
+def _nearest_rules(gene: Gene, draft: Draft) -> list[Gene]:
+    """Without those that the gene contradicted already: they are no fault of the edit."""
+    rules = Gene.objects.visible_to(gene.owner).filter(
+        project=gene.project_id, state__in=Gene.IN_FORCE
+    )
+    listed = list(rules.exclude(pk=gene.pk).select_related("wording").order_by("pk"))
+    nearest = shortlist(draft, [rule.draft() for rule in listed], RULES_COMPARED)
+    before = gene.draft()
+    return [listed[n] for n in nearest if relate(listed[n].draft(), before) != Relation.OPPOSITE]
+
+
+def review_revision(gene: Gene, draft: Draft) -> Result:
+    nearest = _nearest_rules(gene, draft)
+    opposed = [old.label for old in nearest if relate(old.draft(), draft) == Relation.OPPOSITE]
+    state = {
+        "rule": questions.rule_text(draft),
+        "sentence": draft.sentence,
+        "mechanism": questions.mechanism_of(draft),
+        "other_rules": "\n".join(old.sentence for old in nearest) or "(none)",
+    }
+    asked = {
+        Gene.Cause.NOT_ONE: questions.ONE_GENE,
+        Gene.Cause.CONFLICT: questions.known(questions.NO_CONFLICT, 0 if opposed else 1),
+        Gene.Cause.UNTRUE: questions.SENTENCE_TRUE,
+    }
+    answers = ask(gene.project, gene.subject, state, list(asked.values()))
+    for cause, answer in zip(asked, answers, strict=True):
+        if answer == Answer.NO:
+            named = f": {', '.join(opposed)}" if cause == Gene.Cause.CONFLICT and opposed else ""
+            return Result(2, Outcome.FAILED, f"{cause.label}{named}.", cause)
+    return Result(2, Outcome.UNSURE if Answer.UNSURE in answers else Outcome.PASSED, "")

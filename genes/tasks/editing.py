@@ -1,0 +1,40 @@
+"""An edit's way through the gates, and the end of temporary rules."""
+
+from datetime import timedelta
+
+from genes.actions import editing
+from genes.actions.execution import record_rerun
+from genes.gates.execution import execute
+from genes.gates.results import Outcome, Result
+from genes.gates.revisions import review_revision as review
+from genes.models import Gene, Revision
+from learning.jobs import job, periodic
+
+
+def _verifying(revision_id: int) -> Revision | None:
+    revisions = Revision.objects.filter(state=Revision.State.VERIFYING, project__deleting=False)
+    return revisions.select_related("project", "gene__wording").filter(pk=revision_id).first()
+
+
+def _give_up(revision_id: int) -> None:
+    if revision := _verifying(revision_id):
+        fault = Gene.Cause.FAULT
+        editing.record_review(revision, Result(2, Outcome.FAILED, f"{fault.label}.", fault))
+
+
+@job("review_revision", one_per_project=True, on_failure=_give_up)
+def review_revision(revision_id: int) -> None:
+    if (revision := _verifying(revision_id)) and (draft := revision.draft()):
+        editing.record_review(revision, review(revision.gene, draft))
+
+
+@job("rerun_on_repository", queue="long", one_per_project=True)
+def rerun_on_repository(gene_id: int) -> None:
+    genes = Gene.objects.live().filter(pk=gene_id, project__deleting=False)
+    if gene := genes.select_related("project", "wording").first():
+        record_rerun(gene, execute(gene.project, gene.wording.definition))
+
+
+@periodic("end_temporary_rules", timedelta(minutes=1))
+def end_temporary_rules(_: int) -> None:
+    editing.end_temporary_rules()
