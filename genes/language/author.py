@@ -2,13 +2,19 @@
 
 import textwrap
 from collections.abc import Sequence
+from dataclasses import replace
+from datetime import UTC, datetime
 
-from genes.language.draft import Draft
+from genes.language.draft import Draft, Kind
 from genes.language.guards.builder import write_guard
-from genes.language.parsing.clauses import Role
+from genes.language.parsing.clauses import Clause, Role
+from genes.language.parsing.deadlines import end_of, without_deadline
 from genes.language.parsing.extraction import Rule, extract_rules
 from genes.language.parsing.grammar import mentions, opens_with, regex
+from genes.language.parsing.phrase import Phrase
 from genes.language.parsing.schedules import cadence_of
+from genes.language.parsing.scope import take_scope
+from genes.language.plain_rules import is_plain_rule
 
 LONGEST_SENTENCE = 300
 
@@ -19,29 +25,51 @@ def explicit_rule(text: str) -> str | None:
     return match[1].strip() if match else None
 
 
-def draft_genes(text: str, *, languages: Sequence[str] = ()) -> list[Draft]:
-    """One draft per requirement in a text that is known to hold a lasting rule.
+def draft_genes(
+    text: str, *, languages: Sequence[str] = (), explicit: bool = True, now: datetime | None = None
+) -> list[Draft]:
+    """One draft for each rule that can be understood without the conversation.
 
-    `languages` are the repository's, commonest first.
+    Unless the text is `explicit`ly a rule, only words that are plainly one count. `languages` are
+    the repository's, commonest first, and `now` is in the speaker's time zone.
     """
-    rules = {rule.wording: rule for rule in extract_rules(explicit_rule(text) or text)}
-    return [_draft(rule, languages) for rule in rules.values()]
+    marked, now = explicit_rule(text), now or datetime.now(UTC)
+    explicit = explicit or marked is not None
+    rules = {rule.wording: rule for rule in extract_rules(marked or text, background=explicit)}
+    drafts = [(rule, _draft(rule, languages, now)) for rule in rules.values()]
+    return [draft for rule, draft in drafts if explicit or is_plain_rule(text, rule, draft)]
 
 
-def _draft(rule: Rule, languages: Sequence[str]) -> Draft:
+def _draft(rule: Rule, languages: Sequence[str], now: datetime) -> Draft:
     sentence = rule.wording
     if len(sentence) > LONGEST_SENTENCE:
         shortened = textwrap.wrap(sentence[: LONGEST_SENTENCE * 2], LONGEST_SENTENCE - 1)[0]
         sentence = f"{shortened}…"
     # One line cannot hold a long rule, a list or a code block; the body keeps them as typed.
     body = rule.quote if sentence != rule.wording or "\n" in rule.quote else ""
-    if cadence := cadence_of(rule.clauses):
-        return Draft("schedule", rule.quote, sentence, body, cadence=cadence)
-    if check := write_guard(rule.clauses, languages):
-        return Draft(
-            "guard", rule.quote, sentence, body, check.guard, check.violating, check.compliant
-        )
-    return Draft("lesson" if _is_fact_or_taste(rule) else "skill", rule.quote, sentence, body)
+    draft = Draft("skill", rule.quote, sentence, body, ends_at=end_of(rule.clauses, now))
+    clauses = _undated(rule.clauses) if draft.ends_at else rule.clauses
+    if cadence := cadence_of(clauses):
+        return replace(draft, kind="schedule", cadence=cadence)
+    if check := write_guard(clauses, languages):
+        draft = replace(draft, violating=check.violating, compliant=check.compliant)
+        return replace(draft, kind="guard", definition=check.guard)
+    kind: Kind = "lesson" if _is_fact_or_taste(rule) else "skill"
+    return replace(draft, kind=kind, paths=_labelled_paths(rule))
+
+
+def _undated(clauses: Sequence[Clause]) -> tuple[Clause, ...]:
+    undated = (replace(clause, text=without_deadline(clause.text)) for clause in clauses)
+    return tuple(clause for clause in undated if clause.text)
+
+
+def _labelled_paths(rule: Rule) -> tuple[str, ...]:
+    """A text rule is about some paths only if it opens with them, as in "In web/: be brief"."""
+    phrase = Phrase(rule.clauses[0].text)
+    if rule.clauses[0].role is not Role.SETTING or not phrase.find(r"\S*[/*]\S*"):
+        return ()
+    scope = take_scope(phrase)
+    return () if phrase.leftover() or scope.channels else scope.globs()
 
 
 def _is_fact_or_taste(rule: Rule) -> bool:

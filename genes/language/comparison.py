@@ -1,151 +1,135 @@
-"""Compare a new rule with an old one.
+"""Compare a new rule with old ones.
 
-Only structure gives a firm answer: equal guards, equal claims, or one claim and its denial.
-Rules that merely resemble each other are UNSURE, which leaves the decision to a person.
+Only structure gives an answer: equal or nested guards, the same words, or a plain reversal.
+Rules that merely resemble each other are unrelated until a reader says otherwise.
 """
 
+import heapq
 import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import lru_cache
 
 from genes.language.author import LONGEST_SENTENCE
 from genes.language.draft import Draft
-from genes.language.parsing.normalization import locale_of, normalize
-from genes.language.parsing.thesaurus import Terms, groups, resemblance, subjects_of
-from genes.language.relations import claims
-from genes.language.relations.guards import joint_guard, matchers_of, relate_definitions
-from genes.language.relations.meaning import Meaning, Stance, meaning_of
+from genes.language.relations.claims import Claims, claims_of, differ_in_one_choice, reverses
+from genes.language.relations.guards import (
+    forbids_choice_of,
+    joint_guard,
+    matchers_of,
+    relate_definitions,
+)
 from genes.language.relations.relation import Relation
-from genes.language.relations.similarity import similarity
+from genes.language.relations.similarity import similarities
+from genes.language.terms import terms_in
 
-__all__ = ["Relation", "look_alike", "merge", "relate", "shortlist"]
+__all__ = ["Relation", "merge", "nearest", "relate"]
 
-_LONGEST_COMPARED = 2000
-_LOOKS_ALIKE = 0.38
-# The more rules there are, the more alike the nearest is by chance.
-_RISE_PER_TENFOLD = 0.06
-
-
-def shortlist(new: Draft, rules: Sequence[Draft], limit: int = 5) -> list[int]:
-    """Indexes of the rules most worth comparing with the new one, closest first."""
-    wanted, subjects = _subjects(new), [_subjects(rule) for rule in rules]
-    counts = Counter(term for terms in subjects for term in terms & wanted)
-    rarity = {term: math.log(1 + len(rules) / count) for term, count in counts.items()}
-    scores = {
-        index: math.fsum(rarity[term] for term in terms & wanted) / math.sqrt(len(terms))
-        for index, terms in enumerate(subjects)
-        if terms & wanted
-    }
-    return sorted(scores, key=lambda index: (scores[index], index), reverse=True)[:limit]
+_LONGEST_PARSED = 500
+_LONGEST_QUERY = 20_000
 
 
-def look_alike(new: Draft, rules: Sequence[Draft]) -> int | None:
-    """The index of the one rule that may be about the same matter, though in other words."""
-    # Two guards say exactly what they are about, so `relate` has the last word on them.
-    scores = {
-        index: similarity(rule.sentence, new.sentence)
-        for index, rule in enumerate(rules)
-        if not (rule.definition and new.definition)
-    }
-    least = _LOOKS_ALIKE + _RISE_PER_TENFOLD * math.log10(len(rules) or 1)
-    near = (index for index, score in scores.items() if score >= least)
-    ranked = sorted(near, key=lambda index: (scores[index], index), reverse=True)
-    return next((i for i in ranked if not claims.never_meet(*map(_meaning, (rules[i], new)))), None)
+def nearest(text: str, sentences: Sequence[str], count: int) -> list[int]:
+    """Indexes of the sentences that are closest in subject, closest first, to show to a reader."""
+    wanted = set(terms_in(text[:_LONGEST_QUERY]))
+    shared = [wanted.intersection(terms_in(sentence)) for sentence in sentences]
+    counts = Counter(term for terms in shared for term in terms)
+    most = math.log(1 + len(sentences))
+    rarity = {term: math.log(1 + len(sentences) / n) / most for term, n in counts.items()}
+    overlaps = (math.fsum(rarity[term] for term in terms) for terms in shared)
+    scores = [
+        alike + overlap / (overlap + 3)
+        for alike, overlap in zip(similarities(text, sentences), overlaps, strict=True)
+    ]
+    return heapq.nlargest(count, range(len(sentences)), key=lambda index: (scores[index], index))
 
 
 def relate(old: Draft, new: Draft) -> Relation:
+    if old.paths != new.paths and not (old.definition or new.definition):
+        return Relation.UNRELATED
     relation = _relation(old, new)
-    if relation is not Relation.DUPLICATE:
-        return relation
-    if old.cadence != new.cadence or (_is_partly_read(new) and not _same_words(old, new)):
-        return Relation.UNSURE
-    # A guard for a rule that was only text adds something.
-    return Relation.OVERLAP if new.definition and not old.definition else relation
+    # A rule that ends sooner can neither stand in for the other nor replace it.
+    if relation is Relation.DUPLICATE:
+        return relation if _outlasts(old, new) else Relation.UNRELATED
+    return relation if _outlasts(new, old) else Relation.UNRELATED
 
 
 def merge(old: Draft, new: Draft) -> Draft | None:
     """One draft with every requirement of both, or None if they must stay two genes."""
-    restated = _same_words(old, new) or claims.restates(_meaning(new), _meaning(old))
+    restated = _says_the_same(old, new) or _widens(new, old)
     sentence = new.sentence if restated else f"{old.sentence} {new.sentence}"
-    if (
-        old.cadence != new.cadence
-        or "tool" in (old.kind, new.kind)
-        or len(sentence) > LONGEST_SENTENCE
-    ):
+    same_terms = (old.cadence, old.ends_at) == (new.cadence, new.ends_at)
+    if not same_terms or "tool" in (old.kind, new.kind) or len(sentence) > LONGEST_SENTENCE:
         return None
     text = "\n\n".join(dict.fromkeys(filter(None, (old.text, new.text))))
+    merged = replace(new, sentence=sentence, text=text)
     if not (old.definition or new.definition):
         kind = old.kind if old.kind == "skill" else new.kind
-        return replace(new, kind=kind, sentence=sentence, text=text)
+        return replace(merged, kind=kind) if old.paths == new.paths else None
     check = joint_guard([each for each in (old, new) if each.definition])
     if check is None:
         return None
-    return Draft("guard", new.quote, sentence, text, check.guard, check.violating, check.compliant)
+    merged = replace(merged, kind="guard", definition=check.guard, paths=())
+    return replace(merged, violating=check.violating, compliant=check.compliant)
 
 
 def _relation(old: Draft, new: Draft) -> Relation:
-    if _same_words(old, new):
-        same_guard = not (old.definition and new.definition) or old.definition == new.definition
-        return Relation.DUPLICATE if same_guard else _relate_guards(old, new) or Relation.OVERLAP
-    if _subjects(old).isdisjoint(_subjects(new)):
+    if old.cadence != new.cadence:
         return Relation.UNRELATED
-    first, second = _meaning(old), _meaning(new)
-    if claims.never_meet(first, second):
+    if reverses(_claims(old), _claims(new)):
+        return Relation.OPPOSITE
+    if old.definition and new.definition:
+        relation = _relate_guards(old, new)
+        unsettled = relation is Relation.UNRELATED and _says_the_same(old, new)
+        return Relation.OVERLAP if unsettled else relation
+    if not _says_the_same(old, new):
         return Relation.UNRELATED
-    if old.cadence and new.cadence:
-        return _relate_duties(old, new)
-    # A guard says exactly what it is about, so a loose similarity to it means little.
-    least = claims.ALIKE if old.definition or new.definition else claims.FAINTLY_ALIKE
-    firm = claims.conflict(first, second, least) or _relate_guards(old, new)
-    if relation := firm or claims.agreement(first, second):
-        return relation
-    alike = not (old.definition and new.definition) and claims.resemble(first, second)
-    return Relation.UNSURE if alike else Relation.UNRELATED
+    # A guard for a rule that was only text adds something.
+    return Relation.OVERLAP if new.definition else Relation.DUPLICATE
 
 
-def _relate_duties(old: Draft, new: Draft) -> Relation:
-    first, second = _work_of(old), _work_of(new)
-    if first and first == second:
-        return Relation.DUPLICATE if old.cadence == new.cadence else Relation.OPPOSITE
-    return Relation.UNSURE if resemblance(first, second) >= claims.ALIKE else Relation.UNRELATED
+def _relate_guards(old: Draft, new: Draft) -> Relation:
+    before, after = _claims(old), _claims(new)
+    is_choice = differ_in_one_choice(before, after)
+    if is_choice and forbids_choice_of(old, new) and forbids_choice_of(new, old):
+        return Relation.OPPOSITE
+    relation = relate_definitions(old.definition or {}, new.definition or {})
+    adds_words = relation is Relation.DUPLICATE and _says_more_than_its_guard(new, old)
+    return Relation.OVERLAP if adds_words else relation
 
 
-def _work_of(duty: Draft) -> Terms:
-    terms = _meaning(duty).terms - groups("calendar")[0]
-    return Terms(term for term in terms if not term[0].isdigit())
+def _says_more_than_its_guard(rule: Draft, other: Draft) -> bool:
+    """Whether it has advice, or a ban that its guard cannot check, which the other rule lacks."""
+    said, known = _claims(rule), {word[:3] for word in _claims(other).words}
+    checked = len(matchers_of(rule.definition or {}))
+    beyond = said.wanted if said.banned else frozenset()
+    if len(said.banned) > checked:
+        beyond |= said.banned
+    is_new = any(known.isdisjoint(word[:3] for word in words) for words in beyond)
+    return is_new or rule.text not in ("", rule.quote, other.text)
 
 
-def _relate_guards(old: Draft, new: Draft) -> Relation | None:
+def _widens(new: Draft, old: Draft) -> bool:
     if not (old.definition and new.definition):
-        return None
-    relation = relate_definitions(old.definition, new.definition)
-    if relation is not Relation.DUPLICATE:
-        return relation
-    # The guard adds nothing, but its sentence may: other advice, or a ban that it cannot check.
-    first, second = _meaning(old), _meaning(new)
-    bans = [claim for claim in second.claims if claim.stance is Stance.AGAINST]
-    checked = (bans or list(second.claims))[: len(matchers_of(new.definition))]
-    added = [each for each in second.claims if each not in checked and each.terms - first.terms]
-    if not added:
-        return Relation.DUPLICATE
-    advises = all(Stance.FOR in {each.stance for each in said} for said in (first.claims, added))
-    return Relation.UNSURE if advises and bans else Relation.OVERLAP
+        return False
+    covers = relate_definitions(new.definition, old.definition) is Relation.DUPLICATE
+    return covers and not _says_more_than_its_guard(old, new)
 
 
-def _subjects(draft: Draft) -> Terms:
-    matchers = matchers_of(draft.definition) if draft.definition else []
-    return _sentence_subjects(draft.sentence).union(matcher.what for matcher in matchers)
+def _says_the_same(old: Draft, new: Draft) -> bool:
+    if _plain(_words(old)) == _plain(_words(new)):
+        return True
+    return bool(_claims(old)) and _claims(old) == _claims(new)
 
 
-@lru_cache(maxsize=8192)
-def _sentence_subjects(sentence: str) -> Terms:
-    return subjects_of(normalize(sentence[:500], locale_of(sentence))) | {_plain(sentence)}
+def _outlasts(one: Draft, other: Draft) -> bool:
+    return one.ends_at is None or (other.ends_at is not None and one.ends_at >= other.ends_at)
 
 
-def _meaning(draft: Draft) -> Meaning:
-    return meaning_of(_words(draft)[:_LONGEST_COMPARED])
+def _claims(draft: Draft) -> Claims:
+    """None for a long rule, which is only ever the same as another word for word."""
+    words = _words(draft)
+    return claims_of("" if len(words) > _LONGEST_PARSED or "```" in words else words)
 
 
 def _words(draft: Draft) -> str:
@@ -154,13 +138,13 @@ def _words(draft: Draft) -> str:
     return draft.text if is_whole else f"{draft.sentence}\n{draft.text}"
 
 
-def _same_words(old: Draft, new: Draft) -> bool:
-    return _plain(_words(old)) == _plain(_words(new)) and old.cadence == new.cadence
-
-
-def _is_partly_read(draft: Draft) -> bool:
-    return len(_words(draft)) > _LONGEST_COMPARED or "```" in draft.text
-
-
 def _plain(text: str) -> str:
     return " ".join(text.casefold().split()).rstrip(".。")
+
+
+def shortlist(new: Draft, rules: Sequence[Draft], limit: int = 5) -> list[int]:
+    return nearest(new.sentence, [rule.sentence for rule in rules], limit)
+
+
+def look_alike(new: Draft, rules: Sequence[Draft]) -> int | None:
+    return None

@@ -2,13 +2,14 @@
 
 import re
 
+from genes.checks.languages import globs_of
 from genes.language.draft import Json
 from genes.language.guards.parts import Check, Context, sample_path, write
 from genes.language.guards.requirements import name_pattern
 from genes.language.guards.unparsed import take_unless_restricting
 from genes.language.parsing.grammar import regex, table
 from genes.language.parsing.phrase import Phrase
-from genes.language.parsing.scope import Scope, globs_of, take_scope
+from genes.language.parsing.scope import Scope, take_scope
 
 
 def file_names(phrase: Phrase, context: Context, spared: Scope, *, banned: bool) -> Check | None:

@@ -4,12 +4,13 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
+from genes.checks.languages import globs_of
 from genes.language.guards.concepts import part_of
 from genes.language.guards.parts import Context, Part, literal_regex, sample_path, with_samples
 from genes.language.parsing.code_names import is_library, known_names
 from genes.language.parsing.grammar import mentions, regex, table
 from genes.language.parsing.phrase import Phrase, unquoted
-from genes.language.parsing.scope import Scope, globs_of, language_of, languages_in
+from genes.language.parsing.scope import Scope, language_of, languages_in
 
 LITERAL = "<<quoted>>|<<code_token>>"
 _NAME = r"[A-Za-z_$][\w$]*(?:(?:\.|::)[A-Za-z_$*][\w$]*)*[!*]?"

@@ -3,9 +3,10 @@
 import re
 from dataclasses import dataclass, replace
 
+from genes.checks.languages import globs_of
 from genes.language.draft import Json
 from genes.language.parsing.grammar import table
-from genes.language.parsing.scope import Scope, common_paths, globs_of, language_of, languages_in
+from genes.language.parsing.scope import Scope, common_paths, language_of, languages_in
 
 _SYNTAX_MATCHERS = {"pattern", "rule"}
 

@@ -6,16 +6,18 @@ dropped, and a message is split only where the second part can stand by itself.
 
 import re
 from dataclasses import dataclass
-from itertools import groupby, takewhile
+from functools import cache
+from itertools import groupby, pairwise, takewhile
 
 from genes.language.detector import LIKELY, lasting_probability
 from genes.language.parsing.clauses import Clause, Piece, Role, pieces_of
-from genes.language.parsing.grammar import mentions, opens_with, regex
+from genes.language.parsing.grammar import mentions, opens_with, regex, table
+from genes.language.parsing.markdown import strip_markup
 from genes.language.parsing.normalization import QUOTED
 from genes.language.parsing.phrase import Phrase
 from genes.language.parsing.scope import take_scope
-from genes.language.parsing.sentences import quote_of, wording_of
-from genes.language.parsing.thesaurus import subjects_of
+from genes.language.parsing.sentences import quote_of, span_of, wording_of
+from genes.language.terms import terms_in
 
 Run = list[Piece]
 
@@ -32,35 +34,68 @@ class Rule:
     quote: str
     wording: str
     clauses: tuple[Clause, ...]
+    pieces: tuple[Piece, ...] = ()
+    """With the padding around the rule, such as "from now on"."""
+    beside_task: bool = False
 
 
-def extract_rules(message: str) -> list[Rule]:
-    """The message's rules in order; a message in which none stands out is one rule."""
+def extract_rules(text: str, *, background: bool = True) -> list[Rule]:
+    """The rules that can stand alone, in order. A text in which none stands out is one rule.
+
+    Without `background`, a rule keeps only the sentences that it depends on.
+    """
+    message, positions = strip_markup(text)
     pieces = pieces_of(message)
     sentences = (list(each) for _, each in groupby(pieces, key=lambda piece: piece.sentence))
     runs = [run for sentence in sentences for run in _runs(sentence) if _said(run)]
-    if not runs or _heads_a_list(message, pieces):
-        whole = (Clause(Role.CONDITION, ""),)
-        return [Rule(message.strip(), " ".join(message.split()), whole)]
-    opening = takewhile(lambda piece: piece.is_label, pieces)
-    labels = [
+    if not runs:
+        return []
+    if _heads_a_list(message, pieces):
+        return [Rule(text.strip(), " ".join(message.split()), (Clause(Role.CONDITION, ""),))]
+    labels = _place_labels(pieces)
+    beside_task = any(map(_is_task, runs))
+    rules = []
+    for group in _groups(message, runs, background) or _likeliest(message, runs):
+        if _is_self_contained(group):
+            start, end = span_of(message, _said(group))
+            quote = text[positions[start] : positions[end - 1] + 1]
+            rules.append(Rule(quote, *_labelled(message, group, labels), tuple(group), beside_task))
+    return rules
+
+
+def _place_labels(pieces: Run) -> Run:
+    """After a label such as "In web/:", every rule of the message is about that place."""
+    return [
         each
-        for each in opening
+        for each in takewhile(lambda piece: piece.is_label, pieces)
         if opens_with("setting", each.english) or take_scope(Phrase(each.english))
     ]
-    groups = _groups(message, runs) or [_around_the_likeliest(message, runs)]
-    return [_rule(message, group, labels) for group in groups]
 
 
-def _rule(message: str, group: Run, labels: Run) -> Rule:
-    """After a label such as "In web/:", every rule of the message is about that place."""
-    said = _said(group)
-    group = [piece for piece in group if said[0].start <= piece.start <= said[-1].start]
+def _labelled(message: str, group: Run, labels: Run) -> tuple[str, tuple[Clause, ...]]:
     labels = [label for label in labels if label not in group]
     heading = "".join(f"{quote_of(message, [label])}: " for label in labels)
     clauses = (clause for piece in (*labels, *group) for clause in piece.clauses)
     meaningful = tuple(clause for clause in clauses if clause.role is not Role.PADDING)
-    return Rule(quote_of(message, group), heading + wording_of(message, group), meaningful)
+    return heading + wording_of(message, group), meaningful
+
+
+def _is_self_contained(group: Run) -> bool:
+    """Whether someone who has not seen the conversation could follow the rule."""
+    said = _said(group)
+    texts = [QUOTED.sub("`X`", clause.text) for piece in said for clause in piece.clauses]
+    has_subject = any(subjects_of(text) or regex("<<symbol>>").search(text) for text in texts)
+    points_outside = regex("<<pointing_outside>>").search(texts[0])
+    return has_subject and not points_outside
+
+
+def subjects_of(text: str) -> frozenset[str]:
+    return frozenset(terms_in(text)) - _light_terms()
+
+
+@cache
+def _light_terms() -> frozenset[str]:
+    return frozenset(terms_in(table("grammar")["light"]))
 
 
 def _heads_a_list(message: str, pieces: Run) -> bool:
@@ -85,7 +120,7 @@ def _runs(sentence: Run) -> list[Run]:
 
 def _breaks_off(run: Run, rest: Run) -> bool:
     piece, first = rest[0], _said(run)[0]
-    if _points_back(piece):
+    if _points_back(piece) or (piece.clauses[0].is_aside and _directs(run)):
         return False
     if _is_task(run):
         return piece.has(Role.BAN) or _turns(piece) or _is_marked(piece)
@@ -104,7 +139,7 @@ def _breaks_off(run: Run, rest: Run) -> bool:
     return both_emphatic and piece.is_english and not _elaborates(run, piece, closely=True)
 
 
-def _groups(message: str, runs: list[Run]) -> list[Run]:
+def _groups(message: str, runs: list[Run], background: bool) -> list[Run]:
     groups: list[list[Run]] = [[]]
     for run, following in zip(runs, [*runs[1:], None], strict=True):
         if _is_dropped(message, run, following, groups[-1]):
@@ -113,7 +148,7 @@ def _groups(message: str, runs: list[Run]) -> list[Run]:
             groups.append([run])
         else:
             groups[-1].append(run)
-    kept = [_without_far_background(message, group) for group in groups if group]
+    kept = [_trimmed(message, group, background) for group in groups if group]
     return [group for group in kept if _is_lasting(message, group)]
 
 
@@ -122,6 +157,8 @@ def _is_dropped(message: str, run: Run, following: Run | None, group: list[Run])
         return not group
     if following and _points_back(following[0]):
         return False
+    if _is_question(message, run):
+        return True
     if _is_task(run):
         # After "you keep guessing", "read the error" is the rule.
         return not (group and _complains(group[-1]) and not _is_chore(_said(run)[0]))
@@ -177,13 +214,27 @@ def _elaborates(earlier: Run, piece: Piece, *, closely: bool) -> bool:
     )
 
 
-def _without_far_background(message: str, group: list[Run]) -> Run:
+def _trimmed(message: str, group: list[Run], background: bool) -> Run:
     core = [index for index, run in enumerate(group) if _directs(run) or _complains(run)]
     if not core and len(group) > 2 * _BACKGROUND + 1:
         return _around_the_likeliest(message, group)
     first, last = (core[0], core[-1]) if core else (0, len(group))
     near = group[max(first - _BACKGROUND, 0) : last + _BACKGROUND + 1]
+    if core and not background:
+        near = [run for run, after in pairwise([*near, []]) if _is_needed(run, after)]
     return [piece for run in near for piece in run]
+
+
+def _is_needed(run: Run, following: Run) -> bool:
+    """Whether a run orders, limits an order, or names what the next one points back to."""
+    limits = any(each.has(Role.ALLOW, Role.CONDITION, Role.SETTING) for each in run)
+    hedges = any(mentions("hedge", each.english) for each in run)
+    return _directs(run) or _complains(run) or limits or hedges or any(map(_points_back, following))
+
+
+def _likeliest(message: str, runs: list[Run]) -> list[Run]:
+    statements = [run for run in runs if not _is_question(message, run)]
+    return [_around_the_likeliest(message, statements)] if statements else []
 
 
 def _around_the_likeliest(message: str, runs: list[Run]) -> Run:
@@ -258,10 +309,17 @@ def _is_chore(piece: Piece) -> bool:
 
 def _is_task(run: Run) -> bool:
     said = _said(run)
+    if any(mentions("about_now", _plain(piece)) for piece in said):
+        return not any(piece.has(Role.BAN) for piece in said)
     if any(_is_marked(piece) or _is_habit(piece) for piece in run):
         return False
     asks = regex("<<task>>").match(said[0].clauses[0].text) and not _leans_back(said[-1])
     return _is_chore(said[0]) or bool(asks and not any(piece.has(Role.BAN) for piece in said))
+
+
+def _is_question(message: str, run: Run) -> bool:
+    asks = message.startswith(("?", "？"), run[-1].end)
+    return asks and not any(piece.has(Role.BAN) or _is_marked(piece) for piece in run)
 
 
 def _is_pasted(message: str, run: Run) -> bool:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, fields, replace
 from itertools import pairwise
 
 from genes.checks import languages
+from genes.checks.languages import globs_of
 from genes.language.parsing.grammar import regex, table
 from genes.language.parsing.phrase import Phrase
 
@@ -56,11 +57,6 @@ def common_paths(first: tuple[str, ...], second: tuple[str, ...]) -> tuple[str, 
             crossed = [f"{folder}/{name}" for folder in folders for name in inner]
             return (*crossed, *(path for path in outer if path not in folders))
     return first or second
-
-
-def globs_of(language: str) -> list[str]:
-    names = table("scopes")["languages"][language].get("names", ())
-    return [*names, *(f"*.{each}" for each in languages.EXTENSIONS[language].split())]
 
 
 def language_of(path: str) -> str | None:

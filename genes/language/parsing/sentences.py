@@ -12,10 +12,14 @@ _BRACKETS = {"(": ")", "（": "）"}
 _UNSPACED = re.compile("[\u3040-\u9fff]")
 
 
-def quote_of(message: str, pieces: list[Piece]) -> str:
+def span_of(message: str, pieces: list[Piece]) -> tuple[int, int]:
+    """With the bracket that closes the last piece."""
     start, end = pieces[0].start, pieces[-1].end
-    words = message[start:end]
-    return words + message[end : end + 1] * (message[end : end + 1] in _unclosed(words))
+    return start, end + (message[end : end + 1] in _unclosed(message[start:end]))
+
+
+def quote_of(message: str, pieces: list[Piece]) -> str:
+    return message[slice(*span_of(message, pieces))]
 
 
 def wording_of(message: str, pieces: list[Piece]) -> str:

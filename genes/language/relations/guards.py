@@ -7,15 +7,15 @@ from dataclasses import dataclass
 from genes.checks.actions import parse_action
 from genes.checks.compiled import compile_checks
 from genes.checks.engine import run_checks
+from genes.checks.globs import compile_globs, matches
 from genes.language.draft import Draft, Json
 from genes.language.guards.builder import LISTED_MATCHERS, verified
 from genes.language.guards.parts import Check
-from genes.language.parsing.scope import Scope
 from genes.language.relations.relation import Relation
-from genes.language.relations.scopes import apart, covers
 
-_SETTINGS = ("max_", "name_must")
-_SCOPE_KEYS = ("paths", "languages", "exclude")
+_SCOPE_KEYS = ("paths", "languages")
+# The same guard with another value for one of these is a change of mind.
+_TERMS = ("exclude", "strength", "max_")
 
 
 @dataclass(frozen=True)
@@ -24,29 +24,39 @@ class Matcher:
 
     what: str
     options: str
-    scope: Scope
+    paths: tuple[str, ...]
+    languages: tuple[str, ...]
+
+    def covers(self, other: "Matcher") -> bool:
+        """Whether it surely hits wherever the other does."""
+        if (self.what, self.options) != (other.what, other.options):
+            return False
+        paths = all(any(_holds(glob, path) for glob in self.paths) for path in other.paths)
+        languages = set(other.languages) <= set(self.languages)
+        return (not self.paths or (bool(other.paths) and paths)) and (
+            not self.languages or (bool(other.languages) and languages)
+        )
 
 
-def relate_definitions(old: Json, new: Json) -> Relation | None:
-    """None when the two look for different things."""
+def relate_definitions(old: Json, new: Json) -> Relation:
     before, after = matchers_of(old), matchers_of(new)
-    pairs = [(a, b) for a in before for b in after if a.what == b.what]
-    shared = [(a, b) for a, b in pairs if not apart(a.scope, b.scope)]
-    if not shared:
-        return _relate_limits(old, new)
-    if any((a.options, a.scope.exclude) != (b.options, b.scope.exclude) for a, b in shared):
-        return Relation.UNSURE
-    included = {b for a, b in shared if covers(a.scope, b.scope)}
-    return Relation.DUPLICATE if included == set(after) else Relation.OVERLAP
-
-
-def _relate_limits(old: Json, new: Json) -> Relation | None:
+    if all(any(a.covers(b) for a in before) for b in after):
+        return Relation.DUPLICATE
+    if any(a.covers(b) or b.covers(a) for a in before for b in after):
+        return Relation.OVERLAP
     differing = {key for key in old.keys() | new.keys() if old.get(key) != new.get(key)}
-    settings = {key for key in differing & old.keys() & new.keys() if key.startswith(_SETTINGS)}
-    if not settings:
-        return None
-    only_numbers = all(key.startswith("max_") for key in differing) and settings == differing
-    return Relation.OPPOSITE if only_numbers else Relation.UNSURE
+    limits = [{key for key in each if key.startswith("max_")} for each in (old, new)]
+    changes_terms = all(key.startswith(_TERMS) for key in differing) and limits[0] == limits[1]
+    return Relation.OPPOSITE if changes_terms else Relation.UNRELATED
+
+
+def forbids_choice_of(one: Draft, other: Draft) -> bool:
+    """Whether one guard hits what the other calls right, or the tool that it prescribes."""
+    named = {each for each in (one.definition or {}).get("commands", ()) if isinstance(each, str)}
+    if named:
+        prescribed = other.sentence.lower().replace("`", "").replace(",", " ").rstrip(".").split()
+        return any(command.split()[0] in prescribed for command in named)
+    return _passing(one.definition or {}, other.compliant) != other.compliant
 
 
 def joint_guard(drafts: list[Draft]) -> Check | None:
@@ -70,16 +80,22 @@ def _parts_of(definition: Json) -> list[Json]:
 
 
 def _matchers(part: Json) -> Iterator[Matcher]:
-    scope = Scope(*(tuple(part.get(key, ())) for key in _SCOPE_KEYS))
+    scope = [tuple(part.get(key, ())) for key in _SCOPE_KEYS]
     listed = [key for key in (*LISTED_MATCHERS, "require") if key in part]
     rest = {key: part[key] for key in part if key not in (*_SCOPE_KEYS, *listed)}
     options = json.dumps(rest, sort_keys=True)
     if not listed or "rule" in rest:
-        yield Matcher(options, "", scope)
+        yield Matcher("", options, *scope)
     for key in listed:
-        yield from (
-            Matcher(json.dumps([key, each], sort_keys=True), options, scope) for each in part[key]
-        )
+        for each in part[key]:
+            yield Matcher(json.dumps([key, each], sort_keys=True), options, *scope)
+
+
+def _holds(glob: str, path: str) -> bool:
+    try:
+        return glob == path or matches(compile_globs([glob]), path.lstrip("/"))
+    except ValueError:  # A rule's words can spell a glob with more alternatives than any guard has.
+        return False
 
 
 def _passing(definition: Json, actions: tuple[Json, ...]) -> tuple[Json, ...]:

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from functools import cache, lru_cache
 from pathlib import Path
@@ -18,9 +19,10 @@ _LONGEST_READ = 500
 _WORD = re.compile(rf"[{UNSPACED}-\ud7af]+|\d+|[^\W\d_{UNSPACED}-\ud7af]+")
 
 
-def similarity(one: str, other: str) -> float:
-    """About 0 for rules with nothing in common, and 1 for the same words."""
-    return float(_vector(one) @ _vector(other))
+def similarities(text: str, others: Sequence[str]) -> list[float]:
+    """For each of the others: about 0 with nothing in common, and 1 for the same words."""
+    vector = _vector(text[:_LONGEST_READ])
+    return [float(vector @ _vector(other)) for other in others]
 
 
 def words_of(text: str) -> list[str]:
@@ -44,12 +46,12 @@ class Embedder:
     pieces: WordPieces
     weights: NDArray[np.float16]
 
-    def vector(self, text: str) -> Floats:
+    def embed(self, text: str) -> Floats:
         shares = shares_of(text, self.pieces)
         rows = list(shares)
         weights = np.array(list(shares.values()), dtype=np.float32) * self.weights[rows]
         total: Floats = weights @ self.pieces.vectors(rows)
-        return total / (np.linalg.norm(total) or np.float32(1))
+        return total
 
     def save(self, path: Path) -> None:
         np.savez(path, allow_pickle=False, weights=self.weights, **asdict(self.pieces))
@@ -62,7 +64,14 @@ class Embedder:
 
 @lru_cache(maxsize=8192)
 def _vector(text: str) -> Floats:
-    return _built_in().vector(text)
+    total = sum(map(_word_vector, words_of(text)), _word_vector(""))
+    return total / (np.linalg.norm(total) or np.float32(1))
+
+
+@lru_cache(maxsize=20_000)
+def _word_vector(word: str) -> Floats:
+    """Rules share most of their words, and splitting a word is the slow step."""
+    return _built_in().embed(word)
 
 
 @cache

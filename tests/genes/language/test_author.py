@@ -1,5 +1,6 @@
 import time
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
+from zoneinfo import ZoneInfo
 
 import pytest
 from cronsim import CronSim
@@ -173,9 +174,7 @@ WORDS = sorted({word for message, _, _ in CORRECTIONS for word in message.split(
 @settings(max_examples=100)
 @given(st.lists(st.sampled_from(WORDS) | st.text(max_size=4), max_size=12).map(" ".join))
 def test_any_message_gives_sound_drafts(message):
-    drafts = draft_genes(message)
-    assert drafts
-    for draft in drafts:
+    for draft in draft_genes(message):
         assert draft.quote in message
         assert len(draft.sentence.splitlines()) <= 1
         assert (draft.kind == "guard") == bool(draft.definition)
@@ -196,3 +195,85 @@ def test_a_pasted_list_is_read_in_linear_time():
 def test_a_habit_is_a_rule_of_its_own_though_it_shares_a_word_with_a_ban():
     sentences = ["Never commit to main.", "Always run pytest before you commit."]
     assert [draft.sentence for draft in draft_genes(" ".join(sentences))] == sentences
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        "???",
+        "no",
+        "remember:",
+        "don't do that again",
+        "remember: never do that in tests",
+        "never run that command again",
+        "yes, make that a rule",
+        "ok add that one",
+        "what does this flag do?",
+        "别再这样做了",
+        "no vuelvas a hacer eso",
+    ],
+)
+def test_words_that_cannot_stand_alone_make_no_draft(message):
+    assert draft_genes(message) == []
+
+
+@pytest.mark.parametrize(
+    ("message", "sentence", "quote"),
+    [
+        ("**Never** call `eval`", "Never call `eval`.", "Never** call `eval`"),
+        ("⚠️ Do *not* edit dist/", "Do not edit dist/.", "Do *not* edit dist/"),
+        ("No [moment](https://example.com/a), ever", "No moment.", "moment"),
+        (
+            "never edit src/**/*.gen.ts or **/dist/**",
+            "Never edit src/**/*.gen.ts or **/dist/**.",
+            "",
+        ),
+    ],
+)
+def test_markdown_is_read_through(message, sentence, quote):
+    draft = only_draft(message)
+    assert (draft.kind, draft.sentence) == ("guard", sentence)
+    assert quote in draft.quote
+    assert draft.quote in message
+
+
+MONDAY = datetime(2027, 1, 4, 23, 30, tzinfo=ZoneInfo("Asia/Tokyo"))
+
+
+@pytest.mark.parametrize(
+    ("message", "last_day"),
+    [
+        ("never run helm uninstall today", "2027-01-04"),
+        ("never run helm uninstall today, we are frozen until friday", "2027-01-08"),
+        ("until tomorrow, never run helm uninstall", "2027-01-05"),
+        ("don't run helm uninstall this week", "2027-01-10"),
+        ("don't run helm uninstall until the end of the month", "2027-01-31"),
+        ("don't run helm uninstall until Jan 2", "2028-01-02"),
+        ("don't run helm uninstall until 2027-03-01", "2027-03-01"),
+        ("don't run helm uninstall for the next 2 weeks", "2027-01-18"),
+    ],
+)
+def test_a_temporary_rule_ends_with_its_last_day_where_it_was_said(message, last_day):
+    draft = only_draft(message, now=MONDAY)
+    assert draft.definition == {"commands": ["helm uninstall"]}
+    assert (draft.ends_at - timedelta(seconds=1)).isoformat() == f"{last_day}T23:59:59+09:00"
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        "never show data from today",
+        "always list what changed today",
+        'never say "today"',
+        "don't merge until Friday in each sprint",
+        "don't deploy until Feb 31",
+        "don't deploy until I say so",
+    ],
+)
+def test_a_day_that_is_not_the_rules_end_sets_none(message):
+    assert only_draft(message, now=MONDAY).ends_at is None
+
+
+def test_a_text_rule_is_about_the_paths_that_it_opens_with():
+    assert only_draft("In `web/` or `*.tsx`: keep functions short").paths == ("**/web/**", "*.tsx")
+    assert only_draft("keep functions short, as web/ does").paths == ()
