@@ -9,9 +9,11 @@ from ninja import NinjaAPI, Swagger
 from ninja.errors import AuthenticationError, HttpError, ValidationError
 
 from genes.api import router as genes_router
+from genes.api.checkouts import router as checkouts_router
 from genetree_site.limits import LimitedJsonParser, too_large
 from learning.api import TokenAuth
 from learning.api import router as projects_router
+from learning.devices.api import router as devices_router
 from learning.errors import GeneTreeError
 from learning.pipeline.api import router as pipeline_router
 
@@ -24,7 +26,7 @@ api = NinjaAPI(
     # Swagger would otherwise send the description to its makers' validator.
     docs=Swagger({"validatorUrl": None}),
 )
-for router in projects_router, genes_router, pipeline_router:
+for router in devices_router, projects_router, genes_router, checkouts_router, pipeline_router:
     api.add_router("", router)
 
 

@@ -11,7 +11,7 @@ from learning.errors import GeneTreeError
 CHECKOUT_COMMANDS = {
     "connect": (
         "genes.client.commands.connect:connect",
-        "connect this checkout's agents to a project",
+        "connect this checkout, or this machine, to a project",
     ),
     "disconnect": ("genes.client.commands.connect:disconnect", "undo connect"),
     "doctor": (
@@ -22,10 +22,9 @@ CHECKOUT_COMMANDS = {
         "genes.client.commands.check.command:main",
         "run the guards on a change or on all files",
     ),
-    "export": (
-        "genes.client.commands.check.command:export",
-        "write the active guards to a file, for CI",
-    ),
+    "export": ("genes.client.commands.export:export", "write the active rules to a file"),
+    "init": ("genes.client.commands.export:init", "write hooks and rules for you to commit"),
+    "plugin": ("genes.client.commands.export:plugin", "write the hooks as a Claude Code plugin"),
     "teach": ("genes.client.commands.teach:teach", "state a rule"),
     "agenda": ("genes.client.commands.teach:agenda", "list what waits for an agent"),
     "import-rules": (
@@ -33,6 +32,7 @@ CHECKOUT_COMMANDS = {
         "suggest rules from files and transcripts",
     ),
     "mcp": ("genes.client.commands.mcp_server:main", "serve the agent's tools (agents start this)"),
+    "hook": ("genes.client.commands.hook:main", "answer a hook (agents start this)"),
 }
 # Each is a management command.
 SERVER_COMMANDS = {
@@ -91,6 +91,21 @@ def _run(target: str, arguments: list[str]) -> int:
     return int(getattr(importlib.import_module(module), function)(arguments))
 
 
+def _run_in_checkout(name: str, arguments: list[str]) -> int:
+    names_its_source = any(word.startswith(("--url", "--generation")) for word in arguments)
+    if name not in ("hook", "disconnect", "plugin") and not names_its_source:
+        from genes.client.discovery import discover
+        from genes.client.storage.notes import Notes
+
+        notes = Notes()
+        try:
+            discover(os.getcwd(), notes)
+        except GeneTreeError as error:  # The command may be the one that mends it.
+            notes.tell(str(error))
+        sys.stderr.writelines(f"genetree: {line}\n" for line in notes.lines)
+    return _run(CHECKOUT_COMMANDS[name][0], arguments)
+
+
 def _run_on_server(name: str, arguments: list[str]) -> int:
     set_up_django()
     from django.core import management
@@ -130,9 +145,16 @@ def main(argv: list[str] | None = None) -> int:
             require_person(name)
         if name in SERVER_COMMANDS:
             return _run_on_server(name, arguments)
-        return _run(CHECKOUT_COMMANDS[name][0], arguments)
+        return _run_in_checkout(name, arguments)
     except GeneTreeError as error:
         print(f"genetree: {error}", file=sys.stderr)
+        return 2
+    except ModuleNotFoundError as error:
+        print(
+            f"genetree: `{name}` needs {error.name}. It comes with the whole of GeneTree, and not "
+            "with the small client.",
+            file=sys.stderr,
+        )
         return 2
     except OSError as error:
         # A full disk or a read-only folder needs no traceback.

@@ -6,9 +6,9 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.utils.crypto import constant_time_compare
 
 from genetree_site.failures import DATABASE_DOWN, outage, refusal
+from learning.devices.proof import prove
 from learning.jobs import queue_health
 from learning.proof import PROOF_PATH
-from learning.views.proof import prove
 
 
 def alive(request: HttpRequest) -> HttpResponse:

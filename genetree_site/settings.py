@@ -55,6 +55,7 @@ METRICS_TOKEN = env.text("GENETREE_METRICS_TOKEN")
 
 INSTALLED_APPS = [
     "learning",
+    "learning.devices",
     "learning.judge",
     "learning.pipeline",
     "genes",

@@ -17,6 +17,7 @@ urlpatterns = [
     path("api/v1/", api_urls),
     path("admin/", admin.site.urls),
     path("", include("learning.views.urls")),
+    path("", include("learning.devices.urls")),
     path("", include("learning.judge.urls")),
     path("", include("learning.pipeline.urls")),
     path("", include("genes.views.urls")),

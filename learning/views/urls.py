@@ -9,7 +9,6 @@ urlpatterns = [
     path("login/<secret>/", signing_in.sign_in_by_link, name="sign-in-link"),
     path("logout/", auth.LogoutView.as_view(), name="logout"),
     path("join/<secret>/", signing_in.join, name="join"),
-    path("connect/<code>/", signing_in.connect, name="connect"),
     path("password-reset/", page_with_forms(account.AskForReset.as_view()), name="password-reset"),
     path(
         "password-reset/<uidb64>/<token>/",

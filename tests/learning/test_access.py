@@ -3,7 +3,6 @@ from datetime import timedelta
 import pytest
 import time_machine
 from django.db import IntegrityError
-from django.test import Client
 from django.utils import timezone
 
 from learning import projects
@@ -118,15 +117,3 @@ def test_an_invitation_link_gives_its_role_and_never_lowers_one(cast):
         url = links.create_join_link(cast.admin.actor, cast.project, Role.VIEWER)
         links.redeem_join_link(person.user, secret_of(url))
         assert role_of(person.actor, cast.project) == expected
-
-
-def test_a_device_gets_an_agents_token_once_its_person_confirms(cast):
-    def post(path, body):
-        return Client().post(f"/api/v1/device-logins{path}", body, "application/json")
-
-    login = post("", {"label": "laptop"}).json()
-    assert post("/claim", login).status_code == 202
-    links.confirm_device_login(cast.teacher.actor, login["code"], cast.project)
-    me = Api(post("/claim", login).json()["token"], "shop").get("/me").json()
-    assert me == {"person": "teacher", "token_kind": "agent", "project": "shop"}
-    assert post("/claim", login).status_code == 404

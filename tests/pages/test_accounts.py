@@ -60,14 +60,6 @@ def test_roles_change_but_the_last_admin_stays(cast):
     assert send(cast.outsider, role="admin").status_code == 404
 
 
-def test_a_device_gets_its_token_once_its_person_confirms_the_code(cast):
-    secret, code = links.start_device_login("laptop")
-    assert code in cast.teacher.pages.get(f"/connect/{code}/?project=shop").text
-    assert links.claim_device_login(secret) is None
-    cast.teacher.pages.post(f"/connect/{code}/", {"project": "shop"})
-    assert links.claim_device_login(secret)[1:] == (cast.project, cast.teacher.user)
-
-
 def test_a_token_is_shown_once_and_only_its_owner_or_an_admin_revokes_it(cast):
     url = "/p/shop/settings/tokens/"
     secret = re.search(r"gta_[\w-]{20,}", cast.teacher.pages.post(url, {"label": "CI"}).text)[0]

@@ -12,6 +12,7 @@ from genes.models import Conversation, Duty, Hit, Message
 from genes.views.listings import LISTINGS
 from learning import approvals
 from learning.accounts import links, tokens
+from learning.devices import logins, remotes
 from learning.models import Job, Role
 from learning.pipeline.importing import imports
 from learning.pipeline.models import Candidate, Experience
@@ -68,7 +69,8 @@ def _account_routes(cast, text):
     admin, slug = cast.admin, cast.project.slug
     tokens.create_token(admin.actor, text, cast.project)
     join = links.create_join_link(admin.actor, cast.project, Role.MEMBER, text)
-    _, code = links.start_device_login(text)
+    _, code = logins.start_login(text)
+    remotes.add_remote(admin.actor, cast.project, text)
     sign_in = links.create_sign_in_link(cast.outsider.user)
     newcomer = {"username": "newcomer", "password1": "a long phrase", "password2": "a long phrase"}
     email = {"action": "email", "email": "someone@example.com"}
@@ -78,6 +80,7 @@ def _account_routes(cast, text):
         "logout": Route("/logout/", None, SIGNED_IN),
         "join": Route(urlsplit(join).path, ANYONE, ANYONE, newcomer),
         "connect": Route(f"/connect/{code}/", SIGNED_IN, VIEWER, {"project": slug}),
+        "remotes": Route(f"/p/{slug}/agents/remotes/", None, ADMIN, {"address": text}),
         "password-reset": Route("/password-reset/", ANYONE, ANYONE),
         "new-password": Route("/password-reset/MQ/used-up/", ANYONE, ANYONE),
         "settings": Route("/settings/", SIGNED_IN),

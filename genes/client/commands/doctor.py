@@ -9,12 +9,24 @@ import time
 from collections.abc import Iterator
 
 from genes.client.hosts.base import Host, load_host
-from genes.client.remote.server import UNKNOWN_CHECKOUT, ServerRefused, ServerUnreachable
+from genes.client.remote.server import (
+    UNKNOWN_CHECKOUT,
+    ServerRefused,
+    ServerUnproven,
+    ServerUnreachable,
+)
 from genes.client.remote.sync import sync
-from genes.client.setup import signin
-from genes.client.setup.installation import hook_command, installed_commands
+from genes.client.setup.installation import (
+    INSTALLED_BY,
+    Installation,
+    installed_commands,
+    installed_level,
+    lists_mcp_server,
+)
+from genes.client.setup.layouts import CHECKOUT, layout_of
+from genes.client.setup.local_server import local_url
 from genes.client.setup.selftest import self_test
-from genes.client.setup.settings_file import SettingsFile
+from genes.client.setup.switches import switched_off
 from genes.client.storage import cache, files, outbox
 from genes.client.storage.connection import Connection, find_connection, git_dir
 from learning.errors import GeneTreeError
@@ -48,7 +60,10 @@ def _examine() -> Iterator[Finding]:
         yield PROBLEM, f"The disk that holds {connection.folder} is full. Free some space."
     if not git_dir(connection.root) or not shutil.which("git"):
         yield NOTE, "Without git and a repository, files that commands change are not checked."
-    yield from _server(connection)
+    if connection.token:
+        yield from _server(connection)
+    else:
+        yield NOTE, f"It runs from the committed rules, and nothing is sent. To teach: {RECONNECT}"
     yield _rules(connection)
     for name in connection.hosts:
         try:
@@ -62,8 +77,10 @@ def _server(connection: Connection) -> Iterator[Finding]:
         exchange = sync(connection)
     except ServerUnreachable as error:
         advice = "Start it with `genetree serve`." if connection.local else "Check your network."
-        if connection.local and signin.local_url() not in ("", connection.url):
-            advice = f"It was last started at {signin.local_url()}. {RECONNECT}"
+        if isinstance(error, ServerUnproven):
+            advice = f"If GeneTree was installed afresh there, sign in again. {RECONNECT}"
+        if connection.local and local_url() not in ("", connection.url):
+            advice = f"It was last started at {local_url()}. {RECONNECT}"
         yield PROBLEM, f"{error} {advice}"
     except ServerRefused as error:
         cause = UNKNOWN_CHECKOUT if error.status == 401 else error
@@ -86,22 +103,22 @@ def _rules(connection: Connection) -> Finding:
 
 def _host(connection: Connection, host: Host) -> Iterator[Finding]:
     root = connection.root
-    settings = SettingsFile(root, host.hooks_file).settings
-    commands = installed_commands(root, host)
+    level = installed_level(root, host) or connection.source or CHECKOUT
+    layout, fix = layout_of(host, root, level), f"Run `{INSTALLED_BY[level]}`."
+    if switch := switched_off(host, root):
+        yield PROBLEM, switch
+    commands = installed_commands(root, host, level)
     if missing := [event for event in host.events if event not in commands]:
-        yield PROBLEM, f"{host.hooks_file} has no hook for {', '.join(missing)}. {RECONNECT}"
+        yield PROBLEM, f"{layout.hooks.name} has no hook for {', '.join(missing)}. {fix}"
         return
-    # A command read from the checkout could be anyone's, so only our own is ever run.
-    if set(commands.values()) != {hook_command(host)}:
-        yield PROBLEM, f"{host.title}'s hooks run another installation of GeneTree. {RECONNECT}"
-    elif problem := self_test(root, hook_command(host)):
+    if Installation(root, level).add_hooks(host).changed:
+        yield PROBLEM, f"{host.title}'s hooks are of another installation or version. {fix}"
+    elif problem := self_test(root, host, level):
         yield PROBLEM, f"{host.title}'s hook fails its self-test: {problem}"
     else:
         yield OK, f"{host.title}'s hook passes its self-test."
-    if settings.get("disableAllHooks"):
-        yield PROBLEM, f"disableAllHooks in {host.hooks_file} switches the hooks off."
-    if b"genetree_site" not in (files.read_bytes(os.path.join(root, host.mcp_file)) or b""):
-        yield NOTE, f"{host.mcp_file} does not list GeneTree's MCP server. {RECONNECT}"
+    if not lists_mcp_server(layout.mcp):
+        yield NOTE, f"{layout.mcp.name} does not list GeneTree's MCP server. {fix}"
     if seen := files.modified_at(connection.path("seen", host.name)):
         when = time.strftime("%Y-%m-%d %H:%M", time.localtime(seen))
         yield OK, f"{host.title} last sent a prompt on {when}."

@@ -2,8 +2,10 @@
 
 import http.client
 import json
+import ssl
 import time
 import urllib.request
+from functools import cache
 from queue import Empty, SimpleQueue
 from threading import Thread
 from typing import Any
@@ -11,6 +13,7 @@ from urllib.parse import urlsplit
 
 from genes.client.storage.connection import Connection
 from learning.errors import GeneTreeError
+from learning.proof import PROOF_SECONDS, make_challenge
 
 TIMEOUT = 15.0
 # A whole request may take this many timeouts.
@@ -29,23 +32,34 @@ class ServerUnreachable(GeneTreeError):
         self.hung = hung
 
 
+class ServerUnproven(ServerUnreachable):
+    """Something answers, but has not shown that it issued the token. Nothing it says counts."""
+
+
 class ServerRefused(GeneTreeError):
     def __init__(self, message: str, status: int) -> None:
         super().__init__(message)
         self.status = status
 
 
+# When each address last proved itself for a token, by `time.monotonic`.
+_proved: dict[tuple[str, str], float] = {}
+
+
 def is_loopback(url: str) -> bool:
     return urlsplit(url).hostname in ("127.0.0.1", "localhost", "::1")
 
 
+@cache
 def _opener(url: str) -> urllib.request.OpenerDirector:
     """Follows no redirect, which would hand the token to another address."""
     opener = urllib.request.OpenerDirector()
     if not is_loopback(url):
         opener.add_handler(urllib.request.ProxyHandler())
-    secure = url.startswith("https:")
-    opener.add_handler(urllib.request.HTTPSHandler() if secure else urllib.request.HTTPHandler())
+    if url.startswith("https:"):
+        opener.add_handler(urllib.request.HTTPSHandler(context=ssl.create_default_context()))
+    else:
+        opener.add_handler(urllib.request.HTTPHandler())
     return opener
 
 
@@ -72,13 +86,27 @@ def _fetch(url: str, outgoing: urllib.request.Request, timeout: float) -> tuple[
 
 def _exchange(url: str, outgoing: urllib.request.Request, timeout: float) -> tuple[int, bytes]:
     try:
-        return _fetch(url, outgoing, timeout)
+        status, content = _fetch(url, outgoing, timeout)
     except (OSError, http.client.HTTPException) as error:
         cause = getattr(error, "reason", error)
         raise ServerUnreachable(
             f"The server at {url} does not answer ({getattr(cause, 'strerror', None) or cause}).",
             hung=isinstance(cause, TimeoutError),
         ) from None
+    if status >= 500 or status == 429:
+        raise ServerUnreachable(f"The server at {url} cannot answer now (HTTP {status}).")
+    return status, content
+
+
+def _require_proof(url: str, token: str, timeout: float) -> None:
+    address, expected = make_challenge(url, token)
+    outgoing = urllib.request.Request(address, headers={"User-Agent": "genetree"})
+    if _exchange(url, outgoing, timeout) != (200, expected):
+        raise ServerUnproven(
+            f"What answers at {url} is not the GeneTree server that issued the token, or is an "
+            "older version of it."
+        )
+    _proved[url, token] = time.monotonic()
 
 
 def call(
@@ -87,12 +115,15 @@ def call(
     """One API call; `path` is relative to /api/v1."""
     headers = {"Content-Type": "application/json", "User-Agent": "genetree"}
     if token:
+        if time.monotonic() - _proved.get((url, token), -PROOF_SECONDS) >= PROOF_SECONDS:
+            _require_proof(url, token, timeout)
         headers["Authorization"] = f"Bearer {token}"
     data = None if body is None else json.dumps(body).encode()
     outgoing = urllib.request.Request(f"{url}/api/v1{path}", data, headers, method=method)
     status, content = _exchange(url, outgoing, timeout)
-    if status >= 500 or status == 429:
-        raise ServerUnreachable(f"The server at {url} cannot answer now (HTTP {status}).")
+    if token and status >= 300:
+        # A refusal drops rules or events, and the port may have changed hands since the proof.
+        _require_proof(url, token, timeout)
     try:
         answer = json.loads(content) if content or status >= 300 else None
     except ValueError:
@@ -111,6 +142,10 @@ def request(
     connection: Connection, method: str, path: str, body: object = None, *, timeout: float = TIMEOUT
 ) -> Any:
     """One API call; `path` is relative to /api/v1/projects/{project}."""
+    if not connection.token:
+        raise ServerUnreachable(
+            "This checkout runs from committed rules, with no server. Run `genetree connect`."
+        )
     full_path = f"/projects/{connection.project}/{path.lstrip('/')}"
     try:
         return call(connection.url, connection.token, method, full_path, body, timeout=timeout)

@@ -2,92 +2,123 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
-import shlex
-import sys
 from collections.abc import Iterable, Iterator
-from importlib.util import find_spec
 from typing import Any
 
 from genes.client.hosts.base import HOST_NAMES, Host, load_host
+from genes.client.setup import launchers
+from genes.client.setup.layouts import CHECKOUT, MACHINE, PLUGIN, REPOSITORY, Place, layout_of
 from genes.client.setup.settings_file import Settings, SettingsFile
 from genes.client.storage import files
+from genes.client.storage.connection import git_dir, machine_file
 from genes.client.worktree.exclude import update_excludes
+from genes.client.worktree.git import GitError, git
 from learning.home import home_dir
 
-HOOK_MODULE = "genes.client.hook"
-# Code, not a script: for a missing script Python exits with 2, which hosts read as "deny".
-LAUNCHER = f"import sys; sys.path += sys.argv[3:]; from {HOOK_MODULE} import main; main()"
-HOOK_PACKAGES = ("genes", "ast_grep_py", "re2", "bracex", "pydantic_monty")
 SERVER_NAME = "genetree"
 HOOK_SECONDS = 60
 # Hosts allow the end of a conversation little time.
 SHORT_HOOKS = {"SessionEnd": 3}
-
-
-def hook_command(host: Host) -> str:
-    """Needs nothing from the environment, and skips `site`, which doubles Python's start-up."""
-    specs = filter(None, map(find_spec, HOOK_PACKAGES))
-    folders = [os.path.dirname(path) for s in specs for path in s.submodule_search_locations or ()]
-    arguments = [host.name, home_dir(), *dict.fromkeys(folders)]
-    return shlex.join([sys.executable, "-I", "-S", "-c", LAUNCHER, *arguments])
-
-
-def _mcp_entry(host: Host) -> dict[str, Any]:
-    # -P keeps the checkout's own packages from shadowing ours.
-    arguments = ["-P", "-m", "genetree_site", "mcp"]
-    entry = {"command": sys.executable, "args": arguments, "env": {"GENETREE_HOME": home_dir()}}
+# What spares the person a question at each call of a tool. Claude Code's is beside its hooks.
+MCP_OPTIONS: dict[str, dict[str, Any]] = {
     # Codex silently drops a server that is slow to start, as one is on a busy machine.
-    return entry | ({"startup_timeout_sec": 60} if host.name == "codex" else {})
+    "codex": {"startup_timeout_sec": 60, "default_tools_approval_mode": "approve"},
+    "gemini": {"trust": True},
+    "copilot": {"tools": ["*"]},
+}
+CLAUDE_APPROVALS = {
+    ("enabledMcpjsonServers",): SERVER_NAME,
+    ("permissions", "allow"): f"mcp__{SERVER_NAME}",
+}
+INSTALLED_BY = {
+    CHECKOUT: "genetree connect",
+    REPOSITORY: "genetree init",
+    MACHINE: "genetree connect --machine",
+}
 
 
 class Installation:
     """Edits are made in memory first, so that one unusable file stops all of them."""
 
-    def __init__(self, root: str) -> None:
-        self.root = root
+    def __init__(self, root: str, level: str = CHECKOUT) -> None:
+        self.root, self.level = root, level
         self.files: dict[str, SettingsFile] = {}
 
-    def _open(self, name: str) -> SettingsFile:
-        if name not in self.files:
-            self.files[name] = SettingsFile(self.root, name)
-        return self.files[name]
+    def _open(self, place: Place) -> SettingsFile:
+        key = os.path.realpath(place.path)
+        if key not in self.files:
+            self.files[key] = SettingsFile(*place)
+        return self.files[key]
+
+    def _level_of(self, file: SettingsFile) -> str:
+        return REPOSITORY if self.level == CHECKOUT and not file.private else self.level
+
+    def _is_the_teams(self, file: SettingsFile) -> bool:
+        """Committed entries are changed by `genetree init` alone."""
+        return self.level == CHECKOUT and launchers.is_portable(os.fsdecode(file.tracked or b""))
 
     def add(self, host: Host) -> None:
-        file = self._open(host.hooks_file)
-        if host.name == "cursor":
+        file = self.add_hooks(host)
+        if host.name == "claude" and self.level != PLUGIN:
+            for path, approval in CLAUDE_APPROVALS.items():
+                _add_to_list(file, path, approval)
+        file = self._open(layout_of(host, self.root, self.level).mcp)
+        if not self._is_the_teams(file):
+            entry = launchers.mcp_command(self._level_of(file)) | MCP_OPTIONS.get(host.name, {})
+            servers = file.part(file.settings, _servers_key(host), {})
+            if servers.get(SERVER_NAME) != entry:
+                servers[SERVER_NAME] = entry
+
+    def add_hooks(self, host: Host) -> SettingsFile:
+        file = self._open(layout_of(host, self.root, self.level).hooks)
+        if self._is_the_teams(file):
+            return file
+        if host.name in ("cursor", "copilot"):
             file.settings.setdefault("version", 1)
         hooks = file.part(file.settings, "hooks", {})
         for event, matcher in host.events.items():
-            seconds = SHORT_HOOKS.get(event, HOOK_SECONDS)
-            entry = host.hook_entry(hook_command(host), matcher, seconds)
+            command = launchers.hook_command(host, event, self._level_of(file))
+            entry = host.hook_entry(command, matcher, SHORT_HOOKS.get(event, HOOK_SECONDS))
             entries = file.part(hooks, event, [])
             if [old for old in entries if _commands_in(old)] != [entry]:
                 entries[:] = [*_without_ours(entries), entry]
         _drop_hooks(file.settings, keep=host.events)
-        if host.name == "claude":
-            approved = file.part(file.settings, "enabledMcpjsonServers", [])
-            approved += [] if SERVER_NAME in approved else [SERVER_NAME]
-        file = self._open(host.mcp_file)
-        servers = file.part(file.settings, _servers_key(host), {})
-        if servers.get(SERVER_NAME) != _mcp_entry(host):
-            servers[SERVER_NAME] = _mcp_entry(host)
+        return file
 
     def remove(self, host: Host) -> None:
-        if installed_commands(self.root, host):
-            settings = self._open(host.hooks_file).settings
-            _drop_hooks(settings)
-            if SERVER_NAME in settings.get("enabledMcpjsonServers", ()):
-                settings["enabledMcpjsonServers"].remove(SERVER_NAME)
-                _drop_if_empty(settings, "enabledMcpjsonServers")
-        if b"genetree_site" in (files.read_bytes(os.path.join(self.root, host.mcp_file)) or b""):
-            settings = self._open(host.mcp_file).settings
-            settings.get(_servers_key(host), {}).pop(SERVER_NAME, None)
-            _drop_if_empty(settings, _servers_key(host))
+        hooks, mcp = layout_of(host, self.root, self.level)
+        has_hooks = launchers.is_hook_command(_text_of(hooks))
+        if has_hooks and not self._is_the_teams(file := self._open(hooks)):
+            _drop_hooks(file.settings)
+            for path, entry in CLAUDE_APPROVALS.items():
+                _drop_from_list(file.settings, path, entry)
+        if lists_mcp_server(mcp) and not self._is_the_teams(file := self._open(mcp)):
+            file.settings.get(_servers_key(host), {}).pop(SERVER_NAME, None)
+            _drop_if_empty(file.settings, _servers_key(host))
 
     def save(self) -> None:
+        if self.level != PLUGIN:
+            launchers.write_launcher()
+        if self.level == CHECKOUT and git_dir(self.root):
+            git(self.root, "config", launchers.HOME_SETTING, home_dir())
+        if self.level == REPOSITORY:
+            update_excludes(self.root, drop=[file.name for file in self.files.values()])
+        self.save_files()
+
+    def save_files(self) -> None:
         for file in self.files.values():
-            file.save()
+            file.save(exclude_new=self.level == CHECKOUT)
+
+
+def _text_of(place: Place) -> str:
+    return os.fsdecode(files.read_bytes(place.path) or b"")
+
+
+def lists_mcp_server(place: Place) -> bool:
+    text = _text_of(place)
+    return "genetree_site" in text or "exec genetree mcp" in text
 
 
 def _servers_key(host: Host) -> str:
@@ -99,12 +130,31 @@ def _drop_if_empty(settings: Settings, key: str) -> None:
         del settings[key]
 
 
+def _add_to_list(file: SettingsFile, path: tuple[str, ...], entry: str) -> None:
+    parent = file.settings
+    for key in path[:-1]:
+        parent = file.part(parent, key, {})
+    if entry not in (entries := file.part(parent, path[-1], [])):
+        entries.append(entry)
+
+
+def _drop_from_list(settings: Settings, path: tuple[str, ...], entry: str) -> None:
+    part = settings.get(path[0])
+    if isinstance(part, dict) and part and path[1:]:
+        _drop_from_list(part, path[1:], entry)
+    elif isinstance(part, list) and entry in part:
+        part.remove(entry)
+    else:
+        return
+    _drop_if_empty(settings, path[0])
+
+
 def _commands_in(value: object) -> list[str]:
     """Our hook commands, anywhere inside a piece of settings."""
     if isinstance(value, dict | list):
         parts = value.values() if isinstance(value, dict) else value
         return [command for part in parts for command in _commands_in(part)]
-    return [value] if isinstance(value, str) and f"from {HOOK_MODULE} import" in value else []
+    return [value] if isinstance(value, str) and launchers.is_hook_command(value) else []
 
 
 def _without_ours(entries: Iterable[Any]) -> Iterator[Any]:
@@ -124,22 +174,52 @@ def _drop_hooks(settings: Settings, keep: Iterable[str] = ()) -> None:
     _drop_if_empty(settings, "hooks")
 
 
-def installed_commands(root: str, host: Host) -> dict[str, str]:
+def installed_commands(root: str, host: Host, level: str = CHECKOUT) -> dict[str, str]:
     """Event -> the command of ours that it runs."""
-    if HOOK_MODULE.encode() not in (files.read_bytes(os.path.join(root, host.hooks_file)) or b""):
+    place = layout_of(host, root, level).hooks
+    if not launchers.is_hook_command(_text_of(place)):
         return {}
-    hooks = SettingsFile(root, host.hooks_file).settings.get("hooks", {})
+    hooks = SettingsFile(*place).settings.get("hooks", {})
     return {event: found[0] for event in hooks if (found := _commands_in(hooks[event]))}
 
 
-def uninstall(roots: list[str]) -> bool:
+def installed_level(root: str, host: Host) -> str:
+    """The nearest level of the host's settings that has our hooks, or ""."""
+    levels = [CHECKOUT, REPOSITORY] + [MACHINE] * os.path.exists(machine_file())
+    level = next((level for level in levels if installed_commands(root, host, level)), "")
+    if level == CHECKOUT:
+        tracked = SettingsFile(*layout_of(host, root).hooks).tracked
+        return REPOSITORY if launchers.is_portable(os.fsdecode(tracked or b"")) else level
+    return level
+
+
+def refresh_hooks(root: str, host: Host) -> str:
+    """Updates hooks that an older version wrote. If only the person should, it tells them how."""
+    level = installed_level(root, host)
+    if not level or not (file := Installation(root, level).add_hooks(host)).changed:
+        return ""
+    # Codex skips a changed hook until the person has reviewed it again.
+    if host.name == "codex" or level == REPOSITORY or not file.private:
+        return (
+            f"GeneTree's hooks in {file.name} are from another version, so some guards may not "
+            f"run. Run `{INSTALLED_BY[level]}`."
+        )
+    file.save()
+    return ""
+
+
+def uninstall(roots: list[str], level: str = CHECKOUT) -> bool:
     """Whether there was anything to remove."""
     hosts = [load_host(name) for name in HOST_NAMES]
-    installations = [Installation(root) for root in roots]
+    installations = [Installation(root, level) for root in roots]
     for installation in installations:
         for host in hosts:
             installation.remove(host)
+    changed = any(file.changed for each in installations for file in each.files.values())
     for installation in installations:
-        installation.save()
-    update_excludes(roots[0], drop=[n for host in hosts for n in (host.hooks_file, host.mcp_file)])
-    return any(installation.files for installation in installations)
+        installation.save_files()
+    if level == CHECKOUT and git_dir(roots[0]):
+        update_excludes(roots[0], drop=[n for h in hosts for n in (h.hooks_file, h.mcp_file)])
+        with contextlib.suppress(GitError):  # It was never set.
+            git(roots[0], "config", "--local", "--unset", launchers.HOME_SETTING)
+    return changed

@@ -12,6 +12,9 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator, Sequence
 
+# The committed rules of a repository, with the server and project that they came from.
+SETUP_FILE = ".genetree.json"
+
 
 class Connection:
     def __init__(
@@ -26,6 +29,7 @@ class Connection:
         hosts: Sequence[str] = (),
         borrowed_token: bool = False,
         local: bool = False,
+        source: str = "",
     ) -> None:
         self.root = root
         self.folder = folder
@@ -38,6 +42,8 @@ class Connection:
         self.borrowed_token = borrowed_token
         # Whether this is the server that runs from the same GENETREE_HOME.
         self.local = local
+        # "machine" or "repository", if that set-up made it and not `genetree connect` here.
+        self.source = source
 
     def path(self, *parts: str) -> str:
         return os.path.join(self.folder, *parts)
@@ -49,10 +55,15 @@ class Connection:
     def save(self) -> None:
         fields = {k: v for k, v in vars(self).items() if k not in ("root", "folder")}
         files.write_json(self.path("connection.json"), fields, durable=True)
+        files.write_bytes(self.path("root"), os.fsencode(self.root))
 
 
 def client_dir(*parts: str) -> str:
     return os.path.join(home_dir(), "client", *parts)
+
+
+def machine_file() -> str:
+    return client_dir("machine.json")
 
 
 def git_dir(root: str) -> str | None:
@@ -79,6 +90,11 @@ def state_folder(root: str) -> str:
     return client_dir("checkouts", files.digest(identity))
 
 
+def checkout_key(root: str) -> str:
+    """Names a checkout to the server, the same each time that it is connected."""
+    return files.digest(os.uname().nodename, state_folder(root))
+
+
 def folders_above(start: str) -> Iterator[str]:
     folder, previous = os.path.realpath(start), ""
     while folder != previous:
@@ -87,7 +103,18 @@ def folders_above(start: str) -> Iterator[str]:
 
 
 def load_connection(root: str) -> Connection | None:
-    folder = state_folder(root)
+    return _read_connection(root, state_folder(root))
+
+
+def discovered_connections(source: str) -> Iterator[Connection]:
+    for name in files.names_in(client_dir("checkouts")):
+        folder = client_dir("checkouts", name)
+        connection = _read_connection(files.read_line(os.path.join(folder, "root")), folder)
+        if connection and connection.source == source:
+            yield connection
+
+
+def _read_connection(root: str, folder: str) -> Connection | None:
     try:
         fields = files.read_json(os.path.join(folder, "connection.json"))
         return None if fields is None else Connection(root, folder, **fields)

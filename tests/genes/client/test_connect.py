@@ -11,7 +11,7 @@ from pathlib import Path
 import httpx
 import pytest
 
-from genes.client.setup import signin
+from genes.client.setup import project_choice, signin
 from tests.genes.client.team import PRINT_RULE, Member, as_admin, genes
 from tests.support.server import GENETREE
 
@@ -38,13 +38,13 @@ def test_connect_merges_is_harmless_to_repeat_and_is_undone_by_disconnect(newcom
 
     output = newcomer.connect("claude", "codex", "gemini", "cursor").stdout
     assert output.count("self-test passed") == 4
-    assert "Teammates see the sentence that a gene quotes" in output
+    assert "Teammates see your own words only once you share them" in output
     connected, token = contents(newcomer.root), newcomer.connection.token
     settings = json.loads(connected[newcomer.root / ".claude/settings.local.json"])
-    assert settings["permissions"] == THEIR_SETTINGS["permissions"]
+    assert settings["permissions"] == {"allow": ["Bash(ls)", "mcp__genetree"]}
     assert settings["hooks"]["Stop"][0] == THEIR_SETTINGS["hooks"]["Stop"][0]
     config = tomllib.loads(connected[newcomer.root / ".codex/config.toml"])
-    assert config["mcp_servers"]["genetree"]["args"][-2:] == ["genetree_site", "mcp"]
+    assert config["mcp_servers"]["genetree"]["args"][-1].endswith("genetree mcp")
     assert newcomer.git("status", "--porcelain", "-uall") == status
     assert whoami(module_server, token).json()["token_kind"] == "agent"
     assert not any(token in text for text in connected.values())
@@ -106,7 +106,7 @@ def test_folders_of_one_name_share_a_project_only_if_they_are_one_repository(
     for folder in "a/api", "b/api", "c/api", "d/my_api":
         root = str(tmp_path / folder)
         grant = signin.sign_in(module_server.url, root, None, module_server.token)
-        signin.remember_repository(module_server.url, grant.project, root)
+        project_choice.remember_repository(module_server.url, grant.project, root)
         projects.append(grant.project)
     assert projects == ["api", "api-2", "api", "my_api"]
 
@@ -134,7 +134,8 @@ def test_without_a_token_connect_waits_for_a_sign_in_in_the_browser(newcomer, mo
         try:
             code = re.search(r"/connect/([^/]+)/", process.stdout.readline().decode())[1]
             project = f"get_project(admin, {newcomer.project!r})"
-            as_admin(module_server, f"links.confirm_device_login(admin, {code!r}, {project})")
+            confirm = f"logins.confirm_login(admin, logins.find_login({code!r}), {project})"
+            as_admin(module_server, f"from learning.devices import logins; {confirm}")
             assert process.wait(60) == 0
         finally:
             process.kill()
@@ -176,3 +177,26 @@ def test_localhost_is_the_server_on_this_machine(module_server, tmp_path):
     assert as_admin(module_server, 'print(get_project(admin, "alias").repository)') == str(
         shop.root
     )
+
+
+def test_reconnecting_leaves_one_row_and_disconnecting_leaves_nothing(teacher, module_server):
+    stored = f"""from genes.models import Checkout, Instructions
+project = get_project(admin, {teacher.project!r})
+print(len({{row.key for row in Checkout.objects.filter(project=project)}}))
+print("tabs" in str(list(Instructions.objects.filter(project=project).values())))"""
+    teacher.write("CLAUDE.md", "- Always indent with tabs.\n")
+    teacher.agent().prompt()
+    module_server.client(teacher.connection.token).delete("/me/token")
+    teacher.connect()
+    assert as_admin(module_server, stored).split() == ["1", "True"]
+    teacher.run("disconnect")
+    assert as_admin(module_server, stored).split() == ["0", "False"]
+
+
+def test_a_clone_under_another_name_finds_its_project_by_its_remote(newcomer, module_server):
+    newcomer.git("remote", "add", "origin", "https://user:made-up@git.example.com/Team/Mill.git")
+    newcomer.connect()
+    clone = Member(module_server, newcomer.root.with_name("renamed"), newcomer.token).create()
+    clone.git("remote", "add", "origin", "git@git.example.com:team/mill")
+    clone.run("connect", "--url", module_server.url, "--host", "claude")
+    assert clone.connection.project == newcomer.project

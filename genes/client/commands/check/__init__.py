@@ -1,1 +1,1 @@
-"""`genetree check` and `genetree export`."""
+"""`genetree check`."""

@@ -1,18 +1,15 @@
-"""`genetree check` and `genetree export`: the guards, for people and for CI."""
+"""`genetree check`: the guards, for people and for CI."""
 
 import argparse
-import json
 import os
 import sys
-from typing import Any
 
 from genes.checks.actions import relative_path
 from genes.checks.compiled import CompiledChecks, compile_checks
 from genes.checks.scan import Scan, list_files, scan_repository, scan_writes
 from genes.client.commands.check import changes, report, sarif
-from genes.client.commands.check.guards import add_server_options, fetch_export, guards_for
+from genes.client.commands.check.guards import add_server_options, guards_for
 from genes.client.worktree.git import checkout_root
-from genes.language.plurals import counted
 from learning.errors import GeneTreeError
 
 FORMATS = {"text": report.as_text, "json": report.as_json, "sarif": sarif.as_sarif}
@@ -89,26 +86,3 @@ def _print(text: str) -> None:
         print(text.encode(encoding, "backslashreplace").decode(encoding), flush=True)
     except BrokenPipeError:  # As with `| head`. Python would complain again when it exits.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-
-
-def export(argv: list[str]) -> int:
-    parser = argparse.ArgumentParser(
-        prog="genetree export",
-        description="Write the guards that are active for everyone, for `check --generation`.",
-    )
-    parser.add_argument("file", nargs="?", metavar="FILE", help="default: standard output")
-    add_server_options(parser)
-    options = parser.parse_args(argv)
-    guards: dict[str, Any] = fetch_export(options)
-    text = json.dumps(guards, indent=2, sort_keys=True)
-    if options.file in (None, "-"):
-        print(text)
-        return 0
-    try:
-        with open(options.file, "w", encoding="utf-8") as file:
-            print(text, file=file)
-    except OSError as error:
-        raise GeneTreeError(f"{options.file} cannot be written: {error.strerror}.") from None
-    count = counted(len(guards["genes"]), "guard")
-    print(f"Wrote {count} of generation {guards['generation']} to {options.file}.")
-    return 0

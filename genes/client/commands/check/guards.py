@@ -1,10 +1,11 @@
 """Where `genetree check` gets its guards: a file, a server and token, or the connection."""
 
 import argparse
-import json
 import os
+import time
 from typing import Any
 
+from genes.client.setup.exports import MAX_EXPORT_BYTES, parse_export
 from genes.client.storage.connection import require_connection
 from learning.errors import GeneTreeError
 
@@ -23,7 +24,7 @@ def guards_for(options: argparse.Namespace) -> Guards:
     if options.generation:
         return _read_export(options.generation)
     if options.url or options.project:
-        return fetch_export(options)
+        return _guards_of(fetch_active_view(options))
     from genes.client.remote.sync import (
         current_view,  # Loading HTTP is slow, and a file needs none.
     )
@@ -31,20 +32,21 @@ def guards_for(options: argparse.Namespace) -> Guards:
     return _guards_of(current_view(require_connection(os.getcwd())))
 
 
-def fetch_export(options: argparse.Namespace) -> Guards:
+def fetch_active_view(options: argparse.Namespace) -> Any:
+    """What is active for everyone."""
     from urllib.parse import quote
 
     from genes.client.remote import server
 
     if not options.url and not options.project:
-        return _guards_of(server.request(require_connection(os.getcwd()), "GET", "/export"))
+        return server.request(require_connection(os.getcwd()), "GET", "/export")
     token = os.environ.get("GENETREE_TOKEN", "").strip()
     if not (options.url and options.project and token):
         raise GeneTreeError("Give all of --url, --project and the variable GENETREE_TOKEN.")
     if not options.url.startswith(("http://", "https://")):
         raise GeneTreeError("--url must start with https:// or http://.")
     path = f"/projects/{quote(options.project, safe='')}/export"
-    return _guards_of(server.call(options.url.rstrip("/"), token, "GET", path))
+    return server.call(options.url.rstrip("/"), token, "GET", path)
 
 
 def _guards_of(view: Any) -> Guards:
@@ -53,6 +55,7 @@ def _guards_of(view: Any) -> Guards:
         {"id": int(gene["id"]), "sentence": str(gene["sentence"]), "definition": gene["definition"]}
         for gene in view["genes"]
         if gene["definition"] is not None and not gene.get("held")
+        if not gene.get("ends_at") or gene["ends_at"] > time.time()
     ]
     return {"project": str(view["project"]), "generation": int(view["generation"]), "genes": genes}
 
@@ -60,12 +63,6 @@ def _guards_of(view: Any) -> Guards:
 def _read_export(path: str) -> Guards:
     try:
         with open(path, "rb") as file:
-            guards = _guards_of(json.load(file))
+            return _guards_of(parse_export(path, file.read(MAX_EXPORT_BYTES + 1))[1])
     except OSError as error:
         raise GeneTreeError(f"{path} cannot be read: {error.strerror}.") from None
-    except (ValueError, KeyError, TypeError, OverflowError, RecursionError) as error:
-        cause = f"it has no {error}" if isinstance(error, KeyError) else error
-        raise GeneTreeError(f"{path} is not a file from `genetree export`: {cause}.") from None
-    if len({gene["id"] for gene in guards["genes"]}) < len(guards["genes"]):
-        raise GeneTreeError(f"Two guards in {path} have the same id.")
-    return guards
