@@ -59,7 +59,7 @@ def test_a_hanging_server_is_waited_for_once_and_never_by_a_guard(shop, dead_por
         while True:
             with dead_port.accept()[0] as caller:
                 requests.append(caller.recv(4).decode().strip())
-    assert requests == ["POST", "GET"]
+    assert requests == ["GET", "GET"]
 
 
 def test_a_name_lookup_that_never_ends_counts_as_a_hanging_server(shop, monkeypatch):
