@@ -1,6 +1,10 @@
+import random
+import re
+import string
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -96,6 +100,101 @@ def test_a_password_that_is_a_plain_word_goes(frame):
     assert redact(frame.format("swordfish")) == frame.format(REDACTED)
 
 
+ASSIGNMENTS = [
+    "DB_PASSWORD={}",
+    "export SMTP_PW='{}'",
+    'SECRET_KEY_BASE="{}"',
+    "docker run -e DB_PASSWORD_PROD={} shop",
+    "    password: {}",
+    "password = {}",
+    "spring.datasource.password={}",
+    'db_password = "{}"',
+    '{{"user": "app", "password": "{}", "port": 1}}',
+    "'password' => '{}',",
+    "tool --password={} --verbose",
+    "<password>{}</password>",
+    "postgres://app:{}@db.internal:5432/shop",
+    "- name: DB_PASSWORD\n  value: {}",
+    'os.getenv("DB_PASSWORD", "{}")',
+]
+
+
+def survivors(frame, passwords):
+    """A password survives if any five of its characters still stand together."""
+    for password in passwords:
+        left = redact(frame.format(password))
+        pieces = (password[start : start + 5] for start in range(len(password) - 4))
+        if any(piece in left and piece not in frame + REDACTED for piece in pieces):
+            yield password
+
+
+def random_passwords(seed, count=2000):
+    draw, alphabet = random.Random(seed), string.ascii_letters + string.digits + string.punctuation
+    return ["".join(draw.choices(alphabet, k=draw.randint(10, 24))) for _ in range(count)]
+
+
+@pytest.mark.parametrize("frame", ASSIGNMENTS)
+def test_no_random_password_survives_an_assignment(frame):
+    assert list(survivors(frame, random_passwords(frame))) == []
+
+
+@pytest.mark.parametrize(
+    "frame",
+    [
+        *ASSIGNMENTS,
+        "| DB_PASSWORD | {} |",
+        "API_TOKEN_STAGING\t{}",
+        "user,password,role\nbob,{},admin",
+        '<add key="SmtpPassword" value="{}" />',
+        'variable "db_password" {{\n  type    = string\n  default = "{}"\n}}',
+        'dataSource.setPassword("{}");',
+        'const key = process.env.API_KEY || "{}";',
+        "connect ${{POSTGRES_PASSWORD:-{}}}",
+        'requests.get(url, auth=("admin", "{}"))',
+        "kind: Secret\ndata:\n  dsn: {}\ntype: Opaque",
+        '{{"auths": {{"registry.internal": {{"auth": "{}"}}}}}}',
+        "app:{}@tcp(db:3306)/shop",
+        "here is the token:\n\n{}",
+    ],
+)
+@pytest.mark.parametrize("secret", ["Xk9(mQ2vLp7z", "Winter.Sun2026", "RkFLRS1wdy0xMjM="])
+def test_a_value_goes_whatever_it_looks_like_and_wherever_its_name_stands(frame, secret):
+    assert redact(frame.format(secret)) == frame.format(REDACTED)
+
+
+@pytest.mark.parametrize("token", ["0123456789abcdef" * 2, "s3cr3t-t0ken", FILLER])
+def test_a_token_that_is_a_urls_user_name_goes(token):
+    said = "fatal: could not read Password for 'https://{}@git.example.com'"
+    assert redact(said.format(token)) == said.format(REDACTED)
+
+
+def cases(name):
+    return Path(__file__).with_name(name).read_text().partition("\n")[2]
+
+
+def uncleaned_pastes():
+    for paste in cases("pastes.txt").split("\n----\n"):
+        left = redact(re.sub("[⟦⟧]", "", paste))
+        around = re.sub("⟦.*?⟧", "", paste)
+        ends = [end for secret in re.findall("⟦(.*?)⟧", paste) for end in (secret[:5], secret[-5:])]
+        if any(end in left and end not in around for end in ends):
+            yield left
+
+
+def damaged_lines():
+    return [
+        redact(line) for line in cases("ordinary_lines.txt").splitlines() if redact(line) != line
+    ]
+
+
+def test_realistic_pastes_are_cleaned():
+    assert list(uncleaned_pastes()) == []
+
+
+def test_ordinary_rules_and_code_are_left_whole():
+    assert damaged_lines() == []
+
+
 def test_a_very_long_value_goes_whole():
     assert redact(f"token={FILLER * 50} next") == f"token={REDACTED} next"
 
@@ -167,7 +266,23 @@ def test_redacting_twice_changes_nothing(fragments, gap):
 
 @pytest.mark.parametrize(
     "piece",
-    ["password ", "password=", "token is ", "a://b:", "sk-", "eyJ", "curl ", 'key"', "密码"],
+    [
+        "password ",
+        "password=",
+        "token is ",
+        "a://b:",
+        "sk-",
+        "eyJ",
+        "curl ",
+        'key"',
+        "密码",
+        "token(",
+        "password='",
+        "a,token\n",
+        "data:\n ",
+        "echo ",
+        "auth(a,",
+    ],
 )
 def test_work_grows_in_step_with_the_text(piece):
     def cost(repeats):

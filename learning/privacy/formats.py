@@ -1,0 +1,135 @@
+"""Secrets known by their own format, or by their place in a URL or a command."""
+
+import re
+from collections.abc import Iterator
+
+from learning.privacy.values import Span, is_generated, is_jumbled, is_placeholder, is_wordy
+
+_SHORTEST_TOKEN = 15
+# Lower-case cue -> the token's shape.
+_TOKEN_FORMATS = {
+    "akia": r"AKIA[0-9A-Z]{16}",
+    "asia": r"ASIA[0-9A-Z]{16}",
+    "gh": r"gh[pousr]_[A-Za-z0-9]{20,}+",
+    "github_pat_": r"github_pat_\w{20,}+",
+    "gl": r"gl(?:pat|dt|rt|ptt|cbt|sa|c)[-_][\w.-]{20,}+",
+    "sk-": r"sk-(?=[\w-]{0,60}[0-9A-Z])[\w-]{20,}+",
+    "k_live_": r"[sr]k_live_\w{10,}+",
+    "k_test_": r"[sr]k_test_\w{10,}+",
+    "whsec_": r"whsec_[\w+/=]{16,}+",
+    "xox": r"xox[a-z]-[\w-]{10,}+",
+    "xapp-": r"xapp-\d-[\w-]{10,}+",
+    "aiza": r"AIza[\w-]{30,}+",
+    "ya29.": r"ya29\.[\w.-]{20,}+",
+    "gocspx-": r"GOCSPX-[\w-]{20,}+",
+    "eyj": r"eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]*+",
+    "npm_": r"npm_[A-Za-z0-9]{30,}+",
+    "pypi-": r"pypi-Ag[\w-]{30,}+",
+    "hf_": r"hf_[A-Za-z0-9]{30,}+",
+    "sg.": r"SG\.[\w-]{16,}+\.[\w-]{16,}+",
+    "dapi": r"dapi[0-9a-f]{32}",
+    "_v1_": r"do[por]_v1_[0-9a-f]{40,}+",
+    "shp": r"shp(?:at|ca|pa|ss)_[0-9a-fA-F]{32}",
+    "hvs.": r"hvs\.[\w-]{20,}+",
+    "dckr_pat_": r"dckr_pat_[\w-]{20,}+",
+    "lin_api_": r"lin_api_\w{30,}+",
+    "sntry": r"sntry[su]_[\w+/=]{30,}+",
+    "gsk_": r"gsk_[A-Za-z0-9]{30,}+",
+    "xai-": r"xai-[A-Za-z0-9]{30,}+",
+    "sbp_": r"sbp_[0-9a-f]{30,}+",
+    "atatt": r"ATATT[\w=-]{30,}+",
+    "age-secret-key-": r"AGE-SECRET-KEY-1[0-9A-Z]{40,}+",
+    ".atlasv1.": r"[A-Za-z0-9]{14}\.atlasv1\.[\w=-]{40,}+",
+    ":aa": r"\d{8,10}:AA[\w-]{30,}+",
+    "gt": r"gt[a-z]?_(?=[\w-]{0,60}[0-9A-Z])[\w-]{32,}+",
+}
+
+_GAP = r"(?:[\s\"',>]|\\[nr]|(?<=\n)[+-](?!-)){0,40}+"
+_ARGUMENT = r"(?:\"[^\"\n]{1,200}+\"|'[^'\n]{1,200}+'|\S*[^\s\"'`])"
+
+# Lower-case cue -> a pattern whose first group is secret because of where it stands.
+_POSITIONS = {
+    "private key": (
+        r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY(?: BLOCK)?-----"
+        rf"((?:{_GAP}(?:(?:Proc-Type|DEK-Info|Version|Comment): [^\n\\]{{0,99}}+"
+        r"|[\w+/=]{16,}+))++"
+        rf"(?:(?:{_GAP}[\w+/=]{{1,15}}+){{1,2}}(?={_GAP}-----END))?)"
+    ),
+    "hooks.slack.com": r"hooks\.slack\.com/(?:services|workflows)/([\w/]{20,}+)",
+    "/api/webhooks/": r"/api/webhooks/\d{10,25}/([\w-]{30,}+)",
+    "sig": r"(?i)[?&](?:sig|signature|x-amz-signature|x-goog-signature)=([\w%+/=-]{16,}+)",
+    "bearer ": r"(?i:bearer) ((?=[\w.~+/-]{0,99}[0-9])[\w.~+/=-]{8,}+)",
+    "authorization": (
+        r"(?i:authorization[\"']?[:=] ?[\"']?(?:basic|bearer|token|apikey)) ([\w.~+/=-]{8,}+)"
+    ),
+    "cookie:": r"(?i:cookie): ?([\w-]{1,60}+=[^\n\"']{12,}+)",
+    "curl": r"\bcurl\b[^\n]{0,200}? (?:-u|--user)[ =]?[\"']?[^\s:]{1,100}+:(\S*[^\s\"'])",
+    "mysql": rf"\bmysql\w{{0,8}} [^\n]{{0,200}}?(?<= )-p({_ARGUMENT})",
+    "sshpass": rf"\bsshpass -p ?({_ARGUMENT})",
+    "login": rf"\b(?:docker|podman|az|helm registry) login [^\n]{{0,200}}?(?<= )-p ({_ARGUMENT})",
+    "redis-cli": rf"\bredis-cli [^\n]{{0,200}}?(?<= )(?:-a|AUTH) ({_ARGUMENT})",
+    "identified ": (
+        r"(?i)\b(?:user|to) (?:if not exists )?\S{1,200}+ identified (?:with \w{1,40} )?by "
+        r"['\"]([^\n]{1,200}?)['\"](?![^\s;,\"])"
+    ),
+    "mongo": rf"\bmongo\w{{0,8}} [^\n]{{0,200}}?(?<= )-p ({_ARGUMENT})",
+    "sqlcmd": rf"\bsqlcmd [^\n]{{0,200}}?(?<= )-P ?({_ARGUMENT})",
+    "ldap": rf"\bldap[a-z]{{3,8}} [^\n]{{0,200}}?(?<= )-w ({_ARGUMENT})",
+    "zip ": rf"\b(?:un)?zip [^\n]{{0,200}}?(?<= )-P ({_ARGUMENT})",
+    "htpasswd -": rf"\bhtpasswd -\w*b\w* (?:\S{{1,200}}+ ){{1,2}}({_ARGUMENT})",
+    "smb": r"\bsmb\w{3,8} [^\n]{0,200}?(?<= )-U ?[^\s%]{1,99}+%(\S++)",
+    "sqlplus": r"\bsqlplus (?:-\w+ )?\w{1,60}/(\S{1,200})@",
+    "jdbc:oracle": r"jdbc:oracle:\w{1,9}:\w{1,60}/(\S{1,200})@",
+    "@tcp(": r"(?<![\w.-])[\w.-]{1,60}+:(?!//)(\S{1,200})@tcp\(",
+    ":5432:": r":5432:[\w*-]{1,60}:[\w*-]{1,60}:(\S++)",
+    "securestring": rf"(?i)ConvertTo-SecureString (?:-String )?(?!-)({_ARGUMENT})",
+    "echo ": (
+        rf"\becho (?:-n )?({_ARGUMENT}) ?\|[^\n|]{{0,200}}?"
+        r"(?:-stdin|--with-token|chpasswd|sudo -S|secret (?:set|put|create))"
+    ),
+    "$": r"(\$(?:2[aby]|apr1|argon2id?|[156y])\$[\w$./+=,]{20,}+)",
+    "-data:": r"key-data: ([\w+/=]{20,}+)",
+}
+
+# A password may hold any character, so it runs to the last @. A port and a path are no password.
+_URL_PASSWORD = (
+    r"://(?:(?<!p://)(?<!ps://)|(?![\w.-]{1,100}+:\d{2,5}[/?#][\w/.?=&%#~+:-]{0,200}+@))"
+    r"[^\s/:\[]{0,100}+:((?:(?![a-z]{4}://)\S){1,200})@(?=[\w\[${<])"
+)
+_URL_USER = r"://([\w.~%+=-]{8,300}+)(:[^\s/@]{0,20}+)?@"
+# Not a piece of a path, of a checksum or of longer base64.
+_UNKNOWN_TOKEN = r"(?<![\w/+.,-])(?<!h1:)(?!sha\d+-)[\w-]{32,200}+(?![\w/+=-]|\.\w)"
+
+
+def format_spans(text: str, lowered: str) -> Iterator[Span]:
+    long_words = " ".join(word for word in lowered.split() if len(word) >= _SHORTEST_TOKEN)
+    for cue, shape in _TOKEN_FORMATS.items():
+        if cue in long_words:
+            pattern = rf"(?:(?<![\w-])|(?<=\\n)){shape}"
+            yield from (match.span() for match in re.finditer(pattern, text, re.ASCII))
+    for cue, pattern in _POSITIONS.items():
+        if cue in lowered:
+            for match in re.finditer(pattern, text):
+                if not is_placeholder(match[1].strip("\"'")):
+                    yield match.span(1)
+    if "://" in text and "@" in text:
+        yield from _url_spans(text)
+    if any(len(word) >= 32 for word in long_words.split()):
+        found = re.finditer(_UNKNOWN_TOKEN, text, re.ASCII)
+        yield from (match.span() for match in found if _is_random_in_both_cases(match[0]))
+
+
+def _url_spans(text: str) -> Iterator[Span]:
+    for match in re.finditer(_URL_PASSWORD, text):
+        if not is_placeholder(match[1]):
+            yield match.span(1)
+    # Git hosts take a token as the user's name.
+    for match in re.finditer(_URL_USER, text):
+        is_name = is_wordy(match[1]) and len(match[1]) < 20
+        if is_generated(match[1], 16) or not (is_name or match[2]):
+            yield match.span(1)
+
+
+def _is_random_in_both_cases(word: str) -> bool:
+    """Commits, checksums and UUIDs are in one case."""
+    return is_jumbled(word) and len(re.findall("[a-z][A-Z]", word)) >= 3 and is_generated(word)

@@ -1,0 +1,67 @@
+"""Secrets whose label stands lines away: a table's column, and a Kubernetes Secret's data."""
+
+import re
+from collections.abc import Iterator
+
+from learning.privacy import values
+from learning.privacy.assignments import PASSWORD, SECRET, kind_of_name
+from learning.privacy.values import Span
+
+_DATA_HEADING = r"[+-]?( *+)\"?(?:data|stringData)\"?: *+\{?\s*\Z"
+_ENTRY = r"[+-]?( *+)(?:\"?[\w.-]++\"?: ++)?[\"']?(.*?)[\"']?,?\s*+\Z"
+_BASE64 = r"(?:[A-Za-z0-9+/]{4})++(?:[A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?"
+_LONGEST_LINE = 2000
+
+
+def table_spans(text: str, lowered: str) -> Iterator[Span]:
+    if "\n" not in text:
+        return
+    if "data:" in lowered or 'data":' in lowered:
+        yield from _secret_data_spans(text)
+    if any(cue in lowered for cue in ("pass", "pw", "secret", "token", "key")):
+        yield from _column_spans(text)
+
+
+def _secret_data_spans(text: str) -> Iterator[Span]:
+    """A paste or a diff may lack the line that says `kind: Secret`; base64 then gives it away."""
+    is_secret, depth = bool(re.search(r"kind\"?: \"?Secret\b", text)), None
+    for line in re.finditer(r".+", text):
+        entry = re.match(_ENTRY, line[0][:_LONGEST_LINE]) if depth is not None else None
+        if entry and depth is not None and len(entry[1]) > depth:
+            value = entry[2]
+            is_encoded = (
+                re.fullmatch(_BASE64, value) and len(value) > 7 and values.is_jumbled(value)
+            )
+            if (is_secret or is_encoded) and len(value) > 2 and not values.is_placeholder(value):
+                end = line.end() if len(line[0]) > _LONGEST_LINE else line.start() + entry.end(2)
+                yield line.start() + entry.start(2), end
+        else:
+            heading = re.match(_DATA_HEADING, line[0])
+            depth = len(heading[1]) if heading else None
+
+
+def _column_spans(text: str) -> Iterator[Span]:
+    cell, width, columns = "", 0, []
+    for line in re.finditer(r".*", text):
+        if not line[0]:
+            continue
+        cells = list(re.finditer(cell, line[0])) if columns else []
+        if cells and len(cells) == width:
+            for found in (cells[column] for column in columns):
+                value = found[0].strip(" \r\"'`")
+                if values.looks_random(value):
+                    start = line.start() + line[0].index(value, found.start())
+                    yield start, start + len(value)
+        elif not re.fullmatch(r"[-+=|: ]+", line[0]):
+            cell, width, columns = _read_heading(line[0])
+
+
+def _read_heading(line: str) -> tuple[str, int, list[int]]:
+    """The pattern of a cell, the number of cells, and which of them name a secret."""
+    separator = next((mark for mark in "|\t,;" if mark in line), None)
+    if not separator or not re.fullmatch(r"[\w |\t,;\"*+\r-]{1,300}", line):
+        return "", 0, []
+    cell = f"[^{separator}]+"
+    names = re.findall(cell, line)
+    secret = [n for n, name in enumerate(names) if kind_of_name(name) in (PASSWORD, SECRET)]
+    return cell, len(names), secret

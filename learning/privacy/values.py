@@ -1,0 +1,133 @@
+"""Telling a secret from a word, a placeholder or code, by its own shape."""
+
+import re
+
+Span = tuple[int, int]
+
+REDACTED = "[REDACTED]"
+
+# Each is matched against a whole value: a password may well start like one of them.
+_PLACEHOLDER = (
+    r"\$(?:env:)?(?:[A-Z_]{3}[A-Z0-9_]*|[a-z_]{2,}(?:[A-Z][a-z]{2,})*|\d)|\$\(\w{2,}\)?|"
+    r"[$#]?\{\{?(?:[ .]*(?:[a-z_]{2,}|[A-Z_]{2,})[\w.]*"
+    r"(?: .*|![rs]|:-|:\?.*|\(.*\)|\[.*\])? *(?:\}\}?))?|\{\}|\{%|<%=?|"
+    r"<[A-Za-z][a-z _-]{2,}>?|<[A-Z _-]{3,}>|%s|%\(\w+\)s|%[A-Z_]+%|[*•]{3,}|[xX]{3,}|"
+    r"[\w-]{0,8}(?:\.\.\.|…)|"
+    r"(?i:your[_-][a-z_-]+)|[a-z]{2,}://.*|(?:~|\.{1,2})?(?:/[a-z.][a-z0-9_.-]+)+/?|![A-Za-z]{3,9}"
+)
+_NAME = r"[A-Za-z_$@][\w$]*+"
+_PATH = rf"[!&*:(]?{_NAME}(?:(?:\.|::|->|[?!]\.){_NAME})*+"
+_STRING = r"(?<=[(\[{,=: ])[bf]?(?:\"[^\"]*+\"|'[^']*+'|`[^`]*+`)"
+_ACRONYM = r"OAuth|ID|UR[LI]|API|JW[TK]|DB|HTTPS?|SSH|SMTP|AWS|[CX]SRF|UUID|RSA|TLS|JSON|XML|SQL"
+_IRREGULAR = (
+    r"[A-Z]{2}_?[a-z]|[A-Z]{2}_[A-Z][a-z]|[a-z][A-Z][^a-z\]>]|"
+    r"(?i:[^aeiouy\W\d_])[b-df-hj-np-tv-xz]{4}"
+)
+_ALGORITHM = (
+    r"(?i:sha|md|aes|rsa|base|b|utf|oauth|argon|pbkdf|u?int|uuid|v|s|ec|auth|[iu])\d{1,3}\b"
+)
+_TECHNICAL = (
+    r"(?i)(?:(?:sha|md|aes|rsa|hs|rs|es|ed|base|utf|oauth|argon|pbkdf|u?int|float|uuidv?|ipv|x|v|"
+    r"tls|http|iso|rfc|fido|p|s|ec|auth|bytes)-?[\d.]++(?:id|i|d|-[a-z]{3})?|\d++[.,]?\d*+-?"
+    r"(?:ms|s|m|h|d|k|[kmg]b|secs?|seconds?|mins?|minutes?|hours?|days?|bits?|bytes?|chars?|"
+    r"characters?|digits?)|[\w/.-]+\.(?:py|[jt]sx?|json|ya?ml|toml|env|txt|md|pem|go|rs|rb)|"
+    r"[a-z/_.-]+\.key|[~^]?\d{1,3}\.\d{1,3}\.[\dx]{1,3}(?:-[a-z]+\.?\d*)?|(?:required|nullable|sometimes)\|.*)\Z"
+)
+# Words that describe a password rather than being one.
+_DESCRIPTIVE = (
+    r"(?i)(?:.*(?:ed|ing|ly|[ai]ble|ive|ory|less|[ai]d[ao]s?|ée?s?|oire|ori[ao]|ória|lich|ig|iert|"
+    r"ся|ный|ен|ан|ть)|str|string|text|bytes|int|bool|boolean|any|none|null|nil|undefined|true|false|"
+    r"yes|not|never|always|wrong|right|(?:in)?correct[ao]?|(?:in)?valid|empty|blank|weak|strong|"
+    r"(?:in)?secure|(?:un)?safe|short|long|set|unset|reset|sent|kept|shown|hidden|(?:un)?known|lost|"
+    r"gone|fine|good|bad|okay|there|here|same|different|optional|private|public|confidential|secret|"
+    r"plain|plaintext|clear|random|unique|default|stale|old|new|temporary|present|absent|broken|"
+    r"written|given|forgotten|stolen|bcrypt|scrypt|vault|keychain|env|varchar|char|this|that|what|"
+    r"below|above|elsewhere|falsch|leer|geheim|sicher|faux|vide|requis|vacía|secreta|segura|"
+    r"incorreta|hash|field|input|value|user|users|log|logs|disk|stdout|console|git|anyone|me|it)\Z"
+)
+
+
+def is_placeholder(value: str) -> bool:
+    """It stands for a secret, as `${PASSWORD}` and `<your token>` do."""
+    if value.startswith(REDACTED[:-1]):
+        return True
+    return bool(re.fullmatch(_PLACEHOLDER, value)) and not (len(value) > 7 and _is_noise(value))
+
+
+def _is_noise(value: str) -> bool:
+    """Its letters are in a mix of cases that no naming convention has."""
+    if not (re.search("[A-Z]", value) and re.search("[a-z]", value)):
+        return False
+    plain = re.sub(rf"(?<=[a-z])(?:{_ACRONYM})|(?:{_ACRONYM})(?=[A-Z]?[a-z])|Https", "Xo", value)
+    return bool(re.search(_IRREGULAR, plain)) or is_jumbled(value)
+
+
+def is_jumbled(text: str) -> bool:
+    """Case, digits and symbols change more often than in words and names."""
+    pieces = re.findall(r"[A-Z]?[a-z]++|[A-Z]+(?![a-z])|[^\W\d_]++|\d++", text)
+    return len(pieces) > 2 and sum(map(len, pieces)) < 2.7 * len(pieces)
+
+
+def is_wordy(value: str) -> bool:
+    """Words or a name, such as "don't", "single-use" and `user_input`."""
+    words = re.fullmatch(
+        r"[(_]*+[^\W\d_]++(?:(?:['’/.:-]|_++|[,.:]? )[^\W\d_]++)*+[_.,:!?)]*+", value
+    )
+    return bool(words) and not _is_noise(value)
+
+
+def is_code(value: str, rest_of_line: str = "") -> bool:
+    """An expression that starts with `value`, which holds no space."""
+    shape = re.sub(_STRING, "", value + rest_of_line)
+    first = re.sub(_ALGORITHM, "", shape.split(" ")[0])
+    if re.search(r"\d{4}|[#^~\\\"'`]", first) or (
+        len(first) > 7 and is_jumbled(first) and not re.fullmatch(r"[a-z_.()\[\],;]+", first)
+    ):
+        return False
+    if re.fullmatch(rf"{_PATH}[!?]?[,;)\]}}]*+", first):
+        is_name = not re.search(r"\d|\w\$|^[A-Z][a-z]+!", first)
+        return is_name and bool(re.search(r"[._:>]|^[&*]", first)) and not _is_noise(first)
+    if not re.match(rf"(?:{_PATH}!?)?[(\[{{<]", shape):
+        return False
+    if not all(shape.count(opener) <= shape.count(closer) for opener, closer in ("()", "[]", "{}")):
+        goes_on = re.search(r"[(\[{,]\s*\Z", shape)
+        return bool(goes_on) and not (re.search(r"[\d@%$*+|?]", first) or _is_noise(first))
+    closed = re.search(r"[)\]}>](?:\.\w++)*+[!?]?[,;:]?(?:\s|\Z)", shape)
+    return bool(closed) and not re.search(r"\{[)\]]|\([<\]}]|\[[)}]", first)
+
+
+def is_technical(value: str) -> bool:
+    """An algorithm, a size, a duration or a file's name."""
+    return bool(re.match(_TECHNICAL, value))
+
+
+def looks_random(value: str, shortest: int = 6) -> bool:
+    if len(value) < shortest or " " in value or is_technical(value) or is_placeholder(value):
+        return False
+    if is_code(value) or re.fullmatch(r"[A-Z]++\d*+(?:_[A-Z]++\d*+)++", value):
+        return False
+    has_signs = re.search(r"\d|\w[!@#$%^&*+]|^[A-Z]+-[a-z]+-", value)
+    return bool(has_signs) or (is_jumbled(value) and _is_noise(value)) or _has_symbols(value)
+
+
+def _has_symbols(value: str) -> bool:
+    return len(re.findall(r"[^\w./:'-]", value)) >= 2 and _is_noise(value)
+
+
+def looks_like_password(value: str) -> bool:
+    """For a place where a host, an address or an identifier could stand as well."""
+    is_app_password = re.fullmatch(r"[a-z]{4}(?: [a-z]{4}){3}", value)
+    is_name = re.fullmatch(r"[#.]?[a-z0-9_.:/@=;-]+|[A-Z0-9_-]+|\w+:.*|/.*", value)
+    return bool(is_app_password) or (looks_random(value) and not is_name)
+
+
+def is_generated(value: str, shortest: int = 20) -> bool:
+    """So long and mixed that it is a secret under the weakest of labels."""
+    return len(re.findall(r"[A-Za-z]\d", value)) >= 3 and looks_random(value, shortest)
+
+
+def is_plain_password(value: str) -> bool:
+    """A word that could be a password, and is not a description of one or a name for one."""
+    if len(value) < 4 or re.match(_DESCRIPTIVE, value) or is_technical(value):
+        return False
+    return not re.search(r"(?i:passw|pwd)(?!.*\d)|^[A-Z]+_\w+\Z|[(\[<]|\w\.\w", value)
