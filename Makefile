@@ -19,13 +19,14 @@ test: .venv/.installed-dev
 test-postgres: .venv/.installed-dev
 	$(BIN)/python -m tests.support.services $(MAKE) test
 
-# The story again, served by a wheel that has only its declared dependencies.
+# The story again, served by a wheel that has only its declared dependencies, and the small client
+# that such a server hands out.
 test-wheel: .venv/.installed-dev
 	rm -rf dist
 	$(BIN)/python -m build --wheel
 	$(BIN)/python -m venv dist/venv
 	dist/venv/bin/pip install --quiet --disable-pip-version-check -c constraints.txt dist/*.whl
-	TEST_PYTHON="$(CURDIR)/dist/venv/bin/python" $(BIN)/pytest tests/test_story.py
+	TEST_PYTHON="$(CURDIR)/dist/venv/bin/python" $(BIN)/pytest tests/test_story.py tests/small_client/install_check.py
 
 test-hosts: .venv/.installed-dev | $(HOSTS_DIR)/node_modules
 	HOSTS_DIR="$(HOSTS_DIR)" $(BIN)/python tests/hosts/run

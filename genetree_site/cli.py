@@ -5,7 +5,7 @@ import os
 import sys
 from contextlib import nullcontext
 
-from genes.client.caller import require_person
+from genes.client.caller import PERSON_ONLY, require_person
 from learning.errors import GeneTreeError
 
 CHECKOUT_COMMANDS = {
@@ -48,12 +48,6 @@ SERVER_COMMANDS = {
     "backup": "write the whole state to a file",
     "restore": "load a backup into an empty install",
     "manage": "run a Django management command",
-}
-# An agent's shell cannot run these: they teach, answer, loosen a rule or sign in as the person.
-PERSON_ONLY = {
-    *("connect", "disconnect", "init", "teach", "import-rules"),
-    *("allow", "stop", "share", "undo", "pause", "resume"),
-    *("login-link", "token", "repository", "manage"),
 }
 UNCONVERTED = {
     "demo": "genes.demo:main",

@@ -19,6 +19,12 @@ AGENT_VARIABLES = {
 }
 # Claude Code's editor extensions set this in the person's terminal as well. Its agent has none.
 SHARED_VARIABLES = {"CLAUDECODE": "Claude Code"}
+# An agent's shell cannot run these: they teach, answer, loosen a rule or sign in as the person.
+PERSON_ONLY = {
+    *("connect", "disconnect", "init", "teach", "import-rules"),
+    *("allow", "stop", "share", "undo", "pause", "resume"),
+    *("login-link", "token", "repository", "manage"),
+}
 
 
 def agent_shell() -> str:

@@ -15,7 +15,7 @@ from genes.queries.invitations import describe_cadence
 from genes.views.forms import AgendaItemForm, DutyForm
 from genes.views.generations import current_generation
 from learning.accounts.access import Actor, get_project
-from learning.accounts.links import absolute_url
+from learning.devices.instructions import connecting_context
 from learning.models import Project, Role
 from learning.views.pages import cleaned, fetch, page_with_forms, paginate, project_context
 
@@ -32,7 +32,7 @@ def agents_context(project: Project) -> dict[str, Any]:
         "has_events": checkouts.exclude(last_event_at=None).exists,
         "checkouts": shown.order_by(F("last_event_at").desc(nulls_first=True))[:MAX_CHECKOUTS],
         "latest": current_generation(project),
-        "connect_command": f"genetree connect --url {absolute_url('')} --project {project.slug}",
+        **connecting_context(project),
     }
 
 

@@ -18,7 +18,6 @@ from genes.client.storage.connection import Connection, require_connection
 from genes.client.storage.outbox import TEXT_LIMITS, queue_event
 from genes.client.worktree.git import worktrees
 from genes.language.author import LONGEST_SENTENCE, explicit_rule
-from genes.language.detector import LIKELY, lasting_probability
 from genes.language.parsing.extraction import extract_rules
 from genes.language.plurals import counted
 from genes.language.rule_files import cursor_globs, rules_in
@@ -150,6 +149,9 @@ def _from_transcripts(roots: list[str]) -> list[Candidate]:
 
 
 def _likely_rules(message: str, source: Path) -> list[Candidate]:
+    # It needs NumPy, which the small client lacks. Rule files are read without it.
+    from genes.language.detector import LIKELY, lasting_probability
+
     if rule := explicit_rule(message):
         return [Candidate(rule, source, explicit=True)]
     if lasting_probability(message) < LIKELY:

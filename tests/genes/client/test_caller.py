@@ -7,6 +7,7 @@ import sys
 
 import pytest
 
+from genes.client.caller import PERSON_ONLY
 from genetree_site import cli
 
 
@@ -18,7 +19,7 @@ def test_an_agents_shell_cannot_act_as_its_person(shop, variable, monkeypatch, c
     monkeypatch.setenv("GENETREE_HOME", str(shop.home))
     monkeypatch.setenv(variable, "1")
     stored = shop.stored()
-    for command in cli.PERSON_ONLY & {*cli.CHECKOUT_COMMANDS, *cli.SERVER_COMMANDS}:
+    for command in PERSON_ONLY & {*cli.CHECKOUT_COMMANDS, *cli.SERVER_COMMANDS}:
         assert cli.main([command, "not now Q1"]) == 2
         output = capfd.readouterr()
         assert (output.out, f"{variable} is set" in output.err) == ("", True)
