@@ -29,8 +29,8 @@ from genes.models import (
 )
 from genes.queries.figures import Scope
 from genes.views import evolution
-from genes.views.evidence import source_text
 from genes.views.tree import tree_context
+from genes.views.wording import source_text
 from learning.accounts.access import get_project
 from learning.admin import ProjectAdmin, RowsAdmin, register_rows, staff_actor
 from learning.models import Project
@@ -91,7 +91,7 @@ class GeneAdmin(StaffPages):
         return list(dict.fromkeys(["sentence", "definition", *super().get_fields(request, obj)]))
 
     def definition(self, gene: Gene) -> str:
-        return source_text(gene) if gene.is_check and gene.has_words else ""
+        return source_text(gene.wording.definition) if gene.has_words else ""
 
     def get_urls(self) -> list[URLPattern]:
         return [self.route("tree/<slug:slug>/", self.tree, "tree"), *super().get_urls()]

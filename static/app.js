@@ -3,6 +3,8 @@
 const SHORTCUTS_OFF = "genetree-shortcuts-off";
 const find = (selector) => document.querySelector(selector);
 
+document.cookie = `time_zone=${Intl.DateTimeFormat().resolvedOptions().timeZone}; path=/; samesite=lax`;
+
 let failedInBackground = false;
 
 function showFailure(text, source) {

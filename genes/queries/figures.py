@@ -15,8 +15,6 @@ from genes.models.genes import GeneQuerySet
 from learning.accounts.access import Actor, Via
 from learning.models import Project
 
-MAX_DAYS = 3650
-
 Row = TypeVar("Row", bound=Model)
 
 
@@ -26,27 +24,37 @@ class Subset(NamedTuple):
 
 
 _FALSE = Q(verdict=Hit.Verdict.FALSE)
-NOISE = _FALSE
 HITS = {
     "": Subset("All", Q()),
     "caught": Subset("Caught", Q(turn__isnull=False) & ~_FALSE),
     "false": Subset("False alarms", _FALSE),
+    "noise": Subset("Noise", _FALSE),
     "existing": Subset("In existing files", Q(turn__isnull=True)),
 }
 
 
 @dataclass(frozen=True)
 class Scope:
-    """What one viewer may see of some projects: over the last `days` or, with 0, ever."""
+    """What one viewer may see of some projects: in `days` up to `until` or, with 0, ever."""
 
     actor: Actor
     projects: QuerySet[Project] | Sequence[Project]
     days: int = 0
+    until: date | None = None
+
+    @property
+    def last_day(self) -> date:
+        return self.until or timezone.localdate()
 
     @property
     def since(self) -> datetime:
-        first_day = timezone.localdate() - timedelta(days=min(self.days, MAX_DAYS) - 1)
+        first_day = self.last_day - timedelta(days=self.days - 1)
         return datetime.combine(first_day, time.min, timezone.get_current_timezone())
+
+    @property
+    def period(self) -> str:
+        """The query string that asks another page for the same days."""
+        return f"days={self.days}&until={self.until}" if self.until else f"days={self.days}"
 
     @property
     def person(self) -> User | None:
@@ -65,7 +73,10 @@ class Scope:
         """The rows of the period whose field `gene` names no hidden gene."""
         rows = model._default_manager.filter(project__in=self.projects)
         rows = rows.exclude(**{f"{gene}__in": self.hidden_genes()})
-        return rows.filter(created_at__gte=self.since) if self.days else rows
+        if not self.days:
+            return rows
+        end = self.since + timedelta(days=self.days)
+        return rows.filter(created_at__gte=self.since, created_at__lt=end)
 
     def invitations(self) -> QuerySet[Invitation]:
         return self.rows(Invitation).exclude(rivalry__rival__in=self.hidden_genes())

@@ -1,10 +1,15 @@
+from typing import Any
+
 from django import template
 from django.utils.html import format_html
 
-from genes.models import Gene
+from genes.language.draft import Draft
+from genes.models import Gene, Revision
 from genes.views.evidence import Evidence
 from genes.views.inbox import waiting_count
+from genes.views.wording import describe_draft, full_text, source_text
 from learning.accounts.access import Actor
+from learning.approvals import diffs
 
 register = template.Library()
 
@@ -20,3 +25,20 @@ def inbox_count(context: template.RequestContext) -> str:
 @register.simple_tag(takes_context=True)
 def evidence_of(context: template.RequestContext, gene: Gene) -> Evidence:
     return Evidence(gene, Actor.of(context.request))
+
+
+@register.simple_tag
+def revision_facts(revision: Revision) -> dict[str, Any]:
+    if not (draft := revision.draft()):
+        return {}
+    before = revision.gene.draft()
+    return {
+        "behaviour": describe_draft(draft),
+        "difference": diffs.compare(full_text(before), full_text(draft)),
+        "source": diffs.compare(source_text(before.definition), source_text(draft.definition)),
+    }
+
+
+@register.filter
+def in_full(draft: Draft | None) -> str:
+    return full_text(draft) if draft else "(erased)"

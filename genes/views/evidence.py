@@ -1,6 +1,5 @@
 """What is known about one gene, for its node and for its approval."""
 
-import json
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -14,23 +13,20 @@ from django.utils import timezone
 
 from genes.actions import trial
 from genes.actions.approval_subject import displacing
-from genes.checks.definition import validate_definition
-from genes.checks.describe import describe
-from genes.models import Entry, GateResult, Gene, Hit, Invitation, Rivalry, Source
+from genes.models import Entry, GateResult, Gene, Hit, Invitation, Revision, Rivalry, Source
 from genes.queries.figures import Scope, hit_counts, per_day
 from genes.queries.invitations import (
     answerable_invitations,
     choices_of,
-    describe_cadence,
     question_of,
     with_subjects,
 )
+from genes.views.wording import definition_of, full_text, in_plain_words, source_text
 from learning import audit
 from learning.accounts.access import Actor
 from learning.approvals import diffs
-from learning.errors import InvalidInput
 from learning.judge.asking import has_model_judge
-from learning.models import AuditEntry
+from learning.models import Approval, AuditEntry
 from learning.views.charts import Chart, time_chart
 
 Outcome = GateResult.Outcome
@@ -39,32 +35,6 @@ HISTORY = 30
 LINEAGE = 10
 DAYS_BEFORE, MAX_DAYS = 14, 120
 PASSED = {Outcome.PASSED.value: True, Outcome.FAILED.value: False}
-
-
-def definition_of(gene: Gene) -> dict[str, Any] | None:
-    """None also for one that failed the first gate as invalid, which must not be run."""
-    if not (gene.is_check and gene.has_words):
-        return None
-    try:
-        return validate_definition(gene.wording.definition or {})
-    except InvalidInput:
-        return None
-
-
-def in_plain_words(gene: Gene) -> str:
-    if definition := definition_of(gene):
-        return describe(definition)
-    if gene.verified and gene.has_words and gene.wording.cadence:
-        duty = getattr(gene, "duty", None)
-        zone = f" ({duty.time_zone})" if duty else ""
-        return f"Falls due {describe_cadence((duty or gene.wording).cadence)}{zone}."
-    return ""
-
-
-def source_text(gene: Gene) -> str:
-    definition = dict(gene.wording.definition or {})
-    code = str(definition.pop("code", ""))
-    return f"{json.dumps(definition, indent=2, ensure_ascii=False)}\n\n{code}".strip()
 
 
 def names_of(entries: Iterable[Entry]) -> dict[int, str]:
@@ -119,7 +89,7 @@ class Evidence:
 
     @property
     def source_text(self) -> str:
-        return source_text(self.gene)
+        return source_text(self.gene.wording.definition)
 
     @cached_property
     def sources(self) -> list[Source]:
@@ -163,17 +133,18 @@ class Evidence:
 
     @property
     def difference(self) -> diffs.Diff:
-        before = "\n\n".join(Evidence(rival, self.viewer).full_text for rival in self.displaced)
-        return diffs.compare(before, self.full_text)
+        before = "\n\n".join(full_text(rival.draft()) for rival in self.displaced)
+        return diffs.compare(before, full_text(self.gene.draft()) if self.gene.has_words else "")
 
-    @property
-    def full_text(self) -> str:
-        if not self.gene.has_words:
-            return self.gene.sentence
-        text = self.gene.wording.text
-        parts = [self.gene.sentence, "" if text == self.gene.sentence else text]
-        parts.append(self.source_text if self.gene.wording.definition else self.in_plain_words)
-        return "\n".join(filter(None, parts))
+    @cached_property
+    def revisions(self) -> list[tuple[Revision, int | None]]:
+        """Its edits, newest first, each with the approval that it waits for."""
+        edits = list(self.gene.revisions.select_related("person").order_by("-number")[:RECENT])
+        waiting = Approval.objects.filter(
+            subject_kind="revision", subject_id__in=[edit.pk for edit in edits], state="open"
+        )
+        approvals = dict(waiting.values_list("subject_id", "pk"))
+        return [(edit, approvals.get(edit.pk)) for edit in edits]
 
     @cached_property
     def challengers(self) -> list[Rivalry]:

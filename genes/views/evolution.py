@@ -14,11 +14,12 @@ from django.views.decorators.http import require_GET
 from genes.models import Checkout, Gene
 from genes.queries.figures import Scope, day_of
 from genes.views import listings
+from genes.views.forms import period_of
 from learning.accounts.access import Actor, Via, get_project, visible_projects
 from learning.errors import NotFound
 from learning.models import Judgment, Project
 from learning.views.charts import time_chart
-from learning.views.pages import number, paginate
+from learning.views.pages import paginate
 
 DAYS = 30
 CHARTS_A_PAGE = 4
@@ -123,14 +124,14 @@ def _rows(request: HttpRequest, actor: Actor, key: str) -> dict[str, Any]:
     if key not in listings.LISTINGS:
         raise NotFound("There is no such list.")
     listing = listings.LISTINGS[key]
-    scope = Scope(actor, _projects(request, actor), number(request.GET, "days", 0))
+    scope = Scope(actor, _projects(request, actor), *period_of(request.GET))
     found = listing.narrow(scope, request.GET).select_related("project", *listing.related)
     page = paginate(request, found)
     hidden = listing.not_for_staff if actor.via == Via.STAFF else ()
     shown = [column not in hidden for column in listing.columns]
     return {
         "listing": listing,
-        "days": scope.days,
+        "scope": scope,
         "columns": list(compress(listing.columns, shown)),
         "page": page,
         "rows": [(row, list(compress(listing.cells(row), shown))) for row in page],

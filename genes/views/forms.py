@@ -1,9 +1,11 @@
-"""What the gene pages post. Forms check the shape; the actions hold the rules."""
+"""What the gene pages send. Forms check the shape; the actions hold the rules."""
 
 from collections.abc import Iterable
-from typing import Any, NamedTuple
+from datetime import date
+from typing import NamedTuple
 
 from django import forms
+from django.core.validators import MaxValueValidator, MinValueValidator
 from django.http import QueryDict
 
 from genes.models import Hit
@@ -11,9 +13,23 @@ from learning.approvals import Basis
 from learning.views.approvals import BasisForm
 from learning.views.pages import choice_field, cleaned, id_field, text_field
 
+MAX_DAYS = 366
 MAX_SELECTED = 200
 # For each type of action, the key that holds what is typed into the box.
 SAMPLE_KEYS = {"write": "content", "command": "command", "reply": "text"}
+
+
+class PeriodForm(forms.Form):
+    days = forms.IntegerField(required=False, min_value=1, max_value=MAX_DAYS)
+    until = forms.DateField(
+        required=False,
+        validators=[MinValueValidator(date(2000, 1, 1)), MaxValueValidator(date(3000, 1, 1))],
+    )
+
+
+def period_of(query: QueryDict, default_days: int = 0) -> tuple[int, date | None]:
+    asked = cleaned(PeriodForm(query))
+    return asked["days"] or default_days, asked["until"]
 
 
 class ProjectForm(forms.Form):
@@ -43,11 +59,10 @@ class TryForm(forms.Form):
     path = text_field()
     sample = forms.CharField(required=False, strip=False)
 
-    @staticmethod
-    def action(data: dict[str, Any]) -> dict[str, str]:
-        kind, text = data["type"], data["sample"].replace("\r\n", "\n")
-        path = {"path": data["path"]} if kind == "write" else {}
-        return {"type": kind, SAMPLE_KEYS[kind]: text} | path
+
+def sample_action(type: str, path: str, text: str) -> dict[str, str]:
+    action = {"type": type, SAMPLE_KEYS[type]: text.replace("\r\n", "\n")}
+    return action | {"path": path} if type == "write" else action
 
 
 class VerdictForm(forms.Form):

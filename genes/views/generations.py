@@ -7,6 +7,7 @@ from genes.models import Entry, Tree
 from genes.queries.figures import Scope
 from genes.queries.generations import Difference, compare_generations
 from genes.views.evidence import names_of, reach_of
+from genes.views.wording import entry_sentences
 from learning.accounts.access import Actor, get_project
 from learning.errors import NotFound
 from learning.models import Project
@@ -29,8 +30,13 @@ def history(request: HttpRequest, slug: str) -> HttpResponse:
     generations = generations.prefetch_related(Prefetch("entries", entries, to_attr="first"))
     page = paginate(request, generations.order_by("-number"), 25)
     names = names_of(entry for generation in page for entry in generation.first)
+    said = entry_sentences([entry for generation in page for entry in generation.first])
     rows = [
-        (g, [(e, reach_of(e, names)) for e in g.first[:ENTRIES_SHOWN]], g.first[ENTRIES_SHOWN:])
+        (
+            g,
+            [(e, said[e.pk], reach_of(e, names)) for e in g.first[:ENTRIES_SHOWN]],
+            g.first[ENTRIES_SHOWN:],
+        )
         for g in page
     ]
     latest = current_generation(project)
@@ -60,7 +66,8 @@ def compare(request: HttpRequest, slug: str) -> HttpResponse:
         *((None, entry) for entry in difference.added),
     ]
     page = paginate(request, pairs)
-    names = names_of(entry for pair in page for entry in pair if entry)
+    entries = [entry for pair in page for entry in pair if entry]
+    names, said = names_of(entries), entry_sentences(entries)
     context = {
         "project": project,
         "latest": latest,
@@ -69,8 +76,9 @@ def compare(request: HttpRequest, slug: str) -> HttpResponse:
         "difference": difference,
         "page": page,
         "rows": [
-            (new or old, [(entry, reach_of(entry, names)) for entry in (old, new)])
+            (last, said[last.pk], [(entry, reach_of(entry, names)) for entry in (old, new)])
             for old, new in page
+            if (last := new or old)
         ],
     }
     return render(request, "genes/compare.html", context)

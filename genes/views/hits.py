@@ -6,7 +6,7 @@ from django.views.decorators.http import require_GET, require_POST
 
 from genes.actions import trial
 from genes.queries import figures
-from genes.views.forms import VerdictForm
+from genes.views.forms import VerdictForm, period_of
 from learning.accounts.access import Actor, get_project
 from learning.models import Role
 from learning.views.pages import (
@@ -24,9 +24,9 @@ from learning.views.pages import (
 def hits(request: HttpRequest, slug: str) -> HttpResponse:
     actor = Actor.of(request)
     project = get_project(actor, slug)
-    scope = figures.Scope(actor, [project], number(request.GET, "days", 0))
+    scope = figures.Scope(actor, [project], *period_of(request.GET))
     rows = scope.hits().filter(one_of(request.GET, "show", figures.HITS).condition)
-    context = project_context(actor, project) | {"filters": figures.HITS, "days": scope.days}
+    context = project_context(actor, project) | {"filters": figures.HITS, "scope": scope}
     if gene_id := number(request.GET, "gene", 0):
         context["gene"] = fetch(scope.genes(), pk=gene_id)
         rows = rows.filter(gene=gene_id)

@@ -10,14 +10,14 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_GET
 
-from genes.models import Gene, Hit, Invitation, Message, Rivalry
+from genes.models import Gene, Hit, Invitation, Message, Revision, Rivalry
 from genes.queries.invitations import (
     answerable_invitations,
     choices_of,
     question_of,
     with_subjects,
 )
-from genes.views.evidence import in_plain_words
+from genes.views.wording import full_text
 from learning.accounts.access import Actor, get_project, visible_projects
 from learning.approvals import decidable_approvals
 from learning.models import Approval, Role
@@ -45,18 +45,24 @@ def _with_questions(invitations: Page[Invitation]) -> list[Any]:
 
 
 def _with_changes(approvals: Page[Approval]) -> list[Any]:
-    """What each would check and replace, so that it can be decided from the list."""
-    ids = [approval.subject_id for approval in approvals if approval.subject_kind == "gene"]
-    genes = Gene.objects.select_related("wording", "duty").in_bulk(ids)
-    replaced = defaultdict(list)
-    rivalries = Rivalry.objects.filter(challenger__in=ids, open=True, rival__owner=None)
+    """Each with what it would say and replace, so that it can be decided from the list."""
+    ids = defaultdict(list)
+    for approval in approvals:
+        ids[approval.subject_kind].append(approval.subject_id)
+    after, replaced = {}, defaultdict(list)
+    for gene in Gene.objects.filter(pk__in=ids["gene"]).select_related("wording"):
+        after["gene", gene.pk] = gene.draft() if gene.has_words else None
+    rivalries = Rivalry.objects.filter(challenger__in=ids["gene"], open=True, rival__owner=None)
     for rivalry in rivalries.select_related("rival__wording"):
-        replaced[rivalry.challenger_id].append(rivalry.rival)
+        replaced["gene", rivalry.challenger_id].append(rivalry.rival.sentence)
+    for edit in Revision.objects.filter(pk__in=ids["revision"]).select_related("gene__wording"):
+        after["revision", edit.pk] = edit.draft()
+        replaced["revision", edit.pk].append(full_text(edit.gene.draft()))
     rows = []
     for approval, title in with_titles(approvals):
-        gene = genes.get(approval.subject_id) if approval.subject_kind == "gene" else None
-        change = (in_plain_words(gene), replaced[gene.pk]) if gene else ("", [])
-        rows.append((approval, title, *change))
+        draft = after.get(key := (approval.subject_kind, approval.subject_id))
+        text = full_text(draft).removeprefix(title).strip() if draft else ""
+        rows.append((approval, title, text, replaced[key]))
     return rows
 
 

@@ -12,6 +12,7 @@ from genes.models import Gene
 from genes.queries.figures import Scope
 from genes.queries.generations import entries_as_of
 from genes.views.sorting import SORTS
+from genes.views.wording import sentences_then
 from learning.accounts.access import Actor
 from learning.models import Project
 from learning.views.pages import number, one_of
@@ -101,14 +102,14 @@ def leaves_of(actor: Actor, project: Project, generation: int | None) -> dict[in
     if generation is None:
         fields = ("pk", "parent", "kind", "state", "wording__sentence", "level", "waiting", "owner")
         return {row[0]: Leaf(*row) for row in genes.values_list(*fields)}
-    entries = (
-        entries_as_of(project, generation)
-        .filter(gene__in=genes)
-        .values_list(
-            "gene", "gene__parent", "gene__kind", "state", "gene__wording__sentence", "gene__owner"
-        )
-    )
-    return {row[0]: Leaf(*row[:5], level=0, waiting="", owner=row[5]) for row in entries}
+    frozen = ("gene", "gene__parent", "gene__kind", "state", "gene__wording__sentence")
+    entries = entries_as_of(project, generation).filter(gene__in=genes)
+    rows = list(entries.values_list(*frozen, "gene__owner", "revision"))
+    then = sentences_then((row[0], row[-1]) for row in rows)
+    return {
+        pk: Leaf(pk, parent, kind, state, then.get((pk, revision), sentence), 0, "", owner)
+        for pk, parent, kind, state, sentence, owner, revision in rows
+    }
 
 
 def count_states(leaves: dict[int, Leaf]) -> dict[str, int]:

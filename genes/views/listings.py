@@ -15,7 +15,7 @@ from learning.models import Job, Judgment, Project
 from learning.pipeline.models import Candidate
 from learning.pipeline.vocabulary import Status
 from learning.templatetags.pages import words
-from learning.views.pages import fetch, number
+from learning.views.pages import fetch, number, one_of
 
 FAILED_STATUSES = (
     Status.EVALUATION_FAILED,
@@ -46,8 +46,10 @@ class Listing:
 
     def narrow(self, scope: Scope, asked: QueryDict) -> QuerySet[Any]:
         values: dict[str, Any] = {name: asked[name] for name in self.filters if asked.get(name)}
-        for name in values.keys() & {"first", "last"}:
+        for name in values.keys() & {"first", "last", "gene"}:
             values[name] = number(asked, name)
+        if "repeat" in values:
+            values["repeat"] = one_of(asked, "repeat", {"0": False, "1": True})
         if "like" in values:
             # A rule is named by one of its genes, which keeps its words out of URLs and logs.
             values["like"] = fetch(scope.genes(), pk=number(asked, "like")).sentence
@@ -104,7 +106,7 @@ LISTINGS = {
             Cell("Yes" if row.repeat else "No"),
         ],
         related=("gene__wording", "person"),
-        filters={"like": "gene__wording__sentence"},
+        filters={"like": "gene__wording__sentence", "gene": "gene", "repeat": "repeat"},
     ),
     "catches": Listing(
         "Catches",

@@ -18,7 +18,7 @@ from genes.models import Gene
 from genes.queries.figures import Scope
 from genes.views import layout
 from genes.views.evidence import Evidence, names_of, reach_of
-from genes.views.forms import MoveForm, ReviewForm, TryForm
+from genes.views.forms import MoveForm, ReviewForm, TryForm, sample_action
 from genes.views.tree import filter_query, filters_of, last_change, render_tree
 from learning import approvals
 from learning.accounts.access import Actor, get_project, require_role
@@ -70,6 +70,7 @@ def _fingerprint(request: HttpRequest, gene: Gene) -> str:
         list(gene.hits.values_list("verdict").annotate(Count("pk"), Max("pk")).order_by("verdict")),
         list(gene.gates.values_list("outcome")),
         list(gene.invitations.order_by("pk").values_list("state")),
+        list(gene.revisions.order_by("pk").values_list("state")),
         gene.observations.count(),
         gene.sources.count(),
         review.is_deep_checking(gene),
@@ -121,7 +122,8 @@ def _try(request: HttpRequest, evidence: Evidence) -> dict[str, Any]:
     if evidence.definition is None:
         raise Conflict("Only a valid guard or check tool can be tried.")
     try:
-        action = parse_action(TryForm.action(cleaned(TryForm(request.POST))))
+        sent = cleaned(TryForm(request.POST))
+        action = parse_action(sample_action(sent["type"], sent["path"], sent["sample"]))
     except GeneTreeError as refusal:
         return {"refusal": str(refusal)}
     pk = evidence.gene.pk

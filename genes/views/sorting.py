@@ -4,7 +4,7 @@ from django.db.models import Count, Max, QuerySet
 from django.utils import timezone
 
 from genes.models import Hit
-from genes.queries.figures import NOISE, Scope
+from genes.queries.figures import HITS, Scope
 
 SORTS = {"": "Newest first", "catches": "Most catches", "noise": "Noisiest", "idle": "Longest idle"}
 
@@ -27,7 +27,7 @@ def ranks(scope: Scope, sort: str) -> dict[int, float]:
         case "catches":
             return _per_gene(scope.catches())
         case "noise":
-            return _per_gene(scope.hits().filter(NOISE))
+            return _per_gene(scope.hits().filter(HITS["noise"].condition))
         case "idle":
             return idle_days(scope)
     return {}

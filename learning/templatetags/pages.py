@@ -16,7 +16,8 @@ register = template.Library()
 
 # Each tab's label, and the first path segments inside a project that belong to it.
 PROJECT_TABS = {
-    "Tree": ("", "genes/", "hits/"),
+    "Tree": ("", "genes/"),
+    "Is it helping?": ("impact/", "hits/"),
     "Generations": ("generations/",),
     "Agents": ("agents/",),
     "Conversations": ("conversations/",),

@@ -2,7 +2,9 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from datetime import UTC, tzinfo
 from typing import Any, Generic, TypeVar
+from zoneinfo import ZoneInfo
 
 from django.db.models import Model, QuerySet
 from django.forms import BaseForm, CharField, ChoiceField, IntegerField
@@ -43,6 +45,14 @@ def go_back(request: HttpRequest, otherwise: str) -> HttpResponse:
     page = request.POST.get("next", "")
     is_ours = page.startswith("/") and page.isprintable()
     return redirect(page if is_ours and url_has_allowed_host_and_scheme(page, None) else otherwise)
+
+
+def time_zone_of(request: HttpRequest) -> tzinfo:
+    """The browser's, which app.js keeps in a cookie."""
+    try:
+        return ZoneInfo(request.COOKIES.get("time_zone", "UTC"))
+    except (KeyError, ValueError, OSError):
+        return UTC
 
 
 def number(data: QueryDict, name: str, default: int | None = None) -> int:

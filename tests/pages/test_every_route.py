@@ -163,7 +163,7 @@ def test_every_form_is_refused_without_its_csrf_token(cast, world):
 
 def test_odd_parameters_get_a_refusal_and_never_a_crash(cast, world):
     names = ["page", "generation", "from", "to", "state", "show", "like", "project", "cause"]
-    names += ["days", "gene", "sort", "first"]
+    names += ["days", "gene", "sort", "first", "until", "repeat", "list"]
     for url in {url.split("?")[0] for url in page_urls(world)}:
         for odd in "-1", "9" * 15, "9" * 30, "\0":
             query = dict.fromkeys(["page", "days"] if odd == "9" * 15 else names, odd)

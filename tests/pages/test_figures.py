@@ -14,6 +14,7 @@ from learning.models import Judgment
 from tests.support.tree import banned_call
 
 EVOLUTION = "/settings/system-evolution/"
+IMPACT = "/p/shop/impact/"
 
 
 def rows_behind(person, url, words):
@@ -74,6 +75,25 @@ def test_a_node_counts_no_false_alarm_as_caught_and_leads_to_every_hit(cast, tre
     answer = cast.teacher.pages.post(oldest, {"verdict": "false", "next": listing})
     assert answer["Location"] == listing
     assert rows_behind(cast.viewer, url, "10") == 10
+
+
+def test_each_figure_of_is_it_helping_opens_its_rows(cast, tree):
+    with time_machine.travel(timezone.now() - timedelta(days=40)):
+        idle = tree.teach_through_agent(cast.teacher, banned_call("open"))
+        gene = tree.teach(cast.teacher, "never call exec")
+        tree.catch(cast.teacher, gene)
+    hits = [tree.catch(cast.teacher, gene) for _ in range(5)]
+    trial.mark_hit(cast.teacher.actor, hits[0], "false")
+    for _ in range(2):
+        tree.teach(cast.teacher, "never call exec")
+
+    figures = {"4": 4, "1": 1, "2": 2, "1 of 5 hits": 1, "1 before": 1, "2 after": 2}
+    for words, rows in (figures | {"See all 1": 1, "See all 2": 2}).items():
+        assert rows_behind(cast.viewer, IMPACT, words) == rows, words
+    idle_rules = cast.viewer.pages.get(f"{IMPACT}?list=idle").text
+    assert idle.sentence in idle_rules
+    assert "never matched anything real" in idle_rules
+    assert rows_behind(cast.viewer, f"{IMPACT}?days=90", "5") == 5
 
 
 def test_a_form_leads_back_to_no_other_site(cast, tree):

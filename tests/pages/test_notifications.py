@@ -1,11 +1,15 @@
 from contextlib import closing
+from datetime import timedelta
 
 import pytest
+import time_machine
+from django.utils import timezone
 
 from genes.actions import review
-from learning.jobs import run_due_jobs
+from learning.jobs import enqueue, run_due_jobs
 from learning.models import Job
 from tests.learning.pipeline.support import Service
+from tests.support.cast import settle
 from tests.support.tree import banned_call
 
 SENTENCE = "Never call exec() <!channel> & <https://example.com|here> @all {{ 7|add:7 }}"
@@ -52,3 +56,32 @@ def test_a_channel_that_is_down_delays_only_itself(cast, tree, chat, gene, mailo
     assert len(mailoutbox) == 1
     assert "answered 503" in Job.objects.get(state="waiting").cause
     assert tree.approve(gene).state == "active"
+
+
+def send_digests():
+    enqueue("start_digests")
+    settle()
+
+
+def test_the_weekly_digest_counts_the_last_seven_days_and_quotes_nobody(
+    cast, tree, chat, gene, mailoutbox
+):
+    for days_ago in 8, 7, 1, 1, 0:
+        with time_machine.travel(timezone.now() - timedelta(days=days_ago)):
+            tree.catch(cast.teacher, gene)
+    gene.hits.filter(pk=gene.hits.order_by("pk")[1].pk).update(verdict="false")
+    send_digests()
+
+    [mail], [post] = mailoutbox, chat.bodies
+    assert (mail.to, mail.subject) == (["admin@example.com"], "[GeneTree] The week in shop")
+    assert mail.body == post["text"]
+    assert "Mistakes caught: 2\n" in mail.body
+    assert f"Noisiest: {gene.label} (1 of 3 hits)" in mail.body
+    assert "exec" not in mail.body
+    page = cast.admin.pages.get(mail.body.split()[-1])
+    assert page.context["impact"].hits["caught"] == 2
+
+
+def test_a_week_in_which_nothing_happened_sends_no_digest(cast, chat, mailoutbox):
+    send_digests()
+    assert (chat.bodies, mailoutbox) == ([], [])

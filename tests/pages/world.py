@@ -13,11 +13,12 @@ from genes.views.listings import LISTINGS
 from learning import approvals
 from learning.accounts import links, tokens
 from learning.devices import logins, remotes
-from learning.models import Job, Role
+from learning.models import Approval, Job, Role
 from learning.pipeline.importing import imports
 from learning.pipeline.models import Candidate, Experience
 from learning.pipeline.vocabulary import Ledger
 from tests.learning.pipeline.support import Bench, ok
+from tests.support.cast import settle
 from tests.support.tree import TreeDriver, banned_call, new_id, text_rule, write
 
 # Who may: an outsider and staff count as signed in, and have no role in the project.
@@ -107,6 +108,9 @@ def _grow_genes(cast, text):
     Hit.objects.update(verdict=Hit.Verdict.UNSURE)
     tree.press(cast.teacher, guard, "right")
     rule = tree.teach_through_agent(cast.teacher, text_rule(f"Keep commits small {text}"))
+    for editor in cast.teacher, cast.teammate:
+        editor.api.post(f"genes/{rule.pk}/revisions", {"text": f"{editor.user} {text}"})
+        settle()
     denied = tree.propose(cast.teacher, text_rule(f"The team likes tea {text}", "lesson"))
     approvals.deny(admin.actor, approvals.open_approval(denied), tree.basis(denied), text)
     invalid = tree.propose(cast.teacher, draft | {"definition": {text: text}})
@@ -142,7 +146,15 @@ def _gene_routes(cast, text):
     sections = ("approvals", "questions", "hits", "suggestions", "trials")
     return {
         "inbox": Route("/inbox/", SIGNED_IN, variants=tuple(f"/inbox/?show={s}" for s in sections)),
-        "approval": Route(reverse("approval", args=[approval.pk]), VIEWER, ADMIN, decision),
+        "approval": Route(
+            reverse("approval", args=[approval.pk]),
+            VIEWER,
+            ADMIN,
+            decision,
+            variants=(
+                reverse("approval", args=[Approval.objects.get(subject_kind="revision").pk]),
+            ),
+        ),
         "invitation": Route(
             f"/inbox/invitations/{invitation.pk}/", None, ADMIN, {"choice": "accept"}
         ),
@@ -163,6 +175,8 @@ def _gene_routes(cast, text):
             {"action": "deep_check"},
             variants=tuple(gene.get_absolute_url() for gene in others),
         ),
+        "edit-gene": Route(f"{guard.get_absolute_url()}edit/", MEMBER, MEMBER, {"seen": 1}),
+        "impact": Route(f"{root}impact/", VIEWER, variants=(f"{root}impact/?list=told",)),
         "hits": Route(f"{root}hits/", VIEWER),
         "hit": Route(f"{root}hits/{guard.hits.get().pk}/", None, MEMBER, {"verdict": "real"}),
         "generations": Route(f"{root}generations/", VIEWER),
