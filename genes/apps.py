@@ -6,7 +6,7 @@ class GenesConfig(AppConfig):
 
     def ready(self) -> None:
         # Jobs, the approval subject and signal receivers register themselves when imported.
-        from genes.actions import approval_subject, erasure  # noqa: F401
+        from genes.actions import approval_subject, erasure, leaving  # noqa: F401
         from genes.tasks import (  # noqa: F401
             after_turn,
             deep_check,

@@ -1,17 +1,20 @@
 """Answering invitations, in the inbox or in a conversation."""
 
+from dataclasses import replace
+
 from django.db.models import QuerySet
 
 from genes.actions import agenda, invitations, skills, trial
 from genes.actions.approval_subject import SUBJECT, displacing
 from genes.actions.change import Change
 from genes.actions.commit import changing
+from genes.actions.wording import reword
 from genes.language.replies import SpokenAnswer
 from genes.models import Gene, Invitation, Message, Notice, Rivalry, Source
 from genes.queries.invitations import answerable_invitations, choices_of, with_subjects
 from learning import approvals
 from learning.accounts.access import Actor, Via, locked, require_role, role_of
-from learning.errors import Conflict, GeneTreeError, InvalidInput, NotAllowed
+from learning.errors import Conflict, GeneTreeError, InvalidInput, NotAllowed, NotFound
 from learning.models import Role
 from learning.projects import audit
 
@@ -37,7 +40,10 @@ def answer_invitation(actor: Actor, invitation: Invitation, choice: str) -> None
 
 
 def _require_may_answer(change: Change, invitation: Invitation) -> None:
-    addressed = invitation.recipients.filter(pk=change.actor.person.pk).exists()
+    person = change.actor.person
+    if not Invitation.objects.visible_to(person).filter(pk=invitation.pk).exists():
+        raise NotFound("There is no such question.")
+    addressed = invitation.recipients.filter(pk=person.pk).exists()
     if not addressed and role_of(change.actor, change.project) != Role.ADMIN:
         raise NotAllowed("This question is for someone else.")
     at_stake = invitation.rivalry.rival if invitation.rivalry else invitation.gene
@@ -61,7 +67,8 @@ def _apply_answer(change: Change, invitation: Invitation, choice: str) -> None:
         _settle_rivalry(change, gene, invitation.rivalry, choice)
     elif choice == "decline":
         if invitation.kind == Kind.SCHEDULE:
-            change.fail(gene, Gene.Cause.DECLINED)
+            as_fact = replace(gene.draft(), kind="lesson", cadence="")
+            reword(change, gene, as_fact, "became a lesson", "Its schedule was declined.")
     elif invitation.kind == Kind.SCHEDULE:
         agenda.start_duty(change, gene)
     elif invitation.kind == Kind.FIX:

@@ -17,7 +17,7 @@ from learning.models import Mode, Project
 
 def displacing(gene_id: int) -> QuerySet[Rivalry]:
     """The rivalries that approving this gene settles in its favour."""
-    rivalries = Rivalry.objects.filter(challenger=gene_id, open=True)
+    rivalries = Rivalry.objects.filter(challenger=gene_id, open=True, rival__owner=None)
     return rivalries.exclude(relation=Rivalry.Relation.DOUBTFUL, granted=False)
 
 

@@ -11,7 +11,7 @@ from genes.actions.commit import changing
 from genes.actions.instructions import find_restated_genes
 from genes.actions.skills import main_skill
 from genes.actions.wording import set_wording
-from genes.gates.program_checks import run_program_checks
+from genes.gates.program_checks import run_program_checks, without_secrets
 from genes.gates.results import Result
 from genes.language.draft import Draft
 from genes.models import Erased, GateResult, Gene, Invitation, Notice, Revision, Source
@@ -24,7 +24,7 @@ from learning.accounts.links import absolute_url
 from learning.errors import Conflict, InvalidInput, NotAllowed, NotFound
 from learning.jobs import enqueue
 from learning.models import Mode, Project, Role
-from learning.privacy.redaction import redact, redact_all
+from learning.privacy.redaction import redact
 
 State = Revision.State
 Authority = Revision.Authority
@@ -41,13 +41,9 @@ def revise_gene(
     require_role(actor, gene.project, Role.MEMBER)
     require_editable(actor, gene)
     draft = normalised(gene.draft(), draft)
-    clean = Draft(**redact_all(vars(draft)))
-    if clean.definition != draft.definition:
-        raise InvalidInput(
-            "The definition holds what looks like a secret. Match its shape instead."
-        )
+    clean = without_secrets(draft)
     # A guard against secrets has them in its samples, which are redacted before they are stored.
-    checked = run_program_checks(draft, source and source.incident)
+    checked = run_program_checks(draft, source.incident if source else None)
     with changing(actor, gene.project, "Edited") as change:
         return submit(change, change.gene(gene.pk), clean, checked, source=source, seen=seen)
 
@@ -119,7 +115,9 @@ def _authority(actor: Actor, gene: Gene, draft: Draft, source: Source | None) ->
     only_adds_a_check = not gene.is_check and all(
         getattr(draft, name) == getattr(before, name) for name in ("sentence", "text", "ends_at")
     )
-    enforces = gene.in_backlog or (only_adds_a_check and draft.definition is not None)
+    enforces = (gene.in_backlog and said is not None) or (
+        only_adds_a_check and draft.definition is not None
+    )
     is_persons = actor.via != Via.AGENT_TOKEN or asked or enforces
     return Authority.PERSON if is_persons else Authority.AGENT
 

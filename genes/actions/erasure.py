@@ -1,6 +1,7 @@
 """Deletion reaches the genes. It all happens in one transaction, and work in flight re-reads."""
 
 import shutil
+from dataclasses import replace
 from datetime import timedelta
 from typing import Any
 
@@ -13,8 +14,10 @@ from django.utils import timezone
 from genes.actions.change import Change
 from genes.actions.commit import changing
 from genes.actions.editing import erase_revisions
+from genes.actions.proposals import propose
+from genes.actions.reading import expire_suggestions
 from genes.actions.turns import clear_turns
-from genes.actions.wording import drop_words, erase_experiences_of
+from genes.actions.wording import drop_words, erase_experiences_of, reword
 from genes.gates.repository import clones_of
 from genes.models import (
     AgendaItem,
@@ -29,7 +32,8 @@ from genes.models import (
     Tree,
     Turn,
 )
-from learning.accounts.access import Actor, locked, refuse_agent_token
+from genes.queries.erasure import genes_that_outlive, repeats_in_other_words
+from learning.accounts.access import SYSTEM, Actor, locked, refuse_agent_token
 from learning.errors import NotFound
 from learning.models import Project
 from learning.privacy.scrubbing import scrub_after_commit
@@ -60,30 +64,66 @@ def erase_message(actor: Actor, message: Message, why: Erased) -> None:
 
 def _erase(change: Change, messages: QuerySet[Message], came_from_it: Q, why: Erased) -> None:
     project = change.project
-    sources = Source.objects.filter(came_from_it, erased="")
-    gene_ids = set(sources.values_list("gene", flat=True))
-    sources.update(quote="", incident=None, erased=why)
-    erase_revisions(change, came_from_it, gene_ids, why)
-    for gene in map(change.gene, sorted(gene_ids)):
-        if _outlives_its_source(gene):
-            change.note(gene, f"quote {why}", "It stands on something else too.")
-        else:
-            erase_words(change, gene)
+    erase_sources(change, Source.objects.filter(came_from_it, erased=""), came_from_it, why)
     erase_experiences_of(project, messages.values_list("pk", flat=True))
     AgendaItem.objects.filter(came_from_it).delete()
     clear_turns(Turn.objects.filter(came_from_it), why)
-    _clear_messages(messages, why)
+    clear_messages(messages, why)
     Tree.outdate_views(project, erased=True)
     scrub_after_commit()
 
 
-def _outlives_its_source(gene: Gene) -> bool:
-    standing = gene.sources.filter(erased="")
-    if gene.ended:
-        return standing.exists()
-    if gene.approved or gene.said_right.exists():
-        return True
-    return standing.filter(Q(teaches=True) | ~Q(quote="")).exists()
+def erase_sources(change: Change, sources: QuerySet[Source], revisions: Q, why: Erased) -> None:
+    gene_ids = set(sources.values_list("gene", flat=True))
+    staying = {gene.pk for gene in genes_that_outlive(sources)}
+    sources.update(quote="", incident=None, erased=why)
+    erase_revisions(change, revisions, gene_ids, why)
+    for gene in map(change.gene, sorted(gene_ids)):
+        if gene.pk in staying:
+            change.note(gene, f"quote {why}", "It stands on something else too.")
+            _take_remaining_words(change, gene)
+        else:
+            erase_words(change, gene)
+
+
+def _take_remaining_words(change: Change, gene: Gene) -> None:
+    """A gene whose words came from what was erased goes on in those of someone who repeated it."""
+    repeats = repeats_in_other_words(gene)
+    if (
+        gene.ended
+        or not repeats
+        or not gene.sources.filter(gave_words=True).exclude(erased="").exists()
+    ):
+        return
+    repeat, *others = repeats
+    draft = repeat.draft()
+    if gene.is_check and not repeat.is_check:
+        draft = replace(gene.draft(), sentence=draft.sentence, text=draft.text)
+    reword(change, gene, draft, "reworded", f"It takes the words of {repeat}.")
+    gene.gates.update(detail="")
+    gene.sources.update(gave_words=False)
+    gene.sources.filter(erased="", message__in=repeat.sources.values("message")).update(
+        gave_words=True
+    )
+    if repeat.personal and not gene.personal:
+        _make_personal(change, gene, repeat, others)
+
+
+def _make_personal(change: Change, gene: Gene, repeat: Gene, others: list[Gene]) -> None:
+    """Everyone who still teaches it did so in private, so each gets a gene of their own."""
+    change.update(gene, owner=repeat.owner, clearance="")
+    gene.sources.exclude(person=repeat.owner).update(teaches=False)
+    for other in others:
+        if other.owner_id != repeat.owner_id:
+            sources = [source.copy() for source in other.sources.filter(erased="")]
+            propose(
+                SYSTEM,
+                change.project,
+                other.draft(),
+                Gene.Origin(other.origin),
+                sources,
+                owner=other.owner,
+            )
 
 
 def erase_words(change: Change, gene: Gene) -> None:
@@ -91,7 +131,7 @@ def erase_words(change: Change, gene: Gene) -> None:
     drop_words(change, gene)
 
 
-def _clear_messages(messages: QuerySet[Message], why: Erased) -> None:
+def clear_messages(messages: QuerySet[Message], why: Erased) -> None:
     Notice.objects.filter(suggestion__in=messages).delete()
     messages.filter(outcome=Message.Outcome.SUGGESTED).update(outcome=Message.Outcome.NONE)
     messages.update(text="", incident=None, read=True, erased=why)
@@ -106,9 +146,10 @@ def expire(project: Project) -> None:
         turns = Turn.objects.filter(erased="", **old)
         incidents = Source.objects.filter(incident__isnull=False, **old)
         if incidents.update(incident=None) or messages.exists() or turns.exists():
-            _clear_messages(messages, Erased.EXPIRED)
+            clear_messages(messages, Erased.EXPIRED)
             clear_turns(turns, Erased.EXPIRED)
             scrub_after_commit()
+        expire_suggestions(project)
         Notice.objects.filter(**old).delete()
         Receipt.objects.filter(project=project, created_at__lt=now - RECEIPT_LIFETIME).delete()
 

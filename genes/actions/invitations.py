@@ -4,7 +4,7 @@ from collections.abc import Collection
 from typing import Any
 
 from django.contrib.auth.models import User
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from genes.models import Gene, Invitation, Notice, Rivalry, Skill
 from learning.accounts.access import Actor, people_with, role_of
@@ -15,11 +15,14 @@ def is_signed_in_admin(actor: Actor, project: Project) -> bool:
     return actor.signed_in and role_of(actor, project) == Role.ADMIN
 
 
-def tell_teachers(gene: Gene) -> None:
+def tell(gene: Gene, people: Collection[int]) -> None:
     Notice.objects.bulk_create(
-        Notice(project_id=gene.project_id, person_id=teacher, gene=gene)
-        for teacher in gene.teachers()
+        Notice(project_id=gene.project_id, person_id=person, gene=gene) for person in people
     )
+
+
+def tell_teachers(gene: Gene) -> None:
+    tell(gene, gene.teachers())
 
 
 def withdraw(invitations: QuerySet[Invitation]) -> None:
@@ -29,6 +32,8 @@ def withdraw(invitations: QuerySet[Invitation]) -> None:
 def address(invitation: Invitation, people: Collection[int]) -> None:
     """With nobody named, the question goes to the project's admins."""
     project = invitation.project
+    if owners := {gene.owner_id for gene in invitation.genes if gene.owner_id}:
+        people = owners  # Nobody else may see a personal gene.
     invitation.for_admins = not people
     invitation.save(update_fields=["for_admins"])
     invitation.recipients.set(people)
@@ -40,10 +45,11 @@ def address(invitation: Invitation, people: Collection[int]) -> None:
 
 
 def hand_to_admins(gene: Gene) -> None:
-    """Once a gene is approved, open questions about retiring it are no longer its teachers'."""
+    """Once a gene is approved, open questions that could end it are no longer its teachers'."""
     if gene.is_protected_in(gene.project):
-        asked = gene.invitations.filter(kind=Invitation.Kind.RETIRE, state=Invitation.State.OPEN)
-        for invitation in asked.filter(for_admins=False):
+        asked = Invitation.objects.filter(Q(gene=gene) | Q(rivalry__rival=gene), for_admins=False)
+        could_end_it = (Invitation.Kind.RETIRE, Invitation.Kind.REPLACE)
+        for invitation in asked.filter(kind__in=could_end_it, state=Invitation.State.OPEN):
             address(invitation, ())
 
 
@@ -52,7 +58,9 @@ def hand_over_orphaned_questions(project: Project) -> None:
     asked = Invitation.objects.filter(
         project=project, state=Invitation.State.OPEN, for_admins=False
     )
-    for invitation in asked.exclude(recipients__in=people_with(project, Role.MEMBER)):
+    for invitation in asked.visible_to(None).exclude(
+        recipients__in=people_with(project, Role.MEMBER)
+    ):
         address(invitation, ())
 
 
@@ -70,8 +78,8 @@ def _invite(
 
 
 def _deciders(project: Project, gene: Gene, *others: Gene) -> set[int]:
-    """Who is asked about ending `gene`: its teachers, or nobody by name if that takes an admin."""
-    if gene.is_protected_in(project):
+    """Who is asked about ending one of these: their teachers, or nobody if it takes an admin."""
+    if any(each.is_protected_in(project) for each in (gene, *others)):
         return set()
     return _members_among(project, gene.teachers().union(*(other.teachers() for other in others)))
 

@@ -12,8 +12,19 @@ Clearance = Gene.Clearance
 
 
 def mode_for(project: Project, gene: Gene) -> Mode:
+    if gene.personal and project.activation_mode != Mode.STAGE_ONLY:
+        return Mode.TRUSTED_AUTOMATIC  # It holds only its owner, so nobody need approve it.
     floor = Mode.REQUIRE_APPROVAL if gene.clearance == Clearance.AWAITED else Mode.TRUSTED_AUTOMATIC
     return strictest(project.activation_mode, floor)
+
+
+def _is_trusted_for_team(project: Project, gene: Gene) -> bool:
+    return not gene.personal and mode_for(project, gene) == Mode.TRUSTED_AUTOMATIC
+
+
+def _is_outranked(gene: Gene, rivalry: Rivalry) -> bool:
+    """A personal gene loosens no team gene, and cannot be shown to those who would decide."""
+    return gene.personal and not rivalry.rival.personal
 
 
 def open_rivalries(gene: Gene) -> list[Rivalry]:
@@ -23,16 +34,17 @@ def open_rivalries(gene: Gene) -> list[Rivalry]:
 def _has_won(project: Project, gene: Gene, rivalry: Rivalry) -> bool:
     """Whether the gene may take its rival's place with no further answer or approval."""
     rival = rivalry.rival
-    is_for_all = gene.for_everyone or mode_for(project, gene) == Mode.TRUSTED_AUTOMATIC
+    is_own = rival.teachers() <= gene.teachers()
+    # With either of these, nobody is left with neither rule.
+    is_for_all = gene.for_everyone or _is_trusted_for_team(project, gene)
+    holds_no_other = is_own and not (rival.for_everyone or rival.reaches_everyone)
     if rivalry.granted:
-        return is_for_all or not rival.for_everyone
-    if rivalry.doubtful or rival.is_protected_in(project):
+        return is_for_all or holds_no_other
+    if rivalry.doubtful or not rivalry.by_person or rival.is_protected_in(project):
         return False
-    teachers, rival_teachers = gene.teachers(), rival.teachers()
-    if rivalry.relation == Rivalry.Relation.OPPOSITE:
-        return gene.origin == Gene.Origin.PERSON and rival_teachers <= teachers
-    # New wording may step in unasked only if nobody would be left with neither.
-    return is_for_all or (rival_teachers <= teachers and not rival.reaches_everyone)
+    if rivalry.relation in (Rivalry.Relation.OPPOSITE, Rivalry.Relation.NARROWS):
+        return holds_no_other if gene.personal else is_own
+    return is_for_all or holds_no_other
 
 
 def _must_wait(project: Project, gene: Gene, dispute: Rivalry) -> bool:
@@ -40,7 +52,7 @@ def _must_wait(project: Project, gene: Gene, dispute: Rivalry) -> bool:
     rival = dispute.rival
     if not dispute.contrary:
         return False
-    if gene.origin != Gene.Origin.PERSON:
+    if not (dispute.by_person or dispute.granted):
         return True
     if not (rival.is_check and rival.in_force):
         return False
@@ -56,6 +68,8 @@ def _waits_for(project: Project, gene: Gene, disputes: list[Rivalry]) -> Waiting
         return None
     if mode == Mode.STAGE_ONLY and not gene.approved:
         return Waiting.STAGED
+    if any(dispute.contrary and _is_outranked(gene, dispute) for dispute in disputes):
+        return Waiting.TEAM_RULE
     if any(_must_wait(project, gene, dispute) for dispute in disputes):
         return Waiting.RIVAL
     if gene.kind == Gene.Kind.SCHEDULE and not Duty.objects.filter(gene=gene).exists():
@@ -75,7 +89,7 @@ def update_state(change: Change, gene: Gene) -> None:
     waiting = _waits_for(project, gene, disputes)
     for rivalry in rivalries:
         if rivalry in disputes:
-            if waiting != Waiting.STAGED:
+            if waiting != Waiting.STAGED and not _is_outranked(gene, rivalry):
                 invitations.invite_to_replace(gene, rivalry)
         elif not waiting or not rivalry.rival.in_force:
             _replace_rival(change, gene, rivalry)
@@ -92,7 +106,9 @@ def _replace_rival(change: Change, gene: Gene, rivalry: Rivalry) -> None:
     cause = Gene.Cause.OVERTURNED if own_words else Gene.Cause.REPLACED
     if gene.parent_id is None:
         change.update(gene, parent=rivalry.rival)
-    change.retire(change.gene(rivalry.rival_id), cause, f"{cause.label}: see {gene}.")
+    rival = change.gene(rivalry.rival_id)
+    change.retire(rival, cause, f"{cause.label}: see {gene}.")
+    invitations.tell(rival, rival.teachers() - gene.teachers())
     # Retiring the rival retires what was derived from it, which may be this gene.
     gene.refresh_from_db(fields=["state"])
 
@@ -105,7 +121,7 @@ def _move(change: Change, gene: Gene, waiting: Waiting | None, *, disputed: bool
         if gene.waiting != waiting:
             change.move(gene, State.PROPOSED, str(waiting.label), waiting=waiting)
     elif gene.earned and not disputed and (gene.approved or trusted):
-        cleared = gene.clearance or Clearance.AUTOMATIC
+        cleared = "" if gene.personal else gene.clearance or Clearance.AUTOMATIC
         change.move(
             gene, State.ACTIVE, change.reason, waiting="", clearance=cleared, demoted_at=None
         )
@@ -134,6 +150,8 @@ def _exempted_people(gene: Gene) -> set[int]:
     people: set[int] = set()
     contested = gene.challenged_by.filter(open=True, challenger__state__in=Gene.IN_FORCE)
     for rivalry in contested.select_related("challenger"):
+        if rivalry.challenger.personal and not gene.personal:
+            continue
         if rivalry.contrary or not (rivalry.doubtful or gene.is_check):
             people |= rivalry.challenger.teachers()
     if not gene.is_check:
@@ -148,7 +166,7 @@ def new_entry(project: Project, gene: Gene) -> Entry | None:
     entry.revision = gene.revision
     if gene.in_force:
         disputed = any(not rivalry.doubtful for rivalry in open_rivalries(gene))
-        trusted = mode_for(project, gene) == Mode.TRUSTED_AUTOMATIC
+        trusted = _is_trusted_for_team(project, gene)
         entry.everyone = gene.for_everyone or (trusted and not disputed)
         exempted = set() if gene.locked else _exempted_people(gene)
         if entry.everyone:

@@ -27,8 +27,12 @@ def take_confirmed_hits(project: Project, person: User) -> Sequence[Mapping[str,
     return hits
 
 
-def take_notices(project: Project, person: User, conversation: Conversation | None) -> list[str]:
+def take_notices(
+    project: Project, person: User, conversation: Conversation | None, *, turn_ended: bool
+) -> list[str]:
     untold = Notice.objects.filter(project=project, person=person, told_at=None)
+    if not turn_ended:
+        untold = untold.filter(suggestion=None)  # The agent may yet make a gene of it.
     wanted = untold.filter(Q(invitation=None) | Q(invitation__state=Invitation.State.OPEN))
     notices = list(wanted.order_by("-pk")[:NOTICES_AT_ONCE])
     if not notices:

@@ -27,11 +27,21 @@ def propose(
     for source in sources:
         source.project, source.gene = project, gene
         source.save()
-        if source.quote and origin != Gene.Origin.HARDENING:
-            origin_key = f"message:{source.message_id}"
-            record_gene_feedback(
-                project, source=origin_key, kind="correction", text=source.quote, gene_id=gene.pk
-            )
+        if source.shared and origin != Gene.Origin.HARDENING:
+            record_correction(source)
     audit.record(actor, project, gene, "proposed", to_state=gene.state, reason=str(origin.label))
     enqueue("admit_gene", gene.pk, project)
     return gene
+
+
+def record_correction(source: Source) -> None:
+    """The whole team reads the ledger of experiences, so only a shared quote goes there."""
+    if source.quote:
+        origin = f"message:{source.message_id}"
+        record_gene_feedback(
+            source.project,
+            source=origin,
+            kind="correction",
+            text=source.quote,
+            gene_id=source.gene_id,
+        )

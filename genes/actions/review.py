@@ -9,7 +9,8 @@ from genes.actions import erasure, invitations
 from genes.actions.change import Change
 from genes.actions.commit import changing
 from genes.actions.proposals import propose
-from genes.actions.teaching import Said, open_conversation
+from genes.actions.sharing import share_gene
+from genes.actions.teaching import open_conversation
 from genes.gates.program_checks import MAX_SENTENCE
 from genes.language.draft import Draft
 from genes.models import Gene, Invitation, Message, Rivalry, Source
@@ -21,6 +22,7 @@ from learning.jobs import enqueue
 from learning.judge.asking import has_model_judge
 from learning.models import Approval, Job, Role
 from learning.pipeline.ledgers import record_gene_feedback
+from learning.privacy.redaction import redact
 
 State = Gene.State
 LIVE = (State.PROPOSED, State.VERIFYING, *Gene.IN_FORCE)
@@ -38,7 +40,7 @@ def _right_objection(actor: Actor, gene: Gene) -> str:
     if not gene.verified:
         return "It has not passed its gates yet."
     said_before = gene.said_right.filter(pk=actor.person.pk).exists()
-    if said_before and gene.earned and not _approval_by(actor, gene):
+    if said_before and gene.earned and not gene.personal and not _approval_by(actor, gene):
         return "You already said that this is right."
     return ""
 
@@ -52,6 +54,36 @@ def _approval_by(actor: Actor, gene: Gene) -> Approval | None:
 
 
 def _right(change: Change, gene: Gene, form: Form) -> None:
+    _mark_right(change, gene, form)
+    if gene.personal:
+        share_gene(change, gene)
+    if approval := _approval_by(change.actor, gene):
+        # With no revision named, only a gene that replaces nothing is beyond doubt.
+        approvals.approve(
+            change.actor, approval, form.seen or approvals.Basis(approval.revision, "")
+        )
+
+
+def _share(change: Change, gene: Gene, form: Form) -> None:
+    share_gene(change, gene)
+
+
+def _is_personal(actor: Actor, gene: Gene) -> bool:
+    return gene.personal
+
+
+def _has_private_words(actor: Actor, gene: Gene) -> bool:
+    private = gene.sources.filter(person=actor.user, teaches=True, shared=False).exclude(quote="")
+    return gene.personal or private.exists()
+
+
+def _keep_objection(actor: Actor, gene: Gene) -> str:
+    if not gene.verified:
+        return "It has not passed its gates yet."
+    return "You already said that this is right." if gene.said_right.exists() else ""
+
+
+def _mark_right(change: Change, gene: Gene, form: Form) -> None:
     actor = change.actor
     if not gene.said_right.filter(pk=actor.person.pk).exists():
         gene.said_right.add(actor.person)
@@ -59,9 +91,6 @@ def _right(change: Change, gene: Gene, form: Form) -> None:
         _record_review(gene, "positive")
     change.update(gene, earned_by=Gene.EarnedBy.RIGHT)
     change.note(gene, "marked right")
-    if approval := _approval_by(actor, gene):
-        # With no revision named, only a gene that replaces nothing is beyond doubt.
-        approvals.approve(actor, approval, form.seen or approvals.Basis(approval.revision, ""))
 
 
 def _stop_objection(actor: Actor, gene: Gene) -> str:
@@ -86,13 +115,14 @@ def _stop(change: Change, gene: Gene, form: Form) -> None:
 
 
 def _record_review(gene: Gene, kind: Literal["positive", "negative"]) -> None:
-    record_gene_feedback(
-        gene.project, source=f"review:{gene.pk}", kind=kind, text="", gene_id=gene.pk
-    )
+    if not gene.personal:
+        record_gene_feedback(
+            gene.project, source=f"review:{gene.pk}", kind=kind, text="", gene_id=gene.pk
+        )
 
 
 def _not_right(change: Change, gene: Gene, form: Form) -> None:
-    text = Said.of(" ".join(form.text.split())).text
+    text = redact(" ".join(form.text.split()))
     if not 0 < len(text) <= MAX_SENTENCE or text == gene.sentence:
         raise InvalidInput(f"Write what is right instead, in up to {MAX_SENTENCE:,} characters.")
     project, person, key = change.project, change.actor.person, f"form-{uuid.uuid4()}"
@@ -103,12 +133,12 @@ def _not_right(change: Change, gene: Gene, form: Form) -> None:
         conversation=conversation,
         key=key,
         text=text,
-        explicit=True,
+        explicit=not gene.personal,
         read=True,
         outcome=Message.Outcome.LEARNED,
     )
-    source = Source(person=person, conversation=conversation, message=message, quote=text)
-    new = propose(change.actor, project, Draft("lesson", text, text), Gene.Origin.PERSON, [source])
+    draft, source = Draft("lesson", text, text), Source.quoting(message, text)
+    new = propose(change.actor, project, draft, Gene.Origin.PERSON, [source], owner=gene.owner)
     Rivalry.objects.create(
         project=project, challenger=new, rival=gene, relation=Rivalry.Relation.REWRITE
     )
@@ -150,13 +180,19 @@ class Transition:
     kinds: tuple[Gene.Kind, ...] = tuple(Gene.Kind)
     role: Role = Role.MEMBER
     objection: Callable[[Actor, Gene], str] = lambda actor, gene: ""
+    is_offered: Callable[[Actor, Gene], bool] = lambda actor, gene: True
 
-    def applies_to(self, gene: Gene) -> bool:
-        return gene.state in self.states and gene.kind in self.kinds and gene.has_words
+    def applies_to(self, actor: Actor, gene: Gene) -> bool:
+        fits = gene.state in self.states and gene.kind in self.kinds and gene.has_words
+        return fits and self.is_offered(actor, gene)
 
 
 TRANSITIONS = {
     "right": Transition("Right", _right, LIVE, objection=_right_objection),
+    "right_for_me": Transition(
+        "Keep it personal", _mark_right, LIVE, objection=_keep_objection, is_offered=_is_personal
+    ),
+    "share": Transition("Share", _share, LIVE, is_offered=_has_private_words),
     "not_right": Transition("Not right", _not_right, Gene.IN_FORCE, (Gene.Kind.LESSON,)),
     "stop": Transition("Stop using", _stop, LIVE, objection=_stop_objection),
     "deep_check": Transition(
@@ -181,7 +217,7 @@ def offered_actions(actor: Actor, gene: Gene) -> list[Offer]:
     role = role_of(actor, gene.project) or 0
     offers = []
     for name, transition in TRANSITIONS.items():
-        if transition.applies_to(gene) and (
+        if transition.applies_to(actor, gene) and (
             role >= transition.role or transition.role < Role.ADMIN
         ):
             allowed = role >= transition.role
@@ -198,7 +234,9 @@ def review_gene(actor: Actor, gene: Gene, action: str, form: Form | None = None)
         require_role(actor, change.project, transition.role)
         require_signed_in(actor, "review a gene")
         gene = change.gene(gene.pk)
-        if not transition.applies_to(gene):
+        if gene.owner_id not in (None, actor.person.pk):
+            raise NotFound("There is no such gene.")
+        if not transition.applies_to(actor, gene):
             state = gene.get_state_display().lower()
             raise Conflict(f"{transition.label} does not apply to this gene, which is {state}.")
         if objection := transition.objection(actor, gene):

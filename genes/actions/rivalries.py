@@ -7,29 +7,49 @@ from django.utils import timezone
 
 from genes.actions import invitations
 from genes.actions.change import Change
-from genes.gates.comparison import Relations
+from genes.gates.comparison import LOOK_ALIKES, Relations
 from genes.models import Gene, Rivalry
 from learning.models import Mode
 
 
 def apply_relations(change: Change, gene: Gene, relations: Relations) -> None:
-    rivals = {change.gene(old.pk): relation for old, relation in relations.rivals.items()}
+    planned = relations.rivals | dict.fromkeys(relations.superseded, Rivalry.Relation.INCLUDES)
+    rivals = {change.gene(old.pk): relation for old, relation in planned.items()}
     rivals = {old: relation for old, relation in rivals.items() if not old.ended}
     opposites = [old for old in rivals if rivals[old] == Rivalry.Relation.OPPOSITE]
     if later := next((old for old in opposites if _taught_later(old, gene)), None):
         cause = Gene.Cause.OVERTURNED
         change.retire(gene, cause, f"{cause.label}: see {later}.")
     elif relations.duplicate_of:
-        _count_repeat(change, gene, change.gene(relations.duplicate_of.pk), opposites)
+        first = change.gene(relations.duplicate_of.pk)
+        _count_repeat(change, gene, first, opposites)
+        for old in (old for old in rivals if old in relations.superseded and old.personal):
+            change.retire(old, Gene.Cause.DUPLICATE, f"It repeats {first}.")
     else:
-        for old, relation in rivals.items():
-            Rivalry.objects.create(
-                project=change.project, challenger=gene, rival=old, relation=relation
-            )
+        _challenge(change, gene, rivals)
+        gene.look_alikes.add(*relations.unrelated[:LOOK_ALIKES])
         if relations.derived_from:
             change.update(gene, derived_from=relations.derived_from, parent=relations.derived_from)
-        for old in (old for old in rivals if rivals[old] == Rivalry.Relation.INCLUDES):
+
+
+def _challenge(change: Change, gene: Gene, rivals: dict[Gene, Rivalry.Relation]) -> None:
+    for old, relation in rivals.items():
+        loses_nothing = relation == Rivalry.Relation.INCLUDES
+        Rivalry.objects.create(
+            project=change.project,
+            challenger=gene,
+            rival=old,
+            relation=relation,
+            by_person=loses_nothing or _may_overturn(gene),
+        )
+        if loses_nothing:
             _inherit_sources(old, gene, teaches=False, repeat=False, reminded=True)
+
+
+def _may_overturn(gene: Gene) -> bool:
+    """An agent can quote any recent words, so they must at least read like a remark on rules."""
+    quoted = gene.sources.filter(teaches=True, message__invited=True)
+    return gene.origin == Gene.Origin.PERSON or quoted.exists()
 
 
 def _last_said(gene: Gene, people: set[int]) -> datetime | None:
@@ -67,7 +87,7 @@ def _count_repeat(change: Change, gene: Gene, first: Gene, opposites: list[Gene]
         change.update(first, level=level, counting_since=timezone.now(), sets_counted=0)
     action = "corrected again" if missed or known_to_them else "taught by one more person"
     change.note(first, action, f"See {gene}.")
-    if gene.origin == Gene.Origin.PERSON:
+    if _may_overturn(gene):
         _overturn_own_rules(change, speakers, first, opposites)
 
 
@@ -79,5 +99,6 @@ def _overturn_own_rules(
     is_held_back = is_staged or first.waiting == Gene.Waiting.ACCEPTANCE
     for old in opposites:
         theirs_alone = old.teachers() <= speakers and not old.is_protected_in(change.project)
-        if theirs_alone and not (is_held_back and old.in_force):
+        spares_the_team = not (first.personal and old.reaches_everyone)
+        if theirs_alone and spares_the_team and not (is_held_back and old.in_force):
             change.retire(old, Gene.Cause.OVERTURNED)

@@ -7,17 +7,18 @@ from django.utils import timezone
 from genes.actions import invitations
 from genes.actions.change import Change
 from genes.actions.commit import changing
+from genes.actions.editing import free_tool_slot
 from genes.actions.instructions import find_restated_genes
 from genes.actions.rivalries import apply_relations
 from genes.actions.skills import main_skill
-from genes.actions.wording import set_wording
+from genes.actions.wording import reword
 from genes.gates.comparison import Relations
 from genes.gates.results import Result
-from genes.language.draft import Draft
 from genes.models import GateResult, Gene, Invitation
 from genes.models.genes import TOOL_SLOTS
 from learning.accounts.access import SYSTEM
 from learning.jobs import enqueue
+from learning.models import Project
 from learning.privacy.redaction import redact
 
 MAX_LIVE_GENES = 5000
@@ -60,18 +61,12 @@ def admit(gene: Gene, relations: Relations, review: Result | None) -> None:
         if gene.ended:
             return
         if relations.merged:
-            _reword(change, gene, relations.draft, "merged with the rule that it replaces")
+            reword(change, gene, relations.draft, "merged with the rule that it replaces")
         _find_room(change, gene)
         if not gene.ended:
             change.update(gene, compared_at=timezone.now())
             enqueue("run_on_repository", gene.pk, change.project)
             find_restated_genes(change.project, [gene])
-
-
-def _reword(change: Change, gene: Gene, draft: Draft, action: str, reason: str = "") -> None:
-    set_wording(gene, draft)
-    change.update(gene, kind=draft.kind)
-    change.note(gene, action, reason)
 
 
 def _find_room(change: Change, gene: Gene) -> None:
@@ -81,11 +76,10 @@ def _find_room(change: Change, gene: Gene) -> None:
         invitations.tell_teachers(gene)
         return
     if gene.kind == Gene.Kind.TOOL:
-        tools = list(live.filter(tool_slot__isnull=False))
-        if free := set(range(1, TOOL_SLOTS + 1)) - {tool.tool_slot for tool in tools}:
-            change.update(gene, tool_slot=min(free))
+        if slot := free_tool_slot(change.project):
+            change.update(gene, tool_slot=slot)
         else:
-            _make_skill_rule(change, gene, tools)
+            _make_skill_rule(change, gene, list(live.filter(tool_slot__isnull=False)))
     if gene.kind == Gene.Kind.SKILL and not (gene.skill and gene.skill.enabled):
         change.update(gene, skill=main_skill(change.project))
 
@@ -93,7 +87,7 @@ def _find_room(change: Change, gene: Gene) -> None:
 def _make_skill_rule(change: Change, gene: Gene, tools: list[Gene]) -> None:
     as_text = replace(gene.draft(), kind="skill", definition=None, violating=(), compliant=())
     reason = f"All {TOOL_SLOTS} check-tool slots are taken."
-    _reword(change, gene, as_text, "became a skill rule", reason)
+    reword(change, gene, as_text, "became a skill rule", reason)
     for tool in tools:
         # A file that a tool could not read is no sign that the tool is idle.
         if tool.runs == 0 and tool.unchecked_runs == 0:
@@ -104,3 +98,9 @@ def fail_unverifiable(gene: Gene) -> None:
     with changing(SYSTEM, gene.project, "Could not be verified") as change:
         change.fail(change.gene(gene.pk), Gene.Cause.FAULT, "The server's log has the cause.")
         invitations.tell_teachers(gene)
+
+
+def update_states(project: Project) -> None:
+    with changing(SYSTEM, project, "GeneTree was upgraded") as change:
+        for gene_id in Gene.objects.live().filter(project=project).values_list("pk", flat=True):
+            change.touch(gene_id)

@@ -53,3 +53,9 @@ def set_wording(gene: Gene, draft: Draft) -> None:
         words["definition"] = draft.definition and validate_definition(draft.definition)
     Wording.objects.filter(gene=gene).delete()
     gene.wording = Wording.objects.create(project_id=gene.project_id, gene=gene, **words)
+
+
+def reword(change: Change, gene: Gene, draft: Draft, action: str, reason: str = "") -> None:
+    set_wording(gene, draft)
+    change.update(gene, kind=draft.kind)
+    change.note(gene, action, reason)

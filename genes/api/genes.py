@@ -1,19 +1,20 @@
-from typing import Annotated, Any
+from datetime import datetime
+from typing import Any, Literal
 
 from django.db.models import Count, Q, QuerySet
 from ninja import Field, Query, Router, Schema, Status
 from pydantic import BaseModel
 
-from genes.actions import teaching
-from genes.language.draft import Draft, Kind
+from genes.actions.agent_proposals import propose_as_agent, withdraw_as_agent
 from genes.models import Gene, Invitation
-from genes.protocol.events import ActionJson, JsonObject, KeyOrBlank
+from genes.protocol.events import ActionJson
+from genes.protocol.proposals import PersonsWords, WrittenGene
 from genes.queries.invitations import choices_of, question_of, with_subjects
 from learning.accounts.access import get_project
 from learning.accounts.links import absolute_url
-from learning.api import ApiRequest, Id, Items, Text, Window
+from learning.api import ApiRequest, Id, Items, Window
 from learning.errors import NotFound
-from learning.models import Project, Role
+from learning.models import Role
 
 router = Router(tags=["genes"])
 
@@ -24,6 +25,7 @@ class GeneOut(BaseModel):
     kind: Gene.Kind
     state: Gene.State
     origin: Gene.Origin
+    audience: Literal["team", "personal"]
     level: int
     settled: bool
     waiting: str = Field(description="Why a verified gene reaches no agent yet.")
@@ -43,21 +45,18 @@ class GateOut(Schema):
 class GeneDetail(GeneOut):
     text: str
     definition: dict[str, Any] | None
+    paths: list[str]
+    ends_at: datetime | None
     quotes: list[str]
     gates: list[GateOut]
 
 
-class Proposal(BaseModel):
-    kind: Kind
-    sentence: Annotated[Text, Field(max_length=2000)]
-    text: Annotated[Text, Field(max_length=20_000)] = ""
-    definition: JsonObject | None = None
-    violating: list[ActionJson] = Field([], max_length=20)
-    compliant: list[ActionJson] = Field([], max_length=20)
-    cadence: Annotated[Text, Field(max_length=100)] = ""
-    incident: ActionJson | None = None
-    quote: Annotated[Text, Field(max_length=2000)] = ""
-    conversation: KeyOrBlank = ""
+class ProposalIn(WrittenGene, PersonsWords):
+    incident: ActionJson | None = Field(None, description="The action that was corrected.")
+
+
+class WithdrawalOut(BaseModel):
+    outcome: str
 
 
 class InvitationOut(BaseModel):
@@ -69,16 +68,28 @@ class InvitationOut(BaseModel):
     answers: list[str]
 
 
-def _genes(project: Project) -> QuerySet[Gene]:
+def _genes(request: ApiRequest, slug: str) -> QuerySet[Gene]:
     repeats = Count("sources", filter=Q(sources__repeat=True))
-    genes = Gene.objects.filter(project=project).select_related("wording", "project")
+    genes = (
+        Gene.objects.filter(project=get_project(request.auth, slug))
+        .visible_to(request.auth.user)
+        .select_related("wording", "project")
+    )
     return genes.annotate(repeats=repeats).order_by("pk")
+
+
+def _gene(request: ApiRequest, slug: str, gene_id: int) -> Gene:
+    gene = _genes(request, slug).filter(pk=gene_id).first()
+    if gene is None:
+        raise NotFound("There is no such gene.")
+    return gene
 
 
 def _summary(gene: Gene) -> dict[str, Any]:
     fields = ("id", "sentence", "kind", "state", "origin", "level", "settled", "waiting", "cause")
     return {name: getattr(gene, name) for name in (*fields, "repeats")} | {
         "reason": gene.reason or gene.get_cause_display() or gene.get_waiting_display(),
+        "audience": "personal" if gene.personal else "team",
         "parent": gene.parent_id,
         "url": absolute_url(gene.get_absolute_url()),
     }
@@ -89,38 +100,46 @@ def list_genes(
     request: ApiRequest, slug: str, window: Query[Window], state: Gene.State | None = None
 ) -> dict[str, Any]:
     """Oldest first."""
-    genes = _genes(get_project(request.auth, slug))
+    genes = _genes(request, slug)
     listed = window.of(genes.filter(state=state) if state else genes)["items"]
     return {"items": [_summary(gene) for gene in listed]}
 
 
 @router.get("/projects/{slug}/genes/{gene_id}", response=GeneDetail)
 def show_gene(request: ApiRequest, slug: str, gene_id: Id) -> dict[str, Any]:
-    gene = _genes(get_project(request.auth, slug)).filter(pk=gene_id).first()
-    if gene is None:
-        raise NotFound("There is no such gene.")
+    gene = _gene(request, slug, gene_id)
+    quotes = (source.quote_for(request.auth.user) for source in gene.sources.order_by("pk"))
     return _summary(gene) | {
         "text": gene.wording.text if gene.has_words else "",
         "definition": gene.wording.definition if gene.has_words else None,
-        "quotes": [source.quote for source in gene.sources.order_by("pk") if source.quote],
+        "paths": gene.wording.paths if gene.has_words else [],
+        "ends_at": gene.wording.ends_at if gene.has_words else None,
+        "quotes": list(filter(None, quotes)),
         "gates": list(gene.gates.all()),
     }
 
 
 @router.post("/projects/{slug}/proposals", response={202: GeneDetail})
-def propose_gene(request: ApiRequest, slug: str, body: Proposal) -> Status[dict[str, Any]]:
+def propose_gene(request: ApiRequest, slug: str, body: ProposalIn) -> Status[dict[str, Any]]:
     """An agent's own draft. Poll the gene until it is `settled` for the gates' objections."""
     project = get_project(request.auth, slug, Role.MEMBER)
-    words = body.model_dump(exclude={"incident", "conversation", "violating", "compliant"})
-    draft = Draft(violating=tuple(body.violating), compliant=tuple(body.compliant), **words)
-    gene = teaching.propose_as_agent(request.auth, project, draft, body.incident, body.conversation)
+    gene = propose_as_agent(request.auth, project, body, body.conversations, body.incident)
     return Status(202, show_gene(request, slug, gene.pk))
+
+
+@router.post("/projects/{slug}/genes/{gene_id}/withdrawal", response=WithdrawalOut)
+def withdraw_gene(request: ApiRequest, slug: str, gene_id: Id, body: PersonsWords) -> WithdrawalOut:
+    """Stops a gene on the person's recorded words, or asks those who may."""
+    gene = _gene(request, slug, gene_id)
+    return WithdrawalOut(outcome=withdraw_as_agent(request.auth, gene, body))
 
 
 @router.get("/projects/{slug}/invitations", response=Items[InvitationOut])
 def list_invitations(request: ApiRequest, slug: str, window: Query[Window]) -> dict[str, Any]:
     """The open ones. People answer them in the inbox or in their conversation."""
-    asked = Invitation.objects.filter(project=get_project(request.auth, slug), state="open")
+    asked = Invitation.objects.filter(
+        project=get_project(request.auth, slug), state="open"
+    ).visible_to(request.auth.user)
     return {
         "items": [
             InvitationOut(

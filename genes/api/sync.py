@@ -12,6 +12,7 @@ from genes.protocol.answers import Refusal, SyncOut, View
 from genes.protocol.events import EVENT, SyncIn
 from genes.queries import delivery
 from genes.queries.agenda import agenda_for, entry_of
+from genes.queries.reading import invitation_for
 from learning.accounts.access import Actor, get_project
 from learning.api import ApiRequest
 from learning.errors import Conflict
@@ -58,16 +59,19 @@ def sync(request: ApiRequest, slug: str, body: SyncIn) -> dict[str, Any]:
     own = Conversation.objects.filter(project=project, person=person, key=body.conversation)
     is_heard = body.moment != "other"
     conversation = own.first() if is_heard else None
-    may_invite = body.moment != "end" and not settling
+    has_ended = body.moment == "end"
+    invitation = invitation_for(conversation) if conversation and not has_ended else ""
     return {
         "protocol": VERSION,
         "refused": refused,
         "view": view,
         "settling": settling,
-        "notices": notices.take_notices(project, person, conversation) if is_heard else [],
+        "notices": notices.take_notices(project, person, conversation, turn_ended=has_ended)
+        if is_heard
+        else [],
         "confirmed_hits": notices.take_confirmed_hits(project, person) if is_heard else [],
-        "propose": bool(conversation and may_invite and delivery.should_propose(conversation)),
-        "invitation": "",
+        "propose": bool(invitation),
+        "invitation": invitation,
         "agenda": list(map(entry_of, agenda_for(actor, project))) if body.moment == "start" else [],
     }
 

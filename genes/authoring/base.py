@@ -1,7 +1,8 @@
 """What an author is asked. Whoever writes a gene, it passes the same gates."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from datetime import datetime
 from typing import Any, Protocol
 
 from genes.language.draft import Draft
@@ -24,12 +25,52 @@ class Findings:
     rules_without_effect: Sequence[int] = ()
 
 
+@dataclass(frozen=True)
+class KnownRule:
+    id: int
+    kind: str
+    sentence: str
+
+
+@dataclass(frozen=True)
+class Context:
+    """What a reader is shown of one message, whether it is the agent or a configured model."""
+
+    text: str
+    now: datetime
+    """When it was said, in the speaker's time zone."""
+    marked: bool
+    """The person says that it holds a rule."""
+    nearest_rules: Sequence[KnownRule] = ()
+    last_actions: Sequence[str] = ()
+    last_reply: str = ""
+    incident: Mapping[str, Any] | None = None
+
+
+@dataclass(frozen=True)
+class Proposal:
+    draft: Draft
+    personal: bool = False
+    relations: Mapping[int, str] = field(default_factory=dict)
+    """Whether it "repeats", "narrows" or "replaces" each of these genes."""
+    revises: int | None = None
+    """The gene whose new revision it is."""
+
+
+@dataclass(frozen=True)
+class Reading:
+    proposals: Sequence[Proposal] = ()
+    withdrawn: Sequence[int] = ()
+    by_model: bool = False
+    """If not, the sentences are the person's own words, and nobody has understood them."""
+
+
 class Author(Protocol):
     faults: list[str]
     """What went wrong with the author itself, for the system records."""
 
-    def write(self, text: str, incident: Mapping[str, Any] | None) -> list[Draft]:
-        """One draft for each requirement in a message that is known to hold a rule."""
+    def read(self, context: Context, *, is_rule: bool) -> Reading:
+        """What a message asks for. `is_rule` is the judge's word that it plainly holds a rule."""
 
     def merge(self, old: Draft, new: Draft) -> Draft | None:
         """One rule with every requirement of both, or None if they must stay two."""

@@ -1,12 +1,15 @@
 """The author that needs no model."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
+from datetime import datetime
 
-from genes.authoring.base import Comparison, Findings
+from django.utils import timezone
+
+from genes.authoring.base import Comparison, Context, Findings, Proposal, Reading
 from genes.gates.repository import languages_of
 from genes.language import author, comparison
 from genes.language.draft import Draft
+from learning.judge.asking import has_model_judge
 from learning.models import Project
 
 
@@ -17,14 +20,21 @@ class BuiltInAuthor:
         self.project = project
         self.faults: list[str] = []
 
-    def write(self, text: str, incident: Mapping[str, Any] | None) -> list[Draft]:
-        return author.draft_genes(text, languages=languages_of(self.project))
+    def read(self, context: Context, *, is_rule: bool) -> Reading:
+        is_vouched_for = context.marked or has_model_judge()
+        drafts = self._write(context.text, context.now, marked=is_vouched_for) if is_rule else []
+        return Reading([Proposal(draft, personal=True) for draft in drafts])
+
+    def _write(self, text: str, now: datetime, *, marked: bool) -> list[Draft]:
+        languages = languages_of(self.project)
+        return author.draft_genes(text, languages=languages, explicit=marked, now=now)
 
     def merge(self, old: Draft, new: Draft) -> Draft | None:
         return comparison.merge(old, new)
 
     def harden(self, rule: Draft, violations: Sequence[str]) -> Draft | None:
-        return next((draft for draft in self.write(rule.sentence, None) if draft.definition), None)
+        drafts = self._write(rule.sentence, timezone.now(), marked=True)
+        return next((draft for draft in drafts if draft.definition), None)
 
     def conclude(self, reply: str) -> Draft | None:
         return None

@@ -3,19 +3,20 @@
 import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, replace
+from datetime import UTC
 from typing import Annotated, Any, Literal, TypeVar
 
 from django.conf import settings
-from pydantic import AfterValidator, BaseModel, Field, ValidationError
+from pydantic import AfterValidator, BaseModel, Field, ValidationError, model_validator
 
-from genes.authoring.base import Comparison, Findings
+from genes.authoring.base import Comparison, Context, Findings, Proposal, Reading
 from genes.authoring.fallback import BuiltInAuthor
 from genes.checks.reference import LANGUAGE_REFERENCE
-from genes.gates.program_checks import MAX_SENTENCE, MAX_TEXT, run_program_checks
+from genes.gates.program_checks import MAX_SENTENCE, run_program_checks
 from genes.gates.repository import languages_of
 from genes.language.draft import Draft, Json, Kind
 from genes.language.terms import terms_in
-from genes.protocol.events import JsonObject
+from genes.protocol.proposals import GeneName, Named, WrittenGene
 from learning.api import Text
 from learning.judge import providers
 from learning.judge.asking import trim
@@ -26,7 +27,6 @@ from learning.models import Project
 from learning.privacy.redaction import redact_all
 
 ATTEMPTS = 3
-MAX_SAMPLES = 12
 SHOWN_TURN = 3000
 SHOWN_INCIDENT = 4000
 
@@ -47,10 +47,19 @@ and at least two `violating` and two `compliant` samples.
 - lesson: a fact or a taste."""
 
 TASKS = {
-    "write": """`message` holds at least one rule that should outlast the task at hand. Write a \
-gene for each, and leave out one-off instructions. Give each a `quote`: the shortest passage of \
-`message` that states it, copied exactly. `incident`, if given, is the action that was corrected, \
-and a guard must hit it. `languages` are the repository's. Answer {"genes": [gene, ...]}.""",
+    "write": """Decide whether `message` sets, changes or lifts a rule that its writer would want \
+kept in FUTURE conversations. Unless `marked`, it most likely does not: a task, a question, a bug \
+report, a requirement of the feature at hand or a limit for this task only is no rule, and a \
+wrong rule is worse than a missed one. `last_actions` and `last_reply` are what the agent had \
+just done, so they tell what "that" means. `incident`, if given, is the action that was \
+corrected, and a guard must hit it. `languages` are the repository's, and `rules` the nearest \
+rules in force.
+Answer {"genes": [gene, ...], "withdraw": [ids of `rules` that it lifts]}; both may be empty. \
+Each sentence must make sense alone. Give each gene a `quote`: the shortest passage of `message` \
+that states it, copied exactly. Where they apply, add `audience`: "personal" (a taste, or a \
+remark about people), `paths` (globs that a text rule is about), `ends_at` (the last day, \
+YYYY-MM-DD), `revises` (the id of the rule that it is the corrected version of), or lists of ids \
+in `repeats`, `narrows` and `replaces`.""",
     "merge": """`old` and `new` overlap. Write one gene with every requirement of both, in their \
 own words. If either is a guard, so is yours, and it hits all that they hit. Answer \
 {"gene": gene}, or {"gene": null} if they are better kept apart.""",
@@ -67,37 +76,32 @@ Empty lists are a good answer.""",
 }
 TASKS_WITH_GUARDS = ("write", "merge", "harden")
 
-Line = Annotated[Text, AfterValidator(lambda text: " ".join(text.split()))]
+
+def _one_line(text: str) -> str:
+    return " ".join(text.split())
 
 
-class Written(BaseModel):
-    kind: Kind
-    sentence: Annotated[Line, Field(min_length=1, max_length=MAX_SENTENCE)]
-    quote: Annotated[Text, Field(max_length=2000)] | None = None
-    text: Annotated[Text, Field(max_length=MAX_TEXT)] | None = None
-    definition: JsonObject | None = None
-    violating: Annotated[list[JsonObject], Field(max_length=MAX_SAMPLES)] | None = None
-    compliant: Annotated[list[JsonObject], Field(max_length=MAX_SAMPLES)] | None = None
-    cadence: Annotated[Text, Field(max_length=100)] | None = None
+class Written(WrittenGene):
+    sentence: Annotated[
+        Text, Field(min_length=1, max_length=MAX_SENTENCE), AfterValidator(_one_line)
+    ]
+    revises: GeneName | None = None
 
-    def draft(self) -> Draft:
-        return Draft(
-            kind=self.kind,
-            quote=(self.quote or "").strip(),
-            sentence=self.sentence,
-            text=self.text or "",
-            definition=self.definition or None,
-            violating=tuple(self.violating or ()),
-            compliant=tuple(self.compliant or ()),
-            cadence=self.cadence or "",
+    @model_validator(mode="before")
+    @classmethod
+    def _without_nulls(cls, fields: Any) -> Any:
+        """Models write null for what does not apply."""
+        is_object = isinstance(fields, dict)
+        return (
+            {name: value for name, value in fields.items() if value is not None}
+            if is_object
+            else fields
         )
 
 
 class Genes(BaseModel):
-    genes: list[Written] = Field(min_length=1, max_length=50)
-
-    def drafts(self) -> list[Draft]:
-        return [gene.draft() for gene in self.genes]
+    genes: list[Written] = Field(max_length=50)
+    withdraw: Named = []
 
 
 class OneGene(BaseModel):
@@ -110,7 +114,7 @@ class OneGene(BaseModel):
 
 class Fault(BaseModel):
     origin: Literal["host", "tool", "genetree"]
-    summary: Annotated[Line, Field(min_length=1, max_length=300)]
+    summary: Annotated[Text, Field(min_length=1, max_length=300)]
 
 
 class Compared(BaseModel):
@@ -129,19 +133,39 @@ class ModelAuthor:
         self.project = project
         self.faults: list[str] = []
 
-    def write(self, text: str, incident: Mapping[str, Any] | None) -> list[Draft]:
-        given = {"message": text, "languages": languages_of(self.project)}
-        if incident:
-            given["incident"] = trim(json.dumps(redact_all(incident)), SHOWN_INCIDENT)
+    def read(self, context: Context, *, is_rule: bool) -> Reading:
         answer, objections = self._ask(
-            "write", given, Genes, lambda answer: _objections_to(answer.drafts(), text, incident)
+            "write",
+            self._shown_context(context),
+            Genes,
+            lambda answer: _objections_to(answer, context),
         )
-        if answer and all(_is_quoted(draft, text) for draft in answer.drafts()):
-            drafts = answer.drafts()
-            return _with_failures_as_skill_rules(drafts, incident) if objections else drafts
+        if answer and not _misreadings(answer, context):
+            drafts = [gene.draft(context.now.tzinfo or UTC) for gene in answer.genes]
+            if objections:
+                drafts = _with_failures_as_skill_rules(drafts, context.incident)
+            proposals = [
+                Proposal(draft, gene.audience == "personal", gene.relations, gene.revises)
+                for draft, gene in zip(drafts, answer.genes, strict=True)
+            ]
+            return Reading(proposals, answer.withdraw, by_model=True)
         if answer:
-            self.faults.append("misquotes people's messages")
-        return BuiltInAuthor(self.project).write(text, incident)
+            self.faults.append("misreads people's messages")
+        return BuiltInAuthor(self.project).read(context, is_rule=is_rule)
+
+    def _shown_context(self, context: Context) -> Json:
+        given = {
+            "message": context.text,
+            "marked": context.marked,
+            "today": f"{context.now:%A %Y-%m-%d}",
+            "languages": languages_of(self.project),
+            "rules": [asdict(rule) for rule in context.nearest_rules],
+            "last_actions": list(context.last_actions),
+            "last_reply": trim(context.last_reply, SHOWN_TURN),
+        }
+        if context.incident:
+            given["incident"] = trim(json.dumps(redact_all(context.incident)), SHOWN_INCIDENT)
+        return given
 
     def merge(self, old: Draft, new: Draft) -> Draft | None:
         given = {"old": _shown(old), "new": _shown(new)}
@@ -222,10 +246,6 @@ def _form_objections(error: ValidationError) -> list[str]:
     ]
 
 
-def _is_quoted(draft: Draft, message: str) -> bool:
-    return bool(draft.quote) and draft.quote in message
-
-
 def _gate_objections(draft: Draft, incident: Mapping[str, Any] | None = None) -> list[str]:
     result = run_program_checks(draft, incident)
     return [result.detail] if result.cause else []
@@ -238,16 +258,29 @@ def _incident_for(
     return incident if sum(bool(draft.definition) for draft in drafts) == 1 else None
 
 
-def _objections_to(
-    drafts: Sequence[Draft], message: str, incident: Mapping[str, Any] | None
-) -> list[str]:
-    objections = []
-    for number, draft in enumerate(drafts, 1):
-        found = _gate_objections(draft, _incident_for(drafts, incident))
-        if not _is_quoted(draft, message):
-            found.append("`quote` must be copied from `message`, character for character.")
-        objections += [f"Gene {number}: {objection}" for objection in found]
-    return objections
+def _misreadings(answer: Genes, context: Context) -> list[str]:
+    """What makes a whole answer untrustworthy, as against one guard that does not work."""
+    found = [
+        f"Gene {number}: `quote` must be copied from `message`, character for character."
+        for number, gene in enumerate(answer.genes, 1)
+        if not gene.quote.strip() or gene.quote.strip() not in context.text
+    ]
+    named = set(answer.withdraw).union(*({*gene.relations, gene.revises} for gene in answer.genes))
+    if named - {None, *(rule.id for rule in context.nearest_rules)}:
+        found.append("Name only ids that are in `rules`.")
+    if context.marked and not (answer.genes or answer.withdraw):
+        found.append("The person marked `message` as a rule, so write it.")
+    return found
+
+
+def _objections_to(answer: Genes, context: Context) -> list[str]:
+    drafts = [gene.draft() for gene in answer.genes]
+    incident = _incident_for(drafts, context.incident)
+    return _misreadings(answer, context) + [
+        f"Gene {number}: {objection}"
+        for number, draft in enumerate(drafts, 1)
+        for objection in _gate_objections(draft, incident)
+    ]
 
 
 def _with_failures_as_skill_rules(
@@ -282,11 +315,15 @@ def _terms(draft: Draft) -> set[str]:
 
 
 def _as_text(draft: Draft, kind: Kind) -> Draft:
-    return Draft(kind, draft.quote, draft.sentence, draft.text)
+    return replace(draft, kind=kind, definition=None, violating=(), compliant=(), cadence="")
 
 
 def _shown(draft: Draft) -> Json:
-    return {name: value for name, value in asdict(draft).items() if value and name != "quote"}
+    return {
+        name: value
+        for name, value in asdict(draft).items()
+        if value and name not in ("quote", "ends_at")
+    }
 
 
 def _trimmed(turns: Sequence[str]) -> list[str]:

@@ -3,18 +3,20 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet, Subquery
 
 from genes.gates import questions
 from genes.gates.program_checks import run_program_checks
-from genes.language.comparison import Relation, look_alike, relate, shortlist
+from genes.language.comparison import Relation, nearest, relate
 from genes.language.draft import Draft
 from genes.models import Gene, Rivalry, Source
 from learning.judge.asking import ask, has_model_judge
 from learning.judge.questions import Answer
 
 RULES_COMPARED = 5
+LOOK_ALIKES = 3
 Merge = Callable[[Draft, Draft], Draft | None]
+NAMED_RIVALRIES = {"replaces": Rivalry.Relation.OPPOSITE, "narrows": Rivalry.Relation.NARROWS}
 
 
 @dataclass
@@ -23,8 +25,11 @@ class Relations:
     duplicate_of: Gene | None = None
     derived_from: Gene | None = None
     merged: list[Gene] = field(default_factory=list)
+    superseded: list[Gene] = field(default_factory=list)
+    """What the fallback made of the same words, before a reader had its turn."""
     rivals: dict[Gene, Rivalry.Relation] = field(default_factory=dict)
     unrelated: list[Gene] = field(default_factory=list)
+    """The nearest of the rest, nearest first."""
 
     def relies_on(self) -> set[int]:
         genes = [self.duplicate_of, self.derived_from, *self.merged]
@@ -32,60 +37,61 @@ class Relations:
 
 
 def comparable_rules(gene: Gene) -> QuerySet[Gene]:
-    """Live rules that passed the second gate, and have no standing with this one yet."""
-    rules = Gene.objects.filter(project=gene.project_id, compared_at__isnull=False)
-    rules = rules.exclude(state__in=Gene.ENDED).exclude(pk__in=[gene.pk, gene.derived_from_id or 0])
+    """Live rules past the second gate that its teacher may see, apart from its rivals."""
+    speaker = gene.sources.filter(teaches=True).order_by("pk").values("person")[:1]
+    rules = Gene.objects.live().filter(project=gene.project_id, compared_at__isnull=False)
+    rules = rules.filter(Q(owner=None) | Q(owner=Subquery(speaker)))
+    rules = rules.exclude(pk__in=[gene.pk, gene.derived_from_id or 0])
     rules = rules.exclude(pk__in=gene.challenges.values("rival"))
     same_kind = rules.filter if gene.kind == Gene.Kind.SCHEDULE else rules.exclude
     return same_kind(kind=Gene.Kind.SCHEDULE).select_related("wording", "entry").order_by("pk")
 
 
-def nearest_rules(gene: Gene, rules: QuerySet[Gene]) -> dict[Gene, bool]:
-    """The rules worth comparing, each with whether it is the gene's look-alike."""
-    listed = list(rules)
-    draft, drafts = gene.draft(), [rule.draft() for rule in listed]
-    alike = look_alike(draft, drafts)
-    nearest = ([] if alike is None else [alike]) + shortlist(draft, drafts, RULES_COMPARED)
+def nearest_rules(gene: Gene, rules: QuerySet[Gene]) -> list[Gene]:
+    """The rules worth comparing: those with the same guard, then those that read most alike."""
+    sentences = dict(rules.values_list("pk", "wording__sentence"))
+    ids = list(sentences)
+    chosen = [ids[index] for index in nearest(gene.sentence, [*sentences.values()], RULES_COMPARED)]
+    if definition := gene.wording.definition:
+        chosen[:0] = rules.filter(wording__definition=definition).values_list("pk", flat=True)
     if has_model_judge():
         # A model also sees the same rule in other words, most likely among the newest.
-        nearest += range(len(listed))[::-1][:RULES_COMPARED]
-    chosen = list(dict.fromkeys(nearest))[:RULES_COMPARED]
-    return {listed[index]: index == alike for index in chosen}
+        chosen += ids[::-1][:RULES_COMPARED]
+    chosen = list(dict.fromkeys(chosen))[:RULES_COMPARED]
+    return sorted(rules.filter(pk__in=chosen), key=lambda rule: chosen.index(rule.pk))
 
 
-def judge_relation(old: Gene, new: Gene, *, looks_alike: bool = False) -> Relation:
+def judge_relation(old: Gene, new: Gene) -> Relation | None:
+    """None if a model has read both and is unsure. The built-in judge is never in doubt."""
     before, after = old.draft(), new.draft()
     estimate = relate(before, after)
-    if looks_alike and estimate == Relation.UNRELATED:
-        estimate = Relation.UNSURE
     asked = [
-        questions.known(question, None if estimate == Relation.UNSURE else estimate == relation)
+        questions.known(question, estimate == relation)
         for relation, question in questions.RELATIONS.items()
     ]
     state = {"old": questions.rule_text(before), "new": questions.rule_text(after)}
     answers = ask(new.project, new.subject, state, asked)
     # In order of consequence: doubt about a contradiction must not end as a quiet merge.
     for relation, answer in zip(questions.RELATIONS, answers, strict=True):
-        if answer == Answer.YES:
-            return relation
-        if answer == Answer.UNSURE:
-            return Relation.UNSURE
+        if answer != Answer.NO:
+            return relation if answer == Answer.YES else None
     return Relation.UNRELATED
 
 
 def compare_with_rules(gene: Gene, merge: Merge) -> Relations:
     """It may call models, so it runs outside the lock; `apply_relations` acts on the result."""
-    relations = Relations(gene.draft())
-    rules = comparable_rules(gene)
+    relations, rules = Relations(gene.draft()), comparable_rules(gene)
     siblings = _from_the_same_message(gene, rules)
-    nearest = nearest_rules(gene, rules)
-    for old in dict.fromkeys([*siblings, *nearest]):
-        if old not in siblings:
-            _plan(relations, gene, old, judge_relation(old, gene, looks_alike=nearest[old]), merge)
-        elif gene.origin == Gene.Origin.AGENT:
-            _plan(relations, gene, old, _relation_to_first_reading(old, gene), merge)
-        elif old.draft() == gene.draft():
+    relations.superseded = _superseded(gene, siblings)
+    for old in siblings:
+        if old not in relations.superseded and old.draft() == gene.draft():
             relations.duplicate_of = old
+    others = rules.exclude(pk__in=[old.pk for old in siblings])
+    named = others.filter(pk__in=list(gene.named_relations))
+    for old in named:
+        _plan_named(relations, gene, old, merge)
+    for old in nearest_rules(gene, others.exclude(pk__in=named)):
+        _plan(relations, gene, old, judge_relation(old, gene), merge)
     return relations
 
 
@@ -95,41 +101,92 @@ def _from_the_same_message(gene: Gene, rules: QuerySet[Gene]) -> list[Gene]:
     return list(rules.filter(pk__in=worded.values("gene")))
 
 
-def _relation_to_first_reading(old: Gene, gene: Gene) -> Relation:
-    """An agent's guard for words that became a text rule is that same rule, in a stronger form."""
-    quote = gene.sources.get().quote
-    quotes = old.sources.exclude(quote="").values_list("quote", flat=True)
-    same_words = any(quote in other or other in quote for other in quotes)
-    relation = judge_relation(old, gene)
-    if same_words and gene.is_check and not old.is_check and relation != Relation.OPPOSITE:
-        covers_other_rules = _from_the_same_message(gene, comparable_rules(gene)) != [old]
-        if relation != Relation.UNRELATED or not covers_other_rules:
-            return Relation.DUPLICATE
-    return relation
+def _superseded(gene: Gene, siblings: list[Gene]) -> list[Gene]:
+    """An agent's version replaces the one that was made of the words that it quotes."""
+    if gene.origin != Gene.Origin.AGENT:
+        return []
+    if named := [old for old in siblings if str(old.pk) in gene.named_relations]:
+        return named
+    quotes = list(gene.sources.exclude(quote="").values_list("quote", flat=True))
+    same_words = [
+        old
+        for old in siblings
+        if old.origin == Gene.Origin.PERSON
+        and any(_overlap(source.quote, quote) for source in old.sources.all() for quote in quotes)
+    ]
+    if len(same_words) < 2:
+        return same_words
+    return [
+        same_words[index]
+        for index in nearest(gene.sentence, [old.sentence for old in same_words], 1)
+    ]
 
 
-def _plan(relations: Relations, gene: Gene, old: Gene, relation: Relation, merge: Merge) -> None:
+def _overlap(one: str, other: str) -> bool:
+    one, other = (" ".join(quote.split()) for quote in (one, other))
+    return bool(one) and (one in other or other in one)
+
+
+def _plan_named(relations: Relations, gene: Gene, old: Gene, merge: Merge) -> None:
+    """A reader's word is taken, unless the samples show that its "repeat" catches more."""
+    if rivalry := NAMED_RIVALRIES.get(gene.named_relations[str(old.pk)]):
+        relations.rivals[old] = rivalry
+    elif gene.is_check and old.is_check and not _hits_samples_of(old, gene):
+        _plan(relations, gene, old, Relation.OVERLAP, merge)
+    else:
+        _plan(relations, gene, old, Relation.DUPLICATE, merge)
+
+
+def _hits_samples_of(gene: Gene, other: Gene) -> bool:
+    draft = replace(gene.draft(), violating=other.draft().violating)
+    return run_program_checks(draft).cause is None
+
+
+def _plan(
+    relations: Relations, gene: Gene, old: Gene, relation: Relation | None, merge: Merge
+) -> None:
     if relation == Relation.OPPOSITE:
         relations.rivals[old] = Rivalry.Relation.OPPOSITE
-    elif relation == Relation.UNSURE:
+    elif relation is None:
         relations.rivals[old] = Rivalry.Relation.DOUBTFUL
-    elif relation == Relation.DUPLICATE and (old.is_check or not gene.is_check):
-        if relations.duplicate_of is None and _may_join(gene, old):
-            relations.duplicate_of = old
-    elif relation == Relation.DUPLICATE and _may_absorb(gene, old) and not old.wording.text:
-        relations.rivals[old] = Rivalry.Relation.INCLUDES
     elif relation == Relation.DUPLICATE:
-        relations.derived_from = old
-    elif relation == Relation.OVERLAP and _may_absorb(gene, old):
+        _plan_duplicate(relations, gene, old)
+    elif relation == Relation.OVERLAP and _may_merge(gene, old):
         _plan_merge(relations, old, gene, merge)
     elif relation == Relation.UNRELATED:
         relations.unrelated.append(old)
 
 
+def _plan_duplicate(relations: Relations, gene: Gene, old: Gene) -> None:
+    """The same rule again is a repeat, unless the new gene holds more firmly or more widely."""
+    adds_a_guard = gene.is_check and not old.is_check
+    if not adds_a_guard and _covers(old, gene):
+        if relations.duplicate_of is None and _may_join(gene, old):
+            relations.duplicate_of = old
+    elif _may_absorb(gene, old) and (gene.is_check or not old.is_check) and not old.wording.text:
+        relations.rivals[old] = Rivalry.Relation.INCLUDES
+    elif adds_a_guard and (gene.personal or not old.personal):
+        relations.derived_from = old
+
+
+def _covers(old: Gene, gene: Gene) -> bool:
+    """Whether the old gene holds for the same people, for as long and in the same places."""
+    ours, theirs = gene.wording, old.wording
+    lasts = theirs.ends_at is None or bool(ours.ends_at and ours.ends_at <= theirs.ends_at)
+    extends = not theirs.paths or (bool(ours.paths) and set(ours.paths) <= set(theirs.paths))
+    return lasts and extends and (gene.personal or not old.personal)
+
+
 def _may_absorb(gene: Gene, old: Gene) -> bool:
-    """Merging must not carry one person's unapproved words to another."""
+    """Replacing must not carry one person's unapproved words to another, nor end a rule early."""
     teachers = gene.teachers()
-    return bool(teachers) and (old.reaches_everyone or old.teachers() == teachers)
+    is_shared_enough = old.reaches_everyone or old.teachers() == teachers
+    return bool(teachers) and is_shared_enough and _covers(gene, old)
+
+
+def _may_merge(gene: Gene, old: Gene) -> bool:
+    """A merged gene has the words of both, so they must have one audience, end and scope."""
+    return _may_absorb(gene, old) and _covers(old, gene)
 
 
 def _may_join(gene: Gene, old: Gene) -> bool:
@@ -137,8 +194,7 @@ def _may_join(gene: Gene, old: Gene) -> bool:
     if old.reaches_everyone or gene.teachers() <= old.teachers():
         return True
     if gene.is_check:
-        hits_as_much = replace(gene.draft(), violating=old.draft().violating)
-        return run_program_checks(hits_as_much).cause is None
+        return _hits_samples_of(gene, old)
     said, joined = (Draft("skill", "", rule.sentence, rule.wording.text) for rule in (gene, old))
     estimate = relate(said, joined) == Relation.DUPLICATE
     question = questions.known(questions.RELATIONS[Relation.DUPLICATE], estimate)
@@ -150,6 +206,6 @@ def _plan_merge(relations: Relations, old: Gene, gene: Gene, merge: Merge) -> No
     merged = merge(old.draft(), relations.draft)
     keeps_enforcing = merged and (merged.definition or not (old.is_check or gene.is_check))
     if merged and keeps_enforcing and run_program_checks(merged).cause is None:
-        relations.draft = merged
+        relations.draft = replace(merged, ends_at=old.wording.ends_at, paths=old.draft().paths)
         relations.merged.append(old)
         relations.rivals[old] = Rivalry.Relation.INCLUDES

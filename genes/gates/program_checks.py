@@ -1,11 +1,12 @@
 """The first gate: the structure is valid, and a check gets its samples and its incident right."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from cronsim import CronSim, CronSimError
 from django.utils import timezone
 
+from genes.checks import fields
 from genes.checks.actions import parse_action
 from genes.checks.compiled import compile_checks
 from genes.checks.definition import is_tool, validate_definition
@@ -15,7 +16,7 @@ from genes.gates.results import Outcome, Result
 from genes.language.draft import Draft
 from genes.models import Gene
 from learning.errors import InvalidInput
-from learning.privacy.redaction import REDACTED
+from learning.privacy.redaction import REDACTED, redact_all
 
 MAX_SENTENCE = 1000
 MAX_TEXT = 8000
@@ -32,8 +33,17 @@ def _require_valid_structure(draft: Draft) -> None:
         draft.kind == "tool"
     ):
         raise InvalidInput('A definition with "code" is of kind tool; any other is of kind guard.')
+    if draft.paths:
+        _require_globs(draft.paths)
     if draft.kind == "schedule":
         require_cadence(draft.cadence)
+
+
+def _require_globs(paths: Sequence[str]) -> None:
+    try:
+        fields.globs(list(paths))
+    except ValueError as error:
+        raise InvalidInput(f"paths: {error}") from None
 
 
 def require_cadence(cadence: str) -> None:
@@ -67,3 +77,12 @@ def run_program_checks(draft: Draft, incident: Mapping[str, Any] | None = None) 
         return Result(1, Outcome.PASSED, f"{detail} {unknown}")
     missed = "It does not hit the action that was corrected."
     return Result(1, Outcome.FAILED, missed, Gene.Cause.INCIDENT)
+
+
+def without_secrets(draft: Draft) -> Draft:
+    clean = Draft(**redact_all(vars(draft)))
+    if clean.definition != draft.definition:
+        raise InvalidInput(
+            "The definition holds what looks like a secret. Match its shape instead."
+        )
+    return clean

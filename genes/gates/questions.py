@@ -4,17 +4,21 @@ from dataclasses import replace
 
 from genes.checks.describe import describe
 from genes.language.comparison import Relation, relate
-from genes.language.detector import LIKELY, SURE, lasting_probability
 from genes.language.draft import Draft
+from genes.language.triage import triage
 from learning.judge.questions import Question, State
+
+
+def _plainly_lasting(state: State) -> float | None:
+    found = triage(state["message"])
+    return 1.0 if found.rule else None if found.suggest else 0.0
+
 
 LASTING = Question(
     "lasting",
     "Does the writer of `message` state their own rule, preference, fact or recurring duty that "
     "should apply to future work too, beyond the task at hand?",
-    lambda state: lasting_probability(state["message"]),
-    yes_from=SURE,
-    no_below=LIKELY,
+    _plainly_lasting,
 )
 
 RELATIONS = {

@@ -52,7 +52,7 @@ class Message(ProjectRow):
     incident = models.JSONField(null=True, blank=True)
     time_zone = models.CharField(max_length=64, default="UTC")
     explicit = models.BooleanField(default=False, help_text="It was said to the team, as a rule.")
-    confirmed = models.BooleanField(default=False, help_text="Its author confirmed the suggestion.")
+    marked = models.BooleanField(default=False, help_text="Its author says that it is a rule.")
     invited = models.BooleanField(default=False, help_text="A reader is asked to look at it.")
     imported = models.BooleanField(default=False)
     probable = models.BooleanField(

@@ -381,6 +381,18 @@ class Source(ProjectRow):
     reminded = models.BooleanField(default=False)
     erased = models.CharField(max_length=10, choices=Erased, blank=True)
 
+    @classmethod
+    def quoting(cls, message: Message, quote: str) -> "Source":
+        """An unsaved one. Only what was said to the team starts as shared."""
+        return cls(
+            person=message.person,
+            conversation=message.conversation,
+            message=message,
+            quote=quote,
+            said_at=message.said_at,
+            shared=message.explicit,
+        )
+
     def quote_for(self, person: User | None) -> str:
         return self.quote if self.shared or (person and person.pk == self.person_id) else ""
 
@@ -418,6 +430,7 @@ class Rivalry(ProjectRow):
 
     class Relation(models.TextChoices):
         OPPOSITE = "opposite", "says the opposite of"
+        NARROWS = "narrows", "narrows"
         REWRITE = "rewrite", "rewrites"
         INCLUDES = "includes", "includes"
         DOUBTFUL = "doubtful", "may repeat or contradict"
@@ -425,6 +438,9 @@ class Rivalry(ProjectRow):
     challenger = models.ForeignKey(Gene, models.CASCADE, related_name="challenges")
     rival = models.ForeignKey(Gene, models.CASCADE, related_name="challenged_by")
     relation = models.CharField(max_length=10, choices=Relation)
+    by_person = models.BooleanField(
+        default=True, help_text="A person's words ask for it, and not only an agent's reading."
+    )
     granted = models.BooleanField(default=False, help_text="Someone entitled to chose the new one.")
     open = models.BooleanField(default=True)
 
@@ -434,7 +450,11 @@ class Rivalry(ProjectRow):
 
     @property
     def contrary(self) -> bool:
-        return self.relation in (self.Relation.OPPOSITE, self.Relation.REWRITE)
+        return self.relation in (
+            self.Relation.OPPOSITE,
+            self.Relation.NARROWS,
+            self.Relation.REWRITE,
+        )
 
     @property
     def doubtful(self) -> bool:

@@ -9,6 +9,15 @@ from genes.models.genes import Gene, Rivalry, Skill
 from learning.models import ProjectRow
 
 
+class InvitationQuerySet(models.QuerySet["Invitation"]):
+    def visible_to(self, person: User | None) -> "InvitationQuerySet":
+        """Not those that name someone else's personal gene."""
+        return self.filter(
+            Q(gene__owner=None) | Q(gene__owner=person),
+            Q(rivalry__rival__owner=None) | Q(rivalry__rival__owner=person),
+        )
+
+
 class Invitation(ProjectRow):
     class Kind(models.TextChoices):
         REPLACE = "replace"
@@ -26,7 +35,7 @@ class Invitation(ProjectRow):
         NO_EFFECT = "no_effect", "seems to have no effect"
         NEVER_FOLLOWED = "never_followed", "was relevant 8 times or more and never followed"
         MORE_CORRECTIONS = "more_corrections", "was followed by more corrections in a duty"
-        STOP_REQUESTED = "stop_requested", "is approved, but someone asked to stop using it"
+        STOP_REQUESTED = "stop_requested", "is a rule that someone asked to stop using"
         LESSON_GONE = "lesson_gone", "came from a rule that was withdrawn or rewritten"
         DISPUTED = "disputed", "keeps being disputed or allowed, so it may need an edit"
         FALSE_ALARMS = "false_alarms", "raised 3 false alarms among its last 10 judged hits"
@@ -53,12 +62,22 @@ class Invitation(ProjectRow):
     state = models.CharField(max_length=10, choices=State, default=State.OPEN)
     answer = models.CharField(max_length=20, blank=True)
 
+    objects = InvitationQuerySet.as_manager()
+
     class Meta:
         indexes = [models.Index(fields=["state", "project"])]
         constraints = [
             models.UniqueConstraint(
                 name="asked_once", fields=["project", "topic"], condition=~Q(state="withdrawn")
             )
+        ]
+
+    @property
+    def genes(self) -> list[Gene]:
+        return [
+            gene
+            for gene in (self.gene, self.rivalry and self.rivalry.rival)
+            if isinstance(gene, Gene)
         ]
 
 

@@ -12,7 +12,6 @@ from django.utils import timezone
 
 from genes.language.skill_format import MANIFEST, write_manifest
 from genes.models import (
-    Conversation,
     Gene,
     Hit,
     Instructions,
@@ -120,12 +119,3 @@ def is_settling(project: Project, person: User) -> bool:
         held_for=person, project=project, verdict="", created_at__gte=just_now
     )
     return said.filter(Q(read=False) | verifying).exists() or held.exists()
-
-
-def should_propose(conversation: Conversation) -> bool:
-    """The last message may be a correction, and no guard came of it."""
-    message = conversation.messages.order_by("pk").last()
-    if message is None or message.outcome == Message.Outcome.NONE or message.erased:
-        return False
-    checks = message.sources.filter(gene__kind__in=[*Gene.CHECKS, Gene.Kind.SCHEDULE])
-    return not checks.exclude(gene__state=Gene.State.DID_NOT_PASS).exists()

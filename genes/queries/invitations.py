@@ -1,16 +1,20 @@
 """Which questions are open, and how each is worded."""
 
+from collections.abc import Callable
+from operator import attrgetter
+
 from cronsim import CronSim
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from genes.language.plurals import counted
-from genes.models import Invitation
+from genes.models import Gene, Invitation
 from learning.accounts.access import Actor, visible_projects
 from learning.models import Role
 
 Kind = Invitation.Kind
 Cause = Invitation.Cause
+UNENFORCED = "The old rule is a guard and the new one only text, so no program would enforce it."
 
 
 def with_subjects(invitations: QuerySet[Invitation]) -> QuerySet[Invitation]:
@@ -27,15 +31,16 @@ def answerable_invitations(actor: Actor) -> QuerySet[Invitation]:
     return Invitation.objects.filter(mine | as_admin, state=Invitation.State.OPEN).order_by("pk")
 
 
-def question_of(invitation: Invitation) -> str:
+def question_of(invitation: Invitation, name: Callable[[Gene], str] = attrgetter("quoted")) -> str:
     if invitation.merge_into:
         return f"The skill “{invitation.skill}” is much like “{invitation.merge_into}”. Merge them?"
     if invitation.skill:
         return f"The skill “{invitation.skill}” {invitation.get_cause_display()}. Switch it off?"
     assert invitation.gene
-    rule = invitation.gene.quoted
+    rule = name(invitation.gene)
     if rivalry := invitation.rivalry:
-        return f"{rule} {rivalry.get_relation_display()} {rivalry.rival.quoted}. Replace it?"
+        loss = f" {UNENFORCED}" if rivalry.rival.is_check and not invitation.gene.is_check else ""
+        return f"{rule} {rivalry.get_relation_display()} {name(rivalry.rival)}.{loss} Replace it?"
     if invitation.kind == Kind.FIX:
         problems = counted(invitation.problems, "problem")
         files = counted(invitation.files, "existing file")

@@ -1,10 +1,14 @@
 """A person's lasting correction becomes a proposal within seconds."""
 
-from genes.actions import teaching
+from django.conf import settings
+
 from genes.actions.answers import answer_in_conversation
+from genes.actions.reading import record_reading
+from genes.authoring.base import Reading
 from genes.gates import questions
 from genes.language.replies import parse_answer
 from genes.models import Message
+from genes.queries.reading import context_of
 from genes.tasks.authors import authoring
 from learning.jobs import job
 from learning.judge.asking import ask
@@ -19,7 +23,8 @@ def _unread(message_id: int) -> Message | None:
 def _leave_to_its_author(message_id: int) -> None:
     """A message that could not be read is offered as a suggestion, not dropped."""
     if message := _unread(message_id):
-        teaching.record_reading(message, Answer.UNSURE, [])
+        message.marked = False
+        record_reading(message, Reading(), suggest=True)
 
 
 @job("read_message", on_failure=_leave_to_its_author)
@@ -27,21 +32,27 @@ def read_message(message_id: int) -> None:
     message = _unread(message_id)
     if message is None:
         return
-    spoken = None if message.imported else parse_answer(message.text)
-    if spoken and answer_in_conversation(message, spoken):
-        teaching.record_reading(message, Answer.NO, [])
+    if not message.imported and _obey(message):
+        message.marked = False
+        record_reading(message, Reading())
         return
-    lasting = _is_lasting(message)
-    drafts = []
-    if lasting == Answer.YES:
+    lasting, reading = _is_lasting(message), Reading()
+    has_reader = bool(settings.AUTHOR_MODEL) and (message.invited or lasting == Answer.UNSURE)
+    if not message.imported and (lasting == Answer.YES or has_reader):
         with authoring(message.project) as author:
-            drafts = author.write(message.text, message.incident)
-    teaching.record_reading(message, lasting, drafts)
+            reading = author.read(context_of(message), is_rule=lasting == Answer.YES)
+    record_reading(message, reading, suggest=lasting != Answer.NO and not reading.by_model)
+
+
+def _obey(message: Message) -> bool:
+    """Whether the message was meant for GeneTree itself."""
+    spoken = parse_answer(message.text)
+    return bool(spoken and answer_in_conversation(message, spoken))
 
 
 def _is_lasting(message: Message) -> Answer:
-    answer = Answer.YES
-    if not message.explicit:
-        state = {"message": message.text}
-        [answer] = ask(message.project, f"message:{message.pk}", state, [questions.LASTING])
-    return Answer.UNSURE if message.imported and answer == Answer.YES else answer
+    if message.marked:
+        return Answer.YES
+    state = {"message": message.text}
+    [answer] = ask(message.project, f"message:{message.pk}", state, [questions.LASTING])
+    return answer

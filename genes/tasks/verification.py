@@ -2,6 +2,7 @@
 
 from genes.actions import verification
 from genes.actions.execution import finish_verifying
+from genes.actions.sharing import record_shared_comparison
 from genes.gates.comparison import compare_with_rules
 from genes.gates.execution import execute
 from genes.gates.program_checks import run_program_checks
@@ -9,6 +10,7 @@ from genes.gates.review import review_draft
 from genes.models import Gene
 from genes.tasks.authors import authoring
 from learning.jobs import job
+from learning.models import Project
 
 
 def _unsettled(gene_id: int) -> Gene | None:
@@ -41,3 +43,18 @@ def admit_gene(gene_id: int) -> None:
 def run_on_repository(gene_id: int) -> None:
     if gene := _unsettled(gene_id):
         finish_verifying(gene, execute(gene.project, gene.wording.definition))
+
+
+@job("compare_shared_gene", one_per_project=True)
+def compare_shared_gene(gene_id: int) -> None:
+    genes = Gene.objects.live().filter(pk=gene_id, project__deleting=False)
+    if gene := genes.select_related("project", "wording").first():
+        # Its words have passed the gates as they are, so nothing is merged into them.
+        record_shared_comparison(gene, compare_with_rules(gene, lambda old, new: None))
+
+
+@job("update_states", one_per_project=True)
+def update_states(project_id: int) -> None:
+    """A migration that changes facts queues this, since it cannot commit a generation itself."""
+    if project := Project.objects.filter(pk=project_id, deleting=False).first():
+        verification.update_states(project)

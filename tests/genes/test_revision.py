@@ -11,6 +11,7 @@ from genes.tasks.messages import read_message
 from genes.tasks.periodic import compare_turns, keep_tree
 from learning import approvals, projects
 from learning.errors import NotAllowed
+from learning.models import Role
 from tests.support.cast import settle
 from tests.support.tree import banned_call, fresh, text_rule
 
@@ -278,9 +279,9 @@ def test_saying_part_of_an_unapproved_text_rule_does_not_bring_the_rest(cast, tr
     assert (tree.held_to(cast.teammate), tree.reach(wide)) == ([narrow.pk], {"teacher"})
 
 
-def test_a_question_whose_people_have_all_left_goes_to_the_admins(cast, tree):
+def test_a_question_whose_people_may_no_longer_answer_goes_to_the_admins(cast, tree):
     tree.teach(cast.teacher, PAST), tree.teach(cast.teammate, IMPERATIVE)
     for person, questions in (cast.teacher, 0), (cast.teammate, 1):
-        projects.set_role(cast.admin.actor, cast.project, person.user, None)
+        projects.set_role(cast.admin.actor, cast.project, person.user, Role.VIEWER)
         keep_tree(cast.project.pk)
         assert len(tree.inbox(cast.admin)) == questions

@@ -123,7 +123,7 @@ def test_a_schedule_is_offered_and_never_started_unasked(cast, tree, schedule):
     assert [invitation.kind for invitation in tree.invitations()] == ["schedule"]
     assert agenda_at(tree, cast.teacher, 2030, 2, 1) == []
     tree.answer(cast.teacher, "decline")
-    assert (fresh(schedule).cause, Duty.objects.count()) == ("declined", 0)
+    assert (fresh(schedule).kind, Duty.objects.count()) == ("lesson", 0)
 
 
 def test_an_accepted_schedule_falls_due_in_its_time_zone_and_does_not_pile_up(cast, tree, schedule):

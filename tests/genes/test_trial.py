@@ -158,8 +158,8 @@ def offers(person, gene):
 def test_a_node_offers_what_fits_its_kind_state_and_viewer(cast, tree, judge):
     guard = tree.teach_through_agent(cast.teacher, banned_call("print"))
     lesson = tree.teach_through_agent(cast.teacher, text_rule("Staging is slow.", "lesson"))
-    assert offers(cast.teacher, guard) == {"right": "", "stop": "", "deep_check": ""}
-    assert offers(cast.teacher, lesson) == {"right": "", "not_right": "", "stop": ""}
+    assert offers(cast.teacher, guard) == {"right": "", "share": "", "stop": "", "deep_check": ""}
+    assert offers(cast.teacher, lesson) == {"right": "", "share": "", "not_right": "", "stop": ""}
     assert all(offers(cast.viewer, guard).values())
     tree.press(cast.teacher, guard, "stop")
     assert (offers(cast.teacher, guard), offers(cast.admin, guard)) == ({}, {"erase": ""})

@@ -1,0 +1,76 @@
+"""What becomes of a person's words and genes when they leave a project."""
+
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.db.models import Q
+from django.dispatch import receiver
+
+from genes.actions import erasure, invitations
+from genes.actions.change import Change
+from genes.actions.commit import changing
+from genes.actions.turns import clear_turns
+from genes.actions.wording import erase_experiences_of
+from genes.models import (
+    AgendaItem,
+    Checkout,
+    Conversation,
+    Erased,
+    Gene,
+    Instructions,
+    Message,
+    Notice,
+    Source,
+    SystemRecord,
+    Tree,
+    Turn,
+)
+from learning import signals
+from learning.accounts.access import Actor
+from learning.models import Project
+from learning.privacy.scrubbing import scrub_after_commit
+
+
+@receiver(signals.member_removed)
+def forget_member(
+    actor: Actor, project: Project, person: User, erase_words: bool, **_: Any
+) -> None:
+    """Nobody could erase their private words later, so those always go with them."""
+    theirs = {"project": project, "person": person}
+    with changing(actor, project, "A member left") as change:
+        shared_with_team = Q(shared=True, gene__owner=None) | Q(
+            gene__origin=Gene.Origin.AGENT, gene__owner=None
+        )
+        sources = Source.objects.filter(erased="", **theirs)
+        erased = sources if erase_words else sources.exclude(shared_with_team)
+        erasure.erase_sources(change, erased, Q(conversation__person=person), Erased.DELETED)
+        sources.filter(shared=False).update(quote="")
+        sources.update(incident=None)
+        for gene_id in set(
+            Source.objects.filter(teaches=True, **theirs).values_list("gene", flat=True)
+        ):
+            _lose_teacher(change, change.gene(gene_id), person)
+        messages = Message.objects.filter(**theirs)
+        if erase_words:
+            erase_experiences_of(project, messages.values_list("pk", flat=True))
+        erasure.clear_messages(messages, Erased.DELETED)
+        clear_turns(
+            Turn.objects.filter(project=project, conversation__person=person), Erased.DELETED
+        )
+        SystemRecord.objects.filter(project=project, conversations__person=person).delete()
+        Conversation.objects.filter(**theirs).update(deleted=True)
+        for model in Checkout, Instructions, Notice:
+            model.objects.filter(**theirs).delete()
+        AgendaItem.objects.filter(kind=AgendaItem.Kind.COMMITMENT, **theirs).delete()
+        invitations.hand_over_orphaned_questions(project)
+        Tree.outdate_views(project, erased=True)
+        scrub_after_commit()
+
+
+def _lose_teacher(change: Change, gene: Gene, person: User) -> None:
+    """A gene that was on trial for them alone would otherwise wait for nobody."""
+    gene.sources.filter(person=person).update(teaches=False)
+    if gene.owner_id == person.pk:
+        erasure.erase_words(change, gene)
+    elif not (gene.teachers() or gene.for_everyone or gene.reaches_everyone):
+        change.retire(gene, Gene.Cause.TEACHER_LEFT)
