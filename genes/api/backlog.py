@@ -7,7 +7,6 @@ from pydantic import BaseModel
 
 from genes.actions.backlog import resolve_backlog
 from genes.authoring.base import KnownRule
-from genes.models import Gene
 from genes.protocol.proposals import Decision, PersonsWords
 from genes.queries.backlog import backlog_of
 from genes.queries.reading import rules_of

@@ -170,7 +170,7 @@ def test_a_possible_correction_is_a_suggestion_that_its_author_confirms(cast, tr
     teaching.answer_suggestion(cast.teacher.actor, message, is_rule=True)
     settle()
     assert len(tree.held_to(cast.teacher)) == 1
-    assert not tree.sync(cast.teacher, moment="prompt", conversation="talk")["propose"]
+    assert tree.held_to(cast.teammate) == []
 
 
 def test_an_imported_rule_is_only_ever_a_suggestion(cast, tree):
