@@ -36,11 +36,15 @@ def draft_genes(
     marked, now = explicit_rule(text), now or datetime.now(UTC)
     explicit = explicit or marked is not None
     rules = {rule.wording: rule for rule in extract_rules(marked or text, background=explicit)}
-    drafts = [(rule, _draft(rule, languages, now)) for rule in rules.values()]
-    return [draft for rule, draft in drafts if explicit or is_plain_rule(text, rule, draft)]
+    drafts = []
+    for rule in rules.values():
+        draft = _draft(rule, languages, now, checkable=not (explicit and rule.in_long_prose))
+        if explicit or is_plain_rule(text, rule, draft):
+            drafts.append(draft)
+    return drafts
 
 
-def _draft(rule: Rule, languages: Sequence[str], now: datetime) -> Draft:
+def _draft(rule: Rule, languages: Sequence[str], now: datetime, *, checkable: bool) -> Draft:
     sentence = rule.wording
     if len(sentence) > LONGEST_SENTENCE:
         shortened = textwrap.wrap(sentence[: LONGEST_SENTENCE * 2], LONGEST_SENTENCE - 1)[0]
@@ -51,7 +55,7 @@ def _draft(rule: Rule, languages: Sequence[str], now: datetime) -> Draft:
     clauses = _undated(rule.clauses) if draft.ends_at else rule.clauses
     if cadence := cadence_of(clauses):
         return replace(draft, kind="schedule", cadence=cadence)
-    if check := write_guard(clauses, languages):
+    if checkable and (check := write_guard(clauses, languages)):
         draft = replace(draft, violating=check.violating, compliant=check.compliant)
         return replace(draft, kind="guard", definition=check.guard)
     kind: Kind = "lesson" if _is_fact_or_taste(rule) else "skill"

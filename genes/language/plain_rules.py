@@ -34,12 +34,14 @@ def is_plain_rule(message: str, rule: Rule, draft: Draft) -> bool:
     score = lasting_probability(message)
     if _is_marked(rule):
         return score >= LIKELY and not has_cue("temporary", words)
-    if score < SURE or (has_cue("temporary", own_words) and not draft.ends_at):
+    if has_cue("temporary", own_words) and not draft.ends_at:
         return False
     if _is_emphatic(rule, words, draft):
         alone = lasting_probability(without_deadline(rule.quote))
-        return len(own_words) <= LONGEST_WITH_EMPHASIS and alone >= SURE
-    return len(own_words) <= LONGEST_BARE and not rule.beside_task and _is_general(rule, draft)
+        least = LIKELY if has_cue("opening_with_never", words) else SURE
+        return len(own_words) <= LONGEST_WITH_EMPHASIS and min(score, alone) >= least
+    is_bare = len(own_words) <= LONGEST_BARE and not rule.beside_task
+    return is_bare and score >= SURE and _is_general(rule, draft)
 
 
 def _orders(rule: Rule) -> list[str]:
@@ -59,6 +61,8 @@ def _is_marked(rule: Rule) -> bool:
 
 
 def _is_emphatic(rule: Rule, words: str, draft: Draft) -> bool:
+    if has_cue("dont_ever", words):
+        return True
     if all(clause.is_english for clause in rule.clauses):
         orders = _orders(rule)
         # The first order is the rule, unless the second is its other half.

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from genes.language.parsing.grammar import opens_with, tokens
+from genes.language.parsing.markdown import strip_markup
+from genes.language.parsing.normalization import locale_of, normalize
 from genes.language.parsing.phrase import Phrase
 from genes.language.parsing.scope import take_scope
 
@@ -45,7 +47,7 @@ def rules_in(markdown: str) -> list[str]:
             labels[block.level] = _label(text)
         if not block.is_item:
             forbidding = bool(_FORBIDDING.match(text.lstrip(_CROSSES)))
-        elif forbidding or text.startswith(tuple(_CROSSES.strip())):
+        elif (forbidding and not text.startswith("✅")) or _is_crossed_out(text):
             text = _forbid(text.lstrip(_CROSSES))
         if not block.level and _is_candidate(text):
             rules.append("".join(labels.values()) + text)
@@ -71,9 +73,14 @@ def _label(heading: str) -> str:
     return f"{place}: " if names_place and not phrase.leftover() else ""
 
 
+def _is_crossed_out(text: str) -> bool:
+    """A cross also marks what is broken or still to do, so it forbids only a deed."""
+    return text.startswith(tuple(_CROSSES.strip())) and opens_with("order", text.lstrip(_CROSSES))
+
+
 def _forbid(text: str) -> str:
     """Under "Never:", an item read alone would say the opposite of what its writer meant."""
-    if opens_with("negation", text):
+    if opens_with("negation", normalize(text[:200], locale_of(text))):
         return text
     plain = text[:1].lower() + text[1:] if opens_with("ordinary_opening", text) else text
     return f"Do not {plain}" if opens_with("verb", text) else f"Avoid {plain}"
@@ -118,5 +125,5 @@ def _prose_lines(markdown: str) -> Iterator[str]:
 
 
 def _plain(text: str) -> str:
-    unbolded = re.sub(r"(?<![\w/*`])\*\*([^\s*/][^*]{0,200})\*\*(?![/*])", r"\1", text)
-    return " ".join(unbolded.split())
+    """A tick stays, since it sets an item apart from the forbidden ones around it."""
+    return "✅ " * text.startswith("✅") + " ".join(strip_markup(text)[0].split())

@@ -10,7 +10,7 @@ from genes.language.guards.parts import Check, NotUnderstood
 from genes.language.parsing.clauses import Clause
 
 LISTED_MATCHERS = ("commands", "calls", "imports", "words", "regex", "pattern", "protect")
-_MOST_CLAUSES = 16
+_MOST_CLAUSES = 8
 
 
 def write_guard(clauses: Sequence[Clause], languages: Sequence[str] = ()) -> Check | None:
@@ -24,6 +24,8 @@ def write_guard(clauses: Sequence[Clause], languages: Sequence[str] = ()) -> Che
 
 def verified(checks: Sequence[Check]) -> Check | None:
     """One guard that hits wherever any of the checks does."""
+    if not checks:
+        return None
     guards = _joined(check.guard for check in checks)
     try:
         definition = validate_definition(guards[0] if len(guards) == 1 else {"any": guards})

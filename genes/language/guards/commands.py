@@ -85,8 +85,11 @@ def _is_command(words: Words, phrase: Phrase, match: re.Match[str]) -> bool:
     if not _is_program(words[0], phrase, match):
         has_flag = any(re.fullmatch(FLAG, word) for word in words[1:])
         return bool(re.fullmatch(r"[a-z][\w-]*", words[0])) and (has_flag or _is_run(phrase, match))
-    if len(words) > 1 or _is_run(phrase, match):
+    is_word = regex(table("programs")["ambiguous"]).fullmatch(words[0]) and match[0][0] != "`"
+    if _is_run(phrase, match) or (len(words) > 1 and not is_word):
         return True
+    if len(words) > 1:
+        return any(regex("-.*|<<subcommand>>(?:\\|.*)?").fullmatch(word) for word in words[1:])
     after = phrase.original[match.end() :].lstrip("`'\"")
     if regex(r"\b(?:in|inside|under|for)(?: \w+)?$").search(phrase.before(match.start())):
         return False
@@ -209,7 +212,7 @@ def required_flags(phrase: Phrase, context: Context) -> list[Part]:
     if len(commands) > 1 and any(map(_is_wrapper, commands)) and phrase.take(_THROUGH):
         *inner, wrapper = sorted(commands, key=_is_wrapper)
         return [_only_via(each, wrapper) for each in inner]
-    if len(commands) == 1 and (split := _split_wrapper(commands[0])):
+    if len(commands) == 1 and phrase.find("always|only") and (split := _split_wrapper(commands[0])):
         return [_only_via(*split)]
     return _with_required_flags(phrase, commands, "<<supply>>|with|always|use")
 

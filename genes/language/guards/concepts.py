@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import cache
 from itertools import takewhile
 from typing import Any
@@ -42,8 +41,7 @@ def take_concepts(phrase: Phrase, key: str, context: Context) -> list[Part]:
             continue
         if matches[0].span() in parts or all(map(phrase.is_unused, matches)):
             values = {name: value for each in matches for name, value in each.groupdict().items()}
-            part = replace(part_of(concept, values), by_cues=len(matches) > 1)
-            parts.setdefault(matches[0].span(), []).append(part)
+            parts.setdefault(matches[0].span(), []).append(part_of(concept, values))
             for match in matches:
                 phrase.use(*match.span())
     return [part for same_words in parts.values() for part in same_words]

@@ -6,15 +6,16 @@ from genes.checks.languages import globs_of
 from genes.language.draft import Json
 from genes.language.guards.parts import Check, Context, sample_path, write
 from genes.language.guards.requirements import name_pattern
-from genes.language.guards.unparsed import take_unless_restricting
 from genes.language.parsing.grammar import regex, table
 from genes.language.parsing.phrase import Phrase
-from genes.language.parsing.scope import Scope, take_scope
+from genes.language.parsing.scope import Scope, source_files, take_scope
 
 
 def file_names(phrase: Phrase, context: Context, spared: Scope, *, banned: bool) -> Check | None:
     shapes = table("requirements")["names"]
     if not regex(shapes["about"]).search(context.text):
+        return None
+    if regex(shapes["of_folders"]).search(phrase.original):
         return None
     # Some words of a place, such as "models", are also filler for a name.
     place = phrase.trial()
@@ -24,8 +25,6 @@ def file_names(phrase: Phrase, context: Context, spared: Scope, *, banned: bool)
             place.use(start, end)
     scope = take_scope(place).without_single_files().narrowed(context.scope)
     place.take(shapes["filler"])
-    # With a folder named, "decision records" and the like only say what its files are.
-    take_unless_restricting(place, "<<files_described>>")
     if not named or place.leftover() or scope.channels or scope.within:
         return None
     pattern, name = named
@@ -34,6 +33,7 @@ def file_names(phrase: Phrase, context: Context, spared: Scope, *, banned: bool)
         return None
     if "." in name and not scope.languages:
         scope = Scope(languages=_language_by_ending(name)).narrowed(scope)
+    scope = scope or source_files()
     exclude = [*scope.exclude, *spared.globs(), *shapes["conventional"]]
     guard = {"paths": list(scope.paths), "languages": list(scope.languages), "exclude": exclude}
     guard = {key: value for key, value in guard.items() if value}

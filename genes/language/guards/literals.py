@@ -6,7 +6,14 @@ from dataclasses import replace
 
 from genes.checks.languages import globs_of
 from genes.language.guards.concepts import part_of
-from genes.language.guards.parts import Context, Part, literal_regex, sample_path, with_samples
+from genes.language.guards.parts import (
+    Context,
+    NotUnderstood,
+    Part,
+    literal_regex,
+    sample_path,
+    with_samples,
+)
 from genes.language.parsing.code_names import is_library, known_names
 from genes.language.parsing.grammar import mentions, regex, table
 from genes.language.parsing.phrase import Phrase, unquoted
@@ -50,25 +57,27 @@ def banned_code(phrase: Phrase, scope: Scope, context: Context) -> list[Part]:
     found = take_literals(phrase) + _take_keywords(phrase, named)
     if found and all(regex(table("code")["value"]).match(unquoted(each)) for each in found):
         phrase.take("hard-?cod(?:e|ed|ing)")
-    parts = [_code_part(literal, phrase, named, context) for literal in found]
-    # A function that no known language has may belong to one without a syntax tree.
-    calls = [part.guard["calls"][0].lstrip(".") for part in parts if _may_be_unparsed(part, named)]
-    return parts + [_unparsed_call(name) for name in calls]
+    return [
+        replace(_code_part(each, phrase, named, context), literal=_unless_known(each, named))
+        for each in found
+    ]
+
+
+def _unless_known(literal: str, named: list[str]) -> str:
+    code = unquoted(literal).strip().removesuffix("()")
+    kinds = ("libraries", "functions", "keywords")
+    reserved = (table("code")["reserved"].get(language) for language in named)
+    is_known = any(code.lower() in known_names(kind) for kind in kinds) or any(
+        regex(source).fullmatch(code) for source in reserved if source
+    )
+    is_package = regex(table("code")["package"]).fullmatch(code)
+    return "" if is_known or is_package else unquoted(literal).strip()
 
 
 def _take_keywords(phrase: Phrase, languages: list[str]) -> list[str]:
     """Ordinary words that are code once their language is named, as `return` is in Scala."""
     sources = [table("code")["reserved"].get(language) for language in languages]
     return [match[0] for source in sources if source for match in phrase.take(source)]
-
-
-def _unparsed_call(name: str) -> Part:
-    return part_of(table("code")["unparsed_call"], {"name": name})
-
-
-def _may_be_unparsed(part: Part, named: list[str]) -> bool:
-    name = part.guard.get("calls", ["."])[0]
-    return not named and name.isidentifier() and name.lower() not in known_names("functions")
 
 
 def _code_part(literal: str, phrase: Phrase, named: list[str], context: Context) -> Part:
@@ -83,12 +92,15 @@ def _code_part(literal: str, phrase: Phrase, named: list[str], context: Context)
     imported = regex(table("code")["importing"]).search(phrase.original) and re.fullmatch(
         r"(?!@import)[\w.@/:-]+", code
     )
-    if is_library(code) or (imported and not is_function and name == code):
+    is_package = literal != code and regex(table("code")["package"]).fullmatch(code)
+    if is_library(code) or is_package or (imported and not is_function and name == code):
         return _import(code, named, context)
     called = name != code or name.endswith("*") or is_function or mentions("call", phrase.original)
     owners = named or known_names("functions").get(name.lower(), (name, []))[1]
     if is_name and called and _can_parse_calls(owners):
         return _call(name, named, context)
+    if mentions("importing", phrase.original):
+        raise NotUnderstood
     is_call = is_name and (name != code or is_function)
     return _code_text(f"{name}(" if is_call else code, owners if is_call else named, context)
 
@@ -169,7 +181,9 @@ def _code_text(code: str, named: list[str], context: Context) -> Part:
         guard["exclude"] = table("scopes")["prose"]
     language = next(iter(named or guard["languages"]), None) or _language([], [], context)
     good = ["value"]
-    if not regex(table("code")["comment_or_string"]).search(code):
+    if mentions("spelling_out", context.text) and not languages:
+        guard["within"] = ["code", "strings"]
+    elif not regex(table("code")["comment_or_string"]).search(code):
         guard["within"] = ["code", "strings"] if language in ("yaml", "json") else ["code"]
     elif not regex(table("code")["in_comments"]).search(code):
         guard["within"] = ["code", "strings"]

@@ -89,12 +89,10 @@ def _banned_code_alone(phrase: Phrase, context: Context) -> list[Part]:
 
 def _are_related(phrase: Phrase, parts: list[Part]) -> bool:
     """In "no `await` inside `forEach`" the two are no list, and each alone is fine."""
-    if len(parts) < 2 or all(part.by_cues for part in parts):
-        return False
     text = phrase.original
     # A flag belongs with its commands, however many they are.
-    return any(
-        regex("<<relating>>").fullmatch(text[first[1] : second[0]])
+    return len(parts) > 1 and any(
+        not regex("<<list_joint>>").fullmatch(text[first[1] : second[0]])
         and not any(text[start:].lstrip("`").startswith("-") for start, _ in (first, second))
         for first, second in pairwise(sorted(phrase.used))
     )

@@ -24,7 +24,6 @@ class Context:
     scope: Scope
     languages: tuple[str, ...]
     """The repository's."""
-    is_english: bool = True
 
 
 @dataclass(frozen=True)
@@ -40,8 +39,8 @@ class Part:
     """A pattern for the exceptions that the guard already respects."""
     needs_text: bool = False
     """It applies only to comments or messages that the rule names."""
-    by_cues: bool = False
-    """Several words pointed to it together, so those between them do not matter."""
+    literal: str = ""
+    """The code that it was made from, if that is no well-known name."""
 
 
 @dataclass(frozen=True)
@@ -214,6 +213,8 @@ def literal_regex(text: str) -> str:
                 r"\s+" if re.fullmatch(r"\w\w", pieces[index - 1][-1] + piece[0]) else r"[ \t]*"
             )
         if index and pieces[index - 1] in (":", "=") and piece.isalnum():
+            source += "[\"']?"
+        if piece == ":" and index and re.fullmatch(r"\w+", pieces[index - 1]):
             source += "[\"']?"
         if piece in ("'", '"'):
             source += "[\"']"

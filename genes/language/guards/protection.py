@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 
 from genes.language.guards.parts import Check, Context, command, sample_path, write
-from genes.language.guards.unparsed import is_explained, take_unless_restricting
+from genes.language.guards.unparsed import take_unless_restricting
 from genes.language.parsing.grammar import mentions, regex, table
 from genes.language.parsing.phrase import Phrase
 from genes.language.parsing.scope import Scope, take_scope
@@ -18,7 +18,6 @@ def protect(phrase: Phrase, context: Context, spared: Scope, permitted: str) -> 
     # "Don't change tests to make them pass" is about a motive, which no guard sees.
     if phrase.find("(?:just )?to (?:make|get|have|keep)"):
         return None
-    phrase.take("<<kind_then_names>>")
     scope = take_scope(phrase)
     if scope.channels or scope.within or not scope.globs():
         return None
@@ -28,19 +27,12 @@ def protect(phrase: Phrase, context: Context, spared: Scope, permitted: str) -> 
     verbs = {verb for verb in _VERBS if phrase.take(f"<<{verb}>>")}
     if regex("<<files_acting>>").search(phrase.original):
         return None
-    # "Edit the .py, never the .ipynb" and "edits there are lost, don't make any" forbid edits.
-    if verbs <= {"create"} and regex("<<about_edits>>").search(context.text):
-        verbs = {"edit"}
     phrase.take("extensions?")
-    if all(glob.endswith("/**") for glob in scope.globs()):
-        phrase.take("<<folder_contents>>")
     keeps_new = phrase.take("<<already_there>>") or mentions("fresh", permitted)
     take_unless_restricting(phrase, "<<this_place>>")
-    # Without a verb, an unknown word may be the thing that is banned in these files.
-    understood = is_explained(phrase, context) if verbs - {"create"} else not phrase.leftover()
     if verbs == {"create"} and phrase.find("<<pronoun>>"):
         return None
-    if not understood or not (verbs or _bans_existence(phrase)):
+    if phrase.leftover() or not (verbs or _bans_existence(phrase)):
         return None
     globs = list(scope.narrowed(context.scope).globs())
     homes = [
@@ -82,7 +74,7 @@ def _bans_existence(phrase: Phrase) -> bool:
     written = re.search(r"[./*]\w", phrase.original) and not phrase.find("in|on|from|under")
     about_files = phrase.find("files?") or written
     return bool(
-        phrase.find("no|never|^not(?= `?\x1f+`?(?: files)?$)")
+        regex(r"no |never .*files|not (?:`?\*|.* files$)").match(phrase.original)
         and about_files
         and not phrase.find("<<use>>|<<run>>|<<import>>|<<call>>")
     )

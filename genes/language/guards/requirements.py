@@ -3,12 +3,13 @@
 import re
 from dataclasses import replace
 
+from genes.language.draft import Json
 from genes.language.guards.concepts import part_of
 from genes.language.guards.literals import LITERAL, code_regex, languages_implied_by
 from genes.language.guards.parts import Context, Part
-from genes.language.parsing.grammar import regex, table
+from genes.language.parsing.grammar import mentions, regex, table
 from genes.language.parsing.phrase import Phrase, unquoted
-from genes.language.parsing.scope import languages_in, take_scope
+from genes.language.parsing.scope import languages_in, source_files, take_scope
 
 # Samples for a limit are that long, and travel with the gene.
 _LARGEST_SAMPLE = 60_000
@@ -44,10 +45,13 @@ def size_limit(phrase: Phrase, context: Context, *, banned: bool) -> list[Part]:
     if unit == "kilobytes":
         number *= 1024
     whole_files = key == "max_line_length" or phrase.find("files?|modules?")
-    if not (whole_files or take_scope(phrase.trial()) or context.scope):
+    scope = take_scope(phrase.trial()) | context.scope
+    if not (whole_files or scope):
         return []
     within_limit = piece * (number - (key in ("max_bytes", "max_characters")))
-    guard = {key: number}
+    guard: Json = {key: number}
+    if not scope and key != "max_bytes":
+        guard |= {"languages": source_files().languages, "exclude": source_files().exclude}
     return [Part(guard, ((piece * (number + 1)).strip(),), (within_limit.strip(),), prose=True)]
 
 
@@ -103,6 +107,9 @@ def required_content(phrase: Phrase, context: Context) -> list[Part]:
         return [_templated("section", 0, title=title) for title in titles]
     # "Always add `await` in tests" means wherever it is needed, not once in each file.
     if any(re.fullmatch("[a-z]+", text) for text in texts) and not phrase.find("every|each|all"):
+        return []
+    # A tag can take more attributes, and only some components may need it.
+    if any(text.startswith("<") for text in texts) or mentions("component", phrase.original):
         return []
     anchor = r"(?:\A|\n)[ \t#*]*" if at_start and scope.channels else ""
     names_files = any(not path.endswith("/**") for path in scope.paths)

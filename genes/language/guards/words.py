@@ -54,7 +54,8 @@ def _quotes_prose(phrase: Phrase, scope: Scope) -> bool:
     if scope.channels or scope.within or _is_prose(scope):
         return not any(map(_is_markup, quoted))
     plain = all(regex(table("code")["quoted_words"]).fullmatch(each) for each in quoted)
-    return plain and not _is_about_code(phrase, scope)
+    in_words = all(each[0] != "'" for each in quoted) and phrase.find("^not|^never|use|using|write")
+    return bool(plain and in_words) and not _is_about_code(phrase, scope)
 
 
 def _trimmed(words: str) -> str:

@@ -36,7 +36,7 @@ class Clause:
     text: str
     """In normalized English."""
     is_aside: bool = False
-    """It stands in brackets or after a colon."""
+    """It stands in brackets."""
     is_english: bool = True
 
 
@@ -64,16 +64,16 @@ def pieces_of(text: str) -> list[Piece]:
     locale = locale_of(text)
     pieces = []
     for number, (start, end) in enumerate(_sentences(_masked(text))):
-        may_label = True
-        for left, right in _stretches(_masked(text[start:end]), locale):
+        may_label, masked = True, _masked(text[start:end])
+        for left, right in _stretches(masked, locale):
             english, clauses = _read(text[start + left : start + right], locale)
             before_colon = text[start + right : start + right + 1] in (":", "：")
             is_label = may_label and before_colon and _is_label(clauses[0])
             may_label = is_label or (may_label and clauses[0].role is Role.PADDING)
             if is_label:
                 clauses = (replace(clauses[0], role=Role.SETTING),)
-            elif re.search(r"[(（:：] ?$", text[max(start + left - 2, 0) : start + left]):
-                clauses = (replace(clauses[0], is_aside=True), *clauses[1:])
+            elif re.search(r"[(（][^)）]*$", masked[max(left - LONGEST_CLAUSE, 0) : left]):
+                clauses = tuple(replace(each, is_aside=True) for each in clauses)
             span = (start + left, start + right)
             pieces.append(Piece(*span, number, english, clauses, locale == "en", is_label))
     return pieces

@@ -5,10 +5,11 @@ dropped, and a message is split only where the second part can stand by itself.
 """
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from itertools import groupby, pairwise, takewhile
 
+from genes.language.classifier.passages import PASTED, prose
 from genes.language.detector import LIKELY, lasting_probability
 from genes.language.parsing.clauses import Clause, Piece, Role, pieces_of
 from genes.language.parsing.grammar import mentions, opens_with, regex, table
@@ -27,6 +28,7 @@ _LEAD_INS = (Role.CONDITION, Role.SETTING, Role.PADDING)
 _BACKGROUND = 2
 # A longer sentence is a pasted list, and looking for a break in it takes quadratic time.
 _MOST_PIECES = 40
+_LONG_PARAGRAPH = 200
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,8 @@ class Rule:
     pieces: tuple[Piece, ...] = ()
     """With the padding around the rule, such as "from now on"."""
     beside_task: bool = False
+    in_long_prose: bool = False
+    """It follows other words in a long paragraph, which may limit it."""
 
 
 def extract_rules(text: str, *, background: bool = True) -> list[Rule]:
@@ -45,7 +49,7 @@ def extract_rules(text: str, *, background: bool = True) -> list[Rule]:
     Without `background`, a rule keeps only the sentences that it depends on.
     """
     message, positions = strip_markup(text)
-    pieces = pieces_of(message)
+    pieces = pieces_of(message if background else _without_logs(message))
     sentences = (list(each) for _, each in groupby(pieces, key=lambda piece: piece.sentence))
     runs = [run for sentence in sentences for run in _runs(sentence) if _said(run)]
     if not runs:
@@ -59,8 +63,21 @@ def extract_rules(text: str, *, background: bool = True) -> list[Rule]:
         if _is_self_contained(group):
             start, end = span_of(message, _said(group))
             quote = text[positions[start] : positions[end - 1] + 1]
-            rules.append(Rule(quote, *_labelled(message, group, labels), tuple(group), beside_task))
+            rule = Rule(quote, *_labelled(message, group, labels), tuple(group), beside_task)
+            rules.append(replace(rule, in_long_prose=_is_in_long_prose(message, group)))
     return rules
+
+
+def _without_logs(message: str) -> str:
+    """The same length, with log lines and block quotes blanked."""
+    lines = message.split("\n")
+    return "\n".join(" " * len(line) if prose(line) == PASTED else line for line in lines)
+
+
+def _is_in_long_prose(message: str, group: Run) -> bool:
+    order = next((piece for piece in group if piece.has(*_DIRECTIVES)), group[0])
+    start, end = message.rfind("\n", 0, order.start) + 1, f"{message}\n".find("\n", order.start)
+    return end - start > _LONG_PARAGRAPH and order.start - start > _LONG_PARAGRAPH // 5
 
 
 def _place_labels(pieces: Run) -> Run:
@@ -229,7 +246,8 @@ def _is_needed(run: Run, following: Run) -> bool:
     """Whether a run orders, limits an order, or names what the next one points back to."""
     limits = any(each.has(Role.ALLOW, Role.CONDITION, Role.SETTING) for each in run)
     hedges = any(mentions("hedge", each.english) for each in run)
-    return _directs(run) or _complains(run) or limits or hedges or any(map(_points_back, following))
+    blames = _complains(run) and opens_with("you", _said(run)[0].clauses[0].text)
+    return _directs(run) or blames or limits or hedges or any(map(_points_back, following))
 
 
 def _likeliest(message: str, runs: list[Run]) -> list[Run]:

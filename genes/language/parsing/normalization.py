@@ -43,15 +43,6 @@ def normalize(clause: str, locale: str) -> str:
     return outside_quotes(marked, reword)
 
 
-@cache
-def known_words() -> frozenset[str]:
-    """Every English word that normalization can put in."""
-    entries = (
-        english for locale in tables("locales").values() for english in locale.get("words", ())
-    )
-    return frozenset(word for english in entries for word in english.split())
-
-
 def rewrite(text: str, shapes: Sequence[Sequence[str]]) -> str:
     for shape, replacement in shapes:
         text = regex(shape).sub(replacement, text).strip()

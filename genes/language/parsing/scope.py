@@ -65,6 +65,12 @@ def language_of(path: str) -> str | None:
     return language if language in table("scopes")["languages"] else None
 
 
+def source_files() -> Scope:
+    """What "files" means in a limit or a name: not lock files, data or generated code."""
+    languages = tuple(name for name, each in table("scopes")["languages"].items() if "call" in each)
+    return Scope(languages=languages, exclude=tuple(table("scopes")["named"]["generated"]["paths"]))
+
+
 def languages_in(scope: Scope) -> list[str]:
     """Those that it names, then those of its paths."""
     return [*scope.languages, *filter(None, map(language_of, scope.paths))]

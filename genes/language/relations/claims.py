@@ -34,10 +34,20 @@ class Claims:
 def claims_of(text: str) -> Claims:
     clauses = [each for each in clauses_of(strip_markup(text)[0]) if each.role is not Role.PADDING]
     found: dict[Role, set[Words]] = {role: set() for role in Role}
-    for clause in clauses:
+    for clause in _in_usual_order(clauses):
         found[_stance(clause)].add(_words(clause))
     roles = (Role.WANT, Role.BAN, Role.ALLOW, Role.REMARK)
     return Claims(*(frozenset(found[role] - {()}) for role in roles))
+
+
+def _in_usual_order(clauses: list[Clause]) -> list[Clause]:
+    """Both "before B, do A" and "never B without A" say "do A before B"."""
+    match clauses:
+        case [Clause(Role.CONDITION, when), Clause(Role.WANT, deed)]:
+            return [Clause(Role.WANT, f"{deed} {when}")]
+        case [Clause(Role.BAN, text)] if said := regex("<<never_without>>").fullmatch(text):
+            return [Clause(Role.WANT, f"{said['first']} before {said['then']}")]
+    return clauses
 
 
 def _stance(clause: Clause) -> Role:

@@ -59,6 +59,8 @@ def test_two_rules_picked_at_random_are_seldom_related():
         ],
         [
             "Always run the tests before you commit.",
+            "Never commit without running the tests.",
+            "before every commit, run the tests",
             "Please **run the tests** before you commit",
             "run the tests before committing",
         ],
