@@ -55,9 +55,9 @@ class TeamRowsAdmin(RowsAdmin):
         return super().get_queryset(request).filter(gene__owner=None)
 
 
-class InvitationAdmin(TeamRowsAdmin):
+class InvitationAdmin(RowsAdmin):
     def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:
-        return super().get_queryset(request).filter(rivalry__rival__owner=None)
+        return super().get_queryset(request).filter(pk__in=Invitation.objects.visible_to(None))
 
 
 class GenerationAdmin(RowsAdmin):

@@ -79,7 +79,7 @@ class Scope:
         return rows.filter(created_at__gte=self.since, created_at__lt=end)
 
     def invitations(self) -> QuerySet[Invitation]:
-        return self.rows(Invitation).exclude(rivalry__rival__in=self.hidden_genes())
+        return Invitation.objects.filter(project__in=self.projects).visible_to(self.person)
 
     def generations(self) -> QuerySet[Generation]:
         """All but those that changed hidden genes alone."""

@@ -9,6 +9,7 @@ from django.views.decorators.http import require_GET
 
 from genes.actions.erasure import delete_conversation
 from genes.models import Conversation, Message, Source
+from genes.queries.erasure import genes_that_stay
 from genes.queries.figures import Scope
 from learning.accounts.access import Actor, get_project
 from learning.models import Project
@@ -36,13 +37,16 @@ def conversation(request: HttpRequest, slug: str, conversation_id: int) -> HttpR
     actor = Actor.of(request)
     project = get_project(actor, slug)
     found = fetch(_own(actor, project), pk=conversation_id)
+    scope = Scope(actor, [project])
+    staying = [gene for gene in genes_that_stay(found) if gene.owner_id in (None, actor.person.pk)]
     if request.method == "POST":
         delete_conversation(actor, found)
-        messages.success(request, "The conversation is deleted, with what came from it.")
+        stayed = scope.genes().live().filter(pk__in=[gene.pk for gene in staying]).order_by("pk")
+        labels = ", ".join(gene.label for gene in stayed)
+        rest = f"These genes stay, without your quotes: {labels}." if labels else "No gene stays."
+        messages.success(request, f"The conversation is deleted. {rest}")
         return redirect("conversations", slug)
-    sources = Prefetch(
-        "sources", Scope(actor, [project]).rows(Source).select_related("gene__wording")
-    )
+    sources = Prefetch("sources", scope.rows(Source).select_related("gene__wording"))
     page = paginate(request, found.messages.prefetch_related(sources).order_by("pk"))
-    context = {"project": project, "conversation": found, "page": page}
+    context = {"project": project, "conversation": found, "page": page, "staying": staying}
     return render(request, "genes/conversation.html", context)

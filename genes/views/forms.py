@@ -8,6 +8,7 @@ from django import forms
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.http import QueryDict
 
+from genes.actions.review import TRANSITIONS
 from genes.models import Hit
 from learning.approvals import Basis
 from learning.views.approvals import BasisForm
@@ -41,7 +42,7 @@ class TeachForm(forms.Form):
 
 
 class ReviewForm(BasisForm):
-    action = choice_field(["right", "not_right", "stop", "deep_check", "erase"])
+    action = choice_field(TRANSITIONS)
     text = text_field()
     confirmed = forms.BooleanField(required=False)
 

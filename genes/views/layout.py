@@ -1,7 +1,7 @@
 """Arranges a project's genes as branches, each a list of families in reading order."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -31,6 +31,8 @@ STATE_FILTERS = {
     "on_trial": ("On trial", (State.ON_TRIAL,)),
     "pending": ("Proposed or verifying", (State.PROPOSED, State.VERIFYING)),
     "ended": ("Retired or did not pass", Gene.ENDED),
+    "personal": ("Personal", tuple(State)),
+    "backlog": ("In your backlog", tuple(State)),
 }
 
 
@@ -70,7 +72,7 @@ class Branch:
 @dataclass(frozen=True)
 class Query:
     words: list[str]
-    states: tuple[State, ...]
+    state: str
     sort: str
     branch: str
     page: int
@@ -80,7 +82,7 @@ class Query:
     def of(cls, data: QueryDict) -> "Query":
         return cls(
             words=data.get("q", "").casefold().split(),
-            states=one_of(data, "state", STATE_FILTERS)[1],
+            state=one_of(data, "state", {key: key for key in STATE_FILTERS}),
             sort=one_of(data, "sort", {key: key for key in SORTS}),
             branch=data.get("branch", ""),
             page=max(number(data, "page", 1), 1),
@@ -89,11 +91,12 @@ class Query:
 
     @property
     def narrows(self) -> bool:
-        return bool(self.words or self.branch) or len(self.states) < len(State)
+        return bool(self.words or self.branch or self.state)
 
     def matches(self, leaf: Leaf) -> bool:
         sentence = (leaf.sentence or "").casefold()
-        return leaf.state in self.states and all(word in sentence for word in self.words)
+        _, states = STATE_FILTERS[self.state]
+        return leaf.state in states and all(word in sentence for word in self.words)
 
 
 def leaves_of(actor: Actor, project: Project, generation: int | None) -> dict[int, Leaf]:
@@ -122,6 +125,7 @@ def branches_of(
     query: Query,
     selected: int | None,
     ranks: Mapping[int, float] | None = None,
+    only: Container[int] | None = None,
 ) -> list[Branch]:
     """Within a branch, live genes come first: those of the highest rank, then the newest."""
     branches, rank = [], (ranks or {}).get
@@ -129,6 +133,7 @@ def branches_of(
         if query.branch not in ("", slugify(name)):
             continue
         found = [leaf for leaf in leaves.values() if leaf.kind in kinds and query.matches(leaf)]
+        found = [leaf for leaf in found if only is None or leaf.pk in only]
         found.sort(key=lambda leaf: (leaf.state in Gene.ENDED, -rank(leaf.pk, 0), -leaf.pk))
         end = query.page * BRANCH_PAGE if query.branch else BRANCH_PREVIEW
         shown = found[end - BRANCH_PAGE if query.branch else 0 : end]

@@ -28,6 +28,8 @@ from learning.views.pages import cleaned, fetch, page_with_forms
 
 DONE = {
     "right": "Marked right.",
+    "right_for_me": "Marked right. It stays personal.",
+    "share": "Shared with the team.",
     "not_right": "The new wording is going through the gates.",
     "stop": "Stopped. A new generation leaves it out.",
     "deep_check": "The deep check has started.",
@@ -110,10 +112,12 @@ def _act(request: HttpRequest, actor: Actor, gene: Gene) -> None:
     form = ReviewForm(request.POST)
     action = cleaned(form)["action"]
     review.review_gene(actor, gene, action, review.Form(form.cleaned_data["text"], form.basis))
-    done = DONE[action]
+    done = DONE.get(action, "Done.")
+    if action == "right" and gene.personal:
+        done = "Marked right, and shared with the team."
     gene.refresh_from_db()
     if action == "stop" and not gene.ended:
-        done = "An admin approved this rule, so the admins have been asked."
+        done = "It is not yours alone to stop, so the admins have been asked."
     messages.success(request, done)
 
 

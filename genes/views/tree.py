@@ -9,6 +9,7 @@ from django.views.decorators.http import require_GET, require_POST
 
 from genes.actions import teaching
 from genes.models import Checkout
+from genes.queries.backlog import backlog_of
 from genes.queries.figures import Scope
 from genes.views import layout, sorting
 from genes.views.agents import agents_context
@@ -46,6 +47,12 @@ def filter_query(request: HttpRequest) -> str:
     return f"?{urlencode(kept)}" if kept else ""
 
 
+def _backlog(scope: Scope, project: Project) -> set[int]:
+    if scope.person is None:
+        return set()
+    return set(backlog_of(project, scope.person).values_list("pk", flat=True))
+
+
 def tree_context(
     request: HttpRequest, actor: Actor, project: Project, selected: int | None = None
 ) -> dict[str, Any]:
@@ -54,7 +61,10 @@ def tree_context(
     if (query.generation or 0) > latest:
         raise NotFound(f"There is no generation {query.generation}. The newest is {latest}.")
     leaves = layout.leaves_of(actor, project, query.generation)
-    ranks = sorting.ranks(Scope(actor, [project]), query.sort)
+    scope = Scope(actor, [project])
+    ranks = sorting.ranks(scope, query.sort)
+    in_backlog = _backlog(scope, project)
+    only = {"backlog": in_backlog, "personal": {pk for pk, leaf in leaves.items() if leaf.owner}}
     return {
         "project": project,
         "query": query,
@@ -64,7 +74,8 @@ def tree_context(
         "selected": selected,
         "counts": layout.count_states(leaves),
         "is_empty": not leaves and query.generation is None,
-        "branches": layout.branches_of(leaves, query, selected, ranks),
+        "branches": layout.branches_of(leaves, query, selected, ranks, only.get(query.state)),
+        "backlog": len(in_backlog),
         "state_filters": layout.STATE_FILTERS,
         "sorts": sorting.SORTS,
     }

@@ -9,8 +9,9 @@ import time_machine
 from django.utils import timezone
 
 from genes.actions import trial
-from genes.models import Message
+from genes.models import Gene, Message
 from learning.models import Judgment
+from tests.support.cast import settle
 from tests.support.tree import banned_call
 
 EVOLUTION = "/settings/system-evolution/"
@@ -56,8 +57,10 @@ def test_a_changed_mark_changes_the_figure_of_an_earlier_day(cast, tree):
 
 
 def test_an_imported_rule_is_no_correction(cast, tree):
-    tree.teach(cast.teacher, "never call exec")
-    Message.objects.update(imported=True)
+    tree.say(cast.teacher, "never call exec in this repo", imported=True)
+    cast.teacher.pages.post(f"/inbox/suggestions/{Message.objects.get().pk}/", {"answer": "yes"})
+    settle()
+    assert Gene.objects.get().in_force
     assert rows_behind(cast.viewer, EVOLUTION, "0 corrections") == 0
 
 

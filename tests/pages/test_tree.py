@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from genes.models import Gene, Hit, Skill
 from genes.views import layout
 from learning.models import Project
+from tests.pages.browsing import approval_url
 from tests.support.cast import settle
 from tests.support.tree import banned_call, fresh, text_rule
 
@@ -220,3 +221,19 @@ def test_the_tree_sorts_by_catches_noise_and_idleness_and_still_shows_no_score(c
     ]:
         page = cast.viewer.pages.get("/p/shop/", {"sort": sort})
         assert outline(page) == [(0, gene.sentence) for gene in order]
+
+
+def test_the_tree_shows_its_teacher_the_backlog_and_how_to_clear_it(cast, tree):
+    waiting = tree.teach(cast.teacher, "write a failing test before you fix a bug")
+    tree.teach_through_agent(cast.teacher, text_rule("Keep commits small."))
+    page = cast.teacher.pages.get("/p/shop/?state=backlog")
+    assert outline(page) == [(0, waiting.sentence)]
+    assert "go through GeneTree's backlog" in unescape(page.text)
+    assert "waits in the backlog" not in cast.teammate.pages.get("/p/shop/").text
+
+
+def test_look_alikes_are_shown_on_the_node_and_to_the_approver(cast, tree):
+    first = tree.teach(cast.teacher, "run the unit tests before you commit")
+    second = tree.teach(cast.teammate, "run the linter and the unit tests before you push")
+    for url in second.get_absolute_url(), approval_url(second):
+        assert first.sentence in cast.admin.pages.get(url).text.partition("Similar rules")[2]
