@@ -22,13 +22,26 @@ router = Router(tags=["genes"])
 
 
 class CheckIn(BaseModel):
-    type: Literal["write", "command", "reply"]
+    """An action, as in a guard's samples."""
+
+    type: Literal["write", "command", "reply", "read", "mcp", "fetch", "change"]
     path: str | None = None
     content: str | None = None
     before: str | None = None
+    by_hand: bool | None = None
     command: str | None = None
     cwd: str | None = None
+    shell: Literal["bash", "powershell"] | None = None
     text: str | None = None
+    pattern: str | None = None
+    glob: str | None = None
+    server: str | None = None
+    tool: str | None = None
+    arguments: dict[str, Any] | None = None
+    url: str | None = None
+    files: list[str | dict[str, Any]] | None = None
+    at: Literal["turn_end", "commit", "check"] | None = None
+    context: dict[str, Any] | None = Field(None, description="Git's state, and what has run.")
 
 
 class HitOut(BaseModel):
@@ -38,6 +51,7 @@ class HitOut(BaseModel):
     line: int
     excerpt: str
     detail: str
+    strength: str = Field(description="deny, ask or warn")
 
 
 class CheckOut(BaseModel):
@@ -68,14 +82,7 @@ def check_action(request: ApiRequest, slug: str, body: CheckIn) -> CheckOut:
     verdict = run_checks(compiled, action)
     now = timezone.now()
     hits = [
-        HitOut(
-            gene=hit.gene,
-            sentence=genes[hit.gene]["sentence"],
-            path=hit.path,
-            line=hit.line,
-            excerpt=hit.excerpt,
-            detail=hit.detail,
-        )
+        HitOut(sentence=genes[hit.gene]["sentence"], **vars(hit))
         for hit in verdict.hits
         if not (genes[hit.gene]["ends_at"] and genes[hit.gene]["ends_at"] <= now)
     ]

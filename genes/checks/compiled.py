@@ -9,24 +9,24 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from genes.checks import literals, matchers
-from genes.checks.definition import DefinitionError, normalise
+from genes.checks.definition import OPTIONS, DefinitionError, normalise, parts_of
 from genes.checks.document import Check
-from genes.checks.globs import compile_globs
+from genes.checks.globs import compile_globs, exactly
 from genes.checks.haystack import Needs, key_of
 from genes.checks.matchers.base import Matcher, Part
 from genes.checks.trigger import EVERYWHERE, Trigger
 
 # The genes, then for each way to hit a key to look up and its check's number.
 Bundle = tuple[Trigger, list[int], list[tuple[bytes, int]]]
-# {"write" | "command" | "reply": [Bundle], "checks": [bytes], "broken": {gene: why}}
+# Bundles by type of action, "checks": [bytes], "broken": {gene: why}, "history": bool
 CompiledChecks = dict[str, Any]
 
-OPTIONS = ("case_sensitive", "within", "allow", "when", "max_matches", "against")
+_COMMITTING: Needs = [[[b"git"], [b" commit ", b" merge "]]]
 
 
 def compile_checks(definitions: Mapping[int, Mapping[str, Any]]) -> CompiledChecks:
     """A definition that cannot be read is reported as unchecked, and spoils no other."""
-    compiled: CompiledChecks = {"write": [], "command": [], "reply": [], "checks": [], "broken": {}}
+    compiled: CompiledChecks = {"checks": [], "broken": {}, "history": False}
     genes: dict[tuple[str, Trigger], set[int]] = defaultdict(set)
     keys: dict[tuple[str, Trigger], list[tuple[bytes, int]]] = defaultdict(list)
     for gene, definition in definitions.items():
@@ -35,14 +35,14 @@ def compile_checks(definitions: Mapping[int, Mapping[str, Any]]) -> CompiledChec
         except DefinitionError as error:
             compiled["broken"][gene] = str(error)
             continue
-        for kind, trigger, check in _checks(guard):
-            needs = matchers.load(check["matcher"]).needs(kind, check)
-            number = len(compiled["checks"])
+        for kind, needs, check in _checks(guard):
+            bundle = kind, check["files"] if kind in ("write", "committed_write") else EVERYWHERE
+            genes[bundle].add(gene)
+            keys[bundle] += [(key, len(compiled["checks"])) for key in _keys(needs)]
             compiled["checks"].append(marshal.dumps((gene, needs, check)))
-            genes[kind, trigger].add(gene)
-            keys[kind, trigger] += [(key, number) for key in _keys(needs)]
+            compiled["history"] |= "history" in check
     for (kind, trigger), members in genes.items():
-        compiled[kind].append((trigger, sorted(members), keys[kind, trigger]))
+        compiled.setdefault(kind, []).append((trigger, sorted(members), keys[kind, trigger]))
     return compiled
 
 
@@ -51,22 +51,52 @@ def _keys(needs: Needs) -> list[bytes]:
     return sorted({key for way in by_way for key in literals.rarest(way)})
 
 
-def _checks(guard: Part) -> Iterator[tuple[str, Trigger, Check]]:
-    for part in guard.get("any", [guard]):
+def _checks(guard: Part) -> Iterator[tuple[str, Needs, Check]]:
+    for part in parts_of(guard):
         for matcher in matchers.used_by(part):
             check = _check(matcher, part)
             for kind in matcher.action_types(part):
-                yield kind, check["files"] if kind == "write" else EVERYWHERE, check
+                yield from _routes(matcher, kind, check)
+
+
+def _routes(matcher: Matcher, kind: str, check: Check) -> Iterator[tuple[str, Needs, Check]]:
+    """The types of action in which a check meets what it reads."""
+    needs = matcher.needs(kind, check)
+    per_program = check | {"per_program": kind}
+    if kind == "command" and matcher.parses_commands:
+        yield kind, needs, per_program
+    elif kind == "commit_message":
+        yield kind, needs, check
+        yield "command", _COMMITTING, per_program
+    elif kind == "whole_change":
+        before = check.get("before", ["commit", "turn_end"])
+        for moment, kind in ("turn_end", "change"), ("commit", "commit"):
+            yield from [(kind, needs, check)] * (moment in before)
+        yield "check", needs, check
+        if needs := _moment_needs(before):
+            yield "command", needs, check | {"per_program": "change", "before": before}
+    elif kind == "write" and "before" in check:
+        yield "committed_write", needs, check
+        yield "command", _moment_needs(check["before"]), per_program
+    else:
+        yield kind, needs, check
+
+
+def _moment_needs(moments: list[str]) -> Needs:
+    from genes.checks.shell.matching import moment_needs
+
+    return moment_needs(moments)
 
 
 def _check(matcher: Matcher, part: Part) -> Check:
     languages = tuple(sorted(matcher.languages(part)))
-    files = compile_globs(matcher.paths(part)), compile_globs(part.get("exclude", [])), languages
+    exempt = [exactly(each["path"]) for each in part.get("exempt", []) if "line" not in each]
+    exclude = (*compile_globs(part.get("exclude", [])), *exempt)
     flags = {"cells": "notebook" in languages, "quick": matcher.is_quick}
     return {
         "matcher": matcher.key,
-        "files": files,
-        **{key: part[key] for key in OPTIONS if key in part},
+        "files": (compile_globs(matcher.paths(part)), exclude, languages),
+        **{key: part[key] for key in OPTIONS if key in part and matcher.takes(key)},
         **{flag: True for flag, is_set in flags.items() if is_set},
         **matcher.compile(part),
     }

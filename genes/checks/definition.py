@@ -1,41 +1,57 @@
 """Validates definitions and gives equal guards one spelling. Each message teaches its fix."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
-from genes.checks import fields, matchers
+from genes.checks import exemptions, fields, matchers
 from genes.checks.actions import Reply
 from genes.checks.fields import DefinitionError as DefinitionError
 from genes.checks.fields import distinct
 from genes.checks.isolation import run_isolated
+from genes.checks.matchers.base import COMMON_OPTIONS
 
 MAX_JSON_CHARACTERS = 20_000
 
+
+def _moments(value: object) -> list[str]:
+    from genes.checks.shell.spec import validated_spec
+
+    named = {"git commit": "commit", "git push": "push", "stop": "turn_end", "end": "turn_end"}
+    return sorted({named.get(each, each) for each in map(validated_spec, fields.listed(value))})
+
+
 _SCOPE = {
-    "on": fields.choices("write", "command", "reply"),
+    "on": fields.choices("write", "command", "reply", "commit_message"),
     "paths": fields.globs,
     "exclude": fields.globs,
     "languages": fields.languages,
 }
-_OPTIONS = {
+OPTIONS: dict[str, Callable[[Any], Any]] = {
     "case_sensitive": fields.boolean,
     "within": fields.choices("code", "comments", "strings", "prose"),
     "allow": fields.regexes,
     "when": fields.regexes,
     "max_matches": fields.count,
-    "against": fields.choices("create", "edit", "delete", "read"),
+    "against": fields.choices("create", "edit", "delete", "read", "commit"),
+    "by_hand": fields.boolean,
+    "before": _moments,
+    "branch": fields.strings,
+    "strength": fields.choice("deny", "ask", "warn"),
+    "exempt": exemptions.read,
 }
 # These keys mean something only to the matchers that list them among their options.
-_SELECTIVE = sorted({*_SCOPE, *_OPTIONS} - {"on", "case_sensitive"})
+_SELECTIVE = sorted({*_SCOPE, *OPTIONS} - {"on", *COMMON_OPTIONS})
+# Where all parts agree on these, they stand once, beside "any".
+_WHOLE_GUARD = ("strength", "exempt")
 
 
 def _read_matcher(key: str, value: object) -> Any:
     return matchers.load(key).read(value)
 
 
-KEYS = _SCOPE | {key: partial(_read_matcher, key) for key in matchers.MODULES} | _OPTIONS
+KEYS = _SCOPE | {key: partial(_read_matcher, key) for key in matchers.MODULES} | OPTIONS
 
 
 def is_tool(definition: Mapping[str, Any]) -> bool:
@@ -44,7 +60,7 @@ def is_tool(definition: Mapping[str, Any]) -> bool:
 
 def validate_definition(definition: Mapping[str, Any]) -> dict[str, Any]:
     guard = normalise(definition)
-    parts = guard.get("any", [guard])
+    parts = parts_of(guard)
     trials = [each for p in parts for m in matchers.used_by(p) for each in m.trial_checks(p)]
     outcomes = run_isolated([check for _, check in trials], Reply(""))
     problems = [
@@ -66,7 +82,17 @@ def normalise(definition: object) -> dict[str, Any]:
     if len(parts) > 1 and any("code" in part for part in [guard, *parts]):
         raise DefinitionError(['A check tool ("code") cannot be combined with "any".'])
     read = distinct([_read_part(_with_shared(part, guard, parts)) for part in parts])
-    return read[0] if len(read) == 1 else {"any": read}
+    if len(read) == 1:
+        return dict(read[0])
+    first = read[0]
+    shared = {k: first[k] for k in _WHOLE_GUARD if all(k in p and p[k] == first[k] for p in read)}
+    return {"any": distinct([{k: p[k] for k in p if k not in shared} for p in read])} | shared
+
+
+def parts_of(guard: Mapping[str, Any]) -> list[dict[str, Any]]:
+    """Of a guard in its normal form."""
+    shared = {key: value for key, value in guard.items() if key != "any"}
+    return [part | shared for part in guard.get("any", [{}])]
 
 
 def _with_shared(
@@ -114,9 +140,10 @@ def _read_part(given: dict[str, Any]) -> dict[str, Any]:
         raise DefinitionError(problems)
     if part.get("on") == ["write"] or not _has_effect("on", part):
         part.pop("on", None)
-    if part.get("against") == ["create", "delete", "edit"]:
-        del part["against"]
-    return part
+    defaults: dict[str, object] = {"strength": "deny", "by_hand": False}
+    if "protect" in part and not part.get("by_hand"):
+        defaults["against"] = ["create", "delete", "edit"]
+    return {key: value for key, value in part.items() if value != defaults.get(key)}
 
 
 def _refuse_entry_keys(given: dict[str, Any]) -> None:
@@ -153,8 +180,11 @@ def _combination_problems(part: dict[str, Any]) -> list[str]:
     reads_no_file = "write" not in part.get("on", ["write"]) and all(reads_text)
     if reads_no_file and part.keys() & {"paths", "languages"}:
         problems.append('"paths" and "languages" select files: add "write" to "on", or drop them.')
-    if "reply" in part.get("on", []) and not any(reads_text):
-        problems.append('Only words, regex, require, limits and code can read a "reply".')
+    for kind in {"reply", "commit_message"}.intersection(part.get("on", [])):
+        if not any(reads_text):
+            problems.append(f'Only words, regex, require, limits and code can read a "{kind}".')
+    if "turn_end" in part.get("before", []) and any("write" in m.action_types(part) for m in used):
+        problems.append('Files are checked as they are written: drop "turn_end" from "before".')
     return problems + [problem for matcher in used for problem in matcher.problems(part)]
 
 

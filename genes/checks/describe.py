@@ -4,11 +4,14 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from genes.checks import matchers
-from genes.checks.matchers.base import Part, either, quoted
+from genes.checks.definition import parts_of
+from genes.checks.matchers.base import Part, describe_listed, describe_moments, either, quoted
+
+_VERBS = {"deny": "Catches", "ask": "Asks you about", "warn": "Warns about"}
 
 
 def describe(definition: Mapping[str, Any]) -> str:
-    return " ".join(_describe_part(part) for part in definition.get("any", [definition]))
+    return " ".join(map(_describe_part, parts_of(definition)))
 
 
 def _describe_part(part: Part) -> str:
@@ -16,7 +19,9 @@ def _describe_part(part: Part) -> str:
     for matcher in matchers.used_by(part):
         by_place.setdefault(matcher.describe_place(part), []).append(matcher.describe(part))
     caught = by_place.pop("") + [either(found) + place for place, found in by_place.items()]
-    return f"Catches {'; '.join(caught)}{''.join(_qualifiers(part))}."
+    return (
+        f"{_VERBS[part.get('strength', 'deny')]} {'; '.join(caught)}{''.join(_qualifiers(part))}."
+    )
 
 
 def _qualifiers(part: Part) -> Iterator[str]:
@@ -30,3 +35,13 @@ def _qualifiers(part: Part) -> Iterator[str]:
         yield f", when the text contains {quoted(part['when'])}"
     if "allow" in part:
         yield f", except where {quoted(part['allow'])} matches"
+    if "before" in part and "run_first" not in part:
+        yield f", checked before {describe_moments(part['before'])}"
+    if "branch" in part:
+        yield f", while on {describe_listed(part['branch'], 'any branch')}"
+    if "exempt" in part:
+        yield f". Exempt: {'; '.join(map(_exemption, part['exempt']))}"
+
+
+def _exemption(exemption: dict[str, str]) -> str:
+    return " in ".join(quoted(exemption[key]) for key in ("line", "path") if key in exemption)

@@ -8,7 +8,7 @@ from genes.checks.languages import language_of
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
-    from typing import Any, TypeVar
+    from typing import Any, Self, TypeVar
 
     T = TypeVar("T")
 
@@ -23,7 +23,9 @@ Report = tuple[str, int, str, str]
 Outcome = tuple[list[Report], int] | str
 
 EXCERPT_LENGTH = 160
+_REDACTED_MARGIN = 300
 MAX_CHARACTERS = 2_000_000
+ACTION_SECONDS = 8
 BINARY = "it is binary"
 
 
@@ -44,21 +46,26 @@ def clean_text(text: str) -> str:
     return text.replace("\r\n", "\n")
 
 
-class Document:
+class Derivable:
+    def __init__(self) -> None:
+        self._derived: dict[object, Any] = {}
+
+    def derived(self, compute: Callable[[Self], T]) -> T:
+        """Computes something from this once, however many guards ask for it."""
+        if compute not in self._derived:
+            self._derived[compute] = compute(self)
+        value: T = self._derived[compute]
+        return value
+
+
+class Document(Derivable):
     def __init__(self, text: str, path: str = "", kind: str = "write") -> None:
+        super().__init__()
         self.raw = text
         self.text = clean_text(text)
         self.path = path
         self.kind = kind
         self.language = {"command": "bash", "reply": "markdown"}.get(kind) or language_of(path)
-        self._derived: dict[object, Any] = {}
-
-    def derived(self, compute: Callable[[Document], T]) -> T:
-        """Computes something from this text once, however many guards ask for it."""
-        if compute not in self._derived:
-            self._derived[compute] = compute(self)
-        value: T = self._derived[compute]
-        return value
 
     @property
     def lines(self) -> list[str]:
@@ -85,10 +92,11 @@ class Document:
         return self.path, number, excerpt(self.line(number) or self.path, text), detail
 
 
-class Subject:
+class Subject(Derivable):
     """An action whose texts are parsed once for all of its checks."""
 
     def __init__(self, action: Action) -> None:
+        super().__init__()
         self.action = action
         path = action.path if isinstance(action, Write) else ""
         self.now = Document(text_of(action) or "", path, action.type)
@@ -111,8 +119,13 @@ def excerpt(line: str, around: str = "") -> str:
     line = line.strip()
     if len(line) <= EXCERPT_LENGTH:
         return line
-    start = max(0, line.find(around.strip().partition("\n")[0]) - EXCERPT_LENGTH // 4)
-    # A secret that was cut in two would no longer be recognised by redaction.
-    words = line[start : start + EXCERPT_LENGTH].split(" ")
-    whole = words[bool(start) : -1 if start + EXCERPT_LENGTH < len(line) else None]
-    return ("… " if start else "") + " ".join(whole or words) + " …"
+    from learning.privacy.redaction import redact
+
+    # A secret that was cut in two, or parted from its label, would no longer be recognised.
+    around = around.strip().partition("\n")[0]
+    start = max(0, line.find(around) - _REDACTED_MARGIN)
+    shown = redact(line[start : start + 3 * _REDACTED_MARGIN])
+    first = max(0, shown.find(around) - EXCERPT_LENGTH // 4, bool(start) * _REDACTED_MARGIN // 2)
+    words = shown[first : first + EXCERPT_LENGTH].split(" ")
+    whole = words[bool(first) : -1 if first + EXCERPT_LENGTH < len(shown) else None]
+    return ("… " if first else "") + " ".join(whole or words) + " …"

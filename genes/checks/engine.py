@@ -7,66 +7,73 @@ present it imports nothing but its small neighbours, so keep `re`, `typing` and 
 from __future__ import annotations
 
 import marshal
+import time
 
-from genes.checks.actions import Action, Command, Record, Write, text_of, tidy_path
-from genes.checks.document import Check, Outcome, unreadable
-from genes.checks.haystack import FOLDER_ABOVE, WILDCARD, Haystack
-from genes.checks.languages import languages_of
+from genes.checks.actions import Action, ChangeSet, Record, Write, text_of
+from genes.checks.document import ACTION_SECONDS, Check, Outcome, Unchecked, unreadable
+from genes.checks.prefilter import haystack_of
 from genes.checks.trigger import selects
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from genes.checks.compiled import CompiledChecks
 
+STRENGTHS = ("deny", "ask", "warn")
+
 
 class Hit(Record):
-    def __init__(self, gene: int, path: str, line: int, excerpt: str, detail: str = "") -> None:
+    def __init__(
+        self,
+        gene: int,
+        path: str,
+        line: int,
+        excerpt: str,
+        detail: str = "",
+        strength: str = "deny",
+    ) -> None:
         self.gene = gene
         self.path = path
         self.line = line
         self.excerpt = excerpt
         self.detail = detail
+        self.strength = strength
 
 
 class Verdict(Record):
+    """`old` counts the problems that were there before, and `exempt` holds the exempted hits."""
+
     def __init__(self) -> None:
         self.hits: list[Hit] = []
+        self.exempt: list[Hit] = []
         self.old: dict[int, int] = {}
         self.ran: set[int] = set()
         self.unchecked: dict[int, str] = {}
 
-    def record(self, gene: int, outcome: Outcome) -> None:
-        if isinstance(outcome, str):
-            self.unchecked[gene] = outcome
-            return
-        reports, old = outcome
-        self.hits += [Hit(gene, *report) for report in reports]
-        if old:
-            self.old[gene] = self.old.get(gene, 0) + old
+    def add(self, other: Verdict) -> None:
+        self.hits += other.hits
+        self.exempt += other.exempt
+        self.ran |= other.ran
+        self.unchecked |= other.unchecked
+        self.old |= {gene: self.old.get(gene, 0) + count for gene, count in other.old.items()}
+
+
+def concerns(compiled: CompiledChecks, action_type: str) -> bool:
+    """Whether any guard reads this type of action; for "history", whether any needs one."""
+    return bool(compiled.get(action_type))
 
 
 def run_checks(compiled: CompiledChecks, action: Action) -> Verdict:
     verdict = Verdict()
-    return settle(candidates(compiled, action, verdict), action, verdict)
-
-
-def settle(checks: list[tuple[int, Check]], action: Action, verdict: Verdict) -> Verdict:
-    isolated = []
-    for gene, check in checks:
-        outcome = _decide_here(check, action)
-        if outcome is None:
-            isolated.append((gene, check))
-        else:
-            verdict.record(gene, outcome)
-    if isolated:
-        from genes.checks.isolation import run_isolated
-
-        outcomes = run_isolated([check for _, check in isolated], action)
-        for (gene, _), outcome in zip(isolated, outcomes, strict=True):
-            verdict.record(gene, outcome)
-    verdict.ran.difference_update(verdict.unchecked)
-    hits = {(hit.line, hit.gene, hit.path, hit.excerpt, hit.detail): hit for hit in verdict.hits}
-    verdict.hits = [hits[key] for key in sorted(hits)]
+    settle(candidates(compiled, action, verdict), action, verdict)
+    if isinstance(action, ChangeSet) and not action.files_checked:
+        deadline = time.monotonic() + ACTION_SECONDS
+        for write in action.writes:
+            if time.monotonic() < deadline:
+                verdict.add(run_checks(compiled, write))
+            else:
+                genes = [gene for gene, _ in candidates(compiled, write, verdict)]
+                verdict.unchecked |= dict.fromkeys(genes, "the change has too many large files")
+        verdict.ran.difference_update(verdict.unchecked)
     return verdict
 
 
@@ -75,12 +82,14 @@ def candidates(
 ) -> list[tuple[int, Check]]:
     """Notes whose trigger matched, and decodes the checks that could hit."""
     verdict.unchecked.update(compiled["broken"])
-    bundles = compiled[action.type]
+    is_later = isinstance(action, ChangeSet) and action.moment != "turn_end"
+    bundles = compiled.get(vars(action)["moment"] if is_later else action.type, [])
     if isinstance(action, Write):
+        bundles = bundles + compiled.get("committed_write", []) if action.committed else bundles
         bundles = [bundle for bundle in bundles if selects(bundle[0], action.path)]
     if not bundles:
         return []
-    haystack = _haystack(action)
+    haystack = haystack_of(action)
     vocabulary = haystack.vocabulary if haystack else None
     numbers = set()
     for _, genes, keys in bundles:
@@ -92,38 +101,71 @@ def candidates(
     ]
 
 
-def _haystack(action: Action) -> Haystack | None:
-    """None when literals prove nothing, as in a notebook, whose code is escaped as JSON."""
-    is_notebook = isinstance(action, Write) and "notebook" in languages_of(action.path)
-    if is_notebook or unreadable(text_of(action)):
-        return None
-    if not isinstance(action, Command):
-        return Haystack(text_of(action) or "")
-    unquoted = action.command.replace("\\\n", "").translate({34: None, 39: None, 92: None})
-    hints = b" ".join(_nameless_operands(unquoted, action.root)).decode()
-    return Haystack(f"{action.command}\n{unquoted}\n{action.cwd}\n{hints}")
+def settle(checks: list[tuple[int, Check]], action: Action, verdict: Verdict) -> Verdict:
+    isolated = []
+    for gene, check in checks:
+        outcome = _decide_here(check, action)
+        if outcome is None:
+            isolated.append((gene, check))
+        else:
+            _record(gene, check, outcome, action, verdict)
+    if isolated:
+        from genes.checks.isolation import run_isolated
 
-
-def _nameless_operands(command: str, root: str | None) -> list[bytes]:
-    words = [word.rstrip("/;&|)`") for word in command.split()]
-    endings = (".", "PWD", "PWD}", tidy_path(root or ".").rpartition("/")[2] or ".")
-    found = {
-        FOLDER_ABOVE: "find" in words or any(word.endswith(endings) for word in words),
-        WILDCARD: any(char in command for char in "*?[{"),
-    }
-    return [hint for hint, is_present in found.items() if is_present]
+        outcomes = run_isolated([check for _, check in isolated], action)
+        for (gene, check), outcome in zip(isolated, outcomes, strict=True):
+            _record(gene, check, outcome, action, verdict)
+    verdict.ran.difference_update(verdict.unchecked)
+    weakest_first = sorted(verdict.hits, key=lambda hit: -STRENGTHS.index(hit.strength))
+    hits = {(hit.line, hit.gene, hit.path, hit.excerpt, hit.detail): hit for hit in weakest_first}
+    verdict.hits = [hits[key] for key in sorted(hits)]
+    return verdict
 
 
 def _decide_here(check: Check, action: Action) -> Outcome | None:
     """Settles what needs no pattern matching. None leaves the check to a separate process."""
-    if "quick" in check:
+    if "quick" in check and "per_program" not in check:
         from genes.checks.matchers import load
 
         if outcome := load(check["matcher"]).decide_quickly(check, action):
             return outcome
     text = text_of(action)
-    if text is None:
+    if text is None and "reads_deletions" not in check:
         return [], 0
     if isinstance(action, Write) and "reads_no_text" in check:
         return None
     return unreadable(text) or None
+
+
+def _record(gene: int, check: Check, outcome: Outcome, action: Action, verdict: Verdict) -> None:
+    if not isinstance(outcome, str) and outcome[0]:
+        outcome = _if_on_branch(check, outcome, action)
+    if isinstance(outcome, str):
+        verdict.unchecked[gene] = outcome
+        return
+    reports, old = outcome
+    for report in reports:
+        hit = Hit(gene, *report, check.get("strength", "deny"))
+        is_exempt = "exempt" in check and _is_exempt(hit, check["exempt"], action)
+        (verdict.exempt if is_exempt else verdict.hits).append(hit)
+    if old:
+        verdict.old[gene] = verdict.old.get(gene, 0) + old
+
+
+def _if_on_branch(check: Check, outcome: Outcome, action: Action) -> Outcome:
+    """A command line can switch branches, so its programs were each judged on their own."""
+    if "branch" not in check or "per_program" in check:
+        return outcome
+    from genes.checks.branches import is_on
+
+    try:
+        return outcome if is_on(check["branch"], action.context) else ([], 0)
+    except Unchecked as reason:
+        return str(reason)
+
+
+def _is_exempt(hit: Hit, exemptions: list[dict[str, str]], action: Action) -> bool:
+    from genes.checks.exemptions import covers
+
+    paths = {hit.path, action.moved_from or hit.path} if isinstance(action, Write) else {hit.path}
+    return any(covers(exemption, paths, hit.excerpt) for exemption in exemptions)

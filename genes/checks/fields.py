@@ -92,6 +92,15 @@ def choices(*offered: str) -> Reader:
     return read
 
 
+def choice(*offered: str) -> Reader:
+    def read(value: object) -> str:
+        if value not in offered:
+            raise ValueError(f"choose one of {', '.join(offered)}")
+        return str(value)
+
+    return read
+
+
 def languages(value: object) -> list[str]:
     names = {name.lower() for name in strings(value)}
     names = {name if name in EXTENSIONS else ALIASES.get(name, name) for name in names}

@@ -88,25 +88,18 @@ def name_matches(pattern: str, name: str) -> bool:
     return True
 
 
-def reaches(globs: tuple[Glob, ...], operand: str, *, recursive: bool) -> bool:
-    """Whether a command's operand, which may hold wildcards, covers the start of a glob.
-
-    `rm .e*` reaches `.env`, and `rm -r src` reaches `src/generated/**`.
-    """
-    names = operand.split("/") if operand else []
-    for _, segments in globs:
-        fixed = [segment for segment in segments if segment != "**"]
-        if segments[0] == "**" and (len(names) != 1 or len(fixed) != 1):
-            continue
-        if len(names) > len(fixed) or (len(names) < len(fixed) and not recursive):
-            continue
-        if all(map(_shell_matches, names, fixed)):
-            return True
-    return False
+def listed_in(patterns: list[str], name: str) -> bool:
+    """For names such as branches. "!" marks an exception; exceptions alone list all the rest."""
+    wanted = [pattern for pattern in patterns if not pattern.startswith("!")] or ["*"]
+    excepted = [pattern[1:] for pattern in patterns if pattern.startswith("!")]
+    return any(name_matches(pattern, name) for pattern in wanted) and not any(
+        name_matches(pattern, name) for pattern in excepted
+    )
 
 
-def _shell_matches(name: str, segment: str) -> bool:
-    if segment.startswith(".") and not name.startswith("."):
-        return False
-    stem = segment.rstrip("*")
-    return name == segment or (bool(stem) and "*" not in stem and name_matches(name, stem))
+def exactly(path: str) -> Glob:
+    return "", tuple(path.split("/"))
+
+
+def has_wildcard(path: str) -> bool:
+    return "*" in path or "?" in path or "[" in path

@@ -12,19 +12,20 @@ import os
 import sys
 import time
 
-from genes.checks import matchers
-from genes.checks.actions import Action, Command, Reply, Write
-from genes.checks.document import Subject, Unchecked
+from genes.checks import actions
+from genes.checks.actions import Action, ChangeSet
+from genes.checks.context import Context
+from genes.checks.document import ACTION_SECONDS, Subject, Unchecked
+from learning.errors import GeneTreeError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from subprocess import Popen
-    from typing import IO
+    from typing import IO, Any
 
     from genes.checks.document import Check, Outcome
 
 CHECK_CPU_SECONDS = 2
-ACTION_SECONDS = 8
 MAX_IDLE_WORKERS = 4
 TOO_SLOW = "the check was too slow, or its parser crashed"
 _BOOT = (
@@ -71,11 +72,11 @@ class Worker:
         assert self.process.stdout
         self.requests, self.answers = self.process.stdin, self.process.stdout
 
-    def run(self, checks: list[Check], action: Action, seconds: float) -> list[Outcome]:
+    def run(self, checks: list[Check], action: object, seconds: float) -> list[Outcome]:
         """Returns fewer outcomes than checks if the worker died on the next one."""
         outcomes: list[Outcome] = []
         try:
-            _send(self.requests, (checks, action.type, vars(action), seconds))
+            _send(self.requests, (checks, action, seconds))
             for _ in checks:
                 outcomes.append(marshal.loads(_receive(self.answers)))
         except (EOFError, OSError, ValueError):
@@ -112,6 +113,7 @@ def _close_idle_workers() -> None:
 def run_isolated(checks: list[Check], action: Action) -> list[Outcome]:
     """One outcome for each check, in order."""
     deadline = time.monotonic() + ACTION_SECONDS
+    packed = _packed(action, checks)
     idle = _idle.setdefault(os.getpid(), [])
     outcomes: list[Outcome] = []
     reason = f"the guards needed more than {ACTION_SECONDS} s together"
@@ -121,7 +123,7 @@ def run_isolated(checks: list[Check], action: Action) -> list[Outcome]:
         except OSError as error:
             reason = f"no process could be started for the check: {error}"
             break
-        outcomes += worker.run(checks[len(outcomes) :], action, seconds)
+        outcomes += worker.run(checks[len(outcomes) :], packed, seconds)
         if len(outcomes) < len(checks):
             outcomes.append(TOO_SLOW)
         elif len(idle) < MAX_IDLE_WORKERS:
@@ -150,6 +152,24 @@ def _keep_only(reads: int, writes: int) -> None:
     os.closerange(3, 1024)
 
 
+def _packed(action: Action, checks: list[Check]) -> tuple[str, dict[str, Any]]:
+    """As plain data. The history is fetched only if one of the checks reads it."""
+    context = action.context
+    given = context.with_events() if any("history" in each for each in checks) else context.given
+    values = vars(action) | {"context": (context.root, None, given)}
+    if isinstance(action, ChangeSet):
+        values["writes"] = [vars(write) | {"context": None} for write in action.writes]
+    return type(action).__name__, values
+
+
+def _unpacked(name: str, values: dict[str, Any]) -> Action:
+    context = {"context": Context(*values["context"])}
+    if "writes" in values:
+        values["writes"] = [actions.Write(**write | context) for write in values["writes"]]
+    action: Action = getattr(actions, name)(**values | context)
+    return action
+
+
 def _send(pipe: IO[bytes], value: object) -> None:
     data = marshal.dumps(value)  # type: ignore[arg-type]
     pipe.write(len(data).to_bytes(8) + data)
@@ -167,20 +187,22 @@ def serve(requests: IO[bytes], answers: IO[bytes]) -> None:
     # With backtraces on, each rule that a grammar refuses would cost a tenth of a second.
     os.environ["RUST_LIB_BACKTRACE"] = "0"
     while request := _receive(requests):
-        checks, kind, fields, seconds = marshal.loads(request)
+        checks, packed, seconds = marshal.loads(request)
         # Its watchdog is a native thread, so it fires even while the GIL is held.
         faulthandler.dump_traceback_later(seconds, exit=True, file=2)
-        subject = Subject({"write": Write, "command": Command, "reply": Reply}[kind](**fields))
+        subject = Subject(_unpacked(*packed))
         for check in checks:
             _send(answers, _evaluate(subject, check))
         faulthandler.cancel_dump_traceback_later()
 
 
 def _evaluate(subject: Subject, check: Check) -> Outcome:
+    from genes.checks.evaluation import evaluate
+
     _limit_processor_time(CHECK_CPU_SECONDS)
     try:
-        return matchers.load(check["matcher"]).evaluate(check, subject)
-    except Unchecked as reason:
+        return evaluate(check, subject)
+    except (Unchecked, GeneTreeError) as reason:
         return str(reason)
     except RecursionError:
         return "it is nested too deeply"

@@ -53,6 +53,14 @@ def regex_spans(regex: str, check: Check, text: str) -> list[Span]:
     return [match.span() for match in pattern.finditer(text)]
 
 
+def may_match(regex: str, text: str) -> bool:
+    """For another program's regex, which RE2 may not understand."""
+    try:
+        return bool(compile_regex(regex).search(text.encode(errors="replace")))
+    except re2.error:
+        return True
+
+
 def value_matches(regex: str, check: Check, value: str) -> bool:
     """For a name or an argument, where ^ and $ are the ends of the whole value."""
     return bool(

@@ -3,10 +3,11 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from genes.checks.actions import Action, Write, parse_action, text_of
+from genes.checks.actions import Action, Write, name_of, parse_action
 from genes.checks.compiled import CompiledChecks, compile_checks
 from genes.checks.definition import DefinitionError, validate_definition
 from genes.checks.document import clean_text, excerpt
+from genes.checks.editing import with_exemptions
 from genes.checks.engine import run_checks
 from learning.errors import InvalidInput
 
@@ -22,13 +23,17 @@ def sample_objections(
     definition: Mapping[str, Any], violating: Samples, compliant: Samples
 ) -> list[str]:
     try:
-        compiled = compile_checks({0: validate_definition(definition)})
+        guard = validate_definition(definition)
     except DefinitionError as error:
         return error.problems
     if len(violating) + len(compliant) > MAX_SAMPLES:
         return [f"Give at most {MAX_SAMPLES} samples."]
     objections = [] if violating else ["Give at least one violating sample, to show that it hits."]
     for label, samples in ("Violating", violating), ("Compliant", compliant):
+        # An exemption may cover the very line that the guard was first shown.
+        compiled = compile_checks(
+            {0: with_exemptions(guard, []) if label == "Violating" else guard}
+        )
         for number, sample in enumerate(samples, 1):
             try:
                 objection = _objection(compiled, parse_action(sample), label == "Violating")
@@ -42,12 +47,11 @@ def sample_objections(
 
 def _objection(compiled: CompiledChecks, action: Action, should_hit: bool) -> str:
     verdict = run_checks(compiled, action)
-    if verdict.unchecked:
+    if verdict.unchecked and not verdict.hits:
         raise _Unfinished(verdict.unchecked[0])
     if bool(verdict.hits) == should_hit:
         return ""
-    name = action.path if isinstance(action, Write) else (text_of(action) or "").partition("\n")[0]
-    name = f"({action.type} `{excerpt(clean_text(name))}`)"
+    name = f"({action.type} `{excerpt(clean_text(name_of(action)))}`)"
     if verdict.hits:
         hit = verdict.hits[0]
         where = f" on line {hit.line}" if hit.line else ""
@@ -56,5 +60,5 @@ def _objection(compiled: CompiledChecks, action: Action, should_hit: bool) -> st
         return f'{name} was not hit: its problem is already in "before", so it is not new.'
     if verdict.ran:
         return f"{name} was not hit: it is in scope, but no matcher found anything."
-    keys = '"paths", "exclude", "languages" and "on"' if isinstance(action, Write) else '"on"'
+    keys = '"paths", "exclude", "languages" and "on"' if isinstance(action, Write) else "its type"
     return f"{name} was not hit: it is outside the guard's scope. Check {keys}."

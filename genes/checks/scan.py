@@ -2,21 +2,19 @@
 
 import os
 import stat
-import subprocess
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 
 from genes.checks.actions import Write
 from genes.checks.compiled import CompiledChecks
-from genes.checks.document import MAX_CHARACTERS, Check
+from genes.checks.document import Check
 from genes.checks.engine import Hit, Verdict, candidates, settle
+from genes.checks.git import MAX_READ_BYTES, GitError, decode, git_fields
 from genes.checks.isolation import MAX_IDLE_WORKERS, TOO_SLOW
 from genes.checks.trigger import selects
 from learning.errors import GeneTreeError
 
-# Even at four bytes a character, a file cut here is still past the limit on characters.
-MAX_READ_BYTES = 4 * MAX_CHARACTERS + 4
 MAX_FILES_IN_MEMORY = 128
 MAX_TIMEOUTS = 5
 
@@ -56,25 +54,22 @@ def scan_repository(
         for path in (list_files(root) if paths is None else paths)
         if is_watched(compiled, path)
     ]
-    scan_writes(compiled, _existing(root, wanted, scan), scan, changed=False)
+    scan_writes(compiled, _existing(root, wanted, scan), scan)
     return scan
 
 
 def is_watched(compiled: CompiledChecks, path: str) -> bool:
-    return any(selects(bundle[0], path) for bundle in compiled["write"])
+    bundles = compiled.get("write", []) + compiled.get("committed_write", [])
+    return any(selects(bundle[0], path) for bundle in bundles)
 
 
-def scan_writes(
-    compiled: CompiledChecks, writes: Iterable[Write], scan: Scan, *, changed: bool = True
-) -> None:
-    """With `changed` off, a write stands for a file that merely exists."""
+def scan_writes(compiled: CompiledChecks, writes: Iterable[Write], scan: Scan) -> None:
     workers = min(os.cpu_count() or 1, MAX_IDLE_WORKERS)
     waiting: deque[tuple[str, Future[Verdict] | Verdict]] = deque()
     with ThreadPoolExecutor(workers) as pool:
         for write in writes:
             verdict = Verdict()
-            found = candidates(compiled, write, verdict)
-            checks = [(gene, check) for gene, check in found if changed or "protect" not in check]
+            checks = candidates(compiled, write, verdict)
             result = pool.submit(_settle, checks, write, verdict, scan) if checks else verdict
             waiting.append((write.path, result))
             if len(waiting) > MAX_FILES_IN_MEMORY:
@@ -97,11 +92,7 @@ def _settle(checks: list[tuple[int, Check]], write: Write, verdict: Verdict, sca
 def _existing(root: str, paths: list[str], scan: Scan) -> Iterator[Write]:
     for path in paths:
         if (content := scan.read(root, path)) is not None:
-            yield Write(path, content)
-
-
-def decode(content: bytes) -> str:
-    return content[:MAX_READ_BYTES].decode(errors="surrogateescape")
+            yield Write(path, content, by_hand=False, existing=True)
 
 
 def read_file(root: str, path: str) -> str | None:
@@ -124,14 +115,8 @@ def read_file(root: str, path: str) -> str | None:
 
 def list_files(root: str) -> list[str]:
     """Tracked and unignored files."""
-    listing = ["ls-files", "-z", "--cached", "--others", "--exclude-standard"]
-    # A repository's own configuration could name a program for git to run as its monitor.
-    command = ["git", "-C", root, "-c", "core.fsmonitor=false", *listing]
     try:
-        result = subprocess.run(command, capture_output=True, check=False, timeout=300)
-    except (OSError, subprocess.TimeoutExpired) as error:
+        listed = git_fields(root, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
+    except GitError as error:
         raise GeneTreeError(f"git could not list the files of {root}: {error}") from error
-    if result.returncode:
-        reason = result.stderr.decode(errors="replace").strip()
-        raise GeneTreeError(f"git could not list the files of {root}: {reason}")
-    return sorted(set(os.fsdecode(result.stdout).split("\0")) - {""})
+    return sorted(set(listed))

@@ -18,6 +18,7 @@ MODULES = {
     "pattern": "structure",
     "rule": "structure",
     "commands": "commands",
+    "run_first": "order",
     "protect": "protect",
     "name_must_match": "names",
     "name_must_not_match": "names",
@@ -26,6 +27,13 @@ MODULES = {
     "max_words": "sizes",
     "max_characters": "sizes",
     "max_bytes": "sizes",
+    "changes_with": "together",
+    "max_changed_files": "change_size",
+    "max_changed_lines": "change_size",
+    "new_dependencies": "dependencies",
+    "dropped_tests": "dropped_tests",
+    "mcp": "mcp",
+    "fetch": "fetch",
     "code": "tool",
 }
 

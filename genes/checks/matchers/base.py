@@ -8,17 +8,25 @@ from genes.checks.languages import WITH_CALLS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable
+    from collections.abc import Iterable, Iterator
     from typing import Any
 
-    from genes.checks.actions import Action
-    from genes.checks.document import Check
+    from genes.checks.actions import Action, ChangeSet
+    from genes.checks.document import Check, Report
     from genes.checks.haystack import Needs
+    from genes.checks.shell.line import Line
+    from genes.checks.shell.parser import Invocation
 
 # A guard in its normal form, or one of the guards in its "any".
 Part = dict[str, "Any"]
-FILE_OPTIONS = ("paths", "exclude", "languages", "when")
-_PLACES = {"command": "commands", "reply": "replies"}
+# Path, detail.
+Problem = tuple[str, str]
+FILE_SCOPE = ("paths", "exclude", "languages")
+FILE_OPTIONS = (*FILE_SCOPE, "when", "before")
+# These mean the same to every matcher.
+COMMON_OPTIONS = ("branch", "strength", "exempt", "case_sensitive")
+_PLACES = {"command": "commands", "reply": "replies", "commit_message": "commit messages"}
+_MOMENTS = {"commit": "a commit", "push": "a push", "turn_end": "the end of a turn"}
 
 
 class Matcher:
@@ -28,12 +36,17 @@ class Matcher:
     phrase = ""  # What it catches, with {} for its value.
     options: tuple[str, ...] = FILE_OPTIONS  # The other keys that it gives a meaning.
     reads_cells = False  # For a guard on Python, it reads a notebook's code.
+    parses_commands = False  # It has `in_program`, and does not read a command as text.
     # Checks run in a worker. With this, `decide_quickly` is tried first, in the caller's process,
     # so the module must not import `re`, `typing` or the like at its top.
     is_quick = False
 
     def __init__(self, key: str) -> None:
         self.key = key
+
+    def takes(self, option: str) -> bool:
+        is_for_when = option == "within" and "when" in self.options
+        return option in self.options or option in COMMON_OPTIONS or is_for_when
 
     def read(self, value: object) -> Any:
         """The value's normal form. Raises ValueError, with the fix."""
@@ -55,6 +68,7 @@ class Matcher:
         return f" in {either(places) if 'on' in self.options else describe_files(part)}"
 
     def action_types(self, part: Part) -> list[str]:
+        """Those of `actions`, or "whole_change" for every moment at which one is known."""
         return list(part.get("on", ["write"])) if "on" in self.options else ["write"]
 
     def paths(self, part: Part) -> list[str]:
@@ -84,6 +98,13 @@ class Matcher:
 
         now, before = subject.now, subject.before
         return judge(find, _as_read(check, now), before and _as_read(check, before))
+
+    def in_program(self, check: Check, invocation: Invocation, line: Line) -> Iterator[Problem]:
+        """The problems of one program on a command line."""
+        raise NotImplementedError
+
+    def in_change(self, check: Check, change: ChangeSet) -> Iterator[Report]:
+        raise NotImplementedError
 
     def findings(self, check: Check, document: Document) -> list[Finding]:
         spans = self.spans(check, document)
@@ -134,6 +155,18 @@ def describe_files(part: Part) -> str:
     if "paths" in part:
         files += f" matching {quoted(part['paths'])}"
     return ("any file" if files == "files" else files) + describe_exclusions(part)
+
+
+def describe_listed(patterns: list[str], everything: str) -> str:
+    """For the patterns of `globs.listed_in`."""
+    wanted = [pattern for pattern in patterns if pattern[0] != "!" and pattern != "*"]
+    excepted = [pattern[1:] for pattern in patterns if pattern[0] == "!"]
+    listed = quoted(wanted) if wanted and "*" not in patterns else everything
+    return f"{listed} but {quoted(excepted)}" if excepted else listed
+
+
+def describe_moments(moments: list[str]) -> str:
+    return either(_MOMENTS.get(moment) or quoted(moment) for moment in moments)
 
 
 def describe_exclusions(part: Part) -> str:

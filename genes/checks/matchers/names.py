@@ -3,14 +3,13 @@
 from collections.abc import Iterator
 
 from genes.checks import fields, literals
-from genes.checks.actions import Command
-from genes.checks.document import Check, Document, Finding, Outcome, Subject
+from genes.checks.document import Check, Document, Finding
 from genes.checks.haystack import Needs
-from genes.checks.matchers.base import Matcher, Part, quoted
+from genes.checks.matchers.base import Matcher, Part, Problem, quoted
 from genes.checks.regexes import value_matches
 from genes.checks.shell.effects import effects_of
+from genes.checks.shell.line import Line
 from genes.checks.shell.parser import Invocation
-from genes.checks.shell.reports import command_reports
 from genes.checks.trigger import selects
 
 
@@ -18,6 +17,7 @@ class Name(Matcher):
     reference = """name_must_match, name_must_not_match: one regex on a new file's name, without its
   folder.
 {"paths":["models/**/*.sql"],"name_must_match":"^(stg|dim)_"}"""
+    parses_commands = True
 
     def read(self, value: object) -> str:
         return fields.regex(value)
@@ -27,7 +27,8 @@ class Name(Matcher):
         return f"a new file whose name {verb} {quoted(part[self.key])}"
 
     def action_types(self, part: Part) -> list[str]:
-        return ["write"] if self.key == "name_must_match" else ["write", "command"]
+        is_ban = self.key == "name_must_not_match" and "before" not in part
+        return ["write", "command"] if is_ban else ["write"]
 
     def compile(self, part: Part) -> Check:
         return {self.key: part[self.key], "reads_no_text": True}
@@ -37,20 +38,13 @@ class Name(Matcher):
             return [literals.regex_needs(check[self.key])]
         return super().needs(action_type, check)
 
-    def evaluate(self, check: Check, subject: Subject) -> Outcome:
-        if isinstance(subject.action, Command):
-            return command_reports(check, subject.action, subject.now, self._created)
-        return super().evaluate(check, subject)
-
     def findings(self, check: Check, document: Document) -> list[Finding]:
         return self._misnamed(check, document.path)
 
-    def _created(
-        self, check: Check, invocation: Invocation, command: Command
-    ) -> Iterator[tuple[str, str]]:
-        for effect in effects_of(invocation, command):
-            if effect.change == "create" and selects(check["files"], effect.path):
-                yield from ((effect.path, each[2]) for each in self._misnamed(check, effect.path))
+    def in_program(self, check: Check, invocation: Invocation, line: Line) -> Iterator[Problem]:
+        for change, path, _, _ in effects_of(invocation, line):
+            if change == "create" and selects(check["files"], path):
+                yield from ((path, detail) for _, _, detail in self._misnamed(check, path))
 
     def _misnamed(self, check: Check, path: str) -> list[Finding]:
         name, regex = path.rpartition("/")[2], check[self.key]

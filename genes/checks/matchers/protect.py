@@ -1,43 +1,69 @@
-"""`protect`: files that must be left alone."""
+"""`protect`: files that must not be changed, read or committed."""
 
 from __future__ import annotations
 
+import os
+
 from genes.checks import fields, globs
-from genes.checks.actions import Action, Command, Write
-from genes.checks.document import Check, Outcome, Subject
-from genes.checks.haystack import FOLDER_ABOVE, WILDCARD, Needs, fold
-from genes.checks.matchers.base import Matcher, Part, describe_exclusions, either, quoted
+from genes.checks.actions import Action, ChangeSet, PlannedWrite, Read, Write
+from genes.checks.document import Check, Outcome, Report, Subject
+from genes.checks.haystack import COMPUTED, WILDCARD, Needs, fold
+from genes.checks.matchers.base import Matcher, Part, Problem, describe_exclusions, either, quoted
+from genes.checks.places import places
+from genes.checks.trigger import selects
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
+    from genes.checks.shell.effects import Effect
+    from genes.checks.shell.line import Line
     from genes.checks.shell.parser import Invocation
 
 CHANGES = ("create", "edit", "delete")
-_GERUNDS = {"create": "creating", "edit": "editing", "delete": "deleting", "read": "reading"}
+GERUNDS = {
+    "create": "creating",
+    "edit": "editing",
+    "delete": "deleting",
+    "read": "reading",
+    "commit": "committing",
+}
+# Words of the commands that reach files without naming them.
+_SWEEP_CHANGES = "rm rimraf trash mv find fd xargs parallel rsync patch rmtree rmsync rm_rf rm_r"
+_SWEEP_IN_GIT = "clean stash checkout switch restore reset apply"
+_SWEEP_READS = "grep egrep fgrep rg ag find fd xargs parallel tar zip rsync cp scp"
 
 
 class Protect(Matcher):
-    reference = """FILES AND SIZES
-protect: globs that no write or command (>, rm, mv, cp, tee, sed -i) may change; reading is fine.
-  Takes exclude, not paths. against: subset of ["create","edit","delete","read"] (default: first 3).
-{"protect":["vendor/**","*.lock"]}"""
-    options = ("exclude", "against", "allow")
+    reference = """FILES
+protect: globs (also "~/.ssh/**") that no tool or command may touch, directly or by rm -r, find,
+  xargs, git clean, one-liners. Takes exclude, not paths. against: subset of
+  ["create","edit","delete","read","commit"] (default: the first three). by_hand: true for generated
+  files and lockfiles: only edits hit, and what a generator or package manager writes passes.
+{"protect":[".env*"],"exclude":[".env.example"],"against":["read","edit","delete","commit"]}
+{"protect":["*.lock","src/gen/**"],"by_hand":true}
+{"protect":["**"],"branch":["main"]}"""
+    options = ("exclude", "against", "allow", "by_hand")
+    parses_commands = True
     is_quick = True
 
     def read(self, value: object) -> list[str]:
-        return fields.globs(value)
+        given = fields.strings(value)
+        at_home = [f"~/{glob}" for glob in fields.globs([g[2:] for g in given if g[:2] == "~/"])]
+        return fields.globs([glob for glob in given if glob[:2] != "~/"]) + at_home
 
     def describe(self, part: Part) -> str:
-        changes = either(_GERUNDS[change] for change in part.get("against", CHANGES))
-        return f"{changes} {quoted(part['protect'])}{describe_exclusions(part)}"
+        changes = either(GERUNDS[change] for change in _against(part))
+        by_hand = " by hand" if part.get("by_hand") else ""
+        return f"{changes} {quoted(part['protect'])}{describe_exclusions(part)}{by_hand}"
 
     def describe_place(self, part: Part) -> str:
         return ""
 
     def action_types(self, part: Part) -> list[str]:
-        return ["write", "command"]
+        types = {"read": ["read"], "commit": ["write", "change"]}
+        each = (types.get(change, ["write", "planned_write"]) for change in _against(part))
+        return sorted({"command"}.union(*each))
 
     def paths(self, part: Part) -> list[str]:
         return list(part["protect"])
@@ -45,52 +71,164 @@ protect: globs that no write or command (>, rm, mv, cp, tee, sed -i) may change;
     def languages(self, part: Part) -> set[str]:
         return set()
 
+    def compile(self, part: Part) -> Check:
+        return {"against": _against(part), "history": True}
+
     def needs(self, action_type: str, check: Check) -> Needs:
-        if action_type == "command":
-            return _command_needs(check["files"][0], check.get("against", []))
-        return [[]]
+        return _command_needs(check) if action_type == "command" else [[]]
 
     def decide_quickly(self, check: Check, action: Action) -> Outcome | None:
-        if not isinstance(action, Write):
+        if isinstance(action, Write):
+            return _written(check, action), 0
+        if not isinstance(action, PlannedWrite | Read):
             return None
-        is_new = action.before is None or action.moved_from
-        change = "delete" if action.content is None else "create" if is_new else "edit"
-        unchanged = change == "edit" and action.content == action.before
-        if unchanged or change not in check.get("against", CHANGES):
+        root = action.context.root
+        full = os.path.join(root or "", action.path)
+        change = "read" if isinstance(action, Read) else _planned_change(action, full)
+        if change not in check["against"]:
             return [], 0
-        return [(action.path, 0, action.path, f"{change}s a protected file")], 0
+        for path in _names_of(action.path, root, check, follows=change != "delete"):
+            if path and selects(check["files"], path):
+                return [_report(path, change)], 0
+        is_search = isinstance(action, Read) and action.pattern is not None
+        is_folder = os.path.isdir(full) if root else is_search
+        is_one_file = os.path.isfile(full) if root else False
+        return (
+            None if not is_one_file and (is_folder or globs.has_wildcard(action.path)) else ([], 0)
+        )
 
     def evaluate(self, check: Check, subject: Subject) -> Outcome:
-        from genes.checks.shell.reports import command_reports
+        """For a tool that works on a whole folder."""
+        from genes.checks.checkout import ALL_FILES, checkout_of
+        from genes.checks.shell.effects import EVERYTHING, Effect
+        from genes.checks.shell.reach import reached
+        from genes.checks.shell.selection import search_filter
 
-        assert isinstance(subject.action, Command)
-        return command_reports(check, subject.action, subject.now, _problems)
+        action = subject.action
+        assert isinstance(action, PlannedWrite | Read)
+        if isinstance(action, PlannedWrite):
+            change, only = "delete", EVERYTHING if action.deletes else None
+        elif action.pattern is None:  # Reading a folder only lists it.
+            change, only = "read", None
+        else:  # Hosts search with ripgrep, perhaps in any case, and leave out ignored files.
+            selected = (
+                action.glob.split() if "{" in action.glob else action.glob.replace(",", " ").split()
+            )
+            change, only = "read", search_filter(f"(?i){action.pattern}", selected, ALL_FILES[:2])
+        checkout = checkout_of(action.context)
+        for folder in places(action.path, action.context.root):
+            for path in reached(Effect(change, folder, only), check["files"], checkout):
+                return [_report(path, change)], 0
+        return [], 0
+
+    def in_program(self, check: Check, invocation: Invocation, line: Line) -> Iterator[Problem]:
+        from genes.checks.shell.effects import REVERT, effects_of
+        from genes.checks.shell.reach import reached
+
+        if "commit" in check["against"] and invocation.program == "git":
+            yield from (
+                (p, f"commits {p}, which is protected") for p in _committed(check, invocation, line)
+            )
+        events = line.command.context.given.get("history", [])
+        for effect in effects_of(invocation, line):
+            change = "edit" if effect.change == REVERT else effect.change
+            if change not in check["against"] or _is_routine(effect, check, invocation, line):
+                continue
+            for path in reached(effect, check["files"], line.checkout):
+                # An agent may take back its own change, which is how it mends a hit.
+                if effect.change != REVERT or {"edited": path} not in events:
+                    yield path, f"{change}s {path}, which is protected"
+
+    def in_change(self, check: Check, change: ChangeSet) -> Iterator[Report]:
+        """Finds a commit that a script made."""
+        from genes.checks.checkout import checkout_of
+
+        for path in checkout_of(change.context).committed_since(change.base):
+            if selects(check["files"], path):
+                yield _report(path, "commit")
 
 
 MATCHERS = [Protect("protect")]
 
 
-def _problems(check: Check, invocation: Invocation, command: Command) -> Iterator[tuple[str, str]]:
-    from genes.checks.shell.effects import effects_of
-
-    protected, exclude, _ = check["files"]
-    for change, path, recursive in effects_of(invocation, command):
-        if change not in check.get("against", CHANGES) or globs.matches(exclude, path):
-            continue
-        if globs.reaches(protected, path, recursive=recursive) or globs.matches(protected, path):
-            yield path, f"{change}s {path or 'everything'}, which is protected"
+def _against(part: Part) -> list[str]:
+    """Generated files are deleted in order to be made again."""
+    return list(part.get("against", CHANGES[:2] if part.get("by_hand") else CHANGES))
 
 
-def _command_needs(protected: tuple[globs.Glob, ...], against: list[str]) -> Needs:
-    """A command names the file, or reaches it through a folder above it or a wildcard."""
-    from genes.checks.literals import whole_words
-    from genes.checks.shell.programs import DELETERS, FILE_CHANGERS
+def _report(path: str, change: str) -> Report:
+    return path, 0, path, f"{change}s a protected file"
 
-    wildcard = [WILDCARD]
-    changer = [b">", *(word for name in FILE_CHANGERS for word in whole_words(name)[-1])]
-    remover = [b" %b " % name.split()[-1].encode() for name in (*DELETERS, "mv", "find")]
-    needs = [[wildcard] if "read" in against else [wildcard, changer], [remover, [FOLDER_ABOVE]]]
-    for _, segments in protected:
-        named = [[piece] for name in segments for piece in fold(globs.literal_in(name)).split()]
-        needs += [named, [remover, *named[:1]]]
-    return needs
+
+def _written(check: Check, write: Write) -> list[Report]:
+    if write.committed and write.content is not None and "commit" in check["against"]:
+        return [_report(write.path, "commit")]
+    is_unchanged = write.existing or (write.change == "edit" and write.content == write.before)
+    is_generated = check.get("by_hand") and not write.by_hand
+    if is_unchanged or is_generated or write.change not in check["against"]:
+        return []
+    return [_report(write.path, write.change)]
+
+
+def _planned_change(write: PlannedWrite, full_path: str) -> str:
+    exists = write.context.root is not None and os.path.lexists(full_path)
+    return "delete" if write.deletes else "edit" if exists else "create"
+
+
+def _names_of(path: str, root: str | None, check: Check, *, follows: bool) -> Iterator[str]:
+    """A file is also protected if a protected name is a link to it."""
+    yield from places(path, root, follows=follows)
+    for _, segments in check["files"][0] if root else ():
+        name = "/".join(each for each in segments if each != "**").rstrip("*")
+        link, target = os.path.join(root or "", name), os.path.join(root or "", path)
+        if os.path.exists(link) and os.path.exists(target) and os.path.samefile(link, target):
+            yield name
+
+
+def _is_routine(effect: Effect, check: Check, invocation: Invocation, line: Line) -> bool:
+    if check.get("by_hand") and not (effect.by_hand and invocation.typed is invocation):
+        return effect.change != "read"
+    if invocation.typed is invocation:
+        return False
+    # A project's own scripts read its settings, write its output and clear that away again.
+    return effect.change != "delete" or f"{effect.path}/" in line.checkout.paths(["ignored"])
+
+
+def _committed(check: Check, invocation: Invocation, line: Line) -> Iterator[str]:
+    from genes.checks.shell.git import changes_at, pathspecs
+
+    if invocation.arguments.has("--dry-run", "--help"):
+        return
+    if invocation.name in ("git add", "git stage", "git commit"):
+        named = (line.place(path, invocation.folder) for path in pathspecs(invocation)[0])
+        present = (path for path in named if path and line.checkout.exists(path) is not False)
+        yield from (path for path in present if selects(check["files"], path))
+    if invocation.name == "git commit":
+        for write in changes_at(invocation, line, lambda path: False):
+            if write.content is not None and selects(check["files"], write.path):
+                yield write.path
+
+
+def _command_needs(check: Check) -> Needs:
+    """A command names the file, or reaches it through a folder, a wildcard or another program."""
+    from genes.checks.shell.programs import FILE_CHANGERS
+
+    def any_of(words: str) -> list[bytes]:
+        return [b" %b " % word for word in fold(words).replace(b"-", b" ").split()]
+
+    unnamed, git = [WILDCARD, COMPUTED], [b"git"]
+    needs = [
+        [
+            [piece]
+            for name in segments
+            if name != "~"
+            for piece in fold(globs.literal_in(name)).split()
+        ]
+        for _, segments in check["files"][0]
+    ]
+    if set(CHANGES).intersection(check["against"]):
+        changers = [b">", *any_of(" ".join(name.split()[-1] for name in FILE_CHANGERS))]
+        needs += [[unnamed, changers], [any_of(_SWEEP_CHANGES)], [git, any_of(_SWEEP_IN_GIT)]]
+    if "read" in check["against"]:
+        needs += [[unnamed], [any_of(_SWEEP_READS)]]
+    return needs + [[git, any_of("commit add")]] * ("commit" in check["against"])

@@ -1,124 +1,294 @@
 """Which files a command creates, edits, deletes or reads."""
 
-import os
+from __future__ import annotations
+
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from genes.checks.actions import Command, relative_path
-from genes.checks.shell.parser import Invocation
-from genes.checks.shell.programs import COPIERS, DELETERS, IN_PLACE_FLAGS, OUTPUT_FLAGS, WRITERS
+from genes.checks.actions import relative_path, tidy_path
+from genes.checks.places import places
+from genes.checks.shell import programs, selection
+from genes.checks.shell.line import Line
+from genes.checks.shell.parser import Invocation, joined
+from genes.checks.shell.selection import Filter
 from genes.checks.shell.words import UNKNOWN
 
 # A command that writes a file creates or edits it, depending on whether it exists.
 WRITE, APPEND = "write", "append"
-_NEVER_READS = ("echo", "printf", "ls", "test", "stat", "cd", "pushd", "find", "git check-ignore")
+# git puts back what it has recorded, and what was not committed is lost.
+REVERT = "revert"
+# The top of the work tree, in git's own spelling.
+ROOT = ":/"
+EVERYTHING = Filter()
+_MODIFIED = Filter(("staged", "unstaged"))
+_NEVER_READS = frozenset(
+    {"echo", "printf", "ls", "test", "[", "stat", "cd", "pushd", "find", "fd", "du", "file", "wc"}
+    | {"realpath", "readlink", "basename", "dirname", "tree", "which", "export", "eval"}
+)
+_GIT_READERS = ("git show", "git diff", "git blame", "git cat-file")
 
 
 class Effect(NamedTuple):
+    """With `below`, it also reaches those files under the path that the filter accepts."""
+
     change: str
     path: str
-    recursive: bool = False
+    below: Filter | None = None
+    by_hand: bool = True
 
 
-def effects_of(invocation: Invocation, command: Command) -> Iterator[Effect]:
-    """Effects inside the checkout, with paths from its root."""
+def effects_of(invocation: Invocation, line: Line) -> Iterator[Effect]:
+    """Effects inside the checkout or the home folder, with paths from its root or from "~"."""
     for operator, target in invocation.redirects:
         is_descriptor = operator.endswith("&") and (target.isdigit() or target == "-")
         if not is_descriptor:
             change = APPEND if ">>" in operator else WRITE if ">" in operator else "read"
-            yield from _placed(Effect(change, target), invocation.cwd, command)
-    cwd = invocation.cwd
-    for folder in invocation.arguments.values("-C") if invocation.program == "git" else []:
-        cwd = folder if folder.startswith("/") else f"{cwd}/{folder}"
-    for effect in _program_effects(invocation):
-        yield from _placed(effect, cwd, command)
+            by_hand = invocation.program in programs.TEXT_TOOLS or invocation.program[:1].isupper()
+            yield from _placed(Effect(change, target, None, by_hand), invocation.cwd, line)
+    for effect in _program_effects(invocation, line):
+        if effect.path != UNKNOWN:
+            yield from _placed(effect, invocation.folder, line)
+            continue
+        for lister, (path, only) in selection.listed_by(invocation.upstream):
+            if only and effect.below:
+                only = only._replace(containing=only.containing or effect.below.containing)
+            change = "edit" if effect.change == WRITE and only else effect.change
+            listed = Effect(change, path, only or effect.below, effect.by_hand)
+            yield from _placed(listed, lister.folder, line)
 
 
-def place(path: str, cwd: str, command: Command) -> str | None:
-    """Where a path lies in the checkout, seen from a folder that `cd` has reached."""
-    if not path.startswith(("/", "~")) and path[1:2] != ":":
-        path = f"{cwd}/{path}" if not path.startswith(UNKNOWN) else path
-    if path.startswith("~") and command.root:
-        path = os.path.expanduser(path.replace(UNKNOWN, "…"))
-    if path.startswith((UNKNOWN, "~")):
-        return None
-    return relative_path(path.replace(UNKNOWN, "…"), command.root, command.cwd)
-
-
-def _placed(effect: Effect, cwd: str, command: Command) -> Iterator[Effect]:
-    path = place(effect.path, cwd, command) if effect.path else None
-    if path is None:
+def _placed(effect: Effect, cwd: str, line: Line) -> Iterator[Effect]:
+    path, root = joined(cwd, effect.path), line.command.context.root
+    if not effect.path or path.startswith(UNKNOWN):
         return
-    change = effect.change
-    if change in (WRITE, APPEND):
-        # A sample has no checkout. Like a write with no `before`, it makes a new file.
-        root = command.root
-        exists = os.path.lexists(os.path.join(root, path)) if root else change == APPEND
-        change = "edit" if exists else "create"
-    yield Effect(change, path, effect.recursive)
+    if effect.path == ROOT:
+        folder = line.place(".", cwd)
+        yield from [] if folder is None or folder[:1] == "~" else [effect._replace(path="")]
+        return
+    path = path.replace(UNKNOWN, "…")
+    found = places(path, root, line.command.cwd, follows=effect.change != "delete")
+    if root and effect.below and "" not in found:
+        full = tidy_path(joined(f"{root}/{line.command.cwd}", path))
+        found += [""] * (relative_path(root, full) is not None)  # A folder above the checkout.
+    for each in found:
+        change = effect.change
+        if change in (WRITE, APPEND):
+            # A sample may not say. Like a write with no `before`, it then makes a new file.
+            exists = line.checkout.exists(each)
+            change = "edit" if exists or (exists is None and change == APPEND) else "create"
+        yield effect._replace(change=change, path=each)
 
 
-def _program_effects(invocation: Invocation) -> Iterator[Effect]:
-    name, arguments = invocation.program, invocation.arguments
-    operands = arguments.operands
-    if name == "git":
-        name, operands = f"git {arguments.subcommand}", operands[1:]
-    if name in DELETERS:
+def _program_effects(invocation: Invocation, line: Line) -> Iterator[Effect]:
+    name, arguments, operands = invocation.name, invocation.arguments, invocation.operands
+    if arguments.has("--dry-run") or invocation.words[-1:] == ["--help"]:
+        return
+    if name in programs.DELETERS:
         recursive = name != "rmdir" and (name in ("rimraf", "trash") or arguments.has("-r", "-R"))
-        keeps_files = arguments.has("--cached", "--dry-run")
-        yield from (Effect("delete", path, recursive) for path in operands if not keeps_files)
-    elif name in ("mv", "git mv", *COPIERS):
-        yield from _transfers(name, operands, arguments.values("-t", "--target-directory"))
-    elif name in WRITERS:
-        yield from (Effect(WRITE, path) for path in operands)
-    elif name == "dd":
-        for key, _, path in (operand.partition("=") for operand in operands):
-            yield from [Effect(WRITE if key == "of" else "read", path)] * (key in ("of", "if"))
-    elif name == "find":
-        yield from _find_deletions(invocation.words)
-    elif edited := _edited(name, operands, invocation):
-        yield from (Effect("edit", path) for path in edited)
-    elif name not in _NEVER_READS:
-        yield from (Effect(WRITE, path) for path in arguments.values(*OUTPUT_FLAGS.get(name, ())))
-        has_pattern = name in ("grep", "rg", "sed", "awk") and not arguments.has("-e", "-f")
-        yield from (Effect("read", path) for path in operands[has_pattern:])
+        below = EVERYTHING if recursive else None
+        yield from (
+            Effect("delete", path, below) for path in operands if not arguments.has("--cached")
+        )
+    elif name in ("mv", "git mv", *programs.COPIERS):
+        yield from _transfers(invocation)
+    elif name in programs.WRITERS:
+        generated = name == "tee" and invocation.upstream[:1] and _generates(invocation.upstream[0])
+        yield from (Effect(WRITE, path, None, not generated) for path in operands)
+    elif name in programs.SEARCHERS:
+        yield from _searches(invocation)
+    elif name in ("patch", "git apply"):
+        yield from _patches(invocation, line)
+    elif invocation.program == "git":
+        yield from _git_effects(invocation)
+    elif name in _OTHERS:
+        yield from _OTHERS[name](invocation)
+    elif edited := _edited(invocation):
+        yield from (Effect("edit", path, None, name not in programs.FORMATTERS) for path in edited)
+    elif not _only_starts_another(invocation):
+        outputs = arguments.values(*programs.OUTPUT_FLAGS.get(name, ()))
+        yield from (Effect(WRITE, path, None, by_hand=False) for path in outputs)
+        yield from (Effect("read", path) for path in _read(invocation))
+    if name in programs.INTERPRETERS:
+        yield from _one_liner(invocation)
 
 
-def _edited(name: str, operands: list[str], invocation: Invocation) -> list[str]:
-    arguments = invocation.arguments
-    if name in ("chmod", "chown", "chgrp"):
-        return operands[1:]
-    if name == "git checkout":
-        return arguments.after_dashes
-    if name == "git restore":
-        return operands if arguments.has("--worktree") or not arguments.has("--staged") else []
-    if name == "patch":
-        return operands[:1]
-    if not arguments.has(*IN_PLACE_FLAGS.get(name, ())):
+def _generates(invocation: Invocation) -> bool:
+    return invocation.program not in programs.TEXT_TOOLS
+
+
+def _only_starts_another(invocation: Invocation) -> bool:
+    """What such a program starts is an invocation of its own."""
+    names = invocation.program, f"{invocation.program} {invocation.arguments.subcommand}"
+    return invocation.program[:1].isupper() or any(name in programs.WRAPPERS for name in names)
+
+
+def _read(invocation: Invocation) -> list[str]:
+    name, arguments = invocation.name, invocation.arguments
+    if name in _NEVER_READS:
+        return []
+    if name == "curl":
+        uploads = [
+            word.partition("@")[2] for word in invocation.words if re.match(r"(\w+=)?@", word)
+        ]
+        return uploads + arguments.values("-T", "--upload-file")
+    has_script = name in ("sed", "awk", "jq", "yq") and not arguments.has("-e", "-f")
+    return invocation.operands[has_script:]
+
+
+def _edited(invocation: Invocation) -> list[str]:
+    name, arguments = invocation.name, invocation.arguments
+    if not arguments.has(*programs.IN_PLACE_FLAGS.get(name, ())):
         return []
     has_script = name in ("sed", "gsed", "yq") and not arguments.has("-e", "-f", "--expression")
-    return [operand for operand in operands if operand][has_script:]  # macOS has `sed -i ''`.
+    operands = [operand for operand in invocation.operands if operand]  # macOS has `sed -i ''`.
+    return operands[2 if name.endswith("awk") else has_script :]
 
 
-def _transfers(name: str, operands: list[str], folders: list[str]) -> Iterator[Effect]:
+def _searches(invocation: Invocation) -> Iterator[Effect]:
+    """A search of a folder shows a file only if its text matches and is printed."""
+    is_quiet = selection.prints_names(invocation) or invocation.arguments.has("-c", "-q")
+    for path, only in selection.searched(invocation):
+        yield Effect("read", path, None if is_quiet else only)
+
+
+def _transfers(invocation: Invocation) -> Iterator[Effect]:
+    name, arguments, operands = invocation.name, invocation.arguments, invocation.operands
+    if name == "rsync" and arguments.has("-n"):
+        return
+    folders = arguments.values("-t", "--target-directory") if name != "rsync" else []
     sources, targets = (operands, folders) if folders else (operands[:-1], operands[-1:])
+    skipped = selection.patterns(arguments.values("--exclude"))
+    below = Filter(skipped=skipped) if arguments.has("-r", "-R", "-a", "--archive") else None
     for source in sources:
-        yield Effect("delete", source, True) if name.endswith("mv") else Effect("read", source)
+        yield (
+            Effect("delete", source, EVERYTHING) if "mv" in name else Effect("read", source, below)
+        )
         for target in targets:
             last = target.rpartition("/")[2]
             is_folder = bool(folders) or len(sources) > 1 or last in ("", ".", "..")
+            inside = f"{target}/{source.rstrip('/').rpartition('/')[2]}"
+            if name == "rsync" and source.endswith("/"):  # That means what is in the folder.
+                is_folder, inside = True, target
             if not is_folder:
                 yield Effect(WRITE, target)
             if is_folder or "." not in last:
-                yield Effect(WRITE, f"{target}/{source.rstrip('/').rpartition('/')[2]}")
+                yield Effect(WRITE, inside)
+            if any(flag.startswith("--delete") for flag in arguments.flags):
+                yield Effect("delete", inside, below)
 
 
-def _find_deletions(words: list[str]) -> Iterator[Effect]:
-    if "-delete" not in words and not ("-exec" in words and "rm" in words):
+def _patches(invocation: Invocation, line: Line) -> Iterator[Effect]:
+    arguments, operands = invocation.arguments, invocation.operands
+    if arguments.has("--check", "--stat", "--cached"):
         return
-    count = next(i for i, word in enumerate(words) if word.startswith(("-", "(", "!")))
-    names = [words[i + 1] for i, word in enumerate(words[:-1]) if word in ("-name", "-iname")]
-    for folder in words[:count] or ["."]:
-        if not names:
-            yield Effect("delete", folder, recursive=len(words) == count + 1)
-        yield from (Effect("delete", f"{folder}/{name}") for name in names)
+    named = operands[:1] if invocation.name == "patch" else []
+    files = [target for operator, target in invocation.redirects if operator == "<"]
+    files += operands[len(named) :] + arguments.values("-i", "--input")
+    paths = [line.place(file, invocation.folder) for file in files]
+    texts = invocation.input + [line.checkout.read(path) or "" for path in paths if path]
+    header = r"(?m)^--- (?:a/)?([^\t\n]+).*\n\+\+\+ (?:b/)?([^\t\n]+)"
+    yield from (Effect("edit", path) for path in named)
+    for old, new in re.findall(header, "\n".join(texts)):
+        change = "create" if old == "/dev/null" else "delete" if new == "/dev/null" else "edit"
+        yield Effect(change, old if change == "delete" else new)
+
+
+def _git_effects(invocation: Invocation) -> Iterator[Effect]:
+    from genes.checks.shell.git import pathspecs
+
+    name, arguments = invocation.name, invocation.arguments
+    paths, excluded = pathspecs(invocation)
+    if name == "git clean":
+        kinds = ("untracked",) * (not arguments.has("-X")) + ("ignored",) * arguments.has(
+            "-x", "-X"
+        )
+        only = Filter(
+            kinds, skipped=selection.patterns(excluded + arguments.values("-e", "--exclude"))
+        )
+        yield from (Effect("delete", path, only, by_hand=False) for path in paths or ["."])
+    elif name == "git stash" and invocation.operands[:1] in (
+        [],
+        ["push"],
+        ["save"],
+        arguments.after_dashes[:1],
+    ):
+        kinds = ("untracked",) * arguments.has("-u", "-a") + ("ignored",) * arguments.has("-a")
+        for path in arguments.after_dashes or paths[1:] * (paths[:1] == ["push"]) or [ROOT]:
+            yield Effect(REVERT, path, _MODIFIED, by_hand=False)
+            yield from [Effect("delete", path, Filter(kinds), by_hand=False)] if kinds else []
+    elif name in ("git reset", "git checkout", "git switch") and arguments.has("--hard", "--force"):
+        yield Effect(REVERT, ROOT, _MODIFIED, by_hand=False)
+    elif name == "git checkout" or (name == "git restore" and _restores_files(invocation)):
+        are_paths = name == "git restore" or arguments.after_dashes
+        for path in paths:
+            yield from [Effect(REVERT, path, None, by_hand=False)] if are_paths else []
+            yield Effect(REVERT, path, _MODIFIED._replace(skipped=tuple(excluded)), by_hand=False)
+    elif name in _GIT_READERS or (name == "git log" and arguments.has("-p")):
+        yield from (Effect("read", path.rpartition(":")[2]) for path in paths)
+
+
+def _restores_files(invocation: Invocation) -> bool:
+    return invocation.arguments.has("--worktree") or not invocation.arguments.has("--staged")
+
+
+def _find(invocation: Invocation) -> Iterator[Effect]:
+    if "-delete" in invocation.words:
+        yield from (Effect("delete", *each) for each in selection.found(invocation.words))
+
+
+def _dd(invocation: Invocation) -> Iterator[Effect]:
+    for key, _, path in (operand.partition("=") for operand in invocation.operands):
+        yield from [Effect(WRITE if key == "of" else "read", path)] * (key in ("of", "if"))
+
+
+def _permissions(invocation: Invocation) -> Iterator[Effect]:
+    yield from (Effect("edit", path) for path in invocation.operands[1:])
+
+
+def _tar(invocation: Invocation) -> Iterator[Effect]:
+    first, *rest = invocation.words or [""]
+    arguments = invocation.spelled(f"-{first.removeprefix('-')}", *rest).arguments
+    folder = (arguments.values("-C", "--directory") or ["."])[-1]
+    if arguments.has("-x", "--extract"):
+        named = [f"{folder}/{member}" for member in arguments.operands]
+        yield from (Effect(WRITE, path, None, by_hand=False) for path in named or [folder])
+    elif arguments.has("-c", "-r", "-u", "--create"):
+        yield from (Effect(WRITE, path, None, False) for path in arguments.values("-f", "--file"))
+        skipped = selection.patterns([v.removeprefix("./") for v in arguments.values("--exclude")])
+        kinds = Filter().kinds[: 2 if arguments.has("--exclude-vcs-ignores") else 3]
+        for path in arguments.operands:
+            yield Effect("read", joined(folder, path), Filter(kinds, skipped=skipped))
+
+
+def _zip(invocation: Invocation) -> Iterator[Effect]:
+    words = invocation.words
+    end = words.index("-x") if "-x" in words else len(words)
+    archive, *paths = invocation.spelled(*words[:end]).operands or [""]
+    only = Filter(skipped=selection.patterns(words[end + 1 :]))
+    yield Effect(WRITE, archive, None, by_hand=False)
+    yield from (Effect("read", p, only if invocation.arguments.has("-r") else None) for p in paths)
+
+
+def _compressor(invocation: Invocation) -> Iterator[Effect]:
+    keeps = invocation.arguments.has("-k", "-c", "-l", "-t", "--keep", "--stdout")
+    for path in invocation.operands:
+        yield Effect("read", path)
+        yield from [] if keeps else [Effect("delete", path)]
+
+
+def _one_liner(invocation: Invocation) -> Iterator[Effect]:
+    from genes.checks.shell.interpreters import code_of, files_in
+
+    for change, path in files_in(code_of(invocation.arguments, invocation.input)):
+        yield Effect(change, path, EVERYTHING if change == "delete" else None)
+
+
+_OTHERS = {
+    "find": _find,
+    "dd": _dd,
+    "tar": _tar,
+    "zip": _zip,
+    **dict.fromkeys(("chmod", "chown", "chgrp"), _permissions),
+    **dict.fromkeys(("gzip", "bzip2", "xz"), _compressor),
+}

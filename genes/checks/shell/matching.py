@@ -1,12 +1,59 @@
 """Whether a program's command line is the one that a guard describes."""
 
+from collections.abc import Iterator
+
 from genes.checks.globs import name_matches
-from genes.checks.haystack import fold
+from genes.checks.haystack import Needs, fold
 from genes.checks.literals import Groups, one_of, whole_words
 from genes.checks.shell.arguments import Arguments
 from genes.checks.shell.parser import Invocation
-from genes.checks.shell.programs import SINGLE_DASH_PROGRAMS, SYNONYMS, TASK_RUNNERS, value_flags
-from genes.checks.shell.spec import Spec, is_flag
+from genes.checks.shell.programs import (
+    PACKAGE_COMMANDS,
+    SHORT_VERSION,
+    SINGLE_DASH_PROGRAMS,
+    SYNONYMS,
+    TASK_RUNNERS,
+    value_flags,
+)
+from genes.checks.shell.spec import Spec, is_flag, read_spec
+from genes.checks.shell.wrappers import script_call
+
+
+def moment_needs(moments: list[str]) -> Needs:
+    return [spec_needs(spec) for spec in _moment_specs(moments)]
+
+
+def is_moment(moments: list[str], invocation: Invocation) -> bool:
+    """Whether the program is one that `before` names."""
+    if invocation.arguments.has("--dry-run"):
+        return False
+    return any(is_command(spec, invocation) for spec in _moment_specs(moments))
+
+
+def _moment_specs(moments: list[str]) -> list[Spec]:
+    named = {"commit": "git commit", "push": "git push"}
+    return [read_spec(named.get(moment, moment)) for moment in moments if moment != "turn_end"]
+
+
+def is_command(spec: Spec, invocation: Invocation) -> bool:
+    return any(operands_after(spec, form) is not None for form in spellings(invocation))
+
+
+def spellings(invocation: Invocation) -> Iterator[Invocation]:
+    """The command as typed, and the other commands that do just the same."""
+    yield invocation
+    program, words, arguments = invocation.program, invocation.words, invocation.arguments
+    if call := script_call(program, words):
+        yield invocation.spelled("run", *call)
+        if call[0] in ("test", "start") or (program != "npm" and call[0] not in PACKAGE_COMMANDS):
+            yield invocation.spelled(*call)
+    elif program in ("terraform", "tofu", "terragrunt") and arguments.subcommand == "apply":
+        if arguments.has("-destroy", "--destroy"):
+            yield invocation.spelled(*("destroy" if word == "apply" else word for word in words))
+    elif invocation.name == "git push":
+        flags = {"+": "--force", ":": "--delete"}
+        implied = [flags[operand[0]] for operand in invocation.operands if operand[:1] in flags]
+        yield from [invocation.spelled(*words, *implied)] if implied else []
 
 
 def carries(wanted: str, invocation: Invocation) -> bool:
@@ -46,7 +93,7 @@ def operands_after(spec: Spec, invocation: Invocation) -> list[str] | None:
 
 
 def _starts_alike(spec: Spec, invocation: Invocation) -> bool:
-    if invocation.words[-1:] == ["--help"] and spec.words and ["--help"] not in spec.words:
+    if _only_asks(spec, invocation):
         return False
     for wanted in spec.settings:
         if not any(name_matches(wanted, setting) for setting in invocation.settings):
@@ -55,6 +102,14 @@ def _starts_alike(spec: Spec, invocation: Invocation) -> bool:
     if len(names) > 1:  # `python3` covers `python3.12`.
         names.add(invocation.typed_name.partition(".")[0])
     return any(name_matches(program, name) for program in spec.programs for name in names)
+
+
+def _only_asks(spec: Spec, invocation: Invocation) -> bool:
+    """For help or for the version, unless that is what the guard is about."""
+    words = invocation.words
+    versions = ["--version", "-v" if invocation.program in SHORT_VERSION else "-V"]
+    asks = words[-1:] == ["--help"] or (len(words) == 1 and words[0] in versions)
+    return asks and not any(words[-1] in alternatives for alternatives in spec.words)
 
 
 def _is_met(word: str, flags: list[str], arguments: Arguments) -> bool:
@@ -90,7 +145,9 @@ def _has_flag(wanted: str, arguments: Arguments) -> bool:
 def spec_needs(spec: Spec) -> Groups:
     groups = one_of([_program_needs(program) for program in spec.programs])
     groups += [group for each in spec.settings for group in whole_words(each.partition("=")[0])]
-    for alternatives in spec.words:
+    # Where a push goes and what a commit says need not be on the command line.
+    is_implied = spec.words[:1] in ([["push"]], [["commit"]]) and "git" in spec.programs
+    for alternatives in spec.words[: 1 if is_implied else None]:
         if not any(map(_has_other_spellings, alternatives)):
             groups += one_of([whole_words(word) for word in alternatives])
     return groups

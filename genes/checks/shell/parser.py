@@ -6,40 +6,54 @@ from itertools import dropwhile, takewhile
 
 from ast_grep_py import SgNode, SgRoot
 
-from genes.checks.document import Document, Unchecked
-from genes.checks.shell import programs
+from genes.checks.document import Report, Unchecked, excerpt
+from genes.checks.shell import programs, wrappers
 from genes.checks.shell.arguments import Arguments
 from genes.checks.shell.spec import is_flag, is_setting
 from genes.checks.shell.words import UNKNOWN, heredoc_text, word_values
 
 MAX_NESTED_SHELLS = 8
 MAX_LOOP_VALUES = 20
+MAX_STAGES = 8
 _HEREDOC = re.compile(r"""(?<!<)<<-? *(["']?)\\?([\w-]+)\1(.*)\n[\s\S]*?^\t*\2$""", re.M)
 _OWN_SHELL = ("subshell", "command_substitution", "process_substitution", "function_definition")
 _REDIRECTS = ("file_redirect", "heredoc_redirect", "herestring_redirect")
 _SUBSTITUTIONS = ("command_substitution", "process_substitution")
 
 
+# The programs that must have succeeded: the latest ones, then those before them.
+Passed = tuple[list["Invocation"], "Passed"] | None
+
+
 class State:
     """What earlier commands on the line have changed."""
 
-    def __init__(self, via: tuple[str, ...] = (), depth: int = 0) -> None:
+    def __init__(self) -> None:
         self.cwd = "."
         self.previous_cwds: list[str] = []
-        self.variables: dict[str, str] = {"PWD": "."}
+        self.variables: dict[str, str] = {"PWD": ".", "HOME": "~"}
         self.exported: list[str] = []
+        self.options: frozenset[str] = frozenset()
         self.piped_in: list[str] = []
-        self.via = via
-        self.depth = depth
+        self.upstream: list[Invocation] = []
+        self.passed: Passed = None
+        self.via: tuple[str, ...] = ()
+        self.depth = 0
 
     def copy(self) -> "State":
-        state = State(self.via, self.depth)
-        state.cwd, state.variables, state.exported = self.cwd, {**self.variables}, [*self.exported]
+        state = State()
+        vars(state).update(vars(self), previous_cwds=[], piped_in=[])
+        state.variables, state.exported = {**self.variables}, [*self.exported]
         return state
+
+    def after(self, found: list["Invocation"]) -> Passed:
+        """A pipe hides the failure of all but its last program."""
+        counted = [each for each in found if not each.piped_to or "pipefail" in self.options]
+        return counted, self.passed
 
     def change_folder(self, folder: str) -> None:
         self.previous_cwds.append(self.cwd)
-        self.cwd = folder if re.match(r"[/~\0]|[A-Za-z]:", folder) else f"{self.cwd}/{folder}"
+        self.cwd = joined(self.cwd, folder)
 
 
 class Invocation:
@@ -57,13 +71,58 @@ class Invocation:
         self.redirects: list[tuple[str, str]] = []
         self.input: list[str] = []
         self.piped_to: list[Invocation] = []
+        # The programs whose output fills in its unknown words.
+        self.upstream = state.upstream
+        self.passed = state.passed
+        # For a program in a package script, the one that was typed.
+        self.typed = self
+
+    @property
+    def name(self) -> str:
+        """With git's subcommand, since each of those is a program of its own."""
+        return f"git {self.arguments.subcommand}" if self.program == "git" else self.program
+
+    @property
+    def operands(self) -> list[str]:
+        return self.arguments.operands[self.program == "git" :]
+
+    @property
+    def folder(self) -> str:
+        """Where it works, which git's -C changes."""
+        folder = self.cwd
+        for each in self.arguments.values("-C") if self.program == "git" else []:
+            folder = joined(folder, each)
+        return folder
+
+    @property
+    def printed(self) -> list[str]:
+        """What it is known to print."""
+        words = list(dropwhile(is_flag, self.words))
+        if self.program == "printf" and words:
+            lines = words[0].replace("\\n", "\n")
+            return ["".join(lines.replace("%s", word) for word in words[1:]) or lines]
+        if self.program == "echo":
+            text = " ".join(words)
+            return [text.replace("\\n", "\n") if self.words[:1] == ["-e"] else text]
+        return self.input if self.program == "cat" else []
+
+    def spelled(self, *words: str) -> "Invocation":
+        """The same program in the same place, with other words."""
+        other = Invocation([self.program, *words], self.text, State())
+        vars(other).update(vars(self), words=other.words, arguments=other.arguments)
+        return other
+
+    def report(self, path: str, detail: str) -> Report:
+        if self.typed is not self:
+            detail = "; ".join(filter(None, [f"its script runs {excerpt(self.text)}", detail]))
+        return path, 0, excerpt(self.typed.text.partition("\n")[0]), detail
 
 
-def invocations_in(document: Document) -> list[Invocation]:
-    return _read_script(document.text, State())
+def joined(folder: str, path: str) -> str:
+    return path if path.startswith(("/", "~", UNKNOWN)) or path[1:2] == ":" else f"{folder}/{path}"
 
 
-def _read_script(script: str, state: State) -> list[Invocation]:
+def read_script(script: str, state: State) -> list[Invocation]:
     if state.depth > MAX_NESTED_SHELLS:
         raise Unchecked(f"it nests more than {MAX_NESTED_SHELLS} shells")
     root = SgRoot(script + "\n", "bash").root()
@@ -84,16 +143,20 @@ def _walk(node: SgNode, state: State, redirects: list[SgNode]) -> list[Invocatio
         return _walk(body, state, redirects) if body else _command(node, state, [])
     if kind == "pipeline":
         return _pipeline(children, state, redirects)
-    if kind in ("list", "negated_command") and children:
-        while children[0].kind() == "list":  # A long chain is a tree too deep to recurse into.
-            children[:1] = children[0].named_children()
-        found = [each for child in children[:-1] for each in _walk(child, state, [])]
-        return found + _walk(children[-1], state, redirects)
+    if kind == "list":
+        return _list(node, state, redirects)
+    if kind == "negated_command" and children:
+        return _walk(children[-1], state, redirects)
     found = _run([], node.text(), state, redirects) if redirects else []
     if kind == "for_statement":
         return found + _loop(node, state)
     inner = state.copy() if kind in _OWN_SHELL else state
-    found += [each for child in children for each in _walk(child, inner, [])]
+    outer = inner.passed
+    for child in children:
+        found += (latest := _walk(child, inner, []))
+        if "errexit" in inner.options or kind == "if_statement":
+            inner.passed = inner.after(latest)
+    inner.passed = outer
     if kind == "variable_assignment":
         name, _, value = _setting(node, state).partition("=")
         state.variables[name] = value
@@ -102,21 +165,36 @@ def _walk(node: SgNode, state: State, redirects: list[SgNode]) -> list[Invocatio
     return found
 
 
+def _list(node: SgNode, state: State, redirects: list[SgNode]) -> list[Invocation]:
+    backwards: list[SgNode] = []
+    while node.kind() == "list":  # A long chain is a tree too deep to recurse into.
+        node, *rest = node.children()
+        backwards += reversed(rest)
+    outer, found = state.passed, _walk(node, state, [])
+    latest, if_passed = [*found], outer
+    for item in reversed(backwards):
+        if item.is_named():
+            found += (latest := _walk(item, state, redirects if item is backwards[0] else []))
+        else:
+            if_passed = state.after(latest)
+            state.passed = if_passed if item.kind() == "&&" else outer
+    gives_up = state.passed is outer and any(each.program == "exit" for each in latest)
+    state.passed = if_passed if gives_up else outer  # As in `make test || exit 1`.
+    return found
+
+
 def _pipeline(nodes: list[SgNode], state: State, redirects: list[SgNode]) -> list[Invocation]:
-    stages, text = [], state.piped_in
+    stages: list[list[Invocation]] = []
+    text = state.piped_in
     for node in nodes:
         inner = state.copy()
         inner.piped_in = text
+        inner.upstream = [
+            each for stage in stages[-MAX_STAGES:] for each in stage
+        ] or state.upstream
         stages.append(_walk(node, inner, redirects if node is nodes[-1] else []))
-        text = _printed(stages[-1])
+        text = stages[-1][-1].printed if stages[-1] else []
     return _piped(stages)
-
-
-def _printed(stage: list[Invocation]) -> list[str]:
-    """What a stage of a pipeline is known to pass on."""
-    if stage and stage[-1].program in ("echo", "printf"):
-        return [" ".join(dropwhile(is_flag, stage[-1].words))]
-    return stage[-1].input if stage and stage[-1].program == "cat" else []
 
 
 def _piped(stages: list[list[Invocation]]) -> list[Invocation]:
@@ -132,12 +210,14 @@ def _loop(node: SgNode, state: State) -> list[Invocation]:
     variable, body, items = node.field("variable"), node.field("body"), node.field_children("value")
     found = [each for item in items for each in _substitutions(item, state)]
     values = [value for item in items for value in word_values(item, state.variables)]
+    outer, state.upstream = state.upstream, [*found] or state.upstream
     if variable and body:
         # Loops inside loops would multiply, so only the outermost is followed value by value.
         outermost = all(ancestor.kind() != "for_statement" for ancestor in node.ancestors())
         for value in values if outermost and 0 < len(values) <= MAX_LOOP_VALUES else [UNKNOWN]:
             state.variables[variable.text()] = value
             found += _walk(body, state, [])
+    state.upstream = outer
     return found
 
 
@@ -171,7 +251,9 @@ def _command(node: SgNode, state: State, redirects: list[SgNode]) -> list[Invoca
             assigns = child.kind() == "variable_assignment"
             words += [_setting(child, state)] if assigns else word_values(child, state.variables)
     text = " ".join([node.text(), *(each.text().partition("\n")[0] for each in redirects)])
+    outer, state.upstream = state.upstream, feeding or state.upstream
     started = _run(words, text, state, own + redirects)
+    state.upstream = outer
     runs_text = started[0].program in (*programs.SHELLS, "eval", "source", ".")
     if runs_text and started[0].arguments.subcommand.startswith(UNKNOWN):
         return _piped([feeding, started])  # `bash <(curl x)` is `curl x | bash`.
@@ -198,7 +280,7 @@ def _run(words: list[str], text: str, state: State, redirects: list[SgNode]) -> 
     for node in afterwards:  # What follows `<<EOF` on its line hangs below the redirection.
         if node.kind() == "pipeline":
             inner = state.copy()
-            inner.piped_in = _printed(started)
+            inner.piped_in = started[-1].printed
             started = _piped([started, _walk(node, inner, [])])
         else:
             started += _walk(node, state, [])
@@ -217,72 +299,25 @@ def _start(words: list[str], text: str, state: State, inputs: list[str]) -> Iter
     invocation.settings += settings
     invocation.input = inputs
     yield invocation
-    _follow_cd(invocation, state)
+    _follow(invocation, state)
     inner = state.copy()
     inner.exported = invocation.settings
-    for script in _scripts(invocation):
+    if invocation.program in ("find", "fd"):
+        inner.upstream = [invocation]
+    for script in wrappers.scripts(invocation.arguments, invocation.words, inputs):
         inner.via, inner.depth = (*state.via, invocation.program), state.depth + 1
-        yield from _read_script(script, inner)
-    for wrapper, wrapped in _wrapped(invocation):
+        yield from read_script(script.replace(UNKNOWN, "${unknown}"), inner)
+    for wrapper, wrapped in wrappers.wrapped(invocation.program, invocation.words):
         inner.via = (*state.via, wrapper)
         yield from _start(wrapped, text, inner, inputs)
 
 
-def _follow_cd(invocation: Invocation, state: State) -> None:
+def _follow(invocation: Invocation, state: State) -> None:
+    """Notes what the shell's own commands change for the later ones."""
     folder = invocation.arguments.subcommand or "~"
     if invocation.program == "popd" or (invocation.program == "cd" and folder == "-"):
         state.cwd = state.previous_cwds.pop() if state.previous_cwds else UNKNOWN
     elif invocation.program in ("cd", "pushd"):
         state.change_folder(folder)
-
-
-def _scripts(invocation: Invocation) -> list[str]:
-    """Shell code that the program is given as text."""
-    arguments = invocation.arguments
-    if invocation.program == "eval":
-        scripts = [" ".join(invocation.words)]
-    elif invocation.program == "su":
-        scripts = arguments.values("-c", "--command")
-    elif invocation.program == "watch" and " " in arguments.subcommand:
-        scripts = arguments.operands[:1]
-    elif invocation.program not in programs.SHELLS:
-        scripts = []
-    elif arguments.has("-c"):
-        scripts = arguments.operands[:1]
-    else:
-        scripts = [] if arguments.operands else invocation.input
-    return [script.replace(UNKNOWN, "${unknown}") for script in scripts]
-
-
-def _wrapped(invocation: Invocation) -> Iterator[tuple[str, list[str]]]:
-    """The commands that a wrapper starts, each with the wrapper's name."""
-    program, words = invocation.program, invocation.words
-    if program == "find":
-        for position, word in enumerate(words):
-            if word in ("-exec", "-execdir", "-ok", "-okdir"):
-                rest = [*words[position + 1 :], ";"]
-                yield program, rest[: next(i for i, w in enumerate(rest) if w in (";", "+"))]
-    elif program in ("python", "py"):
-        rest = _past_flags(program, words, stop_at="-m")
-        if rest[:1] == ["-m"]:
-            yield "python -m", rest[1:]
-        elif rest and rest[0].endswith(".py"):
-            yield "python", rest
-    elif not (program == "command" and words[:1] in (["-v"], ["-V"])):
-        name, rest = program, _past_flags(program, words)
-        while rest and any(wrapper.startswith(f"{name} ") for wrapper in programs.WRAPPERS):
-            name, rest = f"{name} {rest[0]}", _past_flags(program, rest[1:])
-        if name in programs.WRAPPERS and rest[programs.WRAPPERS[name] :]:
-            yield name, rest[programs.WRAPPERS[name] :]
-
-
-def _past_flags(program: str, words: list[str], stop_at: str = "") -> list[str]:
-    position, takes_value = 0, programs.value_flags(program)
-    while position < len(words) and (word := words[position]) != stop_at:
-        if not is_flag(word) and word != "--":
-            break
-        last_of_cluster = (
-            word if word.startswith("--") or not word[1:].isalpha() else f"-{word[-1]}"
-        )
-        position += 2 if last_of_cluster in takes_value else 1
-    return words[position:]
+    elif invocation.program == "set":
+        state.options |= {*invocation.words, "errexit" * invocation.arguments.has("-e")}

@@ -21,19 +21,25 @@ VALUE_FLAGS = _table(
         "docker compose|docker-compose": "-f --file -p --project-name --profile --env-file",
         "docker run|docker exec|podman run": "-e --env -v --volume -p --publish -w --workdir -u "
         "--user --name --network --entrypoint --env-file --platform --mount -m --memory",
-        "env": "-u --unset -C --chdir",
+        "dotenv|dotenvx|env-cmd": "-e -f -v --env-file --file",
+        "env": "-u --unset -C --chdir -S --split-string",
+        "fd": "-e --extension -E --exclude -t --type -d --max-depth",
         "gh": "-R --repo -t --title -b --body -B --base",
         "git": "-C -c --git-dir --work-tree --namespace",
         "git branch": "-u --set-upstream-to --contains --merged --no-merged --sort --format",
         "git checkout": "-b -B --orphan",
         "git clean": "-e --exclude",
-        "git commit": "-m --message -F --file --author --date --fixup --squash --trailer -t",
+        "git commit": "-m --message -F --file --author --date --fixup --squash --trailer -t "
+        "--reuse-message --reedit-message --cleanup",
+        "git grep": "-e -f -A -B",
         "git log|git show": "--grep --author --since --until -S -G -n",
-        "git merge|git stash|git tag": "-m --message",
+        "git merge|git stash|git tag": "-m --message -F --file",
         "git push": "-o --push-option --repo",
         "git restore": "-s --source",
         "git switch": "--create --force-create",
-        "grep|rg": "-e --regexp -f --file -m -A -B -C -g --glob --include --exclude",
+        "grep|egrep|fgrep": "-e --regexp -f --file -m -A -B -C --include --exclude --exclude-dir",
+        "rg|ag": "-e --regexp -f --file -m -A -B -C -g --glob --iglob -t --type -T --type-not -r "
+        "--replace --max-count --max-depth --context",
         "head|tail": "-n -c",
         "helm": "-n --namespace --kube-context -f --values --set --version",
         "install": "-m -o -g -t",
@@ -44,7 +50,10 @@ VALUE_FLAGS = _table(
         "mysql": "-e --execute -h --host -u --user -P -D",
         "nice|ionice": "-n -c --adjustment",
         "npm|npx|bunx": "--prefix -w --workspace --registry -p --package --tag",
-        "perl": "-e -E -I -M",
+        "node|bun": "-e --eval -p --print -r --require --env-file --cwd --filter",
+        "parallel": "-j --jobs -I -n -N -a",
+        "patch": "-p -i --input -d",
+        "perl|ruby": "-e -E -I -M",
         "pip": "-r --requirement -c --constraint -e -i --index-url --extra-index-url -t --target",
         "pipx": "--spec --python",
         "pnpm": "-C --dir -F --filter",
@@ -54,6 +63,7 @@ VALUE_FLAGS = _table(
         "python": "-m -c -W -X",
         "rsync": "-e --exclude --include",
         "sed": "-e --expression -f --file",
+        "tar": "-f --file -C --directory --exclude -T",
         "sort": "-o --output -k -t",
         "stdbuf": "-i -o -e",
         "sudo|doas": "-u --user -g --group -C -D -h -p -R -T -U",
@@ -83,11 +93,14 @@ SYNONYMS = {
     "docker system|docker image|docker volume|docker rm": "-a/--all -f/--force",
     "git add": "-A/--all -f/--force -u/--update -p/--patch",
     "git branch": "-d/--delete -m/--move -f/--force",
-    "git checkout|git clean|git rm": "-f/--force",
-    "git commit": "-n/--no-verify -m/--message -a/--all -s/--signoff -S/--gpg-sign",
+    "git checkout|git clean|git rm": "-f/--force -n/--dry-run",
+    "git commit": "-n/--no-verify -m/--message -a/--all -s/--signoff -S/--gpg-sign "
+    "-F/--file -i/--include",
+    "git restore": "-S/--staged -W/--worktree -s/--source",
+    "git stash": "-u/--include-untracked -a/--all",
     "git push": "-f/--force -u/--set-upstream -d/--delete -n/--dry-run",
     "git rebase": "-i/--interactive",
-    "git switch": "-c/--create -C/--force-create",
+    "git switch": "-c/--create -C/--force-create -f/--force/--discard-changes -d/--detach",
     "helm": "-n/--namespace -f/--values",
     "kubectl|oc": "-n/--namespace -A/--all-namespaces -l/--selector namespace/namespaces/ns",
     "mysql": "-e/--execute -h/--host -u/--user",
@@ -121,14 +134,102 @@ WRAPPERS = dict.fromkeys(
         *("npx", "pnpx", "bunx", "uvx", "corepack", "fvm", "npm exec", "pnpm exec", "pnpm dlx"),
         *("yarn exec", "yarn dlx", "bun x", "bundle exec", "uv run", "uv tool run", "poetry run"),
         *("pipenv run", "pipx run", "pdm run", "hatch run", "rye run", "pixi run", "conda run"),
-        *("mamba run", "micromamba run"),
+        *("mamba run", "micromamba run", "asdf exec", "rbenv exec", "pyenv exec", "volta run"),
+        *("composer exec", "railway run", "env-cmd", "strace", "unbuffer", "chronic", "rtk"),
+        *("xvfb-run", "coverage run", "dotenv", "dotenv run", "dotenvx run", "op run", "fnm exec"),
+        *("doppler run", "infisical run", "devbox run", "saml2aws exec", "bws run", "parallel"),
     ],
     0,
-) | {"timeout": 1, "flock": 1, "chroot": 1, "taskset": 1}
+) | dict.fromkeys(
+    [
+        *("timeout", "flock", "chroot", "taskset", "direnv exec", "nvm exec", "rustup run"),
+        *("aws-vault exec", "chamber exec", "mise exec", "mise x"),
+    ],
+    1,
+)
+# Wrappers whose own arguments end at `--`, where there is one.
+DASHED_WRAPPERS = frozenset(
+    {"dotenv", "dotenvx", "op", "doppler", "infisical", "devbox", "saml2aws", "bws", "aws-vault"}
+    | {"chamber", "mise", "fnm", "env-cmd"}
+)
+# The flags whose value is shell code.
+SCRIPT_FLAGS = _table(
+    {
+        "su|flock|npx|mise": "-c --command --call",
+        "env": "-S --split-string",
+        "nix-shell|doppler|infisical": "--run --command",
+    }
+)
+PACKAGE_MANAGERS = frozenset({"npm", "pnpm", "yarn", "bun"})
+SCRIPT_RUNNERS = PACKAGE_MANAGERS | {"run-s", "run-p", "npm-run-all", "turbo"}
+# After pnpm, yarn or bun, any other word is a script or an installed program.
+PACKAGE_COMMANDS = frozenset(
+    [
+        "add",
+        "audit",
+        "bin",
+        "cache",
+        "ci",
+        "config",
+        "create",
+        "dedupe",
+        "deploy",
+        "dlx",
+        "env",
+        "exec",
+        "fetch",
+        "global",
+        "help",
+        "i",
+        "import",
+        "info",
+        "init",
+        "install",
+        "link",
+        "list",
+        "login",
+        "logout",
+        "ls",
+        "npm",
+        "outdated",
+        "pack",
+        "patch",
+        "pm",
+        "prune",
+        "publish",
+        "rebuild",
+        "remove",
+        "rm",
+        "run",
+        "run-script",
+        "set",
+        "setup",
+        "store",
+        "un",
+        "uninstall",
+        "unlink",
+        "up",
+        "update",
+        "upgrade",
+        "version",
+        "view",
+        "why",
+        "workspace",
+        "workspaces",
+        "x",
+    ]
+)
+# These print their version for `-v`, where most programs take it for "verbose".
+SHORT_VERSION = frozenset({"node", "npx", "docker", "ruby", "php", "terraform", *PACKAGE_MANAGERS})
 
 DELETERS = ("rm", "rmdir", "unlink", "shred", "trash", "rimraf", "git rm")
-WRITERS = ("tee", "touch", "truncate", "mkdir", "sponge", "vi", "vim", "nano")
+WRITERS = ("tee", "touch", "truncate", "mkdir", "sponge", "vi", "vim", "nvim", "nano", "ed", "ex")
 COPIERS = ("cp", "install", "ln", "rsync", "scp")
+SEARCHERS = ("grep", "egrep", "fgrep", "rg", "ag", "git grep")
+INTERPRETERS = ("python", "py", "node", "bun", "deno", "ruby", "perl", "php")
+FORMATTERS = ("clang-format", "prettier", "gofmt", "eslint")
+# What these print is the agent's own text. What any other program prints, it generated.
+TEXT_TOOLS = ("", "echo", "printf", "cat", "sed", "awk", "jq", "yq", "head", "tail", "grep", "sort")
 IN_PLACE_FLAGS = {
     "sed": ("-i",),
     "gsed": ("-i", "--in-place"),
@@ -138,6 +239,9 @@ IN_PLACE_FLAGS = {
     "prettier": ("-w", "--write"),
     "gofmt": ("-w",),
     "eslint": ("--fix",),
+    "ruby": ("-i",),
+    "awk": ("-i",),
+    "gawk": ("-i",),
 }
 OUTPUT_FLAGS = {
     "curl": ("-o",),
@@ -147,7 +251,7 @@ OUTPUT_FLAGS = {
 }
 FILE_CHANGERS = (
     *(*DELETERS, *WRITERS, *COPIERS, *IN_PLACE_FLAGS, *OUTPUT_FLAGS),
-    *("mv", "dd", "find", "chmod", "chown", "chgrp", "patch", "git checkout", "git restore"),
+    *("mv", "dd", "chmod", "chown", "chgrp"),
 )
 
 _VERSIONED = ("python", "pip", "pypy")

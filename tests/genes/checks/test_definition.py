@@ -41,7 +41,7 @@ MANUAL = (Path(__file__).parents[3] / "docs" / "guards.md").read_text(encoding="
         ({"commands": "echo 'a"}, "quotation"),
         ({"commands": [{"run": "a", "flag": "-b"}]}, 'write it in "run"'),
         ({"commands": "a", "paths": "src/"}, "no effect"),
-        ({"protect": "~/.ssh"}, "inside the checkout"),
+        ({"protect": "../keys"}, "inside the checkout"),
         ({"protect": "{a,b}" * 20}, "alternatives"),
         ({"max_lines": True}, "whole number"),
         ({"words": " "}, "blank"),

@@ -1,0 +1,109 @@
+"""Reading a repository. Nothing here changes its index, stash, refs or files."""
+
+from __future__ import annotations
+
+import os
+import subprocess
+from collections.abc import Iterator, Sequence
+
+from genes.checks.document import MAX_CHARACTERS
+from learning.errors import GeneTreeError
+
+TIMEOUT = 20.0
+# Even at four bytes a character, a file cut here is still past the limit on characters.
+MAX_READ_BYTES = 4 * MAX_CHARACTERS + 4
+# Stands for content that was not read. Guards take it for binary, so only its path counts.
+UNREAD = "\0"
+
+
+class GitError(GeneTreeError):
+    pass
+
+
+class RunningGit:
+    """A git command that runs while the caller does other work."""
+
+    def __init__(self, root: str, *arguments: str) -> None:
+        self.name = f"git {arguments[0]}"
+        # A repository's own configuration could name a program for git to run as its monitor.
+        options = ["--no-optional-locks", "-c", "core.fsmonitor=", "-C", root]
+        try:
+            self.process = subprocess.Popen(
+                ["git", *options, *arguments],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+            )
+        except FileNotFoundError:
+            raise GitError("git is not installed, or not on PATH.") from None
+
+    def output(self, stdin: bytes = b"") -> bytes:
+        try:
+            output, errors = self.process.communicate(stdin, timeout=TIMEOUT)
+        except subprocess.TimeoutExpired:
+            self.process.kill()
+            self.process.wait()
+            raise GitError(f"`{self.name}` took more than {TIMEOUT:.0f} seconds.") from None
+        if self.process.returncode:
+            reason = errors.decode(errors="replace").strip().partition("\n")[0]
+            raise GitError(f"`{self.name}` failed: {reason}")
+        return output
+
+
+def git(root: str, *arguments: str, stdin: bytes = b"") -> str:
+    return os.fsdecode(RunningGit(root, *arguments).output(stdin))
+
+
+def git_fields(root: str, *arguments: str) -> list[str]:
+    """For a command that was given -z."""
+    return git(root, *arguments).split("\0")[:-1]
+
+
+def commit_id(root: str, name: str) -> str:
+    """Empty if there is no such commit."""
+    found = git(
+        root, "cat-file", "--batch-check", stdin=os.fsencode(f"{name}^{{commit}}\n")
+    ).split()
+    return found[0] if len(found) == 3 and found[1] == "commit" else ""
+
+
+def tree_to_compare(root: str, name: str) -> str:
+    """The commit, or the empty tree where there is none yet."""
+    return commit_id(root, name) or git(root, "hash-object", "-t", "tree", "--stdin").strip()
+
+
+def changed_files(root: str, *revisions: str) -> Iterator[tuple[str, str, bool]]:
+    """Each file's path, its path before ("" if it had none), and whether it is gone."""
+    options = ["--name-status", "-z", "--find-renames", "--ignore-submodules"]
+    fields = iter(git_fields(root, "diff", *options, *revisions, "--"))
+    for status in fields:
+        path = next(fields)
+        yield path, "" if status == "A" else path, status[0] in "DR"
+        if status[0] == "R":
+            yield next(fields), path, False
+
+
+def read_blobs(root: str, names: Sequence[str]) -> dict[str, bytes | None]:
+    """Contents by name, such as "HEAD:src/a.py" or ":staged.py"; None where there is no file."""
+    blobs: dict[str, bytes | None] = dict.fromkeys(names)
+    wanted = [name for name in blobs if "\n" not in name]
+    if not wanted:
+        return blobs
+    listing = os.fsencode("\n".join(wanted) + "\n")
+    output, position = RunningGit(root, "cat-file", "--batch").output(listing), 0
+    for name in wanted:
+        start = output.index(b"\n", position) + 1
+        *header, size = output[position:start].split()
+        position = start + int(size) + 1 if size.isdigit() else start
+        if size.isdigit() and header[-1] == b"blob":
+            blobs[name] = output[start : position - 1]
+    return blobs
+
+
+def read_texts(root: str, names: Sequence[str]) -> dict[str, str]:
+    blobs = read_blobs(root, names)
+    return {name: decode(blob) for name, blob in blobs.items() if blob is not None}
+
+
+def decode(content: bytes) -> str:
+    return content[:MAX_READ_BYTES].decode(errors="surrogateescape")

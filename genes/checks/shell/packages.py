@@ -1,0 +1,70 @@
+"""The scripts in package.json that a package manager's command runs."""
+
+import json
+import shlex
+from collections.abc import Iterator
+from typing import Any
+
+from genes.checks.actions import tidy_path
+from genes.checks.checkout import Checkout
+from genes.checks.globs import name_matches
+from genes.checks.shell.parser import Invocation
+from genes.checks.shell.programs import PACKAGE_MANAGERS
+from genes.checks.shell.words import UNKNOWN
+from genes.checks.shell.wrappers import script_call
+
+MAX_PACKAGES = 500
+
+
+def scripts_run_by(
+    invocation: Invocation, folder: str, checkout: Checkout
+) -> Iterator[tuple[str, str]]:
+    """Each script's folder and text, with its `pre` and `post` scripts around it."""
+    if invocation.program in PACKAGE_MANAGERS:
+        call = script_call(invocation.program, invocation.words)
+        names, extra = call[:1], [word for word in call[1:] if word != "--"]
+    else:
+        names, extra = invocation.arguments.operands, []
+    for package, manifest in _packages(invocation, folder, checkout) if names else []:
+        scripts = manifest.get("scripts") if isinstance(manifest.get("scripts"), dict) else {}
+        for name in [key for wanted in names for key in scripts or {} if name_matches(wanted, key)]:
+            for key, words in (f"pre{name}", []), (name, extra), (f"post{name}", []):
+                if isinstance(script := manifest["scripts"].get(key), str):
+                    text = f"{script} {shlex.join(words)}".strip()
+                    yield package, text.encode(errors="replace").decode().replace(UNKNOWN, "…")
+
+
+def _packages(
+    invocation: Invocation, folder: str, checkout: Checkout
+) -> list[tuple[str, dict[str, Any]]]:
+    arguments = invocation.arguments
+    wanted = arguments.values(
+        "--filter", "-F", "--workspace", *["-w"] * (arguments.program == "npm")
+    )
+    wanted += arguments.operands[1:2] if arguments.subcommand == "workspace" else []
+    if wanted or arguments.has("-r", "--recursive", "--workspaces") or arguments.program == "turbo":
+        paths = [path for path in checkout.paths(["tracked"]) if path.endswith("/package.json")]
+        folders = [path.rpartition("/")[0] for path in paths[:MAX_PACKAGES]]
+        packages = [(each, _manifest(each, checkout) or {}) for each in folders]
+        return [package for package in packages if _is_selected(*package, wanted or ["*"])]
+    for each in arguments.values("--prefix", "-C", "--dir", "--cwd"):
+        folder = tidy_path(f"{folder or '.'}/{each}")
+    while (manifest := _manifest(folder, checkout)) is None and folder:
+        folder = folder.rpartition("/")[0]
+    return [(folder, manifest or {})]
+
+
+def _is_selected(folder: str, manifest: dict[str, Any], filters: list[str]) -> bool:
+    name = str(manifest.get("name"))
+    names = folder, name, name.rpartition("/")[2]
+    patterns = [each.strip(".^{}/") for each in filters]
+    return any(name_matches(pattern, each) for pattern in patterns for each in names)
+
+
+def _manifest(folder: str, checkout: Checkout) -> dict[str, Any] | None:
+    text = checkout.read(f"{folder}/package.json".lstrip("/"))
+    try:
+        manifest = None if text is None else json.loads(text.removeprefix("\ufeff"))
+    except ValueError:  # The package manager will refuse it too.
+        return {}
+    return manifest if isinstance(manifest, dict | None) else {}
