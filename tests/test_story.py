@@ -41,8 +41,8 @@ def is_caught(checkout, conversation):
     return "print('new')" in agent.write(f"{conversation}.py", "print('new')\n").context
 
 
-def genes(server):
-    return server.api.get("/projects/shop/genes").json()["items"]
+def genes(server, token=None):
+    return server.client(token).get("/projects/shop/genes").json()["items"]
 
 
 def generation(server):
@@ -56,8 +56,9 @@ def test_correct_an_agent_once_and_the_mistake_is_caught_from_then_on(
     teammate, _ = join(server, tmp_path, "teammate")
     agent = member.agent()
     agent.prompt(CORRECTION)
-    wait_until(lambda: [gene["state"] for gene in genes(server)] == ["on_trial"])
-    [gene] = genes(server)
+    wait_until(lambda: [gene["state"] for gene in genes(server, account.token)] == ["on_trial"])
+    [gene] = genes(server, account.token)
+    assert genes(server) == []
 
     agent.prompt("Add a total function.")
     feedback = agent.write("app.py", f"import os\n{OLD}print('new')\n").context
@@ -74,7 +75,7 @@ def test_correct_an_agent_once_and_the_mistake_is_caught_from_then_on(
     expect(page.get_by_text(CORRECTION).first).to_be_visible()
     expect(page.get_by_text("Problems found: 2, in 1 of 2 matching files.")).to_be_visible()
     page.get_by_role("button", name="Right", exact=True).click()
-    wait_until(lambda: genes(server)[0]["level"] == 1)
+    wait_until(lambda: [gene["level"] for gene in genes(server)] == [1])
 
     before = generation(server)
     admin = open_page(server.sign_in_link())
