@@ -24,7 +24,7 @@ from genes.client.setup import signin
 from genes.client.setup.installation import Installation, installed_level, uninstall
 from genes.client.setup.layouts import layout_of
 from genes.client.setup.leaving import leave, remove_state
-from genes.client.setup.local_server import local_url, run_on_local_server
+from genes.client.setup.local_server import can_manage, local_url, run_on_local_server
 from genes.client.setup.project_choice import remember_repository
 from genes.client.setup.remotes import own_address
 from genes.client.setup.selftest import report_line, self_test
@@ -159,7 +159,7 @@ def _record_repository(connection: Connection) -> None:
     remember_repository(connection.url, connection.project, root)
     if checkout_root(root):
         _tell_server_of_remote(connection, "POST", body={"address": own_address(root)})
-    if connection.local:
+    if can_manage(connection.url):
         run_on_local_server("repository", connection.project, root, "--if-unset")
 
 

@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from importlib.util import find_spec
 
 from genes.client.caller import SHARED_VARIABLES
 from genes.client.storage import files
@@ -12,6 +13,11 @@ from learning.home import home_dir
 
 def local_url() -> str:
     return files.read_line(os.path.join(home_dir(), "server", "url")).rstrip("/")
+
+
+def can_manage(url: str) -> bool:
+    """Whether we can run that server's own commands. The small client cannot."""
+    return url == local_url() and find_spec("django") is not None
 
 
 def run_on_local_server(*arguments: str) -> str:

@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from genes.client.remote.server import ServerRefused, ServerUnproven, call
-from genes.client.setup.local_server import local_url, run_on_local_server
+from genes.client.setup.local_server import can_manage, run_on_local_server
 from genes.client.setup.project_choice import choose_project, slug_of
 from genes.client.setup.remotes import remotes_of
 from learning.errors import GeneTreeError
@@ -58,7 +58,7 @@ def identify(url: str, token: str) -> dict[str, str] | None:
 
 def sign_in(url: str, root: str, project: str | None, token: str) -> Grant:
     label = {"label": f"{os.path.basename(root)} on {socket.gethostname()}"[:100]}
-    if not token and url != local_url():
+    if not token and not can_manage(url):
         wishes = {"project": project, "folder": slug_of(root), "remotes": remotes_of(root)}
         answer = _in_browser(url, label | wishes)
         return Grant(answer["token"], answer["project"], answer["person"])
@@ -75,7 +75,7 @@ def sign_in(url: str, root: str, project: str | None, token: str) -> Grant:
 def sign_in_machine(url: str, token: str) -> Any:
     """The `person`, and their `grants`: a token for each project, with the project's remotes."""
     label = {"label": f"every checkout on {socket.gethostname()}"[:100]}
-    if not token and url != local_url():
+    if not token and not can_manage(url):
         return _in_browser(url, label | {"machine": True})
     with _signed_in(url, token) as (token, identity):
         if identity["token_kind"] == "agent":
