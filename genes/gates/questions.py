@@ -19,6 +19,7 @@ LASTING = Question(
     "Does the writer of `message` state their own rule, preference, fact or recurring duty that "
     "should apply to future work too, beyond the task at hand?",
     _plainly_lasting,
+    no_below=0.4,
 )
 
 RELATIONS = {
