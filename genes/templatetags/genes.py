@@ -5,6 +5,7 @@ from django.utils.html import format_html
 
 from genes.language.draft import Draft
 from genes.models import Gene, Revision
+from genes.views import samples
 from genes.views.evidence import Evidence
 from genes.views.inbox import waiting_count
 from genes.views.wording import describe_draft, full_text, source_text
@@ -12,6 +13,7 @@ from learning.accounts.access import Actor
 from learning.approvals import diffs
 
 register = template.Library()
+register.filter("displayed", samples.display)
 
 
 @register.simple_tag(takes_context=True)

@@ -13,9 +13,10 @@ from django.http import QueryDict
 from django.utils.text import normalize_newlines
 
 from genes.checks.definition import is_tool
+from genes.checks.editing import exemptions_of, strength_of, with_exemptions, with_strength
 from genes.checks.matchers import used_by
 from genes.language.draft import Draft, Json
-from genes.views.forms import SAMPLE_KEYS, sample_action
+from genes.views.samples import TYPES, Sample, json_object
 
 # The keys of a guard that are lists of text, and so need no JSON.
 MATCHERS = {
@@ -27,6 +28,9 @@ MATCHERS = {
     "regex": "Regular expressions",
     "pattern": "Code patterns",
     "require": "Required regular expressions",
+    "changes_with": "Must change together with",
+    "mcp": "MCP tools",
+    "fetch": "Web addresses",
 }
 OPTIONS = {
     "paths": ("Only in these files", "src/**"),
@@ -43,7 +47,12 @@ class LinesField(forms.Field):
 
     def __init__(self, label: str, initial: list[str], example: str = "") -> None:
         rows = min(len(initial) + 1, 8)
-        attrs = {"rows": rows, "class": "mono", "spellcheck": "false", "placeholder": example}
+        attrs = {
+            "rows": rows,
+            "class": "mono",
+            "spellcheck": "false",
+            "placeholder": example and f"e.g. {example}",
+        }
         super().__init__(label=label, initial=initial, required=False, widget=forms.Textarea(attrs))
 
     def prepare_value(self, value: list[str] | str | None) -> str | None:
@@ -108,7 +117,7 @@ class EditForm(forms.Form):
     def _add_guard(self) -> None:
         definition = self.before.definition
         for n, part in enumerate(_parts(definition)):
-            usable = {option for matcher in used_by(part) for option in matcher.options}
+            usable = {key for matcher in used_by(part) for key in OPTIONS if matcher.takes(key)}
             offered = {key: (label, "") for key, label in MATCHERS.items() if key in part}
             offered |= {key: words for key, words in OPTIONS.items() if key in usable}
             for key, (label, example) in offered.items():
@@ -116,27 +125,36 @@ class EditForm(forms.Form):
                     self.fields[f"part-{n}-{key}"] = LinesField(label, values, example)
         if definition:
             self.fields["strength"] = forms.ChoiceField(
-                label="On a hit", choices=STRENGTHS, initial=definition.get("strength", "deny")
+                label="On a hit", choices=STRENGTHS, initial=strength_of(definition)
+            )
+            self.fields["lifted"] = forms.TypedMultipleChoiceField(
+                label="Lift these exemptions",
+                choices=list(
+                    enumerate(
+                        ": ".join(filter(None, each.values())) for each in exemptions_of(definition)
+                    )
+                ),
+                coerce=int,
+                required=False,
+                widget=forms.CheckboxSelectMultiple,
             )
         source = json.dumps(definition, indent=2, ensure_ascii=False) if definition else ""
         self.fields["definition"] = TextField("Definition", source, 10, is_code=True)
 
     def _add_samples(self) -> None:
         """Each existing sample, and an empty one that is like the first."""
-        like = self.before.violating[0] if self.before.violating else {"type": "write"}
-        empty = ("violating", {"type": like["type"], "path": like.get("path", "")})
-        for n, (expected, sample) in enumerate([*self.samples, empty]):
-            text = sample.get(SAMPLE_KEYS[sample["type"]]) or ""
-            kinds = {"write": "A file", "command": "A command", "reply": "A reply"}
+        shown = [(expected, Sample.of(action)) for expected, action in self.samples]
+        like = shown[0][1] if shown else Sample("write")
+        for n, (expected, sample) in enumerate([*shown, ("violating", like._replace(text=""))]):
             fields = {
-                "expected": forms.ChoiceField(label="Result", choices=EXPECTATIONS, required=False),
-                "type": forms.ChoiceField(label="Type", choices=kinds),
-                "path": forms.CharField(label="Path", required=False),
-                "text": TextField("Text", text, 2, is_code=True),
+                "expected": forms.ChoiceField(
+                    label="Result", choices=EXPECTATIONS, initial=expected, required=False
+                ),
+                "type": forms.ChoiceField(label="Type", choices=TYPES, initial=sample.type),
+                "path": forms.CharField(label="Path", initial=sample.path, required=False),
+                "text": TextField("Text", sample.text, 2, is_code=True),
             }
-            shown = {"expected": expected, "type": sample["type"], "path": sample.get("path", "")}
             self.fields |= {f"sample-{n}-{name}": field for name, field in fields.items()}
-            self.initial = {**self.initial, **{f"sample-{n}-{k}": v for k, v in shown.items()}}
 
     def groups(self, prefix: str) -> list[list[forms.BoundField]]:
         """The fields of each part or each sample."""
@@ -150,19 +168,10 @@ class EditForm(forms.Form):
         names = (name for name in self.changed_data if name.startswith(prefix))
         return {name.removeprefix(prefix): self.cleaned_data[name] for name in names}
 
-    def clean_definition(self) -> Json | None:
-        if not (source := self.cleaned_data["definition"].strip()):
-            return None
-        try:
-            definition = json.loads(source)
-        except (ValueError, RecursionError) as error:
-            raise forms.ValidationError(f"This is not JSON: {error}.") from None
-        if not isinstance(definition, dict):
-            raise forms.ValidationError('Write a JSON object, such as {"calls": ["print"]}.')
-        return definition
-
     def clean(self) -> None:
-        by_fields = any(name.startswith(("part-", "strength")) for name in self.changed_data)
+        by_fields = any(
+            name.startswith(("part-", "strength", "lifted")) for name in self.changed_data
+        )
         if by_fields and "definition" in self.changed_data:
             self.add_error("definition", "Change either this or the guard's fields, not both.")
 
@@ -195,23 +204,27 @@ class EditForm(forms.Form):
 
     def _definition(self) -> Json | None:
         if "definition" in self.changed_data:
-            return self.cleaned_data["definition"]  # type: ignore[no-any-return]
+            source = self.cleaned_data["definition"].strip()
+            return json_object(source, example='{"calls": ["print"]}') if source else None
         definition = deepcopy(self.before.definition)
+        if definition is None:
+            return None
         for n, part in enumerate(_parts(definition)):
             for key, values in self._changed(f"part-{n}-").items():
                 part[key] = values
                 if not values:
                     del part[key]
-        if definition and "strength" in self.changed_data:
-            definition["strength"] = self.cleaned_data["strength"]
+        if lifted := self.cleaned_data["lifted"]:
+            kept = [each for n, each in enumerate(exemptions_of(definition)) if n not in lifted]
+            definition = with_exemptions(definition, kept)
+        if "strength" in self.changed_data:
+            definition = with_strength(definition, self.cleaned_data["strength"])
         return definition
 
     def _samples(self) -> Iterator[tuple[str, Json]]:
-        for n, (_, old) in enumerate([*self.samples, ("", {})]):
-            sent = {k: self.cleaned_data[f"sample-{n}-{k}"] for k in ("type", "path", "text")}
-            changed = self._changed(f"sample-{n}-").keys() - {"expected"}
-            sample = old
-            if changed and (old or sent["text"] or "path" in changed):
-                sample = (old if "type" not in changed else {}) | sample_action(**sent)
-            if sample:
-                yield self.cleaned_data[f"sample-{n}-expected"], sample
+        for n, (_, action) in enumerate([*self.samples, ("", {})]):
+            sent = Sample(*(self.cleaned_data[f"sample-{n}-{name}"] for name in Sample._fields))
+            changed = self._changed(f"sample-{n}-").keys()
+            is_written = changed & {"path", "text"} or (action and "type" in changed)
+            if (expected := self.cleaned_data[f"sample-{n}-expected"]) and (action or is_written):
+                yield expected, sent.action() if is_written else action

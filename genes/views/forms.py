@@ -10,14 +10,13 @@ from django.http import QueryDict
 
 from genes.actions.review import TRANSITIONS
 from genes.models import Hit
+from genes.views import samples
 from learning.approvals import Basis
 from learning.views.approvals import BasisForm
 from learning.views.pages import choice_field, cleaned, id_field, text_field
 
 MAX_DAYS = 366
 MAX_SELECTED = 200
-# For each type of action, the key that holds what is typed into the box.
-SAMPLE_KEYS = {"write": "content", "command": "command", "reply": "text"}
 
 
 class PeriodForm(forms.Form):
@@ -56,14 +55,9 @@ class MoveForm(forms.Form):
 
 
 class TryForm(forms.Form):
-    type = choice_field(SAMPLE_KEYS)
+    type = choice_field(samples.TYPES)
     path = text_field()
     sample = forms.CharField(required=False, strip=False)
-
-
-def sample_action(type: str, path: str, text: str) -> dict[str, str]:
-    action = {"type": type, SAMPLE_KEYS[type]: text.replace("\r\n", "\n")}
-    return action | {"path": path} if type == "write" else action
 
 
 class VerdictForm(forms.Form):

@@ -18,7 +18,8 @@ from genes.models import Gene
 from genes.queries.figures import Scope
 from genes.views import layout
 from genes.views.evidence import Evidence, names_of, reach_of
-from genes.views.forms import MoveForm, ReviewForm, TryForm, sample_action
+from genes.views.forms import MoveForm, ReviewForm, TryForm
+from genes.views.samples import TYPES, Sample
 from genes.views.tree import filter_query, filters_of, last_change, render_tree
 from learning import approvals
 from learning.accounts.access import Actor, get_project, require_role
@@ -52,6 +53,11 @@ def node(request: HttpRequest, slug: str, gene_id: int) -> HttpResponse:
     gene = fetch(genes.select_related("wording", "entry", "project", "skill"), pk=gene_id)
     evidence = Evidence(gene, actor)
     context: dict[str, Any] = {"gene": gene, "evidence": evidence, "basis": basis}
+    if evidence.definition:
+        context |= {
+            "example": Sample.of(gene.wording.violating[0]) if gene.wording.violating else None,
+            "sample_types": TYPES,
+        }
     if request.POST.get("action") == "try":
         context["tried"] = _try(request, evidence)
         if request.headers.get("HX-Target") == "tried":
@@ -127,7 +133,7 @@ def _try(request: HttpRequest, evidence: Evidence) -> dict[str, Any]:
         raise Conflict("Only a valid guard or check tool can be tried.")
     try:
         sent = cleaned(TryForm(request.POST))
-        action = parse_action(sample_action(sent["type"], sent["path"], sent["sample"]))
+        action = parse_action(Sample(sent["type"], sent["path"], sent["sample"]).action())
     except GeneTreeError as refusal:
         return {"refusal": str(refusal)}
     pk = evidence.gene.pk

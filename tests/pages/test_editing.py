@@ -15,7 +15,7 @@ from tests.support.tree import banned_call, fresh, make_repository, text_rule, w
 
 
 def as_a_browser_sends(form, **changes):
-    values = {field.name: field.value() for field in form}
+    values = {field.name: field.value() for field in form if field.name != "lifted"}
     sent = {name: str("" if v is None else v) for name, v in (values | changes).items()}
     return {name: re.sub("\r?\n", "\r\n", text) for name, text in sent.items()}
 
@@ -41,6 +41,7 @@ DEFINITIONS = [
 @pytest.mark.parametrize("definition", DEFINITIONS)
 def test_a_form_sent_back_untouched_changes_nothing(definition):
     samples = (write("\n  a\r\nb\n", before="a"), write(None), {"type": "command", "command": "ls"})
+    samples += ({"type": "mcp", "tool": "a"}, write("a\r\n"), write("x", context={"branch": "a"}))
     before = Draft(
         ("tool" if "code" in definition else "guard") if definition else "lesson",
         "",
@@ -126,3 +127,13 @@ def test_a_bad_or_outdated_edit_says_why_and_changes_nothing(cast, tree):
         assert (answer.status_code, cause in answer.text) == (status, True), cause
         assert send(cast.teacher, gene, "preview", **changes).status_code in (200, 409)
     assert fresh(gene).draft() == gene.draft()
+
+
+def test_strength_changes_and_an_exemption_is_lifted_with_no_json(cast, tree):
+    draft = banned_call("exec")
+    draft["definition"]["exempt"] = [{"path": "a.py"}, {"path": "b.py", "line": "exec(1)"}]
+    gene = tree.teach_through_agent(cast.teacher, draft)
+    send(cast.teacher, gene, strength="warn", lifted=0)
+    definition = fresh(gene).wording.definition
+    assert definition["strength"] == "warn"
+    assert definition["exempt"] == [{"path": "b.py", "line": "exec(1)"}]
