@@ -1,5 +1,1 @@
-"""`genetree score`: how well the configured judge and author do on labelled cases."""
-
-from genes.scoring.command import main
-
-__all__ = ["main"]
+"""`genetree score`: how well GeneTree learns from labelled cases."""

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Literal, Self, TypeVar
+from typing import Annotated, Any, Literal, Self, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
@@ -24,6 +24,7 @@ class Case(BaseModel):
 class MessageCase(Case):
     text: Words
     lasting: bool | None = None
+    previous: str = ""
 
 
 class GuardCase(Case):
@@ -52,6 +53,17 @@ class RelevanceCase(Case):
         if any(not 0 <= i < len(self.rules) for prompt in self.prompts for i in prompt.relevant):
             raise ValueError("`relevant` holds indexes into `rules`, counted from 0")
         return self
+
+
+class ToolCall(BaseModel):
+    tool: str
+    arguments: dict[str, Any] = {}
+
+
+class Answer(Case):
+    """What an agent did about one invitation."""
+
+    calls: list[ToolCall]
 
 
 @dataclass(frozen=True)
@@ -86,6 +98,12 @@ def read_cases(folder: Path) -> Cases:
         names = ", ".join(f"{name}.jsonl" for name in FILES)
         raise InvalidInput(f"{folder} holds no cases. Give a folder with any of: {names}.")
     return cases
+
+
+def read_answers(path: Path) -> list[Answer]:
+    if not path.is_file():
+        raise InvalidInput(f"There is no file {path}.")
+    return _read(path, Answer)
 
 
 def _read(path: Path, form: type[Row]) -> list[Row]:

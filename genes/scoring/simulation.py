@@ -2,13 +2,14 @@
 
 import time
 import uuid
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
-from typing import Any
+from typing import Any, TypeVar
 
 from django.db.models import QuerySet
 from django.utils import timezone
+from tqdm import tqdm
 
 from genes.actions.teaching import Said, record_message
 from genes.checks.actions import parse_action
@@ -16,6 +17,7 @@ from genes.checks.compiled import compile_checks
 from genes.checks.engine import run_checks
 from genes.models import Gene, Invitation, Message
 from genes.queries.delivery import genes_in_force
+from genes.queries.reading import invitation_for
 from learning.accounts.access import Actor
 from learning.errors import GeneTreeError
 from learning.jobs import run_due_jobs
@@ -26,11 +28,28 @@ from learning.projects import create_project
 PATIENCE = timedelta(seconds=100)
 
 
+Row = TypeVar("Row")
+
+
+def with_progress(rows: Sequence[Row], name: str) -> Iterable[Row]:
+    return tqdm(rows, desc=name, disable=None, leave=False)
+
+
 @dataclass(frozen=True)
 class Outcome:
+    """What came of one message before any agent read it."""
+
+    simulation: "Simulation"
     message: Message
-    genes: list[Gene]
+    text: str
+    previous: str
+    """The agent's last reply."""
+    invitation: str
     seconds: float
+
+    @property
+    def is_suggested(self) -> bool:
+        return self.message.outcome == Message.Outcome.SUGGESTED
 
 
 class Simulation:
@@ -40,16 +59,16 @@ class Simulation:
         self.teacher = teacher
         self.project = create_project(teacher, uuid.uuid4().hex)
 
-    def say(self, text: str, *, explicit: bool = False) -> Outcome:
+    def say(self, text: str, *, explicit: bool = False, previous: str = "") -> Outcome:
         key, started = uuid.uuid4().hex, time.perf_counter()
         said = Said.of(text, explicit=explicit)
         message = record_message(self.teacher, self.project, key, key, said)
-        self._settle()
+        self.settle()
         seconds = time.perf_counter() - started
         message.refresh_from_db()
-        return Outcome(message, list(self.genes().filter(sources__message=message)), seconds)
+        return Outcome(self, message, text, previous, invitation_for(message.conversation), seconds)
 
-    def _settle(self) -> None:
+    def settle(self) -> None:
         give_up_at = timezone.now() + PATIENCE
         run_due_jobs(self.project)
         while delayed := Job.objects.filter(project=self.project).exclude(cause="").first():
@@ -60,6 +79,9 @@ class Simulation:
 
     def genes(self) -> QuerySet[Gene]:
         return Gene.objects.filter(project=self.project).select_related("wording").distinct()
+
+    def live_genes(self) -> QuerySet[Gene]:
+        return self.genes().exclude(state__in=Gene.ENDED)
 
     def checks(self) -> dict[int, dict[str, Any]]:
         genes = genes_in_force(self.project, self.teacher.person)

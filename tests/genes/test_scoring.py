@@ -1,13 +1,16 @@
 import json
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
-from genes.scoring.cases import read_cases
+from genes.protocol import MCP_TOOLS
+from genes.scoring.cases import Answer, read_answers, read_cases
 from genes.scoring.measures import Scorer
+from genes.scoring.reader import play_back, write_prompts
 from learning.errors import GeneTreeError, InvalidInput
 from tests.support.tree import banned_call, text_rule, write
 
@@ -22,8 +25,10 @@ def save(folder, **files):
 
 def score(cast, folder, **files):
     scorer = Scorer(cast.teacher.actor)
-    scorer.score(read_cases(save(folder, **files)))
-    return {name: (f.count, f.total, f.failing) for name, f in scorer.figures.items() if f.total}
+    scorer.say(read_cases(save(folder, **files)))
+    scorer.count()
+    counted = {name: f for name, f in scorer.figures.items() if f.total and "invited" not in name}
+    return {name: (f.count, f.total, f.failing) for name, f in counted.items()}
 
 
 def judge_by_label(question, state):
@@ -154,3 +159,54 @@ def test_the_command_uses_the_configured_judge_and_leaves_real_data_alone(tmp_pa
     assert report["median_gate_seconds"] > 0
     assert not database.exists()
     assert list((home / "server" / "queue").iterdir()) == []
+
+
+@pytest.mark.django_db(transaction=True)
+def test_an_agents_answers_are_played_through_the_real_tools(cast, tmp_path, monkeypatch):
+    monkeypatch.setenv("GENETREE_HOME", str(tmp_path / "home"))
+
+    def propose(quote, **fields):
+        gene = {"kind": "skill", "sentence": "Keep every reply brief.", "quote": quote}
+        return [{"tool": "propose_gene", "arguments": gene | fields}]
+
+    samples = {"violating": [write("f(7)")], "compliant": [write("g(7)")]}
+    save(
+        tmp_path,
+        messages=[
+            {"text": "dont ever do that again", "previous": "A long reply.", "lasting": True},
+            {"text": "do not restart redis", "lasting": False},
+            {"text": "thanks", "lasting": False},
+        ],
+        guards=[{"text": "that old helper has to go", **samples}],
+        pairs=[{"old": "Explain at length.", "new": "Be brief.", "relation": "opposite"}],
+    )
+    scorer = Scorer(cast.teacher.actor, has_reader=True)
+    scorer.say(read_cases(tmp_path))
+    write_prompts(scorer.invited, tmp_path / "shown")
+    lines = (tmp_path / "shown" / "conversations.jsonl").read_text().splitlines()
+    shown = {row["message"]: row for row in map(json.loads, lines)}
+    tools = json.loads((tmp_path / "shown" / "tools.json").read_text())["tools"]
+    assert [tool["name"] for tool in tools] == list(MCP_TOOLS)
+    assert shown["dont ever do that again"]["previous"] == "A long reply."
+    [rival] = re.findall(r"(G\d+) \(skill\): Explain", shown["remember: Be brief."]["note"])
+    calls = {
+        "dont ever do that again": propose("dont ever do that again"),
+        "do not restart redis": [{"tool": "no_such_tool"}],
+        "remember: that old helper has to go": propose("old helper has to go", **banned_call("f")),
+        "remember: Be brief.": propose("Be brief", replaces=[rival]),
+    }
+    save(tmp_path, answers=[{"id": row["id"], "calls": calls[text]} for text, row in shown.items()])
+    transcript = play_back(scorer.invited, read_answers(tmp_path / "answers.jsonl"))
+    scorer.count()
+    expected = {"all_invited": 2, "lasting_learned": 1, "others_learned": 0}
+    expected |= {"guards_right": 1, "opposites_resolved": 1}
+    assert {name: scorer.figures[name].count for name in expected} == expected
+    assert "Unknown tool" in str(transcript)
+
+
+@pytest.mark.parametrize(
+    ("ids", "cause"), [([], "no answer: 1"), (["a", "b"], "the id b"), (["a", "a"], "twice")]
+)
+def test_each_invitation_needs_exactly_one_answer(ids, cause):
+    with pytest.raises(InvalidInput, match=cause):
+        play_back({"a": None}, [Answer(id=each, calls=[]) for each in ids])

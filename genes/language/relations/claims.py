@@ -84,7 +84,7 @@ def _swaps(old: Claims, new: Claims) -> bool:
     sides = (old.wanted, old.banned, new.wanted, new.banned)
     if any(len(side) != 1 for side in sides):
         return False
-    wanted, banned, now_wanted, now_banned = (set(*side) for side in sides)
+    wanted, banned, now_wanted, now_banned = (set(next(iter(side))) for side in sides)
     exchanged = now_banned <= wanted and banned <= now_wanted and banned != now_banned
     return exchanged and wanted - now_banned == now_wanted - banned
 
