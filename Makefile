@@ -2,13 +2,14 @@ PYTHON ?= $(shell for name in python3 python3.11 python3.12 python3.13 python3.1
 	$$name -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null && echo $$name && break; done)
 PORT ?= 8000
 HOSTS_DIR ?= $(CURDIR)/.hosts
+PROVIDER_DIR ?= $(CURDIR)/.provider
 BIN = .venv/bin
 INSTALL = $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt -e
 
 # Hooks start a new interpreter for every tool call, which is slow without bytecode.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run test test-postgres test-wheel test-hosts lint
+.PHONY: run test test-postgres test-wheel test-hosts test-sign-on lint
 
 run: .venv/.installed
 	@exec $(BIN)/genetree serve --port $(PORT)
@@ -30,6 +31,9 @@ test-wheel: .venv/.installed-dev
 
 test-hosts: .venv/.installed-dev | $(HOSTS_DIR)/node_modules
 	HOSTS_DIR="$(HOSTS_DIR)" $(BIN)/python tests/hosts/run
+
+test-sign-on: .venv/.installed-dev | $(PROVIDER_DIR)/node_modules
+	PROVIDER_DIR="$(PROVIDER_DIR)" $(BIN)/pytest tests/sign_on
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check
@@ -56,3 +60,8 @@ $(HOSTS_DIR)/node_modules:
 	mkdir -p "$(HOSTS_DIR)"
 	cp tests/hosts/package.json "$(HOSTS_DIR)"
 	npm install --prefix "$(HOSTS_DIR)" --ignore-scripts --no-audit --no-fund
+
+$(PROVIDER_DIR)/node_modules:
+	mkdir -p "$(PROVIDER_DIR)"
+	cp tests/sign_on/package.json "$(PROVIDER_DIR)"
+	npm install --prefix "$(PROVIDER_DIR)" --ignore-scripts --no-audit --no-fund

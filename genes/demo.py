@@ -93,7 +93,7 @@ def _wait_for_jobs(project: Project) -> None:
 
 def _teammate(project: Project) -> User:
     person = User.objects.create_user(f"sample-teammate-{project.pk}", password=None)
-    projects.set_role(SYSTEM, project, person, Role.MEMBER, "Part of the sample")
+    projects.set_role(SYSTEM, project, person, Role.MEMBER)
     return person
 
 

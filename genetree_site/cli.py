@@ -39,6 +39,7 @@ SERVER_COMMANDS = {
     "serve": "run the web server, workers and scheduler",
     "login-link": "print a one-time sign-in link",
     "token": "print a new personal token",
+    "deactivate": "switch an account off and revoke its tokens",
     "repository": "set a project's repository",
     "status": "show the workers and waiting or failed jobs",
     "demo": "build a sample project",

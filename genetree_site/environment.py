@@ -26,6 +26,11 @@ def words(name: str) -> list[str]:
     return text(name).replace(",", " ").split()
 
 
+def names(name: str) -> list[str]:
+    """Separated by commas alone, since a name can hold spaces."""
+    return [part.strip() for part in text(name).split(",") if part.strip()]
+
+
 def number(name: str, default: float) -> float:
     with suppress(ValueError):
         if 0 < (value := float(text(name, str(default)))) < math.inf:
@@ -53,6 +58,15 @@ def origin(name: str) -> SplitResult:
         if not text(name) or (is_web and not (url.path or url.query or url.fragment)):
             return url
     raise GeneTreeError(f"{name} is a scheme and a host, such as https://genetree.example.com.")
+
+
+def secure_url(name: str) -> str:
+    with suppress(ValueError):
+        url = urlsplit(text(name))
+        is_local = url.scheme == "http" and url.hostname in ("localhost", "127.0.0.1", "::1")
+        if not text(name) or is_local or (url.scheme == "https" and url.hostname):
+            return text(name)
+    raise GeneTreeError(f"{name} must be an https URL.")
 
 
 def email(name: str) -> dict[str, Any]:

@@ -13,6 +13,7 @@ from django.db import Error, connection
 from django.db.migrations.executor import MigrationExecutor
 
 from learning.accounts import links
+from learning.accounts.notices import notify
 from learning.errors import GeneTreeError, NotFound
 
 FIRST_ADMIN = "admin"
@@ -25,6 +26,13 @@ def require_sound_settings() -> None:
         raise GeneTreeError(
             "GENETREE_PUBLIC_URL is https, so set GENETREE_TRUSTED_PROXIES to the address of the "
             "proxy that ends TLS, such as 127.0.0.1."
+        )
+    if settings.OIDC_ISSUER and not settings.OIDC_CLIENT_ID:
+        raise GeneTreeError("GENETREE_OIDC_ISSUER is set, so set GENETREE_OIDC_CLIENT_ID too.")
+    if settings.OIDC_ISSUER and not (settings.OIDC_ALLOWED_GROUPS or settings.OIDC_ALLOWED_DOMAINS):
+        raise GeneTreeError(
+            "Say whom single sign-on admits: set GENETREE_OIDC_ALLOWED_GROUPS or "
+            "GENETREE_OIDC_ALLOWED_DOMAINS."
         )
     secret = settings.SECRET_KEY
     if (
@@ -159,3 +167,11 @@ def find_account(username: str | None) -> User:
     if person := User.objects.filter(username=username, is_active=True).first():
         return person
     raise NotFound(f"There is no active account named {username!r}.")
+
+
+def borrow_account(username: str | None, made: str) -> User:
+    """The first admin is the operator's own. Anyone else is told what was made in their name."""
+    person = find_account(username)
+    if person != first_admin():
+        notify([person], f"The server's operator made {made} for your account.")
+    return person

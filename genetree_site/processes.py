@@ -13,6 +13,7 @@ from celery.beat import Scheduler, Service
 from celery.exceptions import SecurityWarning
 from django.conf import settings
 
+from genes.language.triage import triage
 from genetree_site.celery import app
 from genetree_site.supervisor import START_METHOD, die_with_parent
 
@@ -23,6 +24,8 @@ def _load_site() -> Any:
 
     # Django would load every view during the first request.
     import_module(settings.ROOT_URLCONF)
+    # The first message would otherwise wait for the detector to load.
+    triage("never use print")
     return application
 
 

@@ -8,7 +8,7 @@ from ninja.security import HttpBearer
 from pydantic import AfterValidator
 
 from learning import projects
-from learning.accounts import links, tokens
+from learning.accounts import tokens
 from learning.accounts.access import Actor, get_project, role_of, visible_projects
 from learning.models import Mode, Project
 
@@ -74,20 +74,6 @@ class AgentTokenOut(Schema):
     person: str
 
 
-class DeviceLoginIn(AgentTokenIn):
-    project: str | None = Field(None, pattern=projects.SLUG_PATTERN)
-
-
-class DeviceLoginOut(Schema):
-    secret: str
-    code: str
-    url: str
-
-
-class DeviceClaimIn(Schema):
-    secret: str
-
-
 router = Router(tags=["projects"])
 
 
@@ -139,20 +125,3 @@ def create_agent_token(request: ApiRequest, slug: str, body: AgentTokenIn) -> St
     token = tokens.create_token(request.auth, body.label, get_project(request.auth, slug))
     person = request.auth.person.username
     return Status(201, AgentTokenOut(token=token, project=slug, person=person))
-
-
-@router.post("/device-logins", response={201: DeviceLoginOut}, auth=None)
-def start_device_login(request: HttpRequest, body: DeviceLoginIn) -> Status[DeviceLoginOut]:
-    secret, code = links.start_device_login(body.label)
-    query = f"?project={body.project}" if body.project else ""
-    url = links.absolute_url(f"/connect/{code}/{query}")
-    return Status(201, DeviceLoginOut(secret=secret, code=code, url=url))
-
-
-@router.post("/device-logins/claim", response={200: AgentTokenOut, 202: None}, auth=None)
-def claim_device_login(request: HttpRequest, body: DeviceClaimIn) -> Status[AgentTokenOut | None]:
-    claimed = links.claim_device_login(body.secret)
-    if claimed is None:
-        return Status(202, None)
-    token, project, person = claimed
-    return Status(200, AgentTokenOut(token=token, project=project.slug, person=person.username))

@@ -9,7 +9,7 @@ class LearningConfig(AppConfig):
     def ready(self) -> None:
         # Jobs and signal receivers register themselves when imported.
         from learning import immutability, projects  # noqa: F401
-        from learning.accounts import links  # noqa: F401
+        from learning.accounts import links, notices, people  # noqa: F401
         from learning.approvals import notifications  # noqa: F401
 
         pre_migrate.connect(immutability.drop_triggers, sender=self)

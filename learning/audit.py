@@ -1,7 +1,24 @@
-from django.db.models import Model, QuerySet
+from collections.abc import Callable
+from typing import Any, Protocol
 
-from learning.accounts.access import Actor
+from django.contrib.auth.models import User
+from django.db.models import Model, Q, QuerySet
+
 from learning.models import AuditEntry, Project
+
+Visible = Callable[[User | None], QuerySet[Any]]
+
+_restricted: dict[str, Visible] = {}
+
+
+class Actor(Protocol):
+    """Who did it, and through what."""
+
+    @property
+    def user(self) -> User | None: ...
+
+    @property
+    def via(self) -> str: ...
 
 
 def kind_of(subject: Model | type[Model]) -> str:
@@ -35,3 +52,17 @@ def record(
 def history(subject: Model) -> QuerySet[AuditEntry]:
     entries = AuditEntry.objects.filter(subject_kind=kind_of(subject), subject_id=subject.pk)
     return entries.select_related("person").order_by("id")
+
+
+def restrict(model: type[Model], visible: Visible) -> None:
+    """Entries about such a row are shown only to those who may see the row."""
+    _restricted[kind_of(model)] = visible
+
+
+def visible_entries(reader: User | None) -> QuerySet[AuditEntry]:
+    entries = AuditEntry.objects.all()
+    for kind, visible in _restricted.items():
+        entries = entries.filter(
+            ~Q(subject_kind=kind) | Q(subject_id__in=visible(reader).values("pk"))
+        )
+    return entries

@@ -2,7 +2,7 @@ from django.contrib.auth.models import User
 from django.db import models
 from django.db.models import Q
 from django.utils import timezone
-from guardian.models import UserObjectPermissionBase
+from guardian.models import GroupObjectPermissionBase, UserObjectPermissionBase
 
 from learning.immutability import immutable
 
@@ -56,6 +56,10 @@ class ProjectPermission(UserObjectPermissionBase):
     content_object = models.ForeignKey(Project, models.CASCADE, related_name="permissions")
 
 
+class ProjectGroupPermission(GroupObjectPermissionBase):
+    content_object = models.ForeignKey(Project, models.CASCADE, related_name="group_permissions")
+
+
 class ProjectRow(models.Model):
     """Anything that belongs to one project and goes when it goes."""
 
@@ -67,6 +71,42 @@ class ProjectRow(models.Model):
 
     def __str__(self) -> str:
         return f"{self._meta.verbose_name} {self.pk}"
+
+
+class Departure(ProjectRow):
+    """Someone who is no longer in the project, and may still erase their words there."""
+
+    person = models.ForeignKey(User, models.CASCADE)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(name="one_departure", fields=["project", "person"])]
+
+
+class Identity(models.Model):
+    """Who an account's person is at the single sign-on provider."""
+
+    person = models.OneToOneField(User, models.CASCADE)
+    issuer = models.CharField(max_length=500)
+    subject = models.CharField(max_length=255)
+
+    class Meta:
+        verbose_name_plural = "identities"
+        constraints = [models.UniqueConstraint(name="one_identity", fields=["issuer", "subject"])]
+
+    def __str__(self) -> str:
+        return f"{self.subject} at {self.issuer}"
+
+
+class SecurityNotice(models.Model):
+    """Something that staff or the operator did to a person's account or project."""
+
+    person = models.ForeignKey(User, models.CASCADE)
+    text = models.TextField()
+    email = models.EmailField(blank=True, help_text="The person's address before the change.")
+    created_at = models.DateTimeField(default=timezone.now)
+
+    def __str__(self) -> str:
+        return self.text
 
 
 class Token(models.Model):
@@ -86,20 +126,19 @@ class Token(models.Model):
 
 
 class Link(models.Model):
-    """A secret that works once: a sign-in link, an invitation to join, or a device's sign-in."""
+    """A secret that works once: a sign-in link, or an invitation to join."""
 
     class Purpose(models.TextChoices):
         SIGN_IN = "sign_in"
         JOIN = "join"
-        DEVICE = "device"
 
     purpose = models.CharField(max_length=10, choices=Purpose)
     digest = models.CharField(max_length=64, unique=True)
-    code = models.CharField(max_length=16, blank=True, db_index=True)
     label = models.CharField(max_length=200, blank=True)
     person = models.ForeignKey(User, models.CASCADE, null=True, blank=True)
     project = models.ForeignKey(Project, models.CASCADE, null=True, blank=True)
     role = models.PositiveSmallIntegerField(choices=Role, default=Role.MEMBER)
+    used_by = models.ForeignKey(User, models.CASCADE, null=True, blank=True, related_name="+")
     expires_at = models.DateTimeField()
 
     def __str__(self) -> str:

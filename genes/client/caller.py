@@ -23,7 +23,7 @@ SHARED_VARIABLES = {"CLAUDECODE": "Claude Code"}
 PERSON_ONLY = {
     *("connect", "disconnect", "init", "teach", "import-rules"),
     *("allow", "stop", "share", "undo", "pause", "resume"),
-    *("login-link", "token", "repository", "manage"),
+    *("login-link", "token", "repository", "deactivate", "manage"),
 }
 
 

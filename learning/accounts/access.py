@@ -1,18 +1,18 @@
 """Who is acting, and what they may reach. Objects are fetched only through these helpers."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 from enum import StrEnum
 
 from django.contrib.auth.models import User
-from django.db import transaction
-from django.db.models import QuerySet
+from django.db import connection, transaction
+from django.db.models import Q, QuerySet
 from django.http import HttpRequest
 
 from learning.errors import NotAllowed, NotFound
-from learning.models import Project, ProjectPermission, Role, Token
+from learning.models import Project, ProjectGroupPermission, ProjectPermission, Role, Token
 
 # A role is its own permission and those of the roles below it.
 PERMISSION_OF = {
@@ -21,6 +21,16 @@ PERMISSION_OF = {
     Role.ADMIN: "govern_project",
 }
 ROLE_OF = {codename: role for role, codename in PERMISSION_OF.items()}
+CODENAME = "permission__codename"
+# Every request asks this, and the ORM takes longer to build it than it takes to run.
+_HELD = """
+SELECT codename FROM auth_permission WHERE id IN (
+    SELECT permission_id FROM learning_projectpermission
+    WHERE content_object_id = %s AND user_id = %s
+    UNION ALL
+    SELECT permission_id FROM learning_projectgrouppermission JOIN auth_user_groups USING (group_id)
+    WHERE content_object_id = %s AND user_id = %s
+)"""
 
 
 class Via(StrEnum):
@@ -29,6 +39,7 @@ class Via(StrEnum):
     PERSONAL_TOKEN = "personal token"
     AGENT_TOKEN = "agent token"
     COMMAND = "command"
+    SIGN_ON = "single sign-on"
     SYSTEM = "system"
 
 
@@ -65,9 +76,10 @@ SYSTEM = Actor(None, Via.SYSTEM)
 _locks_held: ContextVar[frozenset[int]] = ContextVar("locks held", default=frozenset())
 
 
-def _grants(role: Role) -> QuerySet[ProjectPermission]:
-    grants: QuerySet[ProjectPermission] = ProjectPermission.objects.all()
-    return grants.filter(permission__codename=PERMISSION_OF[role])
+def _grants(role: Role) -> tuple[QuerySet[ProjectPermission], QuerySet[ProjectGroupPermission]]:
+    """Those of this role or a higher one, to people and to groups."""
+    enough = Q(permission__codename__in=[name for name, given in ROLE_OF.items() if given >= role])
+    return ProjectPermission.objects.filter(enough), ProjectGroupPermission.objects.filter(enough)
 
 
 def visible_projects(actor: Actor, role: Role = Role.VIEWER) -> QuerySet[Project]:
@@ -76,12 +88,34 @@ def visible_projects(actor: Actor, role: Role = Role.VIEWER) -> QuerySet[Project
         projects = projects.filter(pk=actor.token.project_id)
     if actor.oversees_all:
         return projects
-    return projects.filter(pk__in=_grants(role).filter(user=actor.user).values("content_object"))
+    if actor.user is None:
+        return projects.none()
+    own, shared = _grants(role)
+    return projects.filter(
+        Q(pk__in=own.filter(user=actor.user).values("content_object"))
+        | Q(pk__in=shared.filter(group__user=actor.user).values("content_object"))
+    )
 
 
 def people_with(project: Project, role: Role) -> QuerySet[User]:
-    holders = _grants(role).filter(content_object=project).values("user")
-    return User.objects.filter(pk__in=holders, is_active=True)
+    own, shared = _grants(role)
+    own, shared = own.filter(content_object=project), shared.filter(content_object=project)
+    holds = Q(pk__in=own.values("user")) | Q(pk__in=shared.values("group__user"))
+    return User.objects.filter(holds, is_active=True)
+
+
+def highest_roles(grants: Iterable[tuple[int | None, str]]) -> dict[int, Role]:
+    """Each holder's role, from pairs of a holder's id and a permission's codename."""
+    known = [(ROLE_OF[name], holder) for holder, name in grants if holder and name in ROLE_OF]
+    return {holder: role for role, holder in sorted(known)}
+
+
+def roles_in(project: Project, people: QuerySet[User] | None = None) -> dict[int, Role]:
+    """By person's id, whether or not the account is active."""
+    people = User.objects.all() if people is None else people
+    own = project.permissions.filter(user__in=people).values_list("user", CODENAME)
+    shared = project.group_permissions.filter(group__user__in=people)
+    return highest_roles([*own, *shared.values_list("group__user", CODENAME)])
 
 
 def role_of(actor: Actor, project: Project) -> Role | None:
@@ -89,10 +123,9 @@ def role_of(actor: Actor, project: Project) -> Role | None:
         return None
     if actor.oversees_all:
         return Role.ADMIN
-    held = project.permissions.filter(user=actor.user).values_list(
-        "permission__codename", flat=True
-    )
-    return max((ROLE_OF[codename] for codename in held if codename in ROLE_OF), default=None)
+    with connection.cursor() as cursor:
+        cursor.execute(_HELD, [project.pk, actor.user.pk if actor.user else None] * 2)
+        return max((ROLE_OF[name] for (name,) in cursor if name in ROLE_OF), default=None)
 
 
 def require_role(actor: Actor, project: Project, role: Role) -> None:

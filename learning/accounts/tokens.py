@@ -1,21 +1,18 @@
-import hashlib
 import secrets
 from datetime import timedelta
 
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from learning import audit
 from learning.accounts.access import Actor, Via, refuse_agent_token, require_role
 from learning.errors import NotFound
 from learning.models import Project, Role, Token
+from learning.proof import digest_of
 
 # Noting every use would turn each read of the API into a write.
 LAST_USED_PRECISION = timedelta(minutes=10)
-
-
-def digest_of(secret: str) -> str:
-    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
 
 
 @transaction.atomic
@@ -43,9 +40,12 @@ def revoke_token(actor: Actor, token: Token) -> None:
         if token.project is None:
             raise NotFound("There is no such token.")
         require_role(actor, token.project, Role.ADMIN)
-    revoked = Token.objects.filter(pk=token.pk, revoked_at=None).update(revoked_at=timezone.now())
-    if revoked and token.project:
+    if revoke_all(Token.objects.filter(pk=token.pk)) and token.project:
         audit.record(actor, token.project, token, "token revoked")
+
+
+def revoke_all(tokens: QuerySet[Token]) -> int:
+    return tokens.filter(revoked_at=None).update(revoked_at=timezone.now())
 
 
 def authenticate(secret: str) -> Actor | None:

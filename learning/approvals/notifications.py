@@ -1,15 +1,13 @@
 """Tells admins that an approval waits. Each channel is its own job, and fails alone."""
 
 import html
-from smtplib import SMTPException
 from typing import Any
 
 from django.conf import settings
-from django.core.mail import send_mass_mail
 from django.dispatch import receiver
 from django.urls import reverse
 
-from learning import signals
+from learning import mail, signals
 from learning.accounts.access import people_with
 from learning.accounts.links import absolute_url
 from learning.approvals.subjects import SUBJECTS
@@ -62,14 +60,7 @@ def notify_webhook(approval_id: int) -> None:
 
 def mail_admins(project: Project, subject: str, body: str) -> None:
     """Call it from a job, which an outage postpones."""
-    admins = people_with(project, Role.ADMIN).exclude(email="")
-    try:
-        send_mass_mail([(f"[GeneTree] {subject}", body, None, [admin.email]) for admin in admins])
-    except SMTPException:
-        raise  # A refusal is also an OSError, but waiting does not cure it.
-    except OSError as error:
-        cause = f"The mail server did not answer ({type(error).__name__})."
-        raise RetryLater(cause, RETRY_SECONDS) from None
+    mail.send(subject, body, people_with(project, Role.ADMIN).values_list("email", flat=True))
 
 
 def post_to_webhook(text: str) -> None:

@@ -41,7 +41,7 @@ def _secret_data_spans(text: str) -> Iterator[Span]:
 
 
 def _column_spans(text: str) -> Iterator[Span]:
-    cell, width, columns = "", 0, []
+    cell, width, columns = _read_heading("")
     for line in re.finditer(r".*", text):
         if not line[0]:
             continue

@@ -3,7 +3,7 @@
 from learning import audit
 from learning.projects.configuration import Policy, set_mode, set_policy, set_repository
 from learning.projects.lifecycle import SLUG_PATTERN, create_project, delete_project
-from learning.projects.members import set_role
+from learning.projects.members import set_group_role, set_groups, set_role
 
 __all__ = [
     "SLUG_PATTERN",
@@ -11,6 +11,8 @@ __all__ = [
     "audit",
     "create_project",
     "delete_project",
+    "set_group_role",
+    "set_groups",
     "set_mode",
     "set_policy",
     "set_repository",

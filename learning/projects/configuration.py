@@ -7,11 +7,14 @@ from dataclasses import asdict, dataclass
 from learning import audit, signals
 from learning.accounts.access import (
     Actor,
+    Via,
     locked,
+    people_with,
     refuse_agent_token,
     require_role,
     require_signed_in,
 )
+from learning.accounts.notices import notify
 from learning.errors import InvalidInput, NotAllowed
 from learning.models import Mode, Project, Role, strictest
 
@@ -30,29 +33,35 @@ def set_mode(actor: Actor, project: Project, mode: Mode) -> None:
         project.activation_mode = mode
         project.save(update_fields=["activation_mode"])
         audit.record(actor, project, project, "mode changed", from_state=before, to_state=mode)
+        if actor.via == Via.STAFF:
+            change = f"set the mode of {project} to {mode.label.lower()}"
+            notify(people_with(project, Role.ADMIN), f"{actor.person}, as staff, {change}.")
         signals.mode_changed.send(Project, actor=actor, project=project)
 
 
 @dataclass(frozen=True)
 class Policy:
-    needs_second_person: bool
-    retention_days: int
-    daily_model_calls: int
+    """None leaves a setting as it is."""
+
+    needs_second_person: bool | None = None
+    retention_days: int | None = None
+    daily_model_calls: int | None = None
 
 
 def set_policy(actor: Actor, project: Project, policy: Policy) -> None:
     require_signed_in(actor, "change a project's policy")
-    if not 1 <= policy.retention_days <= 3650:
+    changes = {name: value for name, value in asdict(policy).items() if value is not None}
+    if not 1 <= changes.get("retention_days", 1) <= 3650:
         raise InvalidInput("Messages are kept for 1 to 3,650 days.")
-    if not 0 <= policy.daily_model_calls <= 10_000_000:
+    if not 0 <= changes.get("daily_model_calls", 0) <= 10_000_000:
         raise InvalidInput("The daily budget is 0 to 10,000,000 model calls.")
     with locked(project) as project:
         require_role(actor, project, Role.ADMIN)
-        for name, value in asdict(policy).items():
+        for name, value in changes.items():
             if (before := getattr(project, name)) != value:
                 action = f"{name.replace('_', ' ')} changed"
                 audit.record(actor, project, project, action, from_state=before, to_state=value)
-        Project.objects.filter(pk=project.pk).update(**asdict(policy))
+        Project.objects.filter(pk=project.pk).update(**changes)
 
 
 def set_repository(actor: Actor, project: Project, repository: str) -> None:

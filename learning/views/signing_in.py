@@ -1,36 +1,28 @@
-"""The ways in: a one-time link, an invitation, and a checkout that asks to be connected."""
+"""The ways in: a password, a one-time link and an invitation."""
 
 import time
 
+from django.conf import settings
 from django.contrib import messages
-from django.contrib.auth import login
+from django.contrib.auth import authenticate, login
 from django.contrib.auth.decorators import login_not_required
-from django.contrib.auth.forms import UserCreationForm
 from django.contrib.auth.models import User
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.views.decorators.csrf import csrf_exempt, csrf_protect
 from django.views.decorators.http import require_GET
 
 from learning.accounts import links
-from learning.accounts.access import Actor, get_project, visible_projects
+from learning.forms import AccountForm
 from learning.models import Link
+from learning.projects import invitations
 from learning.views.pages import page_with_forms
 
 LINK_USED_AT = "link_used_at"
 
 
-class AccountForm(UserCreationForm[User]):
-    class Meta:
-        model = User
-        fields = ["username", "email"]
-        help_texts = {
-            "username": "Teammates see it beside what you teach.",
-            "email": "Optional. For waiting approvals and for resetting your password.",
-        }
-
-
-def _sign_in(request: HttpRequest, person: User) -> None:
+def sign_in(request: HttpRequest, person: User) -> None:
     login(request, person, "django.contrib.auth.backends.ModelBackend")
 
 
@@ -42,37 +34,51 @@ def just_used_a_link(request: HttpRequest) -> bool:
 @login_not_required
 @require_GET
 def sign_in_by_link(request: HttpRequest, secret: str) -> HttpResponse:
-    _sign_in(request, links.redeem_sign_in_link(secret))
+    sign_in(request, links.redeem_sign_in_link(secret))
     request.session[LINK_USED_AT] = time.time()
     return redirect("projects")
 
 
 @login_not_required
+@csrf_exempt
 @page_with_forms
 def join(request: HttpRequest, secret: str) -> HttpResponse:
     link = links.find_link(Link.Purpose.JOIN, secret)
-    form = AccountForm(request.POST if request.method == "POST" else None)
+    assert link.project
+    # Signing in replaced the CSRF token, so a second tap brings a stale one. This changes nothing.
+    if link.used_by == request.user:
+        return redirect("tree", link.project.slug)
+    return _join(request, link, secret)
+
+
+@csrf_protect
+def _join(request: HttpRequest, link: Link, secret: str) -> HttpResponse:
+    assert link.project
     known = request.user if isinstance(request.user, User) else None
-    if not (form.is_bound and (known or form.is_valid())):
-        context = {"link": link, "form": form}
+    form = AccountForm(request.POST if request.method == "POST" and not known else None)
+    if link.used_by and form.is_bound and _is_repeat(request, form, link.used_by):
+        sign_in(request, link.used_by)
+        return redirect("tree", link.project.slug)
+    invitations.require_open(link)
+    if known and invitations.adds_nothing(link, known):
+        messages.info(request, f"You are already in {link.project}. The link stays unused.")
+        return redirect("tree", link.project.slug)
+    if request.method == "GET" or not (known or form.is_valid()):
+        context = {"link": link, "form": form, "has_sign_on": bool(settings.OIDC_ISSUER)}
         return render(request, "account/join.html", context, status=422 if form.errors else 200)
     with transaction.atomic():
         person = known or form.save()
-        project = links.redeem_join_link(person, secret)
+        invitations.redeem_join_link(person, secret)
     if not known:
-        _sign_in(request, person)
-    messages.success(request, f"You have joined {project}.")
-    return redirect("tree", project.slug)
+        sign_in(request, person)
+    messages.success(request, f"You have joined {link.project}.")
+    return redirect("tree", link.project.slug)
 
 
-@page_with_forms
-def connect(request: HttpRequest, code: str) -> HttpResponse:
-    actor, link = Actor.of(request), links.find_device_login(code)
-    if request.method == "GET":
-        slugs = visible_projects(actor).order_by("slug").values_list("slug", flat=True)
-        context = {"link": link, "slugs": list(slugs), "wanted": request.GET.get("project", "")}
-        return render(request, "account/connect.html", context)
-    project = get_project(actor, request.POST.get("project", ""))
-    links.confirm_device_login(actor, code, project)
-    messages.success(request, "Confirmed. The command in your terminal finishes by itself.")
-    return redirect("tree", project.slug)
+def _is_repeat(request: HttpRequest, form: AccountForm, joined: User) -> bool:
+    """The browser dropped the first tap's answer, and with it the session's cookie."""
+    name, password = (form[field].data or "" for field in ("username", "password1"))
+    is_theirs = User.normalize_username(name.strip()) == joined.username
+    return (
+        is_theirs and authenticate(request, username=joined.username, password=password) == joined
+    )

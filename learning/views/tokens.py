@@ -9,9 +9,9 @@ from django.shortcuts import redirect, render
 
 from learning.accounts.access import Actor, get_project
 from learning.accounts.tokens import create_token, revoke_token
-from learning.errors import InvalidInput
+from learning.forms import RowForm, TokenForm
 from learning.models import Token
-from learning.views.pages import fetch, number, page_with_forms, paginate, project_context
+from learning.views.pages import cleaned, fetch, page_with_forms, paginate, project_context
 
 
 @page_with_forms
@@ -34,13 +34,12 @@ def _tokens_page(
 ) -> HttpResponse:
     actor, live = Actor.of(request), listed.filter(revoked_at=None)
     if "token" in request.POST:
-        revoke_token(actor, fetch(live, pk=number(request.POST, "token")))
+        revoke_token(actor, fetch(live, pk=cleaned(RowForm(request.POST, "token"))["token"]))
         messages.success(request, "The token is revoked.")
         return redirect(request.path)
     if request.method == "POST":
-        if not (label := request.POST.get("label", "").strip()):
-            raise InvalidInput("Name the token after what will use it.")
+        label = cleaned(TokenForm(request.POST))["label"]
         # Answered without a redirect, so that the secret is never kept in a session or cookie.
         context["secret"] = create_token(actor, label, context.get("project"))
     context["page"] = paginate(request, live.select_related("owner", "project").order_by("-pk"))
-    return render(request, template, context)
+    return render(request, template, context, status=201 if "secret" in context else 200)

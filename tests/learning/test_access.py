@@ -10,6 +10,7 @@ from learning.accounts import links, tokens
 from learning.accounts.access import SYSTEM, role_of
 from learning.errors import Conflict, InvalidInput, NotAllowed, NotFound
 from learning.models import AuditEntry, Mode, Project, Role, Token
+from learning.projects import invitations
 from tests.support.cast import Api, settle
 
 
@@ -114,6 +115,6 @@ def test_a_sign_in_link_works_once_and_briefly(cast):
 
 def test_an_invitation_link_gives_its_role_and_never_lowers_one(cast):
     for person, expected in (cast.outsider, Role.VIEWER), (cast.teacher, Role.MEMBER):
-        url = links.create_join_link(cast.admin.actor, cast.project, Role.VIEWER)
-        links.redeem_join_link(person.user, secret_of(url))
+        url = invitations.create_join_link(cast.admin.actor, cast.project, Role.VIEWER)
+        invitations.redeem_join_link(person.user, secret_of(url))
         assert role_of(person.actor, cast.project) == expected

@@ -7,6 +7,7 @@ from django.test import Client
 from learning.accounts import links, tokens
 from learning.accounts.access import Actor, Via, role_of
 from learning.models import Role, Token
+from tests.support.cast import settle
 
 PHRASE = "a long enough phrase"
 
@@ -53,10 +54,10 @@ def test_roles_change_but_the_last_admin_stays(cast):
         )
 
     send(cast.viewer, role="member")
-    send(cast.teacher, remove="yes")
+    cast.admin.pages.post(f"/p/shop/settings/members/{cast.teacher.user.pk}/remove/")
     assert role_of(cast.viewer.actor, cast.project) == Role.MEMBER
     assert cast.teacher.pages.get("/p/shop/").status_code == 404
-    assert send(cast.admin, remove="yes").status_code == 409
+    assert send(cast.admin, role="member").status_code == 409
     assert send(cast.outsider, role="admin").status_code == 404
 
 
@@ -89,6 +90,7 @@ def test_a_forgotten_password_is_reset_by_email(cast, settings, mailoutbox):
     assert "genetree login-link" in Client().get("/password-reset/").text
     settings.EMAIL_CONFIGURED, browser = True, Client()
     browser.post("/password-reset/", {"email": "teacher@example.com"})
+    settle()
     form_url = browser.get(re.search(r"/password-reset/\S+", mailoutbox[0].body)[0])["Location"]
     browser.post(form_url, new_password("new_password"))
     assert signs_in("teacher", PHRASE)

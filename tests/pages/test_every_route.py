@@ -86,6 +86,7 @@ def expected_outcomes(name, route, method, person):
 def test_every_route_and_method_admits_exactly_the_roles_it_should(cast, world):
     patterns, clients = list(all_patterns()), clients_of(cast)
     pages = {entry.name for path, entry in patterns if not path.startswith(("admin/", "api/"))}
+    pages -= {"sign-on", "sign-on-callback"}  # They exist only with a provider: tests/sign_on.
     assert pages == set(world), "Add the new route to tests/pages/world.py, with who may use it."
     faults = [
         (name, method, person, outcome)

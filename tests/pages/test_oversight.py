@@ -91,7 +91,7 @@ def test_staff_change_a_project_through_the_audited_actions(cast, tmp_path):
     url = f"/admin/learning/project/{cast.project.pk}/change/"
     form = {"activation_mode": "stage_only", "person": cast.outsider.user.pk, "role": Role.ADMIN}
     refused = cast.staff.pages.post(url, form | {"repository": "not a place"})
-    assert refused.status_code == 422
+    assert "A repository is a git URL" in str(refused.context["adminform"].form.errors)
     assert Project.objects.get().activation_mode == "require_approval"
 
     cast.staff.pages.post(url, form | {"repository": str(tmp_path)})

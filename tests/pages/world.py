@@ -5,18 +5,21 @@ from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
 from django.contrib import admin as staff_admin
+from django.contrib.auth.models import User
 from django.urls import URLResolver, get_resolver, reverse
 
 from genes.actions import agenda, skills
 from genes.models import Conversation, Duty, Hit, Message
 from genes.views.listings import LISTINGS
-from learning import approvals
+from learning import approvals, projects
 from learning.accounts import links, tokens
+from learning.accounts.notices import notify
 from learning.devices import logins, remotes
 from learning.models import Approval, Job, Role
 from learning.pipeline.importing import imports
 from learning.pipeline.models import Candidate, Experience
 from learning.pipeline.vocabulary import Ledger
+from learning.projects import invitations
 from tests.learning.pipeline.support import Bench, ok
 from tests.support.cast import settle
 from tests.support.tree import TreeDriver, banned_call, new_id, text_rule, write
@@ -69,10 +72,13 @@ def build_world(cast, text="plain words"):
 def _account_routes(cast, text):
     admin, slug = cast.admin, cast.project.slug
     tokens.create_token(admin.actor, text, cast.project)
-    join = links.create_join_link(admin.actor, cast.project, Role.MEMBER, text)
+    join = invitations.create_join_link(admin.actor, cast.project, Role.MEMBER, text)
     _, code = logins.start_login(text)
     remotes.add_remote(admin.actor, cast.project, text)
     sign_in = links.create_sign_in_link(cast.outsider.user)
+    bystander = User.objects.create_user("bystander")
+    projects.set_role(admin.actor, cast.project, bystander, Role.VIEWER)
+    notify([admin.user], text)
     newcomer = {"username": "newcomer", "password1": "a long phrase", "password2": "a long phrase"}
     email = {"action": "email", "email": "someone@example.com"}
     return {
@@ -93,6 +99,7 @@ def _account_routes(cast, text):
         "project-settings": Route(f"/p/{slug}/settings/", VIEWER, ADMIN, {"mode": "stage_only"}),
         "delete-project": Route(f"/p/{slug}/settings/delete/", None, ADMIN, {"name": slug}),
         "members": Route(f"/p/{slug}/settings/members/", VIEWER, ADMIN, {"role": "admin"}),
+        "remove-member": Route(f"/p/{slug}/settings/members/{bystander.pk}/remove/", ADMIN, ADMIN),
         "project-tokens": Route(f"/p/{slug}/settings/tokens/", VIEWER, VIEWER, {"label": text}),
         "audit": Route(f"/p/{slug}/settings/audit/", ADMIN),
     }

@@ -68,6 +68,11 @@ class Service:
     def prepare(self):
         pass
 
+    def answers(self):
+        assert self.process.poll() is None, (self.folder / "log").read_text()
+        with socket.socket() as probe:
+            return probe.connect_ex(("127.0.0.1", self.port)) == 0
+
     def start(self):
         with (self.folder / "log").open("a") as log:
             self.process = subprocess.Popen(

@@ -2,7 +2,7 @@ from typing import Any
 
 from django.core.management import CommandParser
 
-from genetree_site.install import find_account, installed
+from genetree_site.install import borrow_account, installed
 from learning.accounts import links
 from learning.command import ServerCommand
 
@@ -15,4 +15,4 @@ class Command(ServerCommand):
 
     def handle(self, user: str | None, **options: Any) -> None:
         with installed():
-            print(links.create_sign_in_link(find_account(user)))
+            print(links.create_sign_in_link(borrow_account(user, "a sign-in link")))

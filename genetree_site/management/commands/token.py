@@ -2,7 +2,7 @@ from typing import Any
 
 from django.core.management import CommandParser
 
-from genetree_site.install import find_account, installed
+from genetree_site.install import borrow_account, installed
 from learning.accounts import tokens
 from learning.accounts.access import Actor, Via
 from learning.command import ServerCommand
@@ -17,4 +17,5 @@ class Command(ServerCommand):
 
     def handle(self, user: str | None, label: str, **options: Any) -> None:
         with installed():
-            print(tokens.create_token(Actor(find_account(user), Via.COMMAND), label))
+            person = borrow_account(user, "a personal token")
+            print(tokens.create_token(Actor(person, Via.COMMAND), label))
