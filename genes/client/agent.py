@@ -4,15 +4,29 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import TypedDict, Unpack
 
-from genes.checks.actions import Action, Command, Reply, Write, relative_path
-from genes.client.hooks import tool_calls
-from genes.client.hooks.session import Problem, Session, describe
+from genes.checks.actions import (
+    Action,
+    Command,
+    Fetch,
+    McpCall,
+    PlannedWrite,
+    Read,
+    Reply,
+    Write,
+    relative_path,
+)
+from genes.client.hooks import delivery, hits, tool_calls
+from genes.client.hooks.problems import ASK, Problem, describe, paragraphs, way_out
+from genes.client.hooks.session import Session
+from genes.client.hooks.steps import at_other_step
 from genes.client.hooks.turn_end import end_turn
 from genes.client.hooks.turn_report import close_conversation
 from genes.client.hooks.turn_start import begin_turn
-from genes.client.hosts.base import Host
+from genes.client.hosts import tools
+from genes.client.hosts.base import Host, Kind, Step, ToolCall, as_mapping
 from genes.client.remote.sync import Exchange
 from genes.client.storage import files
 from genes.client.storage.connection import Connection, client_dir, require_connection
@@ -20,7 +34,10 @@ from genes.client.storage.notes import Notes
 from genes.client.worktree.snapshots import PendingSnapshot
 from learning.errors import InvalidInput
 
-__all__ = ["Command", "Conversation", "Feedback", "Problem", "Reply", "Start", "Write"]
+__all__ = [
+    *("Command", "Fetch", "McpCall", "PlannedWrite", "Read", "Reply", "Write"),
+    *("Conversation", "Feedback", "Problem", "Start"),
+]
 
 LONGEST_ID = 100
 
@@ -37,36 +54,57 @@ class Start:
 @dataclass(frozen=True)
 class Feedback:
     problems: Sequence[Problem] = ()
-    # What to tell the model. Empty when it has nothing to do.
+    # What to tell the model. Before an action, it means that the action must not go ahead.
     text: str = ""
     notes: Sequence[str] = ()
+    # If set, put `text` to the person instead, and go ahead if they say yes.
+    asks: bool = False
+    # More for the model, which stops nothing: a warning, or the rules about the action's paths.
+    context: str = ""
 
 
+class _Options(TypedDict, total=False):
+    context_bytes: int
+    keeps_context: bool
+    can_ask: bool
+
+
+@dataclass(kw_only=True)
 class _CustomHost(Host):
+    context_bytes: int
+    keeps_context: bool
+    asks: bool
     name = "custom"
+    reports_commands = False
+
+    def can_ask(self) -> bool:
+        return self.asks
 
 
 class Conversation:
     """One conversation between a person and your agent. Use it from one thread at a time."""
 
     def __init__(
-        self, connection: Connection, id: str | None = None, *, context_bytes: int = 10_000
-    ) -> None:
-        self.id = _checked_id(id)
-        self._connection = connection
-        self._host = _CustomHost()
-        self._host.context_bytes = context_bytes
-
-    @classmethod
-    def in_checkout(
-        cls,
-        path: str | os.PathLike[str] = ".",
+        self,
+        connection: Connection,
         id: str | None = None,
         *,
         context_bytes: int = 10_000,
+        keeps_context: bool = False,
+        can_ask: bool = False,
+    ) -> None:
+        self.id = _checked_id(id)
+        self._connection = connection
+        self._host = _CustomHost(
+            context_bytes=context_bytes, keeps_context=keeps_context, asks=can_ask
+        )
+
+    @classmethod
+    def in_checkout(
+        cls, path: str | os.PathLike[str] = ".", id: str | None = None, **options: Unpack[_Options]
     ) -> Conversation:
         """For an agent that works in a folder where `genetree connect` has run."""
-        return cls(require_connection(path), id, context_bytes=context_bytes)
+        return cls(require_connection(path), id, **options)
 
     @classmethod
     def with_token(
@@ -75,8 +113,7 @@ class Conversation:
         project: str,
         token: str,
         id: str | None = None,
-        *,
-        context_bytes: int = 10_000,
+        **options: Unpack[_Options],
     ) -> Conversation:
         """For an agent with no checkout. Its cache and queue live under GENETREE_HOME."""
         key = files.digest(url, project, token)
@@ -84,7 +121,7 @@ class Conversation:
         connection = Connection(
             folder, folder, url=url.rstrip("/"), project=project, token=token, checkout=key
         )
-        return cls(connection, id, context_bytes=context_bytes)
+        return cls(connection, id, **options)
 
     def _session(self) -> Session:
         return Session(self._connection, self._host, self.id, Notes(self._connection))
@@ -100,21 +137,78 @@ class Conversation:
         return Start(message_id, context, session.notes.lines)
 
     def check(self, action: Action) -> Feedback:
-        """Check a command before it runs, a write after it, or a draft reply. Needs no network."""
-        session, root, old = self._session(), self._connection.root, 0
-        problems: list[Problem] = []
+        """Check a write after it is made, and anything else before. Needs no network."""
+        session, feedback = self._session(), Feedback()
         with session.notes:
-            if isinstance(action, Command):
-                command = Command(action.command, action.cwd, action.root or root)
-                problems = tool_calls.check_command(session, command)
-            elif isinstance(action, Reply):
-                problems = session.record(session.inspect(action))
-            elif path := relative_path(action.path, root):
-                write = Write(path, action.content, action.before, action.moved_from)
-                findings = tool_calls.check_write(session, root, write)
-                problems, old = session.record(findings), findings.old
-        text = describe("This breaks a rule of this project.", problems, old)
-        return Feedback(problems, text, session.notes.lines)
+            if isinstance(action, Reply):
+                problems = hits.decide_after(session, session.inspect(action), hits.AT_END)
+                opening = "This breaks a rule of this project."
+                feedback = Feedback(problems, describe(opening, problems, way_out(problems)))
+            elif isinstance(action, Write):
+                feedback = self._check_write(session, action)
+            else:
+                feedback = self._check_before(session, action)
+        return replace(feedback, notes=session.notes.lines)
+
+    def _check_write(self, session: Session, given: Write) -> Feedback:
+        root = self._connection.root
+        path = relative_path(given.path, root)
+        if not path:
+            return Feedback()
+        write = Write(
+            path, given.content, given.before, given.moved_from, context=session.context()
+        )
+        hits.confirm(session, self._call(PlannedWrite(path, deletes=given.content is None)).id)
+        text, problems = tool_calls.check_writes(session, [(root, write)])
+        return Feedback(problems, text, context=self._rules_about(session, [path]))
+
+    def _check_before(self, session: Session, action: Action) -> Feedback:
+        call = self._call(action)
+        response, problems = tool_calls.before_tool(session, call, call.folder)
+        rules = self._rules_about(session, tool_calls.touched_paths(session, call, call.folder))
+        if response.decision:
+            return Feedback(problems, response.text, asks=response.decision == ASK, context=rules)
+        return Feedback(problems, context=paragraphs(response.text, rules))
+
+    def _rules_about(self, session: Session, paths: list[str]) -> str:
+        return delivery.for_paths(session, paths) if self._host.keeps_context else ""
+
+    def finished(self, action: Action, *, passed: bool | None = None) -> None:
+        """An action that `check` let through, or that the person confirmed, has happened."""
+        session, call = self._session(), self._call(action)
+        call.passed = passed
+        with session.notes:
+            tool_calls.after_tool(session, call, call.folder)
+
+    def _call(self, action: Action) -> ToolCall:
+        """The action as a host's tool call."""
+        root = self._connection.root
+        match action:
+            case Command():
+                call = ToolCall(Kind.COMMAND, action.command)
+                call.shell, root = action.shell, os.path.join(root, action.cwd)
+            case PlannedWrite():
+                call = ToolCall(Kind.WRITE, paths=[os.path.join(root, action.path)])
+                call.deleted, call.reports_content = call.paths * action.deletes, True
+            case Read():
+                kind = Kind.READ if action.pattern is None else Kind.SEARCH
+                call = ToolCall(kind, action.pattern, [action.path])
+                call.glob = action.glob
+            case Fetch():
+                call = ToolCall(Kind.FETCH, action.url)
+            case McpCall():
+                call = tools.mcp(action.server, action.tool, as_mapping(action.arguments))
+            case _:
+                raise InvalidInput(f"A {type(action).__name__} is not a tool call.")
+        call.folder = root
+        return tools.identified(call, {}, done=False)
+
+    def compacted(self) -> str:
+        """The model has lost its earlier context. Returns the rules again."""
+        session = self._session()
+        with session.notes:
+            return at_other_step(session, Step(Kind.COMPACTED))
+        return ""
 
     def end_turn(self, reply: str) -> Feedback:
         """Check the reply and unreported file changes, and report the turn.

@@ -8,11 +8,10 @@ from __future__ import annotations
 import os
 import sys
 
-from genes.client.hooks import tool_calls
-from genes.client.hooks.session import Session, size_of
-from genes.client.hosts.base import SELF_TEST, Host, Kind, Step, load_host
-from genes.client.storage import fastjson
-from genes.client.storage.connection import Connection, find_connection
+from genes.client.discovery import discover
+from genes.client.hosts.base import SELF_TEST, Host, Kind, Response, ToolCall, load_host
+from genes.client.storage import fastjson, files
+from genes.client.storage.connection import Connection
 from genes.client.storage.notes import Notes
 from genes.language.origin import MARK
 from learning.errors import GeneTreeError
@@ -21,9 +20,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from genes.client.hosts.base import Payload
-
-AFTER_TOOL = (Kind.WRITTEN, Kind.SKILL, Kind.OTHER_TOOL)
+    from genes.client.hosts.base import Payload, Step
 
 
 def main() -> None:
@@ -39,11 +36,9 @@ def respond(host: Host, data: bytes) -> dict[str, Any]:
     answer: dict[str, Any] = {}
     with notes:
         answer = _answer(host, _parse(data), notes)
-    return answer | host.note(_marked(notes.lines)) if notes.lines else answer
-
-
-def _marked(lines: list[str]) -> str:
-    return "\n".join(f"{MARK} {line}" for line in lines)
+    if notes.lines:
+        return host.note("\n".join(f"{MARK} {line}" for line in notes.lines)) | answer
+    return answer
 
 
 def _parse(data: bytes) -> Payload:
@@ -56,115 +51,62 @@ def _parse(data: bytes) -> Payload:
     return payload
 
 
-def _answer(host: Host, payload: Payload, notes: Notes) -> dict[str, Any]:
-    # Cursor also runs the hooks in Claude Code's settings.
-    borrowed = host.name == "claude" and "cursor_version" in payload
-    host = load_host("cursor") if borrowed else host
+def _answer(installed: Host, payload: Payload, notes: Notes) -> dict[str, Any]:
+    host = installed.actual(payload)
     step = host.read(payload)
     if step is None and payload.get("hook_event_name") != SELF_TEST:
         return {}
-    connection, cwd = _locate(host, payload)
-    if borrowed and host.name in connection.hosts:
-        return {}
-    notes.connection = connection
+    folders = [folder for folder in host.folders(payload) if folder] or [os.getcwd()]
+    connection = notes.connection = _connection(folders, notes)
     if step is None:
         from genes.client.setup.selftest import exercise
 
         return {SELF_TEST: exercise(connection)}
-    conversation = host.conversation(payload)[:100] or host.name
-    session = Session(connection, host, conversation, notes, subagent=host.subagent(payload))
-    text = _act(session, step, os.path.join(cwd, step.folder))
-    if step.kind in AFTER_TOOL:
-        text = "\n\n".join(filter(None, [text, _deferred_text(session, size_of(text))]))
-    if not host.shows_notes:
-        _relay_notes(session)
-    return host.answer(payload, step, text) if text else {}
+    if connection is None or (host is not installed and host.name in connection.hosts):
+        return {}  # In the second case its own hooks run as well.
+    if step.kind == Kind.PROMPT and host is installed:
+        with notes:
+            _update_hooks(connection, host, notes)
+    response = _act(connection, host, payload, step, folders[0], notes)
+    return host.answer(payload, step, response) if response.text else {}
 
 
-def _locate(host: Host, payload: Payload) -> tuple[Connection, str]:
-    folders = [f for f in host.folders(payload) if f] or [os.getcwd()]
+def _connection(folders: list[str], notes: Notes) -> Connection | None:
     # The agent may have left the checkout, but the host starts its hooks in there.
     for folder in *folders, os.curdir:
-        if connection := find_connection(folder):
-            return connection, folders[0]
+        if connection := discover(folder, notes):
+            return connection
+    if os.environ.get("GENETREE_LEVEL") in ("machine", "plugin"):
+        return None  # These hooks run in every folder.
     raise GeneTreeError(
         f"{folders[0]} has GeneTree's hooks but is not connected, so no rule is in force. "
         "Run `genetree connect` there."
     )
 
 
-def _act(session: Session, step: Step, cwd: str) -> str:
-    """Do what the step calls for, and return the text for the model."""
-    match step.kind:
-        case Kind.COMMAND:
-            return tool_calls.before_command(session, step.text, cwd)
-        case Kind.WRITING:
-            tool_calls.before_write(session, step, cwd)
-        case Kind.WRITTEN:
-            return tool_calls.after_write(session, step, cwd)
-        case Kind.SKILL:
-            session.turn.record(skills=[step.text])
-        case Kind.REPLY:
-            session.turn.record(reply=step.text)
-        case Kind.FORGOT:
-            session.turn.mark_forgotten(step.id)
-        case Kind.OTHER_TOOL:
-            pass
-        case _:
-            return _at_boundary(session, step)
-    return ""
+def _update_hooks(connection: Connection, host: Host, notes: Notes) -> None:
+    """Once for each set of events, since an earlier release may have asked for fewer."""
+    wanted = files.digest(connection.root, host.name, *host.events, *host.events.values())
+    if files.claim(connection.path("hooks-checked", wanted)):
+        from genes.client.setup.installation import refresh_hooks
+
+        if advice := refresh_hooks(connection.root, host):
+            notes.tell(advice)
 
 
-def _at_boundary(session: Session, step: Step) -> str:
-    if step.kind == Kind.COMPACTED:
-        from genes.client.hooks.delivery import rules_again
+def _act(
+    connection: Connection, host: Host, payload: Payload, step: Step, cwd: str, notes: Notes
+) -> Response:
+    from genes.client.hooks import steps
+    from genes.client.hooks.session import Session
 
-        return rules_again(session)
-    if step.kind == Kind.CLOSED:
-        from genes.client.hooks.turn_report import close_conversation
-
-        close_conversation(session)
-        return ""
-    if step.kind == Kind.PROMPT and _is_within_turn(session, step.text):
-        return ""
-    from genes.client.worktree.snapshots import PendingSnapshot
-
-    # git works while the modules below are imported.
-    pending = PendingSnapshot(session.connection.root)
-    if step.kind == Kind.SUBAGENT:
-        from genes.client.hooks.turn_start import begin_subagent
-
-        return begin_subagent(session, step.subagent, pending)
-    if step.kind == Kind.PROMPT:
-        from genes.client.hooks.turn_start import begin_from_prompt
-
-        return begin_from_prompt(session, step.text, step.id, pending)
-    from genes.client.hooks.turn_end import end_turn
-
-    ending = end_turn(session, step.text, pending, step.repeated, step.background)
-    return ending.objection
-
-
-def _is_within_turn(session: Session, prompt: str) -> bool:
-    """A subagent's task, or our own reason to continue, which some hosts send as a prompt."""
-    return bool(session.subagent) or (session.turn.running and prompt.lstrip().startswith(MARK))
-
-
-def _deferred_text(session: Session, used_bytes: int) -> str:
-    """Rules and notes that could not be handed over when they were due."""
-    parts = []
-    with session.notes:
-        if not session.host.shows_notes and (lines := session.turn.take_notes()):
-            parts.append(f"{MARK} Please pass these lines on to the person:\n" + "\n".join(lines))
-        if session.turn.take_forgotten():
-            from genes.client.hooks.delivery import rules_again
-
-            parts.append(rules_again(session, used_bytes + size_of("".join(parts))))
-    return "\n\n".join(filter(None, parts))
-
-
-def _relay_notes(session: Session) -> None:
-    """This host shows the person nothing, so the agent does, after its next tool call."""
-    if session.notes.lines:
-        session.turn.keep_notes(session.notes.lines)
-        session.notes.lines = []
+    conversation = host.conversation(payload)[:100] or host.name
+    session = Session(connection, host, conversation, notes, subagent=host.subagent(payload))
+    if isinstance(step, ToolCall):
+        response = steps.at_tool_call(session, step, os.path.join(cwd, step.folder))
+    else:
+        response = Response(steps.at_other_step(session, step))
+    if notes.lines and not host.shows_notes:
+        with notes:
+            steps.relay_notes(session)
+    return response

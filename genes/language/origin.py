@@ -3,41 +3,8 @@
 # Opens every text that we give an agent, so that none is ever taken for a person's words.
 MARK = "[GeneTree]"
 
-# Hosts wrap their own additions in these elements, before, after or instead of the person's words.
-_HOST_ELEMENTS = (
-    "system-reminder",
-    "system_reminder",
-    "hook_context",
-    "hook_prompt",
-    "user-prompt-submit-hook",
-    "session_context",
-    "environment_context",
-    "user_instructions",
-    "user_info",
-    "additional_data",
-    "attached_files",
-    "ide_opened_file",
-    "ide_selection",
-    "ide_diagnostics",
-    "command-name",
-    "command-message",
-    "command-args",
-    "local-command-stdout",
-    "local-command-stderr",
-    "local-command-caveat",
-    "bash-input",
-    "bash-stdout",
-    "bash-stderr",
-    "user_shell_command",
-    "turn_aborted",
-    "task-notification",
-    "subagent_notification",
-    "teammate-message",
-    "skill",
-)
 _HOST_OPENINGS = (
     MARK,
-    "<task-notification",
     "Stop hook feedback:",
     "[Request interrupted by user",
     "This session is being continued from a previous conversation",
@@ -49,26 +16,69 @@ _HOST_OPENINGS = (
 )
 # Gemini CLI appends the files that a prompt names with "@" after this line.
 _ATTACHMENTS = "--- Content from referenced files ---"
+# Some hosts put the person's own words in this element.
+_QUERY = "user_query"
+# An element with one of these attributes, or such a name, carries someone else's message.
+_SENDER = (
+    r"\s(?:from|source|sender|(?:agent|teammate|session)[-_]id)="
+    r"|^<\w+[-_][\w-]*(?:message|notification)\b"
+)
+_TAG = r"(?m)^ {0,3}```|<(/?)([A-Za-z][\w:-]{0,60}+)(?:\s[^<>]{0,2000}+)?>"
 
 
 def persons_words(prompt: str) -> str:
-    """What the person typed; empty when a host or GeneTree made the whole prompt."""
+    """What the person typed; empty when a host, an agent or GeneTree made the whole prompt."""
     if prompt.lstrip().startswith(_HOST_OPENINGS):
         return ""
-    for name in _HOST_ELEMENTS:
-        if f"<{name}" in prompt:
-            prompt = _without_element(prompt, name)
-    words = prompt.partition(_ATTACHMENTS)[0].partition(f"\n{MARK}")[0].strip()
+    text = prompt.partition(_ATTACHMENTS)[0]
+    words = (_without_elements(text) if "<" in text else text).partition(f"\n{MARK}")[0].strip()
     return "" if words.startswith(_HOST_OPENINGS) else words
 
 
-def _without_element(text: str, name: str) -> str:
-    opening, closing = f"<{name}", f"</{name}>"
-    kept = []
-    *closed, rest = text.split(closing)
-    for part in closed:
-        starts = [at for at in (part.find(f"{opening}>"), part.find(f"{opening} ")) if at >= 0]
-        kept.append(part[: min(starts)] if starts else part + closing)
-    # An element that opens a line and never closes was cut short; mid-line it is only mentioned.
-    kept.append(f"\n{rest}".partition(f"\n{opening}>")[0][1:])
-    return "".join(kept)
+def _without_elements(text: str) -> str:
+    """Hosts wrap what they add in elements, under names that change with every release.
+
+    So this goes by shape: people write an element within a sentence, after one or in a code fence.
+    """
+    import re  # The per-tool hooks import this module for its mark alone.
+
+    tags = list(re.finditer(_TAG, text))
+    ends = _ends([(tag[1], tag[2], tag.start(), tag.end()) for tag in tags if tag[2]])
+    kept: list[str] = []
+    position, fenced, has_words = 0, False, False
+    for tag in tags:
+        start, name = tag.start(), tag[2]
+        if start < position:
+            continue
+        fenced ^= not name
+        if fenced or not name or (tag[1] and name != _QUERY):
+            continue
+        kept.append(text[position:start])
+        position, has_words = start, has_words or bool(kept[-1].strip())
+        opens_line = not has_words or text[start - 1] == "\n"
+        is_compound = "-" in name or "_" in name  # Unlike HTML's names.
+        end = ends.get(start)
+        if name == _QUERY:
+            position = tag.end()
+        elif end is None:
+            if opens_line and is_compound and text[tag.end() : tag.end() + 1] != " ":
+                return "".join(kept)  # It was cut short.
+        elif opens_line and re.search(_SENDER, tag[0]):
+            return ""  # What surrounds it is the host's as well.
+        elif (is_compound and (opens_line or text[start - 1] not in " `\"'(")) or (
+            not has_words and text[end : end + 1] in ("", "\n", "\r", "<")
+        ):
+            position = end
+    return "".join([*kept, text[position:]])
+
+
+def _ends(tags: list[tuple[str, str, int, int]]) -> dict[int, int]:
+    """Where each element ends, by its start."""
+    ends = {}
+    open_at: dict[str, list[int]] = {}
+    for slash, name, start, end in tags:
+        if not slash:
+            open_at.setdefault(name, []).append(start)
+        else:
+            ends.update(dict.fromkeys(open_at.pop(name, ()), end))
+    return ends

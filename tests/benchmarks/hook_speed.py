@@ -1,9 +1,11 @@
-"""Whole-process time of the per-tool hooks, beside the hookify plugin with the same rules.
+"""Whole-process time of the per-tool hooks, beside two peers.
 
-    python -m tests.benchmarks.hook_speed PATH/TO/claude-plugins-official/plugins/hookify
+    python -m tests.benchmarks.hook_speed --hookify PATH/TO/claude-plugins-official/plugins/hookify
+    python -m tests.benchmarks.hook_speed --safety-net PATH/TO/node_modules/cc-safety-net
 
-Both run through a shell, as hosts run them, with the same interpreter and warm bytecode.
-Every rule applies to the action in hand, so neither side can skip any by its event.
+All run through a shell, as hosts run them, with warm bytecode. hookify has the same interpreter and
+the same rules, all of which apply to the action in hand. cc-safety-net has its built-in rules, and
+GeneTree then has 200 guards of every kind. No command is ever run.
 Processor time leaves out the guard engine's worker, which runs only on a hit; the clock has it.
 """
 
@@ -12,6 +14,7 @@ import json
 import os
 import resource
 import shlex
+import shutil
 import statistics
 import subprocess
 import sys
@@ -44,8 +47,32 @@ CASES = [
     ("command, no hit", 200, 2),
     ("write, no hit", 1000, 4),
     ("command, no hit", 1000, 4),
-    ("write, structural hit", 200, 1),
+    ("write, structural hit", 200, 2.5),
 ]
+SAFETY_NET_CASES = [("command, no hit", COMMAND, 4), ("command, denied", "git reset --hard", 2)]
+
+
+def mixed_guards(count=200):
+    def kinds(n):
+        return [
+            {"commands": [f"tool{n} deploy"]},
+            {"commands": [f"tool{n} publish"], "strength": "ask"},
+            {"commands": ["git commit"], "branch": [f"release-{n}"]},
+            {"commands": [{"run": "git push", "to": [f"release-{n}"]}]},
+            {"run_first": [f"check{n}"], "before": ["commit"], "paths": [f"service{n}/**"]},
+            {"languages": ["python"], "calls": [f"legacy_call_{n}"]},
+            {"paths": [f"service{n}/**"], "regex": [rf"old_{n}\b"]},
+            {"protect": [f"vault{n}/"], "against": ["read", "edit", "delete", "commit"]},
+            {"paths": [f"schema{n}.sql"], "changes_with": [f"migrations{n}/**"]},
+            {"on": ["commit_message"], "words": [f"wip{n}"]},
+            {"on": ["reply"], "words": [f"jargon{n}"]},
+            {"mcp": [f"server{n}/drop_table"]},
+            {"fetch": [f"host{n}.example"]},
+        ]
+
+    definitions = [kinds(n)[n % len(kinds(n))] for n in range(count - 1)]
+    definitions.append({"commands": ["git reset --hard"]})
+    return [gene(n + 1, f"Rule number {n}.", each) for n, each in enumerate(definitions)]
 
 
 def run_timed(command, data=b"", **options):
@@ -103,23 +130,53 @@ def measure(folder, hookify, work, count, runs):
             output = run_timed(command, data, **options)[2]
             assert b"Rule number 7." in output if hits else output.strip() == b"{}", output
     data = json.dumps(payload_for(shop, on_write, hit)).encode()
+    return side_by_side(commands, data, runs, options)
+
+
+def measure_safety_net(folder, package, line, runs):
+    shop = Checkout(folder / "shop", folder / "home").create()
+    shop.install("http://127.0.0.1", mixed_guards(), hosts=["claude"])
+    peer = [
+        shutil.which("node"),
+        str(package / "dist/bin/cc-safety-net.js"),
+        "hook",
+        "--claude-code",
+    ]
+    commands = [shop.command("claude"), shlex.join(peer)]
+    options = {"cwd": shop.root, "env": {"HOME": str(folder), "PATH": os.defpath}}
+    data = json.dumps(shop.payload("claude", "PreToolUse.Bash", tool_input={"command": line}))
+    for command in commands:
+        output = run_timed(command, data.encode(), **options)[2]
+        assert (b'"deny"' in output) == (line != COMMAND), output
+    return side_by_side(commands, data.encode(), runs, options)
+
+
+def side_by_side(commands, data, runs, options):
     rounds = [[run_timed(command, data, **options) for command in commands] for _ in range(runs)]
     return [medians(samples) for samples in zip(*rounds, strict=True)]
 
 
+def report(work, count, peer, goal, how, *arguments):
+    with tempfile.TemporaryDirectory() as folder:
+        ours, theirs = how(Path(folder).resolve(), *arguments)
+    cells = " | ".join(f"{clock:.0f} ({processor:.0f})" for clock, processor in (ours, theirs))
+    print(f"| {work} | {count} | {peer} | {cells} | {theirs[0] / ours[0]:.1f} | {goal} |")
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("hookify", type=Path)
+    parser.add_argument("--hookify", type=os.path.abspath)
+    parser.add_argument("--safety-net", type=os.path.abspath)
     parser.add_argument("--runs", type=int, default=40)
     options = parser.parse_args()
-    print("| Work | Guards | GeneTree, ms (CPU) | hookify, ms (CPU) | Times faster | Goal |")
-    print("|---|---|---|---|---|---|")
-    for work, count, goal in CASES:
-        with tempfile.TemporaryDirectory() as folder:
-            peer = options.hookify.resolve()
-            ours, theirs = measure(Path(folder).resolve(), peer, work, count, options.runs)
-        cells = [f"{clock:.0f} ({processor:.0f})" for clock, processor in (ours, theirs)]
-        print(f"| {work} | {count} | {' | '.join(cells)} | {theirs[0] / ours[0]:.1f} | {goal} |")
+    print("| Work | Guards | Peer | GeneTree, ms (CPU) | Peer, ms (CPU) | Times faster | Goal |")
+    print("|---|---|---|---|---|---|---|")
+    for work, count, goal in CASES if options.hookify else ():
+        arguments = Path(options.hookify), work, count, options.runs
+        report(work, count, "hookify", goal, measure, *arguments)
+    for work, line, goal in SAFETY_NET_CASES if options.safety_net else ():
+        arguments = Path(options.safety_net), line, options.runs
+        report(work, 200, "cc-safety-net", goal, measure_safety_net, *arguments)
 
 
 if __name__ == "__main__":

@@ -42,13 +42,13 @@ def one_turn(shop, number, old):
         return run_timed(shop.command("claude"), data, cwd=shop.root)
 
     prompt = hook("UserPromptSubmit", prompt=f"Add a total for order {number}.")
-    assert b"logging" in prompt[2], prompt
+    assert b"failed" not in prompt[2], prompt
     for n in range(CHANGED):
         shop.write(path_of(n), f"{old}{SOURCE}turn = {number}\n")
     time.sleep(0.5)
     status = run_timed("git status", cwd=shop.root)
     end = hook("Stop")
-    assert b"decision" not in end[2] or not number, end
+    assert b"need a fix" not in end[2] or not number, end
     time.sleep(0.5)  # Lets the server finish its review of the turn.
     return status, prompt, end
 

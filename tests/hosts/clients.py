@@ -29,10 +29,10 @@ class Client:
     def play(self, prompt, script, subagent_script=(), *more):
         """Runs one turn, and returns the client's output."""
         self.model.load(prompt, script, subagent_script)
-        command, variables = self.launch(prompt)
+        command, variables = self.launch(prompt, more)
         env = {"HOME": str(self.home), "TMPDIR": str(self.temporary), "SHELL": "/bin/bash"}
         process = subprocess.Popen(
-            [*command, *more],
+            command,
             cwd=self.root,
             env=env | {"PATH": os.environ["PATH"], "LANG": "C.UTF-8"} | variables,
             stdin=subprocess.DEVNULL,
@@ -49,27 +49,34 @@ class Client:
         assert process.returncode == 0, output
         return output
 
+    def resume(self, prompt, script):
+        """The next turn of the last conversation."""
+        return self.play(prompt, script, (), *self.resuming)
+
     def finish_subtask(self, text):
         return text
-
-    def look_for_tools(self):
-        """Steps after which the model has seen the names of all tools, and launch options."""
-        return [self.shell("sleep 20")], []
 
 
 class Claude(Client):
     name = "claude"
+    resuming = ("--continue",)
 
-    def launch(self, prompt):
+    def launch(self, prompt, more):
         program = next(self.modules.glob("@anthropic-ai/claude-code-linux-*/claude"))
         options = ["--permission-mode", "acceptEdits", "--allowedTools", "Bash,Skill"]
         options += ["--output-format", "stream-json", "--verbose"]
         quiet = ("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "DISABLE_AUTOUPDATER")
         variables = {"ANTHROPIC_BASE_URL": self.model.url, "ANTHROPIC_API_KEY": "dummy"}
-        return [program, "-p", prompt, *options], variables | dict.fromkeys(quiet, "1")
+        return [program, "-p", prompt, *options, *more], variables | dict.fromkeys(quiet, "1")
 
     def shell(self, command, tokens=100):
         return Call("Bash", {"command": command, "description": "Run it"}, tokens)
+
+    def read(self, path):
+        return Call("Read", {"file_path": str(self.root / path)})
+
+    def own_tool(self, name, arguments):
+        return Call(f"mcp__genetree__{name}", arguments)
 
     def edit(self, path, old, new):
         file = {"file_path": str(self.root / path)}
@@ -85,8 +92,9 @@ class Claude(Client):
 
 class Codex(Client):
     name = "codex"
+    resuming = ("resume", "--last")
 
-    def launch(self, prompt):
+    def launch(self, prompt, more):
         provider = {"name": "scripted", "base_url": f"{self.model.url}/v1", "env_key": "MODEL_KEY"}
         config = {
             "model_provider": "scripted",
@@ -101,7 +109,7 @@ class Codex(Client):
         }
         (self.home / ".codex" / "config.toml").write_text(tomlkit.dumps(config))
         # Codex's documented switch for automation. The only hooks here are the test's own.
-        options = ["-s", "workspace-write", "--dangerously-bypass-hook-trust"]
+        options = ["-s", "workspace-write", "--dangerously-bypass-hook-trust", *more]
         return [self.modules / ".bin/codex", "exec", *options, prompt], {"MODEL_KEY": "dummy"}
 
     def _call(self, tool, argument, tokens=100):
@@ -109,6 +117,12 @@ class Codex(Client):
 
     def shell(self, command, tokens=100):
         return self._call("exec_command", {"cmd": command}, tokens)
+
+    def read(self, path):
+        return self.shell(f"cat {path}")
+
+    def own_tool(self, name, arguments):
+        return self._call(f"mcp__genetree__{name}", arguments)
 
     def edit(self, path, old, new):
         lines = [f"*** Update File: {path}", "@@", f"-{old}", *(f"+{n}" for n in new.split("\n"))]
@@ -119,18 +133,15 @@ class Codex(Client):
         wait = Call("collaboration.wait_agent", {"timeout_ms": 120_000})
         return [Call("collaboration.spawn_agent", task), wait]
 
-    def look_for_tools(self):
-        listing = Call("exec", "text(ALL_TOOLS.map(tool => tool.name).join())")
-        return [listing], ["-c", "mcp_servers.genetree.required=true"]
-
     def overflow(self):
         return [self.shell("true", 90_000), "Summary."]
 
 
 class Gemini(Client):
     name = "gemini"
+    resuming = ("--resume", "latest")
 
-    def launch(self, prompt):
+    def launch(self, prompt, more):
         settings = {
             "security": {"auth": {"selectedType": "gemini-api-key"}},
             "privacy": {"usageStatisticsEnabled": False},
@@ -138,13 +149,20 @@ class Gemini(Client):
             "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
         }
         (self.home / ".gemini" / "settings.json").write_text(json.dumps(settings))
-        options = ["-m", "gemini-2.5-pro", "--approval-mode", "yolo", "-p", prompt]
+        options = ["-m", "gemini-2.5-pro", "--approval-mode", "auto_edit", "-p", prompt, *more]
+        options += ["--allowed-tools", "run_shell_command"]
         variables = {"GEMINI_API_KEY": "dummy", "GOOGLE_GEMINI_BASE_URL": self.model.url}
         variables["GEMINI_CLI_TRUST_WORKSPACE"] = "true"
         return [self.modules / ".bin/gemini", *options], variables
 
     def shell(self, command, tokens=100):
         return Call("run_shell_command", {"command": command, "description": "Run it"}, tokens)
+
+    def read(self, path):
+        return Call("read_file", {"file_path": path})
+
+    def own_tool(self, name, arguments):
+        return Call(f"mcp_genetree_{name}", arguments)
 
     def edit(self, path, old, new):
         change = {"file_path": path, "old_string": old, "new_string": new, "instruction": "Edit"}

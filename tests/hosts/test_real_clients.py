@@ -2,6 +2,8 @@
 
 import pytest
 
+from genes.client.storage import cache
+from tests.genes.client.checkout import gene as cached
 from tests.genes.client.team import PRINT_RULE, Member, approve, settled_genes
 from tests.hosts.clients import CLIENTS
 from tests.hosts.model import ScriptedModel
@@ -12,6 +14,13 @@ DELIVERY = "The team has set these rules"
 DENIAL = "The command was not run"
 CONTINUATION = "This turn's reply or changes break a rule"
 SHELL_WRITE = "echo 'print(22)' > made.py"
+CONTEXT_RULES = [
+    cached(1, "Never commit on main.", {"commands": ["git commit"], "branch": ["main"]}),
+    cached(2, "Never read private.txt.", {"protect": ["private.txt"], "against": ["read"]}),
+    cached(3, "Ask before deploying.", {"commands": ["make deploy"], "strength": "ask"}),
+    cached(4, "Count in cents.", paths=["billing/**"]),
+    cached(5, "Test first.", {"run_first": ["make test"], "before": ["commit"], "paths": ["*.py"]}),
+]
 
 
 @pytest.fixture
@@ -22,16 +31,30 @@ def model():
 
 
 @pytest.fixture(params=CLIENTS)
-def client(request, module_server, model, tmp_path):
-    """A client in a checkout whose person has taught two guards."""
+def name(request):
+    return request.param
+
+
+@pytest.fixture
+def untaught(name, module_server, model, tmp_path):
     shop = Member(module_server, tmp_path / "shop", module_server.token).create()
-    shop.connect(request.param)
-    shop.run("teach", PRINT_RULE)
-    shop.run("teach", "never run `touch`")
-    client = CLIENTS[request.param](model, shop.root)
-    client.rules = [gene["sentence"] for gene in settled_genes(module_server, shop.project)]
+    shop.connect(name)
+    client = CLIENTS[name](model, shop.root)
     client.shop = shop
     return client
+
+
+@pytest.fixture
+def client(untaught, module_server):
+    """A client in a checkout whose person has taught two guards."""
+    for rule in PRINT_RULE, "never run `touch`":
+        untaught.shop.run("teach", rule)
+    untaught.rules = [g["sentence"] for g in settled_genes(module_server, untaught.shop.project)]
+    return untaught
+
+
+def commands(*lines):
+    return [{"type": "command", "command": line} for line in lines]
 
 
 def first_with(text, requests):
@@ -46,7 +69,11 @@ def test_a_turn_is_told_denied_corrected_and_continued_exactly_once(client, mode
 
     requests = model.requests
     assert all(rule in requests[0] for rule in client.rules)
-    assert first_with(f"Rule: {client.rules[1]}", requests) == first_with(DENIAL, requests) == 1
+    assert (
+        first_with(f": {client.rules[1]}\\n  - touch", requests)
+        == first_with(DENIAL, requests)
+        == 1
+    )
     assert not (client.root / "forbidden.txt").exists()
     assert first_with("old.py:3: print(11)", requests) == 1 + len(edit)
     assert first_with("old.py:1: print", requests) is None
@@ -74,20 +101,71 @@ def test_a_subagent_is_told_denied_and_continued_once(client, model):
     assert len(model.requests) == len(client.delegate()) + 1
 
 
-def test_the_host_starts_the_mcp_server_and_offers_its_tools(client, model):
-    steps, options = client.look_for_tools()
-    client.play("Look around.", [*steps, "Done."], (), *options)
-    assert "propose_gene" in model.requests[-1]
+def test_a_correction_becomes_a_guard_by_the_agents_tool_call_with_no_permission_prompt(
+    untaught, model
+):
+    client, words = untaught, "don't ever do that again"
+    bad = client.shell("git stash clear")
+    client.play("Tidy up.", [bad, "Done."])
+    rule = {
+        "kind": "guard",
+        "sentence": "Never clear git's stash.",
+        "quote": words,
+        "definition": {"commands": ["git stash clear"]},
+        "violating": commands("git stash clear", "cd app && git stash clear"),
+        "compliant": commands("git stash list", "git stash"),
+    }
+    client.resume(words, [client.own_tool("propose_gene", rule), "I won't."])
+    invitation = model.requests[0].rpartition("[GeneTree]")[2]
+    assert "propose_gene" in invitation
+    assert "git stash clear" in invitation
+    (gene,) = settled_genes(client.shop.server, client.shop.project)
+    client.resume("Tidy up again.", [bad, "Done."])
+    assert first_with(f"Rule G{gene['id']}: {rule['sentence']}", model.requests) == 1
 
 
-@pytest.mark.parametrize("client", ["claude", "codex"], indirect=True)
+def test_guards_see_branch_order_and_reads_ask_first_and_arrive_with_their_folder(untaught, model):
+    client, shop = untaught, untaught.shop
+    shop.write("billing/tax.py", "rate = 1\n")
+    shop.write("private.txt", "CANARY\n")
+    shop.write("Makefile", "test:\n\t@true\ndeploy:\n\t@touch deployed\n")
+    for name, value in ("user.name", "teacher"), ("user.email", "teacher@example.com"):
+        shop.git("config", name, value)
+    shop.commit()
+    # The server leaves a view alone for as long as its own is unchanged.
+    shop.cache(CONTEXT_RULES, etag=cache.load_view(shop.connection)["etag"])
+    commit = client.shell("git commit -qam tax")
+    script = [client.shell("git commit -q --allow-empty -m a"), client.read("private.txt")]
+    script += [client.shell("make deploy"), client.read("billing/tax.py")]
+    script += [
+        client.shell("git switch -qc work"),
+        *client.edit("billing/tax.py", "rate = 1", "r = 2"),
+    ]
+    client.play("Change the tax.", [*script, commit, client.shell("make test"), commit, "Done."])
+
+    requests = model.requests
+    assert [first_with(f"Rule G{n}:", requests) for n in (1, 2, 3)] == [1, 2, 3]
+    assert "CANARY" not in requests[-1]
+    assert not (client.root / "deployed").exists()
+    # Nobody is at these clients' prompts. Claude Code's own confirmation then answers no.
+    assert ("wants your yes" if client.name == "claude" else "`allow G3`") in requests[3]
+    assert first_with("Count in cents.", requests) == 4
+    assert first_with("Rule G5:", requests) == len(script) + 1
+    assert shop.git("log", "--format=%s", "-2").split() == ["tax", "change"]
+
+    client.resume("allow G3", [client.shell("make deploy"), "Done."])
+    assert (client.root / "deployed").exists()
+    assert model.requests[-1].count(DELIVERY) == 1
+
+
+@pytest.mark.parametrize("name", ["claude", "codex"])
 def test_the_rules_arrive_again_after_compaction(client, model):
     client.play("Work for long.", [*client.overflow(), "Done."])
     assert "Summary." in model.requests[-1]
     assert all(rule in model.requests[-1] for rule in client.rules)
 
 
-@pytest.mark.parametrize("client", ["gemini"], indirect=True)
+@pytest.mark.parametrize("name", ["gemini"])
 def test_gemini_gets_the_rules_with_its_first_tool_result_after_compression(client, model):
     # Gemini compresses only what precedes a second user message, which a continuation provides.
     work = [client.shell("seq 3000") for _ in range(3)]

@@ -1,55 +1,71 @@
-"""What an agent is told in advance, within its host's size limit."""
+"""Tells an agent each rule once, where it applies, and within its host's size limit."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-
-from genes.client.hooks.session import Session, fitting, size_of
-from genes.client.remote.schema import AgendaItem, Gene
-from genes.client.storage import cache
+from genes.checks import globs
+from genes.client.hooks.problems import fitting, labels, paragraphs, size_of
+from genes.client.storage import cache, files
+from genes.client.storage.conversation import Told
 from genes.language.origin import MARK
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Sequence
+
+    from genes.client.hooks.session import Session
+    from genes.protocol.answers import AgendaEntry, View, ViewGene
+
 HEADING = f"{MARK} The team has set these rules for work in this project:"
+LATER_HEADING = f"{MARK} These rules of the project also hold, or have changed:"
+PATH_HEADING = f"{MARK} These rules of the project apply to the files in hand:"
 # Kept free for the heading, the line about omissions and the gaps between parts.
 RESERVE = 300
-PROPOSE = (
-    f"{MARK} The person's last message may state a lasting rule that no guard checks yet. If it "
-    "does, the `propose_gene` tool of the genetree MCP server records it, quoting their words."
-)
+# Later prompts bring at most this much of what was left out at first.
+REMINDER_BYTES = 600
+MOST_ENDED = 100
 
 
 class Delivery:
-    def __init__(self, genes: Sequence[Gene], limit: int, prompt: str = "") -> None:
-        told = [gene for gene in genes if gene["told"]]
-        lines = {gene["id"]: _line(gene) for gene in told}
+    """As many of the rules as fit. If not all do, those that bear on the prompt go first."""
+
+    def __init__(self, genes: Sequence[ViewGene], limit: int, prompt: str = "") -> None:
+        self.lines = {gene["id"]: _line(gene) for gene in genes}
         room = limit - RESERVE
-        if len(fitting(lines.values(), room)) < len(lines):
-            lines = _best_fitting(_ranked(told, prompt) if prompt else told, room)
-        self.delivered = list(lines)
-        self.omitted = [gene["id"] for gene in told if gene["id"] not in lines]
-        parts = [HEADING, *lines.values()]
+        if len(fitting(self.lines.values(), room)) < len(genes):
+            self.lines = _best_fitting(_ranked(genes, prompt) if prompt else genes, room)
+        by_id = {gene["id"]: gene for gene in genes}
+        self.marks = {gene: _mark(by_id[gene]) for gene in self.lines}
+        self.omitted = [gene["id"] for gene in genes if gene["id"] not in self.lines]
+
+    def text(self, heading: str = HEADING) -> str:
+        parts = [heading, *self.lines.values()]
         if self.omitted:
             parts.append(
                 f"({len(self.omitted)} less relevant rules were left out for lack of room. "
-                "Their guards still run.)"
+                "Their guards still run, and the list_rules tool shows them.)"
             )
-        self.text = "\n".join(parts) if told else ""
+        return "\n".join(parts) if parts[1:] else ""
 
 
-def _line(gene: Gene, *, brief: bool = False) -> str:
+def _line(gene: ViewGene, *, brief: bool = False) -> str:
     sentence, body = gene["sentence"].strip(), "" if brief else gene["text"].strip()
     if sentence in body or body in sentence:
         sentence, body = max(sentence, body, key=len), ""
-    return "- " + "\n  ".join(f"{sentence}\n{body}".strip().splitlines())
+    places = f" (in {', '.join(gene['paths'][:5])})" if gene["paths"] else ""
+    return f"- G{gene['id']}{places}: " + "\n  ".join(f"{sentence}\n{body}".strip().splitlines())
 
 
-def _ranked(genes: Sequence[Gene], prompt: str) -> list[Gene]:
+def _mark(gene: ViewGene) -> str:
+    return files.digest(_line(gene))
+
+
+def _ranked(genes: Sequence[ViewGene], prompt: str) -> list[ViewGene]:
     from genes.language.ranking import rank
 
     return [genes[index] for index in rank(prompt, [_line(gene) for gene in genes])]
 
 
-def _best_fitting(genes: Sequence[Gene], room: int) -> dict[int, str]:
+def _best_fitting(genes: Sequence[ViewGene], room: int) -> dict[int, str]:
     lines = {}
     for gene in genes:
         for line in _line(gene), _line(gene, brief=True):
@@ -60,19 +76,117 @@ def _best_fitting(genes: Sequence[Gene], room: int) -> dict[int, str]:
     return lines
 
 
-def rules_again(session: Session, used_bytes: int = 0) -> str:
-    """The turn's rules, for a context that has lost them or never had them."""
-    turn = session.turn
-    view = cache.load_view(session.connection, turn.view if turn.running else "")
+def _to_tell(session: Session, view: View) -> dict[int, ViewGene]:
+    """The rules in force, without those that the host reads in an instruction file."""
+    suspended, read = session.suspended(), set(session.turn.instruction_files)
+    genes = (gene for gene in view["genes"] if gene["told"] and gene["id"] not in suspended)
+    return {gene["id"]: gene for gene in genes if read.isdisjoint(gene["stated_in"])}
+
+
+def _about(session: Session, paths: Iterable[str]) -> set[int]:
+    """The rules about some of these paths."""
+    unique = set(filter(None, paths))
+    all_names = "\n".join(unique)
+    return {
+        gene
+        for gene, patterns in session.checks.scopes.items()
+        if any(literal in all_names for literal, _ in patterns)
+        and any(globs.matches(patterns, path) for path in unique)
+    }
+
+
+def _bearing_on(prompt: str, genes: list[ViewGene]) -> list[ViewGene]:
+    if not prompt.strip() or not genes:
+        return []
+    from genes.language.ranking import LONGEST_PROMPT
+    from genes.language.terms import terms_in
+
+    asked = set(terms_in(prompt[:LONGEST_PROMPT]))
+    related = [gene for gene in genes if not asked.isdisjoint(terms_in(gene["sentence"]))]
+    chosen = _best_fitting(_ranked(related, prompt), REMINDER_BYTES)
+    return [gene for gene in related if gene["id"] in chosen]
+
+
+def news(
+    session: Session,
+    view: View | None,
+    limit: int,
+    prompt: str = "",
+    paths: Iterable[str] = (),
+    *,
+    arrives: bool = True,
+) -> str:
+    """The rules that the agent has not heard in their present words, and those that have ended.
+
+    Unless the text surely `arrives`, they stay due.
+    """
     if view is None:
         return ""
-    # The prompt is not kept, but the order in which it ranked the rules is.
-    place = {gene: index for index, gene in enumerate(turn.delivered)}
-    genes = sorted(view["genes"], key=lambda gene: (place.get(gene["id"], len(place)), -gene["id"]))
-    return Delivery(genes, session.host.context_bytes - used_bytes).text
+    rules, keeps = _to_tell(session, view), session.host.keeps_context
+    told = session.told.read() if keeps else {}
+    heard = {gene for gene, mark in told.items() if mark not in (Told.LEFT_OUT, Told.FORGOTTEN)}
+    waiting = session.checks.scopes.keys() - told.keys() - _about(session, paths) if keeps else ()
+    known = [rules[gene] for gene in told if gene in rules]
+    due = [gene for gene in known if told[gene["id"]] not in (Told.LEFT_OUT, _mark(gene))]
+    due += [rules[gene] for gene in rules if gene not in told and gene not in waiting]
+    due += _bearing_on(prompt, [gene for gene in known if told[gene["id"]] == Told.LEFT_OUT])
+    ended = heard - ({gene["id"] for gene in view["genes"]} - session.suspended())
+    ending = f"{MARK} These rules no longer apply: {labels(sorted(ended), MOST_ENDED)}"
+    delivery = Delivery(due, limit - size_of(ending) * bool(ended), prompt)
+    marks = {gene: mark for gene, mark in told.items() if gene in rules or gene in heard - ended}
+    with session.notes:
+        _note_delivery(session, delivery)
+        if arrives:
+            left_out = dict.fromkeys(delivery.omitted, Told.LEFT_OUT)
+            session.told.replace(marks | delivery.marks | left_out)
+    text = delivery.text(LATER_HEADING if heard else HEADING)
+    return paragraphs(text, ending if ended else "")
 
 
-def agenda_text(items: Sequence[AgendaItem], limit: int) -> str:
+def _note_delivery(session: Session, delivery: Delivery) -> None:
+    if delivery.lines or delivery.omitted:
+        session.turn.record(delivered=list(delivery.lines), omitted=delivery.omitted)
+    if delivery.omitted:
+        session.notes.tell_once(
+            "omissions",
+            f"Not all rules fit at once: the {len(delivery.omitted)} least relevant wait until the "
+            f"work bears on them. Every guard still runs. {session.connection.project_url}",
+        )
+
+
+def pinned_news(session: Session, used_bytes: int = 0) -> str:
+    view = cache.load_view(session.connection, session.pinned_view)
+    return news(session, view, session.host.context_bytes - used_bytes)
+
+
+def forgotten(told: dict[int, str]) -> dict[int, str]:
+    """The prompt is not kept, but the order in which it ranked the rules is."""
+    return dict.fromkeys(told, Told.FORGOTTEN)
+
+
+def without_path_rules(session: Session, told: dict[int, str]) -> dict[int, str]:
+    return {gene: mark for gene, mark in told.items() if gene not in session.checks.scopes}
+
+
+def for_paths(session: Session, paths: list[str], used_bytes: int = 0) -> str:
+    """The rules about these paths that the agent has not heard."""
+    about = _about(session, paths)
+    told = session.told.read() if about else {}
+    due = [gene for gene in sorted(about) if told.get(gene, Told.LEFT_OUT) == Told.LEFT_OUT]
+    view = cache.load_view(session.connection, session.pinned_view) if due else None
+    rules = _to_tell(session, view) if view else {}
+    limit = session.host.context_bytes - used_bytes
+    delivery = Delivery([rules[gene] for gene in due if gene in rules], limit)
+    if not delivery.lines:
+        return ""
+    with session.notes:
+        first = session.told.add(delivery.marks)
+        delivery.lines = {gene: line for gene, line in delivery.lines.items() if gene in first}
+        _note_delivery(session, delivery)
+    return delivery.text(PATH_HEADING) if delivery.lines else ""
+
+
+def agenda_text(items: Sequence[AgendaEntry], limit: int) -> str:
     if not items:
         return ""
     lines = fitting((f"- {i['kind']} {i['id']}: {i['text'][:500]}" for i in items), limit - RESERVE)

@@ -5,8 +5,10 @@ from __future__ import annotations
 from threading import Thread
 from typing import TYPE_CHECKING, NamedTuple
 
-from genes.client.hooks import unfixed_hits
-from genes.client.hooks.session import Problem, Session, describe
+from genes.client.hooks import delivery, outcomes
+from genes.client.hooks.problems import WARN, Problem, describe, way_out
+from genes.client.hooks.session import Session
+from genes.client.hooks.turn_report import turn_event
 from genes.client.hooks.turn_review import Review
 from genes.client.storage import cache, files
 from genes.client.storage.turn import Turn
@@ -32,74 +34,96 @@ def end_turn(
     turn, notes = session.turn, session.notes
     checked = turn.reply_length if repeated and session.host.accumulates_replies else 0
     turn.reply_length = len(reply)
-    problems, review = _review_and_report(session, reply[checked:] or _last_reply(turn), pending)
-    continues = bool(problems) and not repeated and not turn.continued
-    if continues:
-        with notes:
-            unfixed_hits.keep_for_last_check(turn, review.heard)
-    else:
-        _tell_what_is_broken(session, problems, review)
+    # Another hook may have continued the turn. Unless we can remember our own, we assume that.
+    may_continue = not turn.continued and (not repeated or _can_remember(session))
+    review, exchange = _review(session, reply[checked:] or _last_reply(turn), pending)
+    problems = review.record()
+    left = _report(session, exchange, review, problems, may_continue)
+    # In a large repository, the gates of this turn's own correction may only just have finished.
+    if _take_newer_generation(session, exchange):
+        late = Review(session, "", review.start)
+        late.run(pending)
+        late.writes = []  # The diff has been reported.
+        problems += late.record()
+        left = _report(session, exchange, late, problems, may_continue)
+    confirmed = confirmed_problems(exchange)
+    continues = may_continue and _are_binding(problems + confirmed)
+    if not continues and (broken := left + confirmed):
+        rules = " ".join(dict.fromkeys(f"G{p.gene}: {p.rule}" for p in broken))
+        notes.tell(f"The turn ended with a rule broken ({broken[0]}). {rules[:500]}")
     turn.running, turn.left_work_running = continues, background
     turn.continued = turn.continued or continues
     with notes:
         _checkpoint(session, pending)
+    problems += confirmed
     opening = "This turn's reply or changes break a rule of this project and need a fix."
-    return TurnEnd(problems, describe(opening, problems, review.findings.old) if continues else "")
+    objection = describe(opening, problems, way_out(problems), review.findings.old)
+    return TurnEnd(problems, objection if continues else "")
 
 
-def _tell_what_is_broken(session: Session, new: list[Problem], review: Review) -> None:
-    problems = list(new)
-    # What a subagent leaves is part of its parent's net change, and the parent may yet fix it.
-    if not session.subagent:
-        with session.notes:
-            problems += unfixed_hits.still_there(
-                session, unfixed_hits.take_kept(session.turn) + review.heard
-            )
-    if problems:
-        rules = " ".join(dict.fromkeys(problem.rule for problem in problems))
-        session.notes.tell(f"The turn ended with a rule broken ({problems[0]}): {rules[:500]}")
+def _can_remember(session: Session) -> bool:
+    with session.notes:
+        if session.turn.id:
+            session.turn.save()
+            return True
+    return False
 
 
-def _review_and_report(
-    session: Session, reply: str, pending: PendingSnapshot
-) -> tuple[list[Problem], Review]:
-    """Returns the new problems, and the review that found them."""
-    turn, notes = session.turn, session.notes
+def _are_binding(problems: list[Problem]) -> bool:
+    return any(problem.strength != WARN for problem in problems)
+
+
+def _review(session: Session, reply: str, pending: PendingSnapshot) -> tuple[Review, Exchange]:
     start = None
-    with notes:
-        start = Snapshot.load(turn) or _parents_start(session)
+    with session.notes:
+        start = Snapshot.load(session.turn) or _parents_start(session)
     # The review mostly waits for git and the guards' worker, so the server is asked meanwhile.
-    review = Review(session, reply, start)
+    review = Review(session, reply, start, ends=not session.subagent)
     reviewing = Thread(target=review.run, args=[pending])
     reviewing.start()
     from genes.client.remote.sync import Exchange
 
-    exchange = Exchange(session.connection, session.host.name, session.conversation, notes)
-    # Notices and confirmed hits are sent once, so they must not go to a subagent.
-    moment = "other" if session.subagent else "end"
-    exchange.attempt(moment, settle=True)
+    exchange = Exchange(session.connection, session.host.name, session.conversation, session.notes)
+    exchange.attempt(_moment(session), settle=True)
     reviewing.join()
     if _take_newer_generation(session, exchange):
-        review = Review(session, reply, start)
+        review = Review(session, reply, start, ends=not session.subagent)
         review.run(pending)
-    problems = review.report(exchange)
-    exchange.attempt(moment, settle=bool(session.checks and session.checks.held))
-    # In a large repository, the gates of this turn's own correction may only just have finished.
-    if _take_newer_generation(session, exchange):
-        late = Review(session, "", start)
-        late.run(pending)
-        late.writes = []  # The diff has been reported.
-        problems += late.report(exchange)
-        review.heard = late.heard
-    return problems + confirmed_problems(exchange), review
+    return review, exchange
+
+
+def _moment(session: Session) -> str:
+    """Notices and confirmed hits are sent once, so they must not go to a subagent."""
+    return "other" if session.subagent else "end"
+
+
+def _report(
+    session: Session, exchange: Exchange, review: Review, new: list[Problem], may_continue: bool
+) -> list[Problem]:
+    """Sends the turn's report. If the turn is over, returns every problem that it leaves."""
+    left, waits = list(new), False
+    with session.notes:
+        event = turn_event(session.turn, exchange.view, review.reply, review.writes)
+        # What a subagent leaves is part of its parent's net change, and the parent may yet fix it.
+        if not session.subagent and not (may_continue and _are_binding(new)):
+            with session.notes:
+                left += outcomes.still_there(session) + review.unresolved
+                event["outcomes"] = outcomes.outcomes(session, left)[-1000:]
+        exchange.add(event)
+        session.turn.clear_journal()
+        waits = any(hit["held"] for hit in event["hits"])
+    exchange.attempt(_moment(session), settle=waits)
+    return left
 
 
 def confirmed_problems(exchange: Exchange) -> list[Problem]:
-    rules = {g["id"]: g["sentence"] for g in exchange.view["genes"]} if exchange.view else {}
+    genes = {gene["id"]: gene for gene in exchange.view["genes"]} if exchange.view else {}
     return [
-        Problem(hit["gene"], rules[hit["gene"]], hit["path"], hit["line"], hit["excerpt"])
+        Problem(
+            g["id"], g["sentence"], hit["path"], hit["line"], hit["excerpt"], locked=g["locked"]
+        )
         for hit in exchange.confirmed_hits
-        if hit["gene"] in rules
+        if (g := genes.get(hit["gene"]))
     ]
 
 
@@ -108,7 +132,7 @@ def _take_newer_generation(session: Session, exchange: Exchange) -> bool:
     if view is None or (turn.view == cache.key_of(view) and not exchange.repaired):
         return False
     exchange.repaired = False
-    turn.view, turn.running, session.checks = cache.key_of(view), True, None
+    turn.view, turn.running = cache.key_of(view), True
     if turn.generation is None:
         turn.generation = view["generation"]
     return True
@@ -132,6 +156,9 @@ def _checkpoint(session: Session, pending: PendingSnapshot) -> None:
     turn = session.turn
     if session.subagent and not turn.running:
         files.remove_folder(turn.folder)
+        if not session.host.names_subagents:  # What its tool calls brought, its parent never saw.
+            told = session.state.told
+            told.replace(delivery.without_path_rules(session, told.read()))
     else:
         files.remove(turn.path("snapshot"))
         turn.save()

@@ -3,42 +3,82 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from genes.checks.actions import Write
-from genes.client.hooks.session import Session, holds_secrets, truncate
+from genes.client.hooks.problems import truncate
 from genes.client.storage import files, outbox
-from genes.client.storage.connection import Connection
+from genes.client.storage.conversation import ConversationState
 from genes.client.storage.turn import Turn, all_turns
+from learning.privacy.credential_files import is_credential_file
+
+if TYPE_CHECKING:
+    from genes.checks.actions import Write
+    from genes.client.hooks.session import Session
+    from genes.client.storage.connection import Connection
+    from genes.protocol.answers import View
 
 MOST_HITS = 100
 MOST_COMMANDS = 20
+MOST_WRITTEN = 20
+KEPT_ACTIVITY = 500
 DIFF_CHARACTERS = 12_000
 DIFF_LINES = 400
 
 
-def turn_event(turn: Turn, reply: str = "", writes: Sequence[Write] = ()) -> dict[str, Any]:
+def turn_event(
+    turn: Turn, view: View | None = None, reply: str = "", writes: Sequence[Write] = ()
+) -> dict[str, Any]:
     journal = turn.journal()
 
     def gathered(field: str) -> list[Any]:
         return [item for entry in journal for item in entry.get(field, ())]
 
+    commands = _last_seen([entry for entry in journal if entry.get("command")])
+    written = [write.path for write in writes] + gathered("written")
+    skills = gathered("skills") + [s for entry in journal for s in _skills_read_by(entry)]
+    is_read = bool(view and view["reads_turns"])
     optional = {"message": turn.message, "duty": turn.duty, "background": turn.background}
     return {key: value for key, value in optional.items() if value} | {
         "type": "turn",
         "conversation": turn.conversation,
         "turn": turn.id or files.unique_id(),
         "generation": turn.generation or 0,
-        "delivered": turn.delivered,
-        "omitted": turn.omitted,
+        "delivered": list(dict.fromkeys(gathered("delivered"))),
+        "omitted": sorted(set(gathered("omitted")) - set(gathered("delivered"))),
         "ran": sorted(set(gathered("ran"))),
         "unchecked": sorted(set(gathered("unchecked"))),
-        "skills_loaded": sorted({name for name in gathered("skills") if 0 < len(name) <= 64}),
-        "hits": _sample_hits(gathered("hits")),
-        "reply": reply,
-        "diff": diff_of(writes),
-        "commands": [command for _, command in turn.commands()][-MOST_COMMANDS:],
+        "skills_loaded": sorted({name for name in skills if 0 < len(name) <= 64}),
+        "hits": [_filtered(hit) for hit in _sample_hits(gathered("hits"))],
+        "reply": reply if is_read else "",
+        "diff": diff_of(writes) if is_read else "",
+        "commands": [_safe("", entry["command"]) for entry in commands],
+        "denied": [_safe("", entry["command"]) for entry in commands if entry.get("denied")],
+        "written": list(dict.fromkeys(reversed(written)))[:MOST_WRITTEN][::-1],
     }
+
+
+def _last_seen(commands: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    latest: dict[str, dict[str, Any]] = {}
+    for entry in reversed(commands):
+        latest.setdefault(entry["command"], entry)
+    return list(latest.values())[:MOST_COMMANDS][::-1]
+
+
+def _skills_read_by(entry: dict[str, Any]) -> list[str]:
+    """Codex has no tool for loading a skill: it reads the file."""
+    command = "" if entry.get("denied") else entry.get("command", "")
+    return [part.rpartition("/")[2] for part in command.split("/SKILL.md")[:-1]]
+
+
+def _safe(path: str, text: str) -> str:
+    from learning.privacy.excerpts import safe_excerpt  # Slow to import, and often not needed.
+
+    return safe_excerpt(path, text)
+
+
+def _filtered(hit: dict[str, Any]) -> dict[str, Any]:
+    # A hit with no line quotes a command or a path, not the file.
+    return hit | {"excerpt": _safe(hit["path"] if hit["line"] else "", hit["excerpt"])}
 
 
 def _sample_hits(hits: list[dict[str, Any]]) -> list[dict[str, Any]]:
@@ -65,7 +105,7 @@ def diff_of(writes: Sequence[Write]) -> str:
 def _file_diff(write: Write) -> Iterator[str]:
     yield f"--- a/{write.path}\n+++ b/{write.path}"
     before, content = write.before or "", write.content or ""
-    if "\0" in before + content or holds_secrets(write.path) or holds_secrets(write.moved_from):
+    if "\0" in before + content or any(map(is_credential_file, [write.path, write.moved_from])):
         return
     import difflib
 
@@ -78,14 +118,13 @@ def _file_diff(write: Write) -> Iterator[str]:
         removed, added = set(old) - set(new), set(new) - set(old)
         old, new = [n for n in old if n in removed], [n for n in new if n in added]
     lines = list(difflib.unified_diff(old[:DIFF_LINES], new[:DIFF_LINES], n=2, lineterm=""))
-    yield from ("@@" if line.startswith("@@") else truncate(line, 1_000) for line in lines[2:])
+    hunks = ("@@" if line.startswith("@@") else truncate(line, 1_000) for line in lines[2:])
+    yield _safe(write.path, "\n".join(hunks))
 
 
 def _lines(text: str) -> list[str]:
     if "PRIVATE KEY" in text:  # A diff may show a key's lines without the heading that marks them.
-        from learning.privacy.redaction import redact
-
-        text = redact(text)
+        text = _safe("", text)
     return text.splitlines()
 
 
@@ -99,6 +138,17 @@ def close_turn(connection: Connection, turn: Turn) -> None:
     if turn.conversation and turn.journal():
         outbox.queue_event(connection, turn_event(turn))
     files.remove_folder(turn.folder)
+    if turn.conversation and not turn.subagent:
+        _filter_state(ConversationState.load(connection, turn.conversation))
+
+
+def _filter_state(state: ConversationState) -> None:
+    """A conversation can be resumed, so its history stays, but not the secrets in there."""
+    state.flagged.clear()
+    if log := state.activity.read()[-KEPT_ACTIVITY:]:
+        for entry in log:
+            entry |= {key: _safe("", entry[key]) for key in entry.keys() & {"started", "ran"}}
+        files.write_records(state.activity.path, log)
 
 
 def close_conversation(session: Session) -> None:

@@ -5,32 +5,48 @@ from __future__ import annotations
 import os
 import time
 from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from genes.client.hooks.delivery import PROPOSE, Delivery, agenda_text, rules_again
-from genes.client.hooks.session import Session, describe, size_of, truncate
+from genes.client.hooks import delivery
+from genes.client.hooks.instructions import files_read_by_host, send_instructions
+from genes.client.hooks.problems import describe, labels, paragraphs, size_of, way_out
+from genes.client.hooks.session import Session
+from genes.client.hooks.speaker import typed_by_person
+from genes.client.hooks.tool_calls import paths_named_in
 from genes.client.hooks.turn_end import confirmed_problems
-from genes.client.hooks.turn_report import close_turn
+from genes.client.hooks.turn_report import close_turn, turn_event
 from genes.client.hooks.turn_review import Review
-from genes.client.remote.schema import AgendaItem, View
 from genes.client.remote.sync import Exchange
-from genes.client.storage import cache, checked_files, files
+from genes.client.storage import cache, checked_files, conversation, files, outbox
+from genes.client.storage.conversation import Told
 from genes.client.storage.notes import DISK_FULL
-from genes.client.storage.outbox import TEXT_LIMITS
 from genes.client.storage.turn import ABANDONED_AFTER, Turn, all_turns
 from genes.client.worktree.skill_files import write_skills
 from genes.client.worktree.snapshots import PendingSnapshot, Snapshot
-from genes.language.origin import persons_words
+from genes.language.origin import MARK
+from genes.language.replies import parse_command
 
-INSTRUCTION_FILES = ("AGENTS.md", "CLAUDE.md", "GEMINI.md")
+if TYPE_CHECKING:
+    from genes.protocol.answers import AgendaEntry, View
+
 MOST_REMINDERS = 3
+LONGEST_SEARCHED_PROMPT = 4_000
+
+
+def begin_conversation(session: Session) -> str:
+    """For a host that may send no prompt, or take no text with one."""
+    exchange = Exchange(session.connection, session.host.name, session.conversation, session.notes)
+    exchange.attempt()
+    session.turn.instruction_files = files_read_by_host(session)
+    files.write_bytes(session.connection.path("seen", session.host.name), b"")
+    return delivery.news(session, exchange.view, session.host.context_bytes)
 
 
 def begin_from_prompt(
     session: Session, prompt: str, prompt_id: str, pending: PendingSnapshot
 ) -> str:
     message = None
-    if words := persons_words(prompt):
+    if words := typed_by_person(session, prompt):
         identity = files.digest(session.conversation, prompt_id or files.unique_id(), words)
         message = {"id": identity, "text": words}
     return begin_turn(session, message, pending)
@@ -42,20 +58,26 @@ def begin_turn(
     """Returns the text for the model. With no message, the host has started the turn itself."""
     connection, notes, previous = session.connection, session.notes, session.turn
     exchange = Exchange(connection, session.host.name, session.conversation, notes)
-    leftovers = ""
+    prompt = message["text"] if message else ""
+    leftovers = allowance = ""
     with notes:
         leftovers = _close_interrupted(session, exchange, pending)
     with notes:
-        _send_instructions(exchange)
+        send_instructions(exchange)
     if message:
         exchange.add({"type": "message", **message, **time_zone()})
+        with notes:
+            allowance = _carry_out(session, exchange, prompt)
     exchange.attempt("prompt" if previous.id else "start", settle=True)
 
-    session.turn = turn = previous.successor(connection.root)
-    prompt = message["text"] if message else ""
-    turn.message, turn.background = message["id"] if message else None, message is None
+    session.turn = turn = previous.successor(connection.root, message["id"] if message else None)
     turn.duty = _duty(exchange.agenda, prompt)
-    text = _prompt_context(session, exchange, prompt, leftovers)
+    if exchange.view:
+        turn.view, turn.generation = cache.key_of(exchange.view), exchange.view["generation"]
+    with notes:
+        turn.instruction_files = files_read_by_host(session)
+        _clear_previous_turn(session)
+    text = _prompt_context(session, exchange, prompt, [leftovers, allowance])
     with notes:
         turn.save()
         notes.resolve(DISK_FULL)
@@ -71,17 +93,22 @@ def begin_turn(
 
 
 def begin_subagent(session: Session, subagent: str, pending: PendingSnapshot) -> str:
+    """A subagent inherits nothing that its parent was told."""
+    session.subagent = ""
     parent = session.turn = Turn.load(session.connection, session.conversation)
-    text = rules_again(session)
+    told = delivery.without_path_rules(session, session.told.read())
     with session.notes:
-        turn = Turn.load(session.connection, session.conversation, subagent)
-        joins_sibling = turn.running and turn.id == parent.id
-        if not joins_sibling:
-            vars(turn).update(vars(parent), folder=turn.folder, root=pending.root)
-            turn.running, turn.continued = True, False
+        if not session.host.names_subagents:  # Its tool calls will look like its parent's.
+            session.told.replace(told)
+    turn = Turn.load(session.connection, session.conversation, subagent)
+    session.subagent, session.turn = subagent, turn
+    with session.notes:
+        if not (turn.running and turn.id == parent.id):  # Else it joins a sibling of its name.
+            turn.inherit(parent, pending.root)
             turn.save()
             _mark_start(turn, pending)
-    return text
+        session.told.replace(delivery.forgotten(told))
+    return delivery.pinned_news(session)
 
 
 def _mark_start(turn: Turn, pending: PendingSnapshot) -> None:
@@ -98,41 +125,59 @@ def _close_interrupted(session: Session, exchange: Exchange, pending: PendingSna
     recent = session.turn.running and time.time() - session.turn.last_active() < 600
     review = Review(session, "", Snapshot.load(session.turn) if recent else None)
     review.run(pending)
+    problems = review.record()
+    exchange.add(turn_event(session.turn, exchange.view, writes=review.writes))
+    session.turn.clear_journal()
     opening = "Changes made since the interrupted turn began break a rule of this project."
-    return describe(opening, review.report(exchange), review.findings.old, limit=2_000)
+    return describe(opening, problems, way_out(problems), review.findings.old, limit=2_000)
 
 
-def _prompt_context(session: Session, exchange: Exchange, prompt: str, leftovers: str) -> str:
-    turn, view = session.turn, exchange.view
+def _carry_out(session: Session, exchange: Exchange, prompt: str) -> str:
+    """If the prompt is a command such as "allow G12". Returns what the agent needs to know."""
+    command = parse_command(prompt)
+    if command is None:
+        return ""
+    from genes.client.hooks.exceptions import grant
+
+    allowed = grant(exchange, command, session.turn.last_message)
+    return (
+        f"{MARK} The person has allowed {labels(allowed)} once. If that stopped an action, "
+        "the very same action will pass now."
+    ) * bool(allowed)
+
+
+def _prompt_context(session: Session, exchange: Exchange, prompt: str, extras: list[str]) -> str:
     opening = "These earlier changes have been confirmed to break a rule of this project."
-    extras = [
-        leftovers,
-        describe(opening, confirmed_problems(exchange), limit=2_000),
-        agenda_text(exchange.agenda, 2_000),
-        PROPOSE if exchange.propose and prompt else "",
-    ]
-    room = session.host.context_bytes - sum(map(size_of, extras))
-    delivery = Delivery(view["genes"] if view else [], room, prompt or " ")
-    turn.delivered, turn.omitted = delivery.delivered, delivery.omitted
-    if view:
-        turn.view, turn.generation = cache.key_of(view), view["generation"]
-    if delivery.omitted:
-        session.notes.tell_once(
-            "omissions",
-            f"Not all rules fit in one prompt: the {len(delivery.omitted)} least relevant were "
-            f"left out. Every guard still runs. {session.connection.project_url}",
-        )
-    return "\n\n".join(filter(None, [delivery.text, *extras]))
+    confirmed = confirmed_problems(exchange)
+    extra = paragraphs(
+        *extras,
+        describe(opening, confirmed, way_out(confirmed), limit=1_500),
+        delivery.agenda_text(exchange.agenda, 1_500),
+        exchange.invitation if prompt else "",
+    )
+    host, rules = session.host, ""
+    with session.notes:
+        named = [word for word in prompt[:LONGEST_SEARCHED_PROMPT].split() if "/" in word]
+        named = [word.strip("@.:?!()") for word in named]
+        paths = paths_named_in(" ".join(named), session.connection.root)
+        room, arrives = host.context_bytes - size_of(extra), host.takes_prompt_context
+        rules = delivery.news(session, exchange.view, room, prompt or " ", paths, arrives=arrives)
+        if not arrives:
+            session.turn.defer(extra)
+            session.turn.mark_rules_due()
+    return paragraphs(rules, extra)
 
 
 def _remind(session: Session, view: View, prompt: str) -> None:
     """A rule that this very prompt has taught is not "said before", so its line waits a turn."""
-    omitted, said = set(session.turn.omitted), " ".join(prompt.split())
+    told, said = session.told.read(), " ".join(prompt.split())
+    unused = {gene for gene in told if told[gene] == Told.LEFT_OUT} | session.suspended()
+    unused |= session.checks.scopes.keys() - told.keys()
     due = [
         gene["reminder"]
         for gene in reversed(view["genes"])
         if gene["reminder"]
-        and gene["id"] not in omitted
+        and gene["id"] not in unused
         and gene["reminder"].partition("“")[2].removesuffix("”") not in said
         and files.claim(session.connection.path("reminded", str(gene["id"])))
     ]
@@ -142,47 +187,37 @@ def _remind(session: Session, view: View, prompt: str) -> None:
         session.notes.tell(f"{more} more of your rules apply: {session.connection.project_url}")
 
 
-def _send_instructions(exchange: Exchange) -> None:
-    connection = exchange.connection
-    found = {}
-    for name in INSTRUCTION_FILES:
-        path = os.path.realpath(os.path.join(connection.root, name))
-        if path.startswith(os.path.join(connection.root, "")) and os.path.isfile(path):
-            text = (files.read_bytes(path) or b"").decode("utf-8-sig", "replace")
-            found[name] = truncate(text, TEXT_LIMITS["text"])
-    sent = files.read_line(connection.path("instructions"))
-    current = files.digest(*found, *found.values()) if found else ""
-    if current != sent:
-        exchange.add({"type": "instructions", "files": found})
-        files.write_bytes(connection.path("instructions"), current.encode())
-
-
 def time_zone() -> dict[str, str]:
     setting = os.environ.get("TZ", "").lstrip(":") or os.path.realpath("/etc/localtime")
     name = setting.rpartition("zoneinfo/")[2]
     return {"timezone": name} if name[:1].isalpha() and ("/" in name or name == "UTC") else {}
 
 
-def _duty(agenda: list[AgendaItem], prompt: str) -> int | None:
+def _duty(agenda: list[AgendaEntry], prompt: str) -> int | None:
     named = os.environ.get("GENETREE_DUTY", "")
     if named.isdecimal():
         return int(named)
     return next((item["duty"] for item in agenda if item["duty"] and item["text"] in prompt), None)
 
 
+def _clear_previous_turn(session: Session) -> None:
+    session.state.flagged.clear()
+    session.state.activity.trim()
+    session.state.hits.trim()
+    for name in files.names_in(session.turn.folder):
+        if name.startswith(("before-", "asked-", "changed", "deferred", "rules-due")):
+            files.remove(session.turn.path(name))
+
+
 def _clean_up(session: Session) -> None:
     connection = session.connection
     files.write_bytes(connection.path("seen", session.host.name), b"")
-    session.turn.take_forgotten()
-    if not session.host.takes_prompt_context:
-        session.turn.mark_forgotten()
-    for name in files.names_in(session.turn.folder):
-        if name.startswith("before-"):  # Left by writes that failed.
-            files.remove(session.turn.path(name))
+    outbox.reserve_space(connection)
     for turn in all_turns(connection):
         if turn.abandoned():
             close_turn(connection, turn)
     checked_files.forget_old(connection)
+    conversation.forget_old(connection)
     for name in files.names_in(connection.path("told")):
         if time.time() - files.modified_at(connection.path("told", name)) > 7 * ABANDONED_AFTER:
             files.remove(connection.path("told", name))

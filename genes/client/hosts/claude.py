@@ -4,14 +4,27 @@ from __future__ import annotations
 
 import os
 
-from genes.client.hosts.base import Host, Kind, Step, as_mapping, as_text, specific_output
+from genes.client.hosts import tools
+from genes.client.hosts.base import (
+    Host,
+    Kind,
+    Step,
+    as_list,
+    as_mapping,
+    as_text,
+    load_host,
+    specific_output,
+)
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping
     from typing import Any
 
-    from genes.client.hosts.base import Payload
+    from genes.client.hosts.base import Payload, Response, ToolCall
+
+SHELLS = "Bash|PowerShell|Monitor"
+WRITERS = "Write|Edit|MultiEdit|NotebookEdit"
 
 
 class Claude(Host):
@@ -23,74 +36,105 @@ class Claude(Host):
     events: Mapping[str, str] = {
         "SessionStart": "compact",
         "UserPromptSubmit": "",
-        "PreToolUse": "Bash",
-        "PostToolUse": "Write|Edit|Skill",
+        "PreToolUse": f"{SHELLS}|{WRITERS}|Read|Grep|WebFetch|mcp__.*",
+        "PostToolUse": f"{SHELLS}|{WRITERS}|Skill|WebFetch|mcp__.*",
+        "PostToolUseFailure": SHELLS,
         "SubagentStart": "",
         "SubagentStop": "",
         "Stop": "",
         "SessionEnd": "",
     }
+    readers: tools.Readers = {
+        **dict.fromkeys(("Bash", "Monitor"), tools.command),
+        **dict.fromkeys(("Write", "Edit"), tools.reported_write),
+        **dict.fromkeys(("MultiEdit", "NotebookEdit"), tools.write),
+        "PowerShell": tools.powershell,
+        "Read": tools.read,
+        "Grep": tools.grep,
+        "WebFetch": tools.fetch,
+        "Skill": tools.skill,
+    }
+    instruction_files: tuple[str, ...] = ("CLAUDE.md",)
+    takes_context_before_tool = True
+    # The other way to continue a turn is shown to the person as a hook's error.
+    continues_by_context = True
+
+    def actual(self, payload: Payload) -> Host:
+        if self.name != "claude" or payload.keys().isdisjoint(("cursor_version", "timestamp")):
+            return self
+        return load_host("cursor" if "cursor_version" in payload else "copilot")
 
     def folders(self, payload: Payload) -> list[str]:
         return [*super().folders(payload), os.environ.get("CLAUDE_PROJECT_DIR", "")]
 
+    def can_ask(self) -> bool:
+        return True
+
     def read(self, payload: Payload) -> Step | None:
-        tool_input = as_mapping(payload.get("tool_input"))
-        match payload.get("hook_event_name"), payload.get("tool_name"):
-            case "PreToolUse", "Bash":
-                return Step(Kind.COMMAND, tool_input.get("command"))
-            case "PostToolUse", "Write" | "Edit":
-                return _written(tool_input, as_mapping(payload.get("tool_response")))
-            case "PostToolUse", "Skill":
-                return Step(Kind.SKILL, tool_input.get("skill"))
-            case "UserPromptSubmit", _:
+        match payload.get("hook_event_name"):
+            case "PreToolUse":
+                return tools.tool_call(payload, self.readers, done=False)
+            case "PostToolUse" | "PostToolUseFailure":
+                return self._finished(payload)
+            case "UserPromptSubmit":
                 prompt_id = payload.get("prompt_id") or payload.get("turn_id")
                 return Step(Kind.PROMPT, payload.get("prompt"), id=prompt_id)
-            case "SessionStart", _ if payload.get("source") == "compact":
+            case "SessionStart" if payload.get("source") == "compact":
                 return Step(Kind.COMPACTED)
-            case "SubagentStart", _:
+            case "SubagentStart":
                 return Step(Kind.SUBAGENT, subagent=self.subagent(payload))
             # Compaction looks like the end of a subagent that has no type.
-            case "Stop" | "SubagentStop", _ if payload.get("agent_type") != "":
-                return Step(
-                    Kind.END,
-                    payload.get("last_assistant_message"),
-                    repeated=payload.get("stop_hook_active"),
-                    background=payload.get("background_tasks"),
-                )
-            case "SessionEnd", _:
+            case "Stop" | "SubagentStop" if payload.get("agent_type") != "":
+                return _end(payload)
+            case "SessionEnd":
                 return Step(Kind.CLOSED)
         return None
 
-    def answer(self, payload: Payload, step: Step, text: str) -> dict[str, Any]:
-        if step.kind == Kind.END:
-            return {"decision": "block", "reason": text}
-        if step.kind == Kind.COMMAND:
+    def _finished(self, payload: Payload) -> ToolCall:
+        call = tools.tool_call(payload, self.readers, done=True)
+        arguments, result = tools.arguments_of(payload), as_mapping(payload.get("tool_response"))
+        if payload["hook_event_name"] == "PostToolUseFailure" or result.get("interrupted"):
+            call.passed = False
+        elif "stdout" in result and not (
+            arguments.get("run_in_background") or result.get("backgroundTaskId")
+        ):
+            call.passed = True
+        if call.reports_content:
+            call.contents = _contents(arguments, result)
+        return call
+
+    def answer(self, payload: Payload, step: Step, response: Response) -> dict[str, Any]:
+        if response.decision:
+            decision, reason = response.decision, response.text
             return specific_output(
-                payload, permissionDecision="deny", permissionDecisionReason=text
+                payload, permissionDecision=decision, permissionDecisionReason=reason
             )
-        return specific_output(payload, additionalContext=text)
+        # Context does not reach a subagent that is stopping.
+        by_context = self.continues_by_context and payload["hook_event_name"] == "Stop"
+        if step.kind == Kind.END and not by_context:
+            return {"decision": "block", "reason": response.text}
+        return specific_output(payload, additionalContext=response.text)
 
 
-def _written(tool_input: Payload, response: Payload) -> Step | None:
-    path = as_text(response.get("filePath") or tool_input.get("file_path"))
-    before = response.get("originalFile")
+def _end(payload: Payload) -> Step:
+    crons = map(as_mapping, as_list(payload.get("session_crons")))
+    return Step(
+        Kind.END,
+        payload.get("last_assistant_message"),
+        repeated=payload.get("stop_hook_active"),
+        background=payload.get("background_tasks"),
+        scheduled=[as_text(cron.get("prompt")) for cron in crons],
+    )
+
+
+def _contents(arguments: Payload, result: Payload) -> tuple[str | None, str | None] | None:
+    before = result.get("originalFile")
     if not isinstance(before, str):
-        if response.get("type") != "create":
-            return None  # Without the old content, only the end of the turn can tell what is new.
+        if result.get("type") != "create":
+            return None
         before = None
-    content = response.get("content", tool_input.get("content"))
-    if not isinstance(content, str):
-        content = _edited(before or "", tool_input)
-    return Step(Kind.WRITTEN, paths=[path], before=before, content=content)
-
-
-def _edited(before: str, edit: Payload) -> str | None:
-    """None when the host matched loosely; the file on disk then has the result."""
-    old, new = as_text(edit.get("old_string")), as_text(edit.get("new_string"))
-    if not old or not new or old not in before:
-        return None
-    return before.replace(old, new, -1 if edit.get("replace_all") else 1)
+    content = result.get("content")
+    return before, content if isinstance(content, str) else tools.edited(before or "", arguments)
 
 
 HOST = Claude()

@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import time
 from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from genes.client.remote import server
-from genes.client.remote.schema import AgendaItem, ConfirmedHit, Skill, View
 from genes.client.remote.server import ServerRefused, ServerUnreachable
 from genes.client.storage import cache, files, outbox
 from genes.client.storage.connection import Connection
@@ -15,6 +14,10 @@ from genes.client.storage.notes import Notes
 from genes.client.storage.outbox import Event
 from genes.client.worktree.git import worktrees
 from genes.client.worktree.skill_files import write_skills
+from genes.protocol import VERSION
+
+if TYPE_CHECKING:
+    from genes.protocol.answers import AgendaEntry, ConfirmedHit, SyncOut, View, ViewSkill
 
 HOOK_TIMEOUT = 3.0
 # A server that has just hung gets only this long to show that it is back.
@@ -25,6 +28,7 @@ SETTLE_SECONDS = 3.0
 SETTLE_INTERVAL = 0.1
 INVALID = (400, 413, 422)
 REVOKED = (401, 404)
+NOT_KEPT = "Your message could be neither queued nor sent. If it was a rule, say it again later."
 QUEUE_FULL = (
     f"More than {outbox.MAX_EVENTS:,} events wait for the server, so the oldest are being dropped: "
     "turn reports first, corrections last."
@@ -50,8 +54,8 @@ class Exchange:
         self.online = True
         self.repaired = False
         self.settling = False
-        self.propose = False
-        self.agenda: list[AgendaItem] = []
+        self.invitation = ""
+        self.agenda: list[AgendaEntry] = []
         self.confirmed_hits: list[ConfirmedHit] = []
         # Why the server refused an event, by the event's id.
         self.refusals: dict[str, str] = {}
@@ -60,6 +64,8 @@ class Exchange:
 
     def add(self, event: Mapping[str, Any]) -> None:
         """Queue an event. If the disk refuses it, it still goes with the next request."""
+        if not self.connection.token:
+            return
         prepared = outbox.prepare({"conversation": self.conversation or "cli", **event})
         self._unstored.append(prepared)
         with self.notes:
@@ -82,7 +88,7 @@ class Exchange:
 
     def attempt(self, moment: str = "other", *, settle: bool = False) -> None:
         """Send, for a hook: quick when the server is away, and the person hears of that once."""
-        if not self.online:
+        if not self.online or not self.connection.token:  # The rules are a committed export's.
             return
         self.online = False
         with self.notes:
@@ -95,6 +101,8 @@ class Exchange:
                 self._went_offline(error)
             else:
                 self._came_online()
+        if any(event["type"] not in ("turn", "instructions") for event in self._unstored):
+            self.notes.tell(NOT_KEPT)
         if self._damaged and self.view is None:
             with self.notes:
                 raise cache.DamagedCache
@@ -131,7 +139,7 @@ class Exchange:
         files.remove_folder(self.connection.path("views"))
         self._write_skills([])
 
-    def _write_skills(self, skills: list[Skill]) -> None:
+    def _write_skills(self, skills: list[ViewSkill]) -> None:
         for root in worktrees(self.connection.root):
             with self.notes:
                 write_skills(root, self.connection.hosts, skills, self.notes)
@@ -165,20 +173,25 @@ class Exchange:
         self.notes.tell_once(f"refused {reason}", f"The server refused an event: {reason}")
 
     def _post(self, events: list[Event], moment: str) -> Any:
+        reads_turns = bool(self.view and self.view["reads_turns"])
         body = {
+            "protocol": VERSION,
             "host": self.host,
             "checkout": self.connection.checkout,
             "view": self.view["etag"] if self.view else "",
             "generation": self.view["generation"] if self.view else None,
-            "events": events,
+            "events": [outbox.outgoing(event, reads_turns=reads_turns) for event in events],
             "moment": moment,
         }
         if self.conversation:
             body["conversation"] = self.conversation
         return server.request(self.connection, "POST", "/sync", body, timeout=self.timeout)
 
-    def _take(self, answer: Mapping[str, Any]) -> None:
-        self.settling, self.propose = answer["settling"], answer["propose"]
+    def _take(self, answer: SyncOut) -> None:
+        if answer.get("protocol", 1) < VERSION:  # It is too old to refuse us by itself.
+            raise ServerRefused(f"The server at {self.connection.url} needs an upgrade.", 409)
+        self.settling = answer["settling"]
+        self.invitation = answer["invitation"] or self.invitation
         self.agenda += answer["agenda"]
         self.confirmed_hits += answer["confirmed_hits"]
         for notice in answer["notices"]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from typing import TYPE_CHECKING
 
+from genes.checks.git import read_blobs
 from genes.client.hosts.base import HOST_NAMES
 from genes.client.remote.sync import Exchange
 from genes.client.setup.exports import parse_export
@@ -21,7 +22,6 @@ from genes.client.storage.connection import (
     state_folder,
 )
 from genes.client.storage.notes import Notes
-from genes.client.worktree.git import read_blobs
 from learning.errors import GeneTreeError
 
 if TYPE_CHECKING:

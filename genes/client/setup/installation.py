@@ -7,6 +7,7 @@ import os
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from genes.checks.git import GitError, git
 from genes.client.hosts.base import HOST_NAMES, Host, load_host
 from genes.client.setup import launchers
 from genes.client.setup.layouts import CHECKOUT, MACHINE, PLUGIN, REPOSITORY, Place, layout_of
@@ -14,7 +15,6 @@ from genes.client.setup.settings_file import Settings, SettingsFile
 from genes.client.storage import files
 from genes.client.storage.connection import git_dir, machine_file
 from genes.client.worktree.exclude import update_excludes
-from genes.client.worktree.git import GitError, git
 from learning.home import home_dir
 
 SERVER_NAME = "genetree"

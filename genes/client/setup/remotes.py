@@ -2,8 +2,9 @@
 
 import os
 
+from genes.checks.git import git
 from genes.client.storage.connection import git_dir
-from genes.client.worktree.git import git, worktrees
+from genes.client.worktree.git import worktrees
 from learning.git_remotes import LONGEST_ADDRESS, remote_address
 
 MOST_REMOTES = 20

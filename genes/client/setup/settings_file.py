@@ -12,11 +12,11 @@ from typing import Any
 
 import tomlkit
 
+from genes.checks.git import read_blobs
 from genes.client.setup import jsonc
 from genes.client.storage import files
 from genes.client.storage.connection import git_dir
 from genes.client.worktree.exclude import is_ignored, update_excludes
-from genes.client.worktree.git import read_blobs
 from learning.errors import GeneTreeError
 
 Settings = MutableMapping[str, Any]

@@ -7,7 +7,7 @@ import os
 import sys
 
 import genes.checks
-from genes.client.storage import fastjson, files
+from genes.client.storage import exceptions, fastjson, files
 from genes.client.storage.turn import all_turns
 from learning.errors import GeneTreeError
 
@@ -15,8 +15,9 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from genes.client.remote.schema import View
+    from genes.checks.globs import Glob
     from genes.client.storage.connection import Connection
+    from genes.protocol.answers import View, ViewGene
 
 DIGEST_LENGTH = 24
 
@@ -30,12 +31,20 @@ class DamagedCache(GeneTreeError):
 
 
 class Checks:
-    """What a hook needs of a view to check an action."""
+    """What a per-tool hook needs of a view. Without arguments, that of an empty one."""
 
-    def __init__(self, compiled: Any, sentences: dict[int, str], held: list[int]) -> None:
-        self.compiled = compiled
-        self.sentences = sentences
-        self.held = held
+    def __init__(self, **fields: Any) -> None:
+        self.compiled: Any = None
+        # Only the guards that ask, which have to see a file's content before it is written.
+        self.asking: Any = None
+        # Of the guards.
+        self.sentences: dict[int, str] = {}
+        self.held: set[int] = set()
+        self.locked: set[int] = set()
+        self.ends: dict[int, float] = {}
+        # For each rule that is about some places only, their globs.
+        self.scopes: dict[int, tuple[Glob, ...]] = {}
+        vars(self).update(fields)
 
 
 def _write_with_checksum(path: str, data: bytes, stamp: str = "") -> None:
@@ -52,7 +61,7 @@ def _read_verified(path: str, stamp: str = "") -> bytes | None:
 def _engine_stamp() -> str:
     """Changes when Python or GeneTree is upgraded, and with it the compiled form."""
     compiler = os.path.join(genes.checks.__path__[0], "compiled.py")
-    return f"{sys.hexversion} {files.modified_at(compiler)}"
+    return f"{sys.hexversion} {files.modified_at(compiler)} {files.modified_at(__file__)}"
 
 
 def key_of(view: View) -> str:
@@ -68,9 +77,18 @@ def load_view(connection: Connection, key: str = "") -> View | None:
     """The view under `key` if it is still kept, else the newest, else None."""
     for candidate in filter(None, (key, _current_key(connection))):
         if data := _read_verified(connection.path("views", f"{candidate}.view")):
-            view: View = fastjson.loads(data)
-            return view
+            return _completed(fastjson.loads(data))
     return None
+
+
+def _completed(stored: Any) -> View:
+    """A view that an earlier release has cached lacks some fields."""
+    if "reads_turns" not in stored:
+        defaults = {"paths": [], "stated_in": [], "locked": False, "personal": False, "origin": ""}
+        defaults |= {"ends_at": None, "paused_until": None, "state": "active"}
+        stored |= {"reads_turns": False, "genes": [defaults | gene for gene in stored["genes"]]}
+    view: View = stored
+    return view
 
 
 def has_cache(connection: Connection) -> bool:
@@ -79,13 +97,33 @@ def has_cache(connection: Connection) -> bool:
 
 def compile_view(view: View) -> Checks:
     from genes.checks.compiled import compile_checks
+    from genes.checks.editing import strength_of
 
-    guards = [gene for gene in view["genes"] if gene["definition"]]
+    genes, guards = view["genes"], [gene for gene in view["genes"] if gene["definition"]]
+    definitions = {gene["id"]: gene["definition"] or {} for gene in guards}
     return Checks(
-        compile_checks({gene["id"]: gene["definition"] or {} for gene in guards}),
-        {gene["id"]: gene["sentence"] for gene in guards},
-        [gene["id"] for gene in guards if gene["held"]],
+        compiled=compile_checks(definitions),
+        asking=compile_checks({n: d for n, d in definitions.items() if strength_of(d) == "ask"}),
+        sentences={gene["id"]: gene["sentence"] for gene in guards},
+        held={gene["id"] for gene in guards if gene["held"]},
+        locked={gene["id"] for gene in genes if gene["locked"]},
+        ends={gene["id"]: gene["ends_at"] for gene in genes if gene["ends_at"]},
+        scopes={gene["id"]: scope for gene in genes if (scope := _scope(gene))},
     )
+
+
+def _scope(gene: ViewGene) -> tuple[Glob, ...]:
+    """Empty for a rule that can come up anywhere, such as one about `*.py` or `.env`."""
+    from genes.checks.editing import paths_of
+    from genes.checks.globs import compile_globs
+
+    try:
+        patterns = gene["paths"] or paths_of(gene["definition"] or {})
+        names = [pattern.removeprefix("**/") for pattern in patterns]
+        is_placed = all("/" in name or not {"*", "."} & set(name) for name in names)
+        return compile_globs(patterns) if is_placed else ()
+    except ValueError:
+        return ()  # Too many alternatives, so the rule is told everywhere.
 
 
 def _store_checks(connection: Connection, view: View, checks: Checks) -> None:
@@ -93,8 +131,8 @@ def _store_checks(connection: Connection, view: View, checks: Checks) -> None:
     _write_with_checksum(path, marshal.dumps(vars(checks)), _engine_stamp())
 
 
-def load_checks(connection: Connection, key: str = "") -> Checks | None:
-    """None when no generation has been fetched yet."""
+def load_checks(connection: Connection, key: str = "") -> Checks:
+    """Empty when no generation has been fetched yet."""
     path = connection.path("views", f"{key or _current_key(connection)}.checks")
     if data := _read_verified(path, _engine_stamp()):
         return Checks(**marshal.loads(data))
@@ -102,7 +140,7 @@ def load_checks(connection: Connection, key: str = "") -> Checks | None:
     if view is None:
         if has_cache(connection):
             raise DamagedCache
-        return None
+        return Checks()
     if key and key != key_of(view):
         return load_checks(connection)
     checks = compile_view(view)
@@ -114,10 +152,12 @@ def load_checks(connection: Connection, key: str = "") -> Checks | None:
 
 
 def store_view(connection: Connection, view: View) -> None:
-    key = key_of(view)
+    key, view = key_of(view), _completed(view)
     _write_with_checksum(connection.path("views", f"{key}.view"), fastjson.dumps(view))
     _store_checks(connection, view, compile_view(view))
     files.write_bytes(connection.path("views", "current"), key.encode())
+    pauses = {str(gene["id"]): until for gene in view["genes"] if (until := gene["paused_until"])}
+    exceptions.follow_server(connection, pauses)
 
 
 def drop_views(connection: Connection, *, even_pinned: bool = False) -> None:

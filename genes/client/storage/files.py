@@ -9,6 +9,7 @@ from genes.client.storage import fastjson
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterable
     from typing import Any
 
 
@@ -77,10 +78,18 @@ def write_json(path: str, value: object, *, durable: bool = False) -> None:
     write_bytes(path, fastjson.dumps(value), durable=durable)
 
 
-def append_record(path: str, record: object) -> None:
-    # The leading line break keeps this record apart from one that a full disk cut short.
+def _lines(records: Iterable[object]) -> bytes:
+    # The leading line break keeps a record apart from one that a full disk cut short.
+    return b"".join(b"\n" + fastjson.dumps(record) for record in records)
+
+
+def append_record(path: str, *records: object) -> None:
     with open(path, "ab", opener=_open_private) as file:
-        file.write(b"\n" + fastjson.dumps(record))
+        file.write(_lines(records))
+
+
+def write_records(path: str, records: Iterable[object]) -> None:
+    write_bytes(path, _lines(records))
 
 
 def read_records(path: str) -> list[Any]:

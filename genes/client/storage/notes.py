@@ -65,8 +65,8 @@ class Notes:
         if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
             self.tell_once(
                 DISK_FULL,
-                "The disk is full. Guards still run, but turns are not recorded, and corrections "
-                "made while the server is unreachable are not kept, until there is space again.",
+                "The disk is full. Guards still run, but turns are not recorded until there is "
+                "space again.",
             )
             return
         summary = _summary(error)

@@ -23,17 +23,20 @@ ABANDONED_AFTER = 24 * 3600
 class Turn:
     """The latest turn of a conversation's main agent, or the run of one subagent."""
 
-    def __init__(self, folder: str, conversation: str, root: str) -> None:
+    def __init__(self, folder: str, conversation: str, root: str, subagent: str = "") -> None:
         self.folder = folder
         self.conversation = conversation
+        self.subagent = subagent
         self.root = root
         self.id = ""
         self.view = ""
         self.generation: int | None = None
         self.message: str | None = None
+        # The person's latest message. In a turn that the host began, it is an earlier turn's.
+        self.last_message = ""
         self.duty: int | None = None
-        self.delivered: list[int] = []
-        self.omitted: list[int] = []
+        # Those that the host reads by itself.
+        self.instruction_files: list[str] = []
         self.background = False
         self.continued = False
         self.reply_length = 0
@@ -44,7 +47,7 @@ class Turn:
     def load(cls, connection: Connection, conversation: str, subagent: str = "") -> Turn:
         """A turn with no id if none has begun: its hooks then use the newest generation."""
         folder = connection.path("turns", files.digest(conversation, subagent))
-        return cls(folder, conversation, connection.root)._restored()
+        return cls(folder, conversation, connection.root, subagent)._restored()
 
     def _restored(self) -> Turn:
         try:
@@ -53,10 +56,17 @@ class Turn:
             files.remove(self.path("turn.json"))  # The journal is still reported.
         return self
 
-    def successor(self, root: str) -> Turn:
+    def successor(self, root: str, message: str | None) -> Turn:
         turn = Turn(self.folder, self.conversation, root)
         turn.id, turn.running = files.unique_id(), True
+        turn.message, turn.background = message, message is None
+        turn.last_message = message or self.last_message
         return turn
+
+    def inherit(self, parent: Turn, root: str) -> None:
+        """Makes this subagent's run a part of its parent's turn."""
+        vars(self).update(vars(parent), folder=self.folder, subagent=self.subagent, root=root)
+        self.running, self.continued = True, False
 
     def path(self, name: str) -> str:
         return os.path.join(self.folder, name)
@@ -73,25 +83,29 @@ class Turn:
     def clear_journal(self) -> None:
         files.remove(self.path("journal"))
 
-    def commands(self) -> list[tuple[float, str]]:
-        """The commands that were let through, each with its time."""
-        return [(e["time"], e["command"]) for e in self.journal() if e.get("command")]
+    def is_new_compaction(self, summary: str) -> bool:
+        """A host that shows the summary does so again with every request."""
+        return not summary or files.claim(self.path(f"compaction-{files.digest(summary)}"))
 
-    def mark_forgotten(self, occasion: str = "") -> None:
-        """The model has lost the rules. A named occasion counts only the first time."""
-        if not occasion or files.claim(self.path(f"compaction-{files.digest(occasion)}")):
-            files.claim(self.path("forgotten"))
+    def mark_rules_due(self) -> None:
+        files.claim(self.path("rules-due"))
 
-    def take_forgotten(self) -> bool:
-        return files.remove(self.path("forgotten"))
+    def take_rules_due(self) -> bool:
+        return files.remove(self.path("rules-due"))
+
+    def defer(self, text: str) -> None:
+        """Keeps text for the model until the host can take it."""
+        if text:
+            files.append_record(self.path("deferred"), text)
 
     def keep_notes(self, lines: list[str]) -> None:
-        for line in lines:
-            files.append_record(self.path("notes"), line)
+        if lines:
+            files.append_record(self.path("notes"), *lines)
 
-    def take_notes(self) -> list[str]:
-        lines = files.read_records(self.path("notes"))
-        return lines if lines and files.remove(self.path("notes")) else []
+    def take(self, name: str) -> list[str]:
+        """The "deferred" texts or the "notes". Of several hooks that try, one gets them."""
+        texts = files.read_records(self.path(name))
+        return texts if texts and files.remove(self.path(name)) else []
 
     def last_active(self) -> float:
         return max(files.modified_at(self.folder), files.modified_at(self.path("journal")))

@@ -3,9 +3,9 @@
 import os
 from collections.abc import Iterable
 
+from genes.checks.git import GitError, git
 from genes.client.storage import files
 from genes.client.storage.connection import shared_git_dir
-from genes.client.worktree.git import GitError, git
 
 START, END = "# genetree: start", "# genetree: end"
 

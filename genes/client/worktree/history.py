@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import os
 
+from genes.checks.git import git
 from genes.client.storage import files
 from genes.client.storage.connection import git_dir
-from genes.client.worktree.git import git
 from genes.client.worktree.snapshots import Snapshot
 
 LONGEST_REFLOG = 2_000
@@ -37,7 +37,14 @@ class History:
 
     def _unfinished(self) -> set[str]:
         folder = git_dir(self.root) or ""
-        return {c for n in UNFINISHED for c in files.read_line(os.path.join(folder, n)).split()}
+        found = {c for n in UNFINISHED for c in files.read_line(os.path.join(folder, n)).split()}
+        if os.path.isdir(os.path.join(folder, "reftable")):  # It holds these in place of files.
+            found.update(
+                git(
+                    self.root, "rev-list", "--no-walk", "--ignore-missing", *UNFINISHED, "--"
+                ).split()
+            )
+        return found
 
     def _changed_by(self, commits: list[str]) -> dict[str, list[str]]:
         if not commits:

@@ -7,9 +7,9 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from genes.checks.actions import Write
+from genes.checks.git import read_blobs
 from genes.client.storage.checked_files import content_digest
 from genes.client.worktree.content import UNREADABLE, as_content, read_content
-from genes.client.worktree.git import read_blobs
 from genes.client.worktree.history import History
 from genes.client.worktree.renames import pair_renames
 from genes.client.worktree.snapshots import Snapshot

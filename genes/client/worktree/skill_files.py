@@ -5,18 +5,23 @@ from __future__ import annotations
 import contextlib
 import os
 from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
 
-from genes.client.remote.schema import Skill
 from genes.client.storage import fastjson, files
 from genes.client.storage.notes import Notes
 from genes.client.worktree.exclude import update_excludes
+
+if TYPE_CHECKING:
+    from genes.protocol.answers import ViewSkill
 
 CLAUDE_FOLDER, SHARED_FOLDER = ".claude/skills", ".agents/skills"
 # Marks a skill's folder as ours, and lists the files in it that we wrote.
 MANIFEST = ".genetree"
 
 
-def write_skills(root: str, hosts: Iterable[str], skills: Sequence[Skill], notes: Notes) -> None:
+def write_skills(
+    root: str, hosts: Iterable[str], skills: Sequence[ViewSkill], notes: Notes
+) -> None:
     wanted = {CLAUDE_FOLDER if host == "claude" else SHARED_FOLDER for host in hosts}
     for base in CLAUDE_FOLDER, SHARED_FOLDER:
         for name in set(files.names_in(os.path.join(root, base))) - {s["name"] for s in skills}:
@@ -44,7 +49,7 @@ def _our_files(folder: str) -> list[str] | None:
     return [path for path in os.fsdecode(listing).splitlines()[1:] if _inside(folder, path)]
 
 
-def _obstacle(root: str, folder: str, skill: Skill) -> str:
+def _obstacle(root: str, folder: str, skill: ViewSkill) -> str:
     if not skill["name"].replace("-", "").isalnum():
         return "its name is not a folder's name"
     if not _inside(root, folder) or not all(_inside(folder, path) for path in skill["files"]):
@@ -57,7 +62,7 @@ def _obstacle(root: str, folder: str, skill: Skill) -> str:
     return "files that are not GeneTree's are in its place" if taken else ""
 
 
-def _write(root: str, place: str, skill: Skill) -> str:
+def _write(root: str, place: str, skill: ViewSkill) -> str:
     folder = os.path.realpath(os.path.join(root, place))
     manifest = os.fsencode("\n".join([files.digest(fastjson.dumps(skill)), *skill["files"]]))
     present = all(os.path.exists(os.path.join(folder, path)) for path in skill["files"])

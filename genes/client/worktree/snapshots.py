@@ -5,10 +5,10 @@ from __future__ import annotations
 import os
 import time
 
+from genes.checks.git import GitError, RunningGit
 from genes.client.storage import files
 from genes.client.storage.connection import git_dir
 from genes.client.worktree.content import read_content
-from genes.client.worktree.git import GitError, RunningGit
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -67,13 +67,20 @@ class PendingSnapshot:
             *("--untracked-files=all", "--ignore-submodules=all"),
         )
 
+    def _read(self) -> tuple[str, list[str]]:
+        status, self._status = self._status or self._start(), None
+        return _parse(os.fsdecode(status.output()))
+
     def snapshot(self) -> Snapshot | None:
         """None in a folder that is not a git checkout."""
         if self._snapshot is None and git_dir(self.root):
-            status, self._status = self._status or self._start(), None
-            head, paths = _parse(os.fsdecode(status.output()))
+            head, paths = self._read()
             self._snapshot = Snapshot(self.root, self._at, head, *_copy(self.root, paths))
         return self._snapshot
+
+    def paths(self) -> list[str]:
+        """Only the names of the files that differ."""
+        return self._read()[1] if git_dir(self.root) else []
 
 
 def _parse(status: str) -> tuple[str, list[str]]:

@@ -2,10 +2,12 @@
 
 import json
 import os
+import re
 import subprocess
 from pathlib import Path
 from unittest import mock
 
+from genes.client.hook import respond
 from genes.client.hosts.base import HOST_NAMES, load_host
 from genes.client.setup.installation import Installation, installed_commands
 from genes.client.storage import cache, outbox
@@ -24,6 +26,8 @@ GIT_ENV = {
 def gene(id, sentence, definition=None, **fields):
     kind = "guard" if definition else "lesson"
     defaults = {"kind": kind, "text": "", "told": True, "held": False, "reminder": ""}
+    defaults |= {"state": "active", "personal": False, "locked": False, "origin": "", "paths": []}
+    defaults |= {"stated_in": [], "ends_at": None, "paused_until": None}
     return defaults | {"id": id, "sentence": sentence, "definition": definition} | fields
 
 
@@ -33,6 +37,7 @@ NO_FORCE = gene(2, "Never force-push.", {"commands": ["git push --force"]})
 
 def view_of(genes, generation=1, **fields):
     defaults = {"project": "shop", "person": "teacher", "skills": [], "erasures": 0}
+    defaults["reads_turns"] = True
     return defaults | {"etag": f"v{generation}", "generation": generation, "genes": genes} | fields
 
 
@@ -45,13 +50,23 @@ class Answer(dict):
 
     @property
     def context(self):
+        if self.specific.get("hookEventName") == "Stop":
+            return ""
         return self.specific.get("additionalContext") or self.get("additional_context", "")
+
+    @property
+    def decision(self):
+        given = self.get("permission") or self.get("decision")
+        return given or self.specific.get("permissionDecision", "")
 
     @property
     def objection(self):
         """The reason for a denial, or for continuing the turn."""
         reason = self.get("reason") or self.get("agent_message") or self.get("followup_message")
-        return reason or self.specific.get("permissionDecisionReason", "")
+        stops = self.specific.get("hookEventName") == "Stop"
+        return reason or self.specific.get(
+            "additionalContext" if stops else "permissionDecisionReason", ""
+        )
 
     @property
     def note(self):
@@ -59,6 +74,9 @@ class Answer(dict):
 
 
 class Checkout:
+    # Whether hooks run in this process. That shows all but how they start and run side by side.
+    quick = False
+
     def __init__(self, root, home):
         self.root, self.home = Path(root), Path(home)
 
@@ -122,12 +140,18 @@ class Checkout:
         return next(iter(installed_commands(str(self.root), load_host(host)).values()))
 
     def hook(self, host, payload):
+        if self.quick:
+            return self.in_process(host, payload)
         data = payload if isinstance(payload, bytes) else json.dumps(payload).encode()
         result = subprocess.run(
             self.command(host), shell=True, input=data, cwd=self.root, env={}, capture_output=True
         )
         assert (result.returncode, result.stderr) == (0, b"")
         return Answer(json.loads(result.stdout))
+
+    def in_process(self, host, payload):
+        with self.own_home():
+            return Answer(respond(load_host(host), json.dumps(payload).encode()))
 
     def payload(self, host, name, **changes):
         """A recorded input, moved into this checkout."""
@@ -155,6 +179,22 @@ class Agent:
     def announce(self, command, **changes):
         """The hook before a command. The command itself is never run."""
         return self.send("PreToolUse.Bash", tool_input={"command": command}, **changes)
+
+    def before(self, tool, **arguments):
+        """The hook before any tool, if the installed matcher lets it run."""
+        event = "BeforeTool" if self.host == "gemini" else "PreToolUse"
+        assert re.fullmatch(load_host(self.host).events[event], tool)
+        name = "BeforeTool.replace" if self.host == "gemini" else "PreToolUse.Bash"
+        return self.send(name, tool_name=tool, tool_input=arguments)
+
+    def run(self, command, passes=True):
+        """The hooks around a command that is let through. The command itself is never run."""
+        call = {"tool_use_id": os.urandom(8).hex(), "tool_input": {"command": command}}
+        answer = self.send("PreToolUse.Bash", **call)
+        assert answer.decision != "deny", answer
+        fails = self.host == "claude" and not passes
+        self.send("PostToolUseFailure.Bash.nonzero" if fails else "PostToolUse.Bash", **call)
+        return answer
 
     def write(self, path, content):
         file = Path(self.fields.get("cwd", self.checkout.root)) / path

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 
 from genes.client.hook import respond
 from genes.client.hosts.base import load_host
-from genes.client.hosts.codex import FILE_HEADERS, MOVE_HEADER, patched_files
+from genes.client.hosts.tools import FILE_HEADERS, MOVE_HEADER, patched_files
 from genes.client.remote import sync
 from genes.client.storage import fastjson, files, outbox
 from tests.genes.client.checkout import FOLDERS, NO_FORCE, PAYLOADS, Answer
@@ -30,11 +30,6 @@ RECORDED = [
     for host, folder in FOLDERS.items()
     for path in sorted((PAYLOADS / folder).glob("[A-Z]*.json"))
 ]
-
-
-def in_process(shop, host, payload):
-    with shop.own_home():
-        return Answer(respond(load_host(host), json.dumps(payload).encode()))
 
 
 def test_with_the_server_stopped_guards_answer_events_queue_and_the_person_is_told_once(shop):
@@ -66,7 +61,7 @@ def test_a_name_lookup_that_never_ends_counts_as_a_hanging_server(shop, monkeypa
     over = threading.Event()
     monkeypatch.setattr(socket, "getaddrinfo", lambda *_: over.wait(60) and [])
     monkeypatch.setattr(sync, "HOOK_TIMEOUT", 0.05)
-    answer = in_process(shop, "claude", shop.payload("claude", "UserPromptSubmit"))
+    answer = shop.in_process("claude", shop.payload("claude", "UserPromptSubmit"))
     over.set()
     assert "timed out" in answer.note
     assert NO_FORCE["sentence"] in answer.context
@@ -79,8 +74,10 @@ def test_a_secret_in_a_prompt_is_never_written_down(shop):
     assert b"FAKE-pw-123" not in shop.stored()
 
 
-def test_a_secret_in_a_hit_is_never_written_down(shop, agent):
+def test_a_secret_in_a_hit_is_gone_when_the_turn_has_been_reported(shop, agent):
     assert agent.announce("git push -f https://me:FAKE-pw-123@example.com/shop").objection
+    agent.stop()
+    assert shop.events("turn")[0]["hits"]
     assert b"FAKE-pw-123" not in shop.stored()
 
 
@@ -110,7 +107,7 @@ def test_a_fault_of_ours_lets_the_action_through_is_told_once_and_is_queued(shop
 
     monkeypatch.setattr("genes.client.hooks.session.run_checks", panic)
     payload = shop.payload("claude", "PreToolUse.Bash", tool_input={"command": "git push -f"})
-    first, second = in_process(shop, "claude", payload), in_process(shop, "claude", payload)
+    first, second = shop.in_process("claude", payload), shop.in_process("claude", payload)
     assert list(first) == ["systemMessage"]
     assert second == {}
     (fault,) = shop.events("fault")
@@ -186,9 +183,9 @@ def test_on_a_full_disk_rules_and_guards_still_work_and_later_all_recovers(shop,
     denied = shop.payload("claude", "PreToolUse.Bash", tool_input={"command": "git push -f"})
     with monkeypatch.context() as patch:
         fill_disk(patch)
-        prompt = in_process(shop, "claude", shop.payload("claude", "UserPromptSubmit"))
-        denial = in_process(shop, "claude", denied)
-        assert in_process(shop, "claude", shop.payload("claude", "Stop")) == {}
+        prompt = shop.in_process("claude", shop.payload("claude", "UserPromptSubmit"))
+        denial = shop.in_process("claude", denied)
+        assert shop.in_process("claude", shop.payload("claude", "Stop")) == {}
     assert "The disk is full" in prompt.note
     assert NO_FORCE["sentence"] in prompt.context
     assert denial.objection
@@ -213,7 +210,7 @@ def test_no_field_of_any_input_can_break_a_hook(shop, monkeypatch, recorded, jun
     holder, key = places[data.draw(st.integers(0, len(places) - 1))]
     holder[key] = junk
     shutil.rmtree(shop.connection.path("told"), ignore_errors=True)
-    answer = in_process(shop, recorded[0], payload)
+    answer = shop.in_process(recorded[0], payload)
     assert json.loads(fastjson.dumps(answer)) == answer
     assert not answer.objection
     assert "A step failed" not in answer.note
@@ -232,7 +229,7 @@ def test_no_patch_can_break_a_hook_or_blame_an_unchanged_file(shop, lines):
     shutil.rmtree(shop.connection.path("told"), ignore_errors=True)
     for name in "PreToolUse.apply_patch", "PostToolUse.apply_patch":
         payload = shop.payload("codex", name, tool_input={"command": "\n".join(lines)})
-        answer = in_process(shop, "codex", payload)
+        answer = shop.in_process("codex", payload)
         assert not answer.context
         assert "A step failed" not in answer.note
 
@@ -267,4 +264,4 @@ def test_a_patchs_files_are_found_whatever_its_lines_hold(bodies, newline):
     for path, body in bodies.items():
         lines += [f"*** Update File: {path}", "@@"]
         lines += [f"{'+- '[n % 3]}{line}" for n, line in enumerate(body)]
-    assert patched_files(newline.join([*lines, "*** End Patch"])) == (list(bodies), {})
+    assert patched_files(newline.join([*lines, "*** End Patch"])) == (list(bodies), [], {})

@@ -53,9 +53,9 @@ def test_crlf_files_spaces_in_paths_and_arrows_in_rules_work(shop):
     shop.cache([gene(1, "print → logging", {"paths": ["src/**"], "calls": ["print"]})])
     shop.write("src/Some One/x.py", "print('old')\r\n")
     agent = shop.agent()
-    assert "print → logging" in agent.prompt().context
+    assert "print → logging" in agent.prompt("Fix src/a.py.").context
     context = agent.write("src/Some One/x.py", "print('old')\r\nprint('né')\r\n").context
-    assert "Rule: print → logging\n  - src/Some One/x.py:2: print('né')" in context
+    assert "Rule G1: print → logging\n  - src/Some One/x.py:2: print('né')" in context
     assert not agent.stop().objection
 
 

@@ -12,6 +12,12 @@ PRICE_WITH_PRINT = "def total(a):\n    print(a)\n    return a\n"
 CODEX_KEYS = {"hookSpecificOutput", "systemMessage", "decision", "reason"}
 
 
+@pytest.fixture
+def shop(shop):
+    shop.quick = True
+    return shop
+
+
 def apply_effects(shop, payload):
     """What the recorded tool call had done to the files by the time of this hook."""
     if payload["hook_event_name"] not in ("PostToolUse", "AfterTool"):
@@ -26,7 +32,7 @@ def apply_effects(shop, payload):
 @pytest.mark.parametrize("host", ["claude", "codex", "gemini"])
 def test_a_recorded_turn_is_told_denied_corrected_and_continued_once(shop, host):
     shop.cache([NO_PRINT, FORBIDDEN])
-    answers = []
+    shop.quick, answers = False, []
     for step in shop.payload(host, "_turn"):
         apply_effects(shop, step["input"])
         if "half.py" in json.dumps(step["input"].get("tool_input")):
@@ -195,7 +201,8 @@ def test_geminis_retry_is_judged_without_the_reply_that_it_corrects(shop, retry,
 def test_a_prompt_that_opens_with_a_pasted_line_of_ours_still_begins_a_turn(shop, agent):
     agent.stop()
     shop.write("mine.py", "print('the person wrote this')\n")
-    assert NO_PRINT["sentence"] in agent.prompt("[GeneTree] Learned a rule. What is this?").context
+    shop.cache([NO_PRINT, FORBIDDEN], 2)
+    assert FORBIDDEN["sentence"] in agent.prompt("[GeneTree] Learned a rule. What is this?").context
     assert not agent.stop().objection
 
 

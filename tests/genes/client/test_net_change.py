@@ -1,10 +1,19 @@
 """The end of a turn answers for what the turn changed, and for nothing else."""
 
+import os
+import time
+
 import pytest
 
 from tests.genes.client.checkout import Checkout, gene
 
 LONG = "print('old')\n" + "".join(f"x{n} = {n}\n" for n in range(30))
+
+
+@pytest.fixture
+def shop(shop):
+    shop.quick = True
+    return shop
 
 
 @pytest.fixture
@@ -45,6 +54,16 @@ def test_the_person_hears_of_a_hit_that_the_agent_left(shop, agent, by_shell, fi
     assert sum(len(report["hits"]) for report in shop.events("turn")) == 1
     agent.prompt()
     assert "rule broken" not in agent.stop().note
+
+
+def test_another_hooks_continuation_does_not_use_up_ours(shop, agent):
+    assert agent.stop() == {}
+    shop.write("a.py", "print(1)\n")
+    answer = agent.stop(again=True)
+    assert "a.py:1" in answer.specific["additionalContext"]
+    assert "decision" not in answer
+    shop.write("b.py", "print(2)\n")
+    assert not agent.stop(again=True).objection
 
 
 def test_the_reply_is_checked(shop):
@@ -187,6 +206,14 @@ def test_taking_up_other_peoples_commits_blames_nobody(shop, teammate, agent, co
     assert shop.events("turn")[0]["diff"] == ""
 
 
+def test_an_unfinished_pick_blames_nobody_where_its_ref_is_no_file(shop, teammate, agent):
+    shop.git("fetch", "-q", "origin")
+    shop.git("cherry-pick", "--no-commit", "origin/main")
+    shop.git("update-ref", "refs/CHERRY_PICK_HEAD", "origin/main")
+    (shop.root / ".git" / "reftable").mkdir()
+    assert not agent.stop().objection
+
+
 def test_a_commit_that_was_pushed_and_pulled_back_is_still_the_agents(shop, teammate, agent):
     shop.write("mine.py", "print('agent')\n")
     shop.commit()
@@ -221,6 +248,21 @@ def test_two_agents_in_one_checkout_each_answer_for_their_own_changes(shop, agen
     assert [hit["path"] for hit in first["hits"]] == ["one.py"]
     assert [hit["path"] for hit in second["hits"]] == ["tool.py", "two.py"]
     assert "tool.py" not in first["diff"]
+
+
+def test_another_agents_file_is_not_ours_although_its_hook_has_yet_to_run(shop, agent):
+    agent.run("make build")
+    tool, shell = shop.agent("two"), shop.agent("three")
+    tool.prompt(), shell.prompt()
+    tool.write("tool.py", "x = 1\n")
+    tool.before("Write", file_path="tool.py")
+    shell.announce("make generate")
+    for name in "tool.py", "generated.py":
+        shop.write(name, "print(1)\n")
+        os.utime(shop.root / name, (time.time(),) * 2)
+    assert agent.stop() == {}
+    objection = shell.stop().objection
+    assert ("generated.py" in objection, "tool.py" in objection) == (True, False)
 
 
 def test_a_subagent_continues_once_and_its_parent_does_not_repeat_it(shop, agent):

@@ -6,9 +6,8 @@ from typing import NamedTuple
 
 from genes.checks.actions import Write
 from genes.checks.compiled import CompiledChecks
-from genes.checks.git import decode
+from genes.checks.git import GitError, decode, git, read_blobs
 from genes.checks.scan import Scan, is_watched
-from genes.client.worktree.git import GitError, git, read_blobs
 from genes.client.worktree.renames import pair_renames
 from learning.errors import GeneTreeError
 

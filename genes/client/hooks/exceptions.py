@@ -1,0 +1,92 @@
+"""Carries out the person's "allow", "pause" and "resume" in this checkout, with no server."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from genes.checks.editing import strength_of
+from genes.client.hooks import hits
+from genes.client.hooks.problems import ASK, WARN, labels
+from genes.client.storage import exceptions
+from genes.client.storage.conversation import ConversationState, all_conversations
+
+if TYPE_CHECKING:
+    from genes.client.remote.sync import Exchange
+    from genes.client.storage.conversation import Record
+    from genes.language.replies import SpokenCommand
+    from genes.protocol.answers import ViewGene
+
+
+def grant(exchange: Exchange, command: SpokenCommand, since_message: str = "") -> list[int]:
+    """Tells the person what holds now, and returns the genes that are allowed once.
+
+    In a conversation, "allow" is about the hits since the person's previous message.
+    """
+    if command.verb not in ("allow", "pause", "resume"):
+        return []
+    genes = [gene["id"] for gene in _addressed(exchange, command)]
+    connection, tell = exchange.connection, exchange.notes.tell
+    if command.verb == "allow":
+        for gene in genes:
+            _allow(exchange, gene, since_message)
+            tell(f"G{gene} is allowed once, within the next hour.")
+        return genes
+    named = labels(genes) if command.genes else "your rules"
+    if command.verb == "pause" and genes:
+        until = time.time() + command.seconds
+        exceptions.pause(connection, genes, until)
+        when = time.strftime("%a %H:%M", time.localtime(until))
+        tell(f"Paused {named} for your agents until {when}. Reply `resume` to end that.")
+    elif command.verb == "resume":
+        paused = exceptions.paused(connection).keys() & genes
+        exceptions.pause(connection, paused, 0)
+        if paused or command.genes:
+            tell(f"Resumed {named}.")
+    return []
+
+
+def _addressed(exchange: Exchange, command: SpokenCommand) -> Iterator[ViewGene]:
+    in_force = {gene["id"]: gene for gene in exchange.view["genes"]} if exchange.view else {}
+    refused = []
+    for number in command.genes or in_force:
+        gene = in_force.get(number)
+        if gene is None:
+            exchange.notes.tell(f"G{number} is not among the rules in force for you here.")
+        elif gene["locked"] and not _only_confirms(command, gene):
+            refused.append(number)
+        else:
+            yield gene
+    if refused and command.verb != "resume":
+        exchange.notes.tell(f"An admin has locked {labels(refused)}, which stays in force.")
+
+
+def _only_confirms(command: SpokenCommand, gene: ViewGene) -> bool:
+    return command.verb == "allow" and strength_of(gene["definition"] or {}) == ASK
+
+
+def _allow(exchange: Exchange, gene: int, since_message: str) -> None:
+    """For the hits that the person has just seen; if there are none, for the next one."""
+    connection, conversation = exchange.connection, exchange.conversation or ""
+    if conversation:
+        found = _stopping(ConversationState.load(connection, conversation), gene)
+        found = [hit for hit in found if hit["message"] == since_message]
+    else:
+        found = [hit for state in all_conversations(connection) for hit in _stopping(state, gene)]
+        found = [hit for hit in found if time.time() - hit["time"] < exceptions.ALLOWED_FOR]
+        latest = max(found, key=lambda hit: hit["time"], default=None)
+        found = [hit for hit in found if latest and hit["turn"] == latest["turn"]]
+    exceptions.allow(connection, gene, conversation, [hit["fingerprint"] for hit in found])
+    if found:
+        ids, last = [hit["id"] for hit in found], found[-1]
+        ConversationState.load(connection, last["conversation"]).hits.add(allowed=ids)
+        outcomes = [{"id": hit_id, "outcome": "allowed"} for hit_id in ids[:1000]]
+        if last["turn"]:
+            where = {"conversation": last["conversation"], "turn": last["turn"]}
+            exchange.add({"type": "turn", **where, "outcomes": outcomes})
+
+
+def _stopping(state: ConversationState, gene: int) -> list[Record]:
+    passed = (WARN, hits.HELD, hits.ALLOWED)
+    return [h for h in state.hits.read() if h.get("gene") == gene and h["decision"] not in passed]

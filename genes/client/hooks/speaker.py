@@ -1,0 +1,54 @@
+"""Tells the person's prompts from those that look the same, but come from a timer or an agent."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from genes.client.hosts.base import HOST_NAMES
+from genes.client.storage import files
+from genes.client.storage.conversation import ConversationState
+from genes.client.storage.turn import all_turns
+from genes.language.origin import persons_words
+
+if TYPE_CHECKING:
+    from genes.client.hooks.session import Session
+
+# Hosts cut a scheduled prompt short when they list it.
+COMPARED_CHARACTERS = 200
+# Time for a host to start, when an agent's command runs one.
+STARTUP_SECONDS = 120
+
+
+def _opening(text: str) -> str:
+    return " ".join(text.split())[:COMPARED_CHARACTERS]
+
+
+def note_scheduled(session: Session, prompts: Iterable[str]) -> None:
+    for prompt in prompts:
+        files.claim(session.state.path(f"scheduled-{files.digest(_opening(prompt))}"))
+
+
+def typed_by_person(session: Session, prompt: str) -> str:
+    """The person's words in a prompt; empty if it is not theirs."""
+    words = persons_words(prompt)
+    is_scheduled = files.modified_at(
+        session.state.path(f"scheduled-{files.digest(_opening(prompt))}")
+    )
+    return "" if not words or is_scheduled or _passed_by_agent(session, words) else words
+
+
+def _passed_by_agent(session: Session, words: str) -> bool:
+    """Whether another agent's command, such as `claude -p "…"`, is running with these words."""
+    unquoted = dict.fromkeys(map(ord, "\"'\\"))
+    opening = _opening(words.translate(unquoted))
+    others = {turn.conversation for turn in all_turns(session.connection) if turn.running}
+    for conversation in others - {session.conversation}:
+        log = ConversationState.load(session.connection, conversation).activity.read()
+        for entry in {entry["call"]: entry for entry in log}.values():
+            command = " ".join(entry.get("started", "").translate(unquoted).split())
+            starts_host = any(name in command for name in HOST_NAMES)
+            if starts_host and opening in command and time.time() - entry["time"] < STARTUP_SECONDS:
+                return True
+    return False

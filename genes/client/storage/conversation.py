@@ -1,0 +1,105 @@
+"""What a conversation's hooks remember from one turn to the next, and after it is resumed."""
+
+from __future__ import annotations
+
+import os
+import time
+
+from genes.client.storage import files
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from genes.client.storage.connection import Connection
+
+    Record = dict[str, Any]
+
+KEPT_FOR = 30 * 24 * 3600
+LARGEST_LOG = 1_000_000
+
+
+class Log:
+    """Records with their times. Hooks that run in parallel only ever append."""
+
+    def __init__(self, *path: str) -> None:
+        self.path = os.path.join(*path)
+
+    def add(self, **record: object) -> None:
+        self.extend([record])
+
+    def extend(self, records: list[Record]) -> None:
+        files.append_record(self.path, *({"time": time.time(), **record} for record in records))
+
+    def read(self) -> list[Record]:
+        return files.read_records(self.path)
+
+    def clear(self) -> None:
+        files.remove(self.path)
+
+    def trim(self) -> None:
+        """Drops the older half of a log that has grown too large."""
+        if os.path.exists(self.path) and os.path.getsize(self.path) > LARGEST_LOG:
+            records = self.read()
+            files.write_records(self.path, records[len(records) // 2 :])
+
+
+class ConversationState:
+    """Shared by the main agent and its subagents."""
+
+    def __init__(self, folder: str) -> None:
+        self.folder = folder
+        # Commands and edits, for guards about order and to tell which agent changed a file.
+        self.activity = Log(folder, "activity")
+        # Ids and digests of hits, and what was decided about each.
+        self.hits = Log(folder, "hits")
+        # This turn's writes that had hits, to see at its end whether those were fixed.
+        self.flagged = Log(folder, "flagged")
+        # The main agent's.
+        self.told = Told(os.path.join(folder, "told"))
+
+    @classmethod
+    def load(cls, connection: Connection, conversation: str) -> ConversationState:
+        return cls(connection.path("conversations", files.digest(conversation)))
+
+    def path(self, name: str) -> str:
+        return os.path.join(self.folder, name)
+
+
+def all_conversations(connection: Connection) -> list[ConversationState]:
+    names = files.names_in(connection.path("conversations"))
+    return [ConversationState(connection.path("conversations", name)) for name in names]
+
+
+def forget_old(connection: Connection) -> None:
+    for state in all_conversations(connection):
+        # Every prompt replaces a file in there.
+        if time.time() - files.modified_at(state.folder) > KEPT_FOR:
+            files.remove_folder(state.folder)
+
+
+class Told:
+    """The rules that one agent has been told, in order, each with a digest of its wording."""
+
+    LEFT_OUT, FORGOTTEN = "left out", "forgotten"
+
+    def __init__(self, path: str) -> None:
+        self._path = path
+
+    def read(self) -> dict[int, str]:
+        records = files.read_records(self._path)
+        return {gene: mark for _, marks in records for gene, mark in marks}
+
+    def replace(self, marks: dict[int, str]) -> None:
+        files.write_records(self._path, [["", list(marks.items())]])
+
+    def add(self, marks: dict[int, str]) -> set[int]:
+        """Returns the rules that no parallel hook has added first."""
+        author = files.unique_id()
+        files.append_record(self._path, [author, list(marks.items())])
+        first = set(marks)
+        for other, theirs in files.read_records(self._path):
+            if other == author:
+                break
+            first -= {gene for gene, mark in theirs if marks.get(gene) == mark}
+        return first
