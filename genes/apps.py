@@ -10,6 +10,7 @@ class GenesConfig(AppConfig):
         from genes.tasks import (  # noqa: F401
             after_turn,
             deep_check,
+            digest,
             editing,
             instructions,
             messages,

@@ -6,7 +6,7 @@ from typing import Any
 from django.db.models import Q, QuerySet
 from django.dispatch import receiver
 
-from genes.actions import editing, invitations
+from genes.actions import editing, invitations, trial
 from genes.actions.commit import changing
 from genes.models import Gene, Invitation, Revision, Rivalry, Wording
 from genes.queries.editing import preview
@@ -48,10 +48,11 @@ class GeneSubject:
         with changing(actor, Project.objects.get(gene=subject_id), "Approved") as change:
             gene = change.gene(subject_id)
             displacing(subject_id).update(granted=True)
-            # A gene that no person said has had no trial yet; approval starts it.
-            earned_by = gene.earned_by or (Gene.EarnedBy.APPROVAL if gene.teachers() else "")
-            change.update(gene, clearance=Gene.Clearance.APPROVED, earned_by=earned_by)
+            change.update(gene, clearance=Gene.Clearance.APPROVED)
             change.note(gene, "approved")
+            # A gene that no person said has had no trial yet; approval starts it.
+            if gene.teachers():
+                trial.confirm(change, gene)
             invitations.hand_to_admins(gene)
             invitations.tell_teachers(gene)
 

@@ -17,7 +17,7 @@ from learning.projects import audit
 class Change:
     def __init__(self, actor: Actor, project: Project, reason: str) -> None:
         self.actor, self.project, self.reason = actor, project, reason
-        self.skills_changed = False
+        self.needs_generation = False
         self.touched: set[int] = set()
         self.outdated: set[int] = set()
 

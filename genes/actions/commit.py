@@ -32,7 +32,7 @@ def _finish(change: Change) -> None:
     project = change.project
     genes = Gene.objects.filter(pk__in=change.touched).select_related("entry").order_by("pk")
     entries = [entry for gene in genes if (entry := lifecycle.new_entry(project, gene))]
-    if entries or change.skills_changed:
+    if entries or change.needs_generation:
         _commit_generation(change.actor, project, change.reason, entries)
     drop_words_that_outlived_their_source(change, (gene for gene in genes if gene.ended))
 

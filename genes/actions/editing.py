@@ -10,11 +10,12 @@ from genes.actions.change import Change
 from genes.actions.commit import changing
 from genes.actions.instructions import find_restated_genes
 from genes.actions.skills import main_skill
+from genes.actions.trial import recount
 from genes.actions.wording import set_wording
 from genes.gates.program_checks import run_program_checks, without_secrets
 from genes.gates.results import Result
 from genes.language.draft import Draft
-from genes.models import Erased, GateResult, Gene, Invitation, Notice, Revision, Source
+from genes.models import Erased, GateResult, Gene, Invitation, Notice, Replay, Revision, Source
 from genes.models.genes import TOOL_SLOTS
 from genes.models.revisions import words_of
 from genes.queries.editing import needs_approval, normalised, pending_revisions
@@ -221,6 +222,7 @@ def _make_current(change: Change, revision: Revision, draft: Draft, displaced_as
     if draft.definition != before.definition:
         _check_afresh(change, gene)
     _ask_afresh(gene)
+    recount(change, gene)
     find_restated_genes(change.project, [gene])
 
 
@@ -230,6 +232,8 @@ def _check_afresh(change: Change, gene: Gene) -> None:
     gene.gates.filter(number=1).update(
         outcome=GateResult.Outcome.PASSED, detail=f"Revision {gene.revision} passed."
     )
+    gene.gates.filter(number=3).update(outcome=GateResult.Outcome.NOT_RUN, detail="It runs again.")
+    Replay.objects.filter(gene=gene).delete()
     enqueue("rerun_on_repository", gene.pk, change.project)
 
 
@@ -269,9 +273,9 @@ def erase_revisions(change: Change, came_from_it: Q, genes: set[int], why: Erase
         gene = change.gene(gene_id)
         change.withdraw_revisions(gene, "Its words were erased.", pk=revision_id)
         stands = gene.approved or gene.locked or gene.said_right.exists()
-        if state == State.CURRENT and not (stands or gene.ended):
-            if previous := previous_revision(gene):
-                go_back(change, gene, previous)
+        previous = None if stands or gene.ended else previous_revision(gene)
+        if previous and state == State.CURRENT:
+            go_back(change, gene, previous)
         gene.revisions.filter(pk=revision_id).update(words=None, detail="")
     for gene_id in genes:
         change.withdraw_revisions(change.gene(gene_id), "Words of its gene were erased.")

@@ -14,9 +14,10 @@ from django.utils import timezone
 from genes.actions.change import Change
 from genes.actions.commit import changing
 from genes.actions.editing import erase_revisions
+from genes.actions.instructions import expire_instructions
 from genes.actions.proposals import propose
 from genes.actions.reading import expire_suggestions
-from genes.actions.turns import clear_turns
+from genes.actions.turns import clear_disputes, clear_turns, free_old_turns
 from genes.actions.wording import drop_words, erase_experiences_of, reword
 from genes.gates.repository import clones_of
 from genes.models import (
@@ -68,6 +69,7 @@ def _erase(change: Change, messages: QuerySet[Message], came_from_it: Q, why: Er
     erase_experiences_of(project, messages.values_list("pk", flat=True))
     AgendaItem.objects.filter(came_from_it).delete()
     clear_turns(Turn.objects.filter(came_from_it), why)
+    clear_disputes(came_from_it)
     clear_messages(messages, why)
     Tree.outdate_views(project, erased=True)
     scrub_after_commit()
@@ -140,15 +142,19 @@ def clear_messages(messages: QuerySet[Message], why: Erased) -> None:
 def expire(project: Project) -> None:
     """Keeps counts and quotes, and retires nothing."""
     now = timezone.now()
-    old = {"project": project, "created_at__lt": now - timedelta(days=project.retention_days)}
+    cutoff = now - timedelta(days=project.retention_days)
+    old = {"project": project, "created_at__lt": cutoff}
     with locked(project):
         messages = Message.objects.filter(erased="", **old)
         turns = Turn.objects.filter(erased="", **old)
         incidents = Source.objects.filter(incident__isnull=False, **old)
-        if incidents.update(incident=None) or messages.exists() or turns.exists():
+        cleared = incidents.update(incident=None) + clear_disputes(Q(**old))
+        if cleared or messages.exists() or turns.exists():
             clear_messages(messages, Erased.EXPIRED)
             clear_turns(turns, Erased.EXPIRED)
             scrub_after_commit()
+        free_old_turns(project, cutoff)
+        expire_instructions(project, cutoff)
         expire_suggestions(project)
         Notice.objects.filter(**old).delete()
         Receipt.objects.filter(project=project, created_at__lt=now - RECEIPT_LIFETIME).delete()

@@ -5,54 +5,34 @@ from contextlib import contextmanager
 
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.db.models import F
 from django.utils import timezone
 
 from genes.actions import erasure
 from genes.actions.instructions import store_instructions
 from genes.actions.system_records import record_fault
 from genes.actions.teaching import Said, open_conversation, store_message
+from genes.actions.turns import store_turn
 from genes.models import (
     Checkout,
-    Conversation,
-    Duty,
     Erased,
-    Gene,
-    Hit,
     Message,
     Receipt,
-    Skill,
-    Source,
-    Tree,
-    Turn,
 )
 from genes.protocol.events import (
-    MAX_COMMANDS,
-    MAX_DIFF,
     EditEvent,
     Event,
     FaultEvent,
     InstructionsEvent,
     MessageEvent,
-    ReportedHit,
     RollbackEvent,
     TurnEvent,
 )
 from learning.accounts.access import Actor, locked, require_role
 from learning.errors import GeneTreeError, NotFound
-from learning.jobs import enqueue
-from learning.judge.asking import has_model_judge
 from learning.models import Project, Role
-from learning.privacy.redaction import redact
 
 # With a commit for each event, a backlog waits behind the jobs that its first events started.
 EVENTS_PER_COMMIT = 25
-COUNTERS = {
-    "delivered": "deliveries",
-    "omitted": "omissions",
-    "ran": "runs",
-    "unchecked": "unchecked_runs",
-}
 
 
 def note_checkout(
@@ -70,7 +50,7 @@ def note_checkout(
 
 
 def store_events(
-    actor: Actor, project: Project, host: str, batch: Sequence[Event]
+    actor: Actor, project: Project, host: str, batch: Sequence[Event], checkout: str = ""
 ) -> dict[str, str]:
     """Why each refused event was refused. One bad event never holds up the rest."""
     refused: dict[str, str] = {}
@@ -83,7 +63,7 @@ def store_events(
             for event, said in read:
                 with _noting_refusal(event, refused), transaction.atomic():
                     require_role(actor, project, Role.MEMBER)
-                    _store(actor, project, host, event, said)
+                    _store(actor, project, host, checkout, event, said)
     return refused
 
 
@@ -101,7 +81,9 @@ def _said_in(event: Event) -> Said | None:
     return Said.of(event.text) if isinstance(event, EditEvent) else None
 
 
-def _store(actor: Actor, project: Project, host: str, event: Event, said: Said | None) -> None:
+def _store(
+    actor: Actor, project: Project, host: str, checkout: str, event: Event, said: Said | None
+) -> None:
     person = actor.person
     if isinstance(event, MessageEvent) and said:
         store_message(project, person, event.conversation, event.id, said, host)
@@ -112,9 +94,9 @@ def _store(actor: Actor, project: Project, host: str, event: Event, said: Said |
         case EditEvent() | RollbackEvent():
             _revise_message(actor, project, event.message, said)
         case TurnEvent():
-            _store_turn(open_conversation(project, person, event.conversation, host), event)
+            store_turn(open_conversation(project, person, event.conversation, host), event)
         case InstructionsEvent():
-            store_instructions(project, person, event.files)
+            store_instructions(project, person, checkout, event.files)
         case FaultEvent():
             _store_fault(project, person, host, event)
 
@@ -135,65 +117,3 @@ def _revise_message(actor: Actor, project: Project, key: str, said: Said | None)
         # The new words take over the id, so that it can be edited again.
         Message.objects.filter(pk=message.pk).update(key=f"{key} (replaced {message.pk})")
         store_message(project, actor.person, message.conversation.key, key, said)
-
-
-def _store_turn(conversation: Conversation, event: TurnEvent) -> None:
-    project = conversation.project
-    turn, _ = Turn.objects.get_or_create(project=project, conversation=conversation, key=event.turn)
-    turn.message = turn.message or conversation.messages.filter(key=event.message).first()
-    turn.generation = event.generation
-    if event.duty:
-        turn.duty = Duty.objects.filter(project=project, pk=event.duty).first()
-    if conversation.deleted or (turn.message and turn.message.erased):
-        turn.erased = turn.erased or Erased.DELETED
-    known = _known_genes(conversation, event)
-    _count(turn, event, known)
-    if not turn.erased:
-        turn.reply = redact(event.reply) or turn.reply
-        turn.diff = "\n".join(filter(None, [turn.diff, redact(event.diff)]))[:MAX_DIFF]
-        turn.commands = [*turn.commands, *map(redact, event.commands)][-MAX_COMMANDS:]
-        turn.written = list(dict.fromkeys([*turn.written, *event.written]))[-MAX_COMMANDS:]
-    turn.save()
-    hits = [_hit(turn, hit, known[hit.gene]) for hit in event.hits if hit.gene in known]
-    Hit.objects.bulk_create(hits, ignore_conflicts=True)
-    _note_skill_loads(project, event.skills_loaded)
-    # Without a model every answer about prose would be "unsure", so it is not asked.
-    if not turn.erased and (hits or has_model_judge()):
-        enqueue("review_turn", turn.pk, project)
-
-
-def _known_genes(conversation: Conversation, event: TurnEvent) -> dict[int, bool]:
-    """The genes named in the event that were ever in force here, and whether they have words."""
-    named = {hit.gene for hit in event.hits}.union(*(getattr(event, name) for name in COUNTERS))
-    genes = Gene.objects.filter(project=conversation.project, pk__in=named, entry__isnull=False)
-    return {pk: wording is not None for pk, wording in genes.values_list("pk", "wording")}
-
-
-def _count(turn: Turn, event: TurnEvent, known: dict[int, bool]) -> None:
-    """A gene counts once a turn, however many events report parts of that turn."""
-    for name, counter in COUNTERS.items():
-        new = (set(getattr(event, name)) & known.keys()) - set(getattr(turn, name))
-        if new:
-            setattr(turn, name, [*getattr(turn, name), *sorted(new)])
-            Gene.objects.filter(pk__in=new).update(**{counter: F(counter) + 1})
-    if event.delivered:
-        taught = Source.objects.filter(person=turn.conversation.person, reminded=False)
-        taught = taught.filter(gene__in=event.delivered).exclude(message=turn.message_id or 0)
-        if taught.update(reminded=True):
-            Tree.outdate_views(turn.project)
-
-
-def _hit(turn: Turn, reported: ReportedHit, gene_has_words: bool) -> Hit:
-    hit = Hit(project=turn.project, turn=turn, gene_id=reported.gene, key=reported.id)
-    hit.line = reported.line
-    if gene_has_words and not turn.erased:
-        hit.path, hit.excerpt = reported.path, redact(reported.excerpt)
-        hit.held_for = turn.conversation.person if reported.held else None
-    return hit
-
-
-def _note_skill_loads(project: Project, names: Sequence[str]) -> None:
-    if names:
-        skills = Skill.objects.filter(project=project).select_related("project").defer("files")
-        loaded = [skill.pk for skill in skills if skill.name in names]
-        Skill.objects.filter(pk__in=loaded).update(last_loaded_at=timezone.now())

@@ -5,9 +5,9 @@ from django.utils import timezone
 from genes.actions import invitations
 from genes.actions.change import Change
 from genes.actions.commit import changing
+from genes.actions.trial import recount
 from genes.actions.verification import record_gate
 from genes.gates.execution import Execution
-from genes.gates.results import Outcome
 from genes.models import Gene, Hit
 from learning.accounts.access import SYSTEM
 from learning.privacy.redaction import redact
@@ -35,10 +35,7 @@ def record_execution(change: Change, gene: Gene, execution: Execution) -> None:
         invitations.invite_to_fix(gene, len(execution.findings), files)
     else:
         invitations.withdraw(gene.invitations.filter(kind="fix"))
-    # A guard that was demoted for false alarms has to earn its place back in use.
-    if execution.result.outcome == Outcome.PASSED and not gene.earned and not gene.held:
-        change.update(gene, earned_by=Gene.EarnedBy.REPOSITORY)
-        change.note(gene, "earned activation", "It found nothing in the existing files.")
+    recount(change, gene)
 
 
 def finish_verifying(gene: Gene, execution: Execution) -> None:

@@ -9,7 +9,7 @@ from django.dispatch import receiver
 from genes.actions import erasure, invitations
 from genes.actions.change import Change
 from genes.actions.commit import changing
-from genes.actions.turns import clear_turns
+from genes.actions.turns import clear_disputes, clear_turns
 from genes.actions.wording import erase_experiences_of
 from genes.models import (
     AgendaItem,
@@ -57,6 +57,7 @@ def forget_member(
         clear_turns(
             Turn.objects.filter(project=project, conversation__person=person), Erased.DELETED
         )
+        clear_disputes(Q(**theirs))
         SystemRecord.objects.filter(project=project, conversations__person=person).delete()
         Conversation.objects.filter(**theirs).update(deleted=True)
         for model in Checkout, Instructions, Notice:

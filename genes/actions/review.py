@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
-from genes.actions import erasure, invitations
+from genes.actions import erasure, invitations, trial
 from genes.actions.change import Change
 from genes.actions.commit import changing
 from genes.actions.proposals import propose
@@ -14,7 +14,6 @@ from genes.actions.teaching import open_conversation
 from genes.gates.program_checks import MAX_SENTENCE
 from genes.language.draft import Draft
 from genes.models import Gene, Invitation, Message, Rivalry, Source
-from genes.models.genes import MAX_LEVEL
 from learning import approvals
 from learning.accounts.access import SYSTEM, Actor, require_role, require_signed_in, role_of
 from learning.errors import Conflict, InvalidInput, NotFound
@@ -87,10 +86,9 @@ def _mark_right(change: Change, gene: Gene, form: Form) -> None:
     actor = change.actor
     if not gene.said_right.filter(pk=actor.person.pk).exists():
         gene.said_right.add(actor.person)
-        change.update(gene, level=min(gene.level + 1, MAX_LEVEL))
         _record_review(gene, "positive")
-    change.update(gene, earned_by=Gene.EarnedBy.RIGHT)
     change.note(gene, "marked right")
+    trial.confirm(change, gene)
 
 
 def _stop_objection(actor: Actor, gene: Gene) -> str:

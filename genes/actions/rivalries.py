@@ -3,10 +3,10 @@
 from datetime import datetime
 
 from django.db.models import Max
-from django.utils import timezone
 
 from genes.actions import invitations
 from genes.actions.change import Change
+from genes.actions.trial import recount
 from genes.gates.comparison import LOOK_ALIKES, Relations
 from genes.models import Gene, Rivalry
 from learning.models import Mode
@@ -82,23 +82,27 @@ def _count_repeat(change: Change, gene: Gene, first: Gene, opposites: list[Gene]
     known_to_them = speakers <= first.teachers()
     missed = any(first.reaches(speaker) for speaker in speakers)
     _inherit_sources(gene, first, gave_words=False, repeat=missed or known_to_them, reminded=True)
-    if missed:
-        level = max(first.level - 1, 0)
-        change.update(first, level=level, counting_since=timezone.now(), sets_counted=0)
     action = "corrected again" if missed or known_to_them else "taught by one more person"
     change.note(first, action, f"See {gene}.")
+    recount(change, first)
     if _may_overturn(gene):
-        _overturn_own_rules(change, speakers, first, opposites)
+        _overturn_own_rules(change, gene, first, opposites)
 
 
-def _overturn_own_rules(
-    change: Change, speakers: set[int], first: Gene, opposites: list[Gene]
-) -> None:
+def _overturn_own_rules(change: Change, repeat: Gene, first: Gene, opposites: list[Gene]) -> None:
     """While `first` cannot take its place, a rule in force stays, or neither would apply."""
     is_staged = change.project.activation_mode == Mode.STAGE_ONLY and not first.in_force
     is_held_back = is_staged or first.waiting == Gene.Waiting.ACCEPTANCE
     for old in opposites:
-        theirs_alone = old.teachers() <= speakers and not old.is_protected_in(change.project)
+        theirs_alone = old.teachers() <= repeat.teachers() and not old.is_protected_in(
+            change.project
+        )
         spares_the_team = not (first.personal and old.reaches_everyone)
         if theirs_alone and spares_the_team and not (is_held_back and old.in_force):
             change.retire(old, Gene.Cause.OVERTURNED)
+            Rivalry.objects.get_or_create(
+                project=change.project,
+                challenger=repeat,
+                rival=old,
+                defaults={"relation": Rivalry.Relation.OPPOSITE, "open": False},
+            )

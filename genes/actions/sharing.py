@@ -21,13 +21,13 @@ def share_gene(change: Change, gene: Gene) -> None:
         source.shared = True
         source.save(update_fields=["shared"])
         record_correction(source)
-    change.note(gene, "shared")
+    change.note(gene, "shared" if gene.personal else "words shared")
     if gene.personal:
         _give_to_team(change, gene)
 
 
 def _give_to_team(change: Change, gene: Gene) -> None:
-    change.update(gene, owner=None)
+    change.update(gene, owner=None, everywhere=False)
     if gene.state == Gene.State.ACTIVE:
         change.move(gene, Gene.State.ON_TRIAL, "It was shared, so the project's mode decides now.")
     # At once, so that an admin's Right finds the approval that it also gives.

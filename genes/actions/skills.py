@@ -67,7 +67,7 @@ def import_skill(actor: Actor, project: Project, package: SkillPackage) -> Skill
             source_hash=hash_of(package.files),
         )
         audit.record(actor, project, skill, "skill imported", reason=skill.source_hash)
-        change.skills_changed = True
+        change.needs_generation = True
         return skill
 
 
@@ -87,7 +87,7 @@ def set_skill_enabled(actor: Actor, skill: Skill, enabled: bool) -> None:
             _require_free_name(change.project, skill.name)
             Skill.objects.filter(pk=skill.pk).update(enabled=True)
             audit.record(actor, change.project, skill, "skill enabled")
-            change.skills_changed = True
+            change.needs_generation = True
 
 
 def disable_skill(change: Change, skill: Skill, merge_into: Skill | None = None) -> None:
@@ -102,7 +102,7 @@ def disable_skill(change: Change, skill: Skill, merge_into: Skill | None = None)
     Skill.objects.filter(pk=skill.pk).update(enabled=False)
     invitations.withdraw(Invitation.objects.filter(Q(skill=skill) | Q(merge_into=skill)))
     audit.record(change.actor, change.project, skill, "skill disabled")
-    change.skills_changed = True
+    change.needs_generation = True
 
 
 def move_rule(actor: Actor, gene: Gene, skill: Skill) -> None:
@@ -119,4 +119,4 @@ def _move_rules(change: Change, genes: list[Gene], skill: Skill) -> None:
     for gene in genes:
         change.update(gene, skill=skill)
         change.note(gene, "moved to another skill", skill.name)
-    change.skills_changed = True
+    change.needs_generation = True

@@ -10,6 +10,7 @@ from django.contrib.auth.models import User
 from django.db.models import F, Max
 from django.utils import timezone
 
+from genes.actions.outcomes import note_reaction
 from genes.language.author import draft_genes
 from genes.language.origin import persons_words
 from genes.language.replies import parse_answer, parse_command
@@ -104,6 +105,7 @@ def store_message(
     message = Message.objects.create(conversation=opened, **own, **times, **said.fields)
     if not message.read:
         enqueue("read_message", message.pk, project)
+    note_reaction(message)
     return message
 
 

@@ -8,7 +8,7 @@ from django.db.models import Q
 from genes.actions.change import Change
 from genes.checks.definition import validate_definition
 from genes.language.draft import Draft
-from genes.models import Erased, Gene, Invitation, Notice, Source, Tree, Wording
+from genes.models import Dispute, Erased, Gene, Invitation, Notice, Replay, Source, Tree, Wording
 from learning.errors import InvalidInput
 from learning.models import Project
 from learning.pipeline.ledgers import erase_experiences_from
@@ -29,6 +29,8 @@ def drop_words(change: Change, gene: Gene) -> None:
     gene.gates.update(detail="")
     gene.revisions.update(words=None, quote="", detail="")
     gene.hits.update(excerpt="", path="")
+    Replay.objects.filter(gene=gene).delete()
+    Dispute.objects.filter(gene=gene).update(reason="")
     gene.agenda_items.all().delete()
     Invitation.objects.filter(Q(gene=gene) | Q(rivalry__rival=gene)).delete()
     Notice.objects.filter(gene=gene).delete()

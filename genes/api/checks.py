@@ -1,8 +1,8 @@
 """Running the guards in force on one action."""
 
+from datetime import datetime
 from functools import lru_cache
 from typing import Any, Literal
-from uuid import UUID
 
 from django.contrib.auth.models import User
 from django.utils import timezone
@@ -12,8 +12,8 @@ from pydantic import BaseModel
 from genes.checks.actions import parse_action
 from genes.checks.compiled import CompiledChecks, compile_checks
 from genes.checks.engine import run_checks
-from genes.models import Tree
 from genes.queries import delivery
+from genes.queries.exceptions import pauses_of
 from learning.accounts.access import get_project
 from learning.api import ApiRequest
 from learning.models import Project
@@ -58,6 +58,9 @@ class CheckOut(BaseModel):
     generation: int
     hits: list[HitOut]
     held: list[HitOut] = Field(description="Hits of demoted guards, which nobody has judged real.")
+    paused_until: dict[int, datetime] = Field(
+        description="The guards that would have hit, but which the caller has paused."
+    )
     existing: int = Field(description="Problems that were there before the write.")
     ran: int
     unchecked: dict[int, str]
@@ -65,9 +68,9 @@ class CheckOut(BaseModel):
 
 @lru_cache(maxsize=32)
 def _checks_for(
-    project: Project, person: User, edition: UUID
+    project: Project, person: User, etag: str
 ) -> tuple[CompiledChecks, dict[int, dict[str, Any]]]:
-    """`edition` is only the key: a new one makes the cached checks unreachable."""
+    """`etag` is only the key: a new one makes the cached checks unreachable."""
     genes = {g["id"]: g for g in delivery.genes_in_force(project, person) if g["definition"]}
     return compile_checks({pk: gene["definition"] for pk, gene in genes.items()}), genes
 
@@ -77,17 +80,21 @@ def check_action(request: ApiRequest, slug: str, body: CheckIn) -> CheckOut:
     """Runs the guards in force for the caller on one action. Nothing is stored."""
     project = get_project(request.auth, slug)
     action = parse_action(body.model_dump(exclude_unset=True))
-    tree = Tree.of(project)
-    compiled, genes = _checks_for(project, request.auth.person, tree.edition)
+    person, now = request.auth.person, timezone.now()
+    head = delivery.head_of(project, person)
+    compiled, genes = _checks_for(project, person, head.etag)
     verdict = run_checks(compiled, action)
-    now = timezone.now()
+    ended = {pk for pk, gene in genes.items() if gene["ends_at"] and gene["ends_at"] <= now}
+    pausable = {hit.gene for hit in verdict.hits if not genes[hit.gene]["locked"]} - ended
+    pauses = pauses_of(project, person, pausable)
     hits = [
         HitOut(sentence=genes[hit.gene]["sentence"], **vars(hit))
         for hit in verdict.hits
-        if not (genes[hit.gene]["ends_at"] and genes[hit.gene]["ends_at"] <= now)
+        if hit.gene not in ended and hit.gene not in pauses
     ]
     return CheckOut(
-        generation=tree.generation,
+        generation=head.generation,
+        paused_until=pauses,
         hits=[hit for hit in hits if not genes[hit.gene]["held"]],
         held=[hit for hit in hits if genes[hit.gene]["held"]],
         existing=sum(verdict.old.values()),

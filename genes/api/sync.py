@@ -6,7 +6,7 @@ from ninja import Router
 from pydantic import ValidationError
 
 from genes.actions import events, notices
-from genes.models import Conversation, Tree
+from genes.models import Conversation
 from genes.protocol import VERSION
 from genes.protocol.answers import Refusal, SyncOut, View
 from genes.protocol.events import EVENT, SyncIn
@@ -30,7 +30,7 @@ def _store(actor: Actor, project: Project, body: SyncIn) -> list[Refusal]:
             problem = error.errors()[0]
             where = ".".join(map(str, problem["loc"]))
             refused[str(raw.get("id"))[:200]] = f"{where}: {problem['msg']}"
-    refused |= events.store_events(actor, project, body.host, valid)
+    refused |= events.store_events(actor, project, body.host, valid, body.checkout)
     return [Refusal(id=key, reason=reason) for key, reason in refused.items()]
 
 
@@ -52,8 +52,8 @@ def sync(request: ApiRequest, slug: str, body: SyncIn) -> dict[str, Any]:
     refused = _store(actor, project, body)
     # Asked before the view is read, so that "settled" always comes with the view that it made.
     settling = delivery.is_settling(project, person)
-    is_current = Tree.of(project).edition.hex == body.view
-    view = None if is_current else delivery.view_for(project, person)
+    is_current = delivery.head_of(project, person).etag == body.view
+    view = None if is_current else delivery.view_for(project, person, body.checkout)
     generation = view["generation"] if view else body.generation
     events.note_checkout(actor, project, body.checkout, body.host, generation)
     own = Conversation.objects.filter(project=project, person=person, key=body.conversation)

@@ -2,7 +2,7 @@
 
 from genes.gates import questions
 from genes.gates.results import Outcome, Result
-from genes.language.comparison import Relation, relate, shortlist
+from genes.language.comparison import Relation, nearest, relate
 from genes.language.draft import Draft
 from genes.models import Gene
 from learning.judge.asking import ask
@@ -17,19 +17,19 @@ def _nearest_rules(gene: Gene, draft: Draft) -> list[Gene]:
         project=gene.project_id, state__in=Gene.IN_FORCE
     )
     listed = list(rules.exclude(pk=gene.pk).select_related("wording").order_by("pk"))
-    nearest = shortlist(draft, [rule.draft() for rule in listed], RULES_COMPARED)
+    closest = nearest(draft.sentence, [rule.sentence for rule in listed], RULES_COMPARED)
     before = gene.draft()
-    return [listed[n] for n in nearest if relate(listed[n].draft(), before) != Relation.OPPOSITE]
+    return [listed[n] for n in closest if relate(listed[n].draft(), before) != Relation.OPPOSITE]
 
 
 def review_revision(gene: Gene, draft: Draft) -> Result:
-    nearest = _nearest_rules(gene, draft)
-    opposed = [old.label for old in nearest if relate(old.draft(), draft) == Relation.OPPOSITE]
+    others = _nearest_rules(gene, draft)
+    opposed = [old.label for old in others if relate(old.draft(), draft) == Relation.OPPOSITE]
     state = {
         "rule": questions.rule_text(draft),
         "sentence": draft.sentence,
         "mechanism": questions.mechanism_of(draft),
-        "other_rules": "\n".join(old.sentence for old in nearest) or "(none)",
+        "other_rules": "\n".join(old.sentence for old in others) or "(none)",
     }
     asked = {
         Gene.Cause.NOT_ONE: questions.ONE_GENE,

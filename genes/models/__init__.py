@@ -5,7 +5,9 @@ from genes.models.conversations import (
     Message,
     Receipt,
 )
-from genes.models.evidence import Hit, Observation, SystemRecord, Turn
+from genes.models.evidence import FollowedHit, GeneSet, Hit, Observation, Replay, SystemRecord, Turn
+from genes.models.exceptions import Dispute, RuleException
+from genes.models.following import Following, SwitchedOff
 from genes.models.generations import Entry, Generation, Tree
 from genes.models.genes import GateResult, Gene, Rivalry, Skill, Source, Wording
 from genes.models.instructions import Instructions
@@ -16,11 +18,15 @@ __all__ = [
     "AgendaItem",
     "Checkout",
     "Conversation",
+    "Dispute",
     "Duty",
     "Entry",
     "Erased",
+    "FollowedHit",
+    "Following",
     "GateResult",
     "Gene",
+    "GeneSet",
     "Generation",
     "Hit",
     "Instructions",
@@ -29,10 +35,13 @@ __all__ = [
     "Notice",
     "Observation",
     "Receipt",
+    "Replay",
     "Revision",
     "Rivalry",
+    "RuleException",
     "Skill",
     "Source",
+    "SwitchedOff",
     "SystemRecord",
     "Tree",
     "Turn",

@@ -1,5 +1,7 @@
 """What happened in real work. Excerpts expire; the counts stay."""
 
+import hashlib
+
 from django.contrib.auth.models import User
 from django.db import models
 from django.db.models import Q
@@ -10,16 +12,36 @@ from genes.models.genes import Gene
 from learning.models import Judgment, ProjectRow
 
 
+class GeneSet(ProjectRow):
+    """Gene ids, stored once for all the turns that name the same ones."""
+
+    digest = models.CharField(max_length=20, primary_key=True)
+    genes = models.JSONField()
+
+    @classmethod
+    def of(cls, project_id: int, genes: set[int]) -> "GeneSet":
+        ids = sorted(genes)
+        digest = hashlib.blake2b(str(ids).encode(), digest_size=10).hexdigest()
+        return cls(project_id=project_id, digest=digest, genes=ids)
+
+
+def _gene_set(help_text: str) -> "models.ForeignKey[GeneSet | None]":
+    return models.ForeignKey(
+        GeneSet, models.SET_NULL, null=True, blank=True, related_name="+", help_text=help_text
+    )
+
+
 class Turn(ProjectRow):
     conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="turns")
     key = models.CharField(max_length=200)
     message = models.ForeignKey(Message, models.CASCADE, null=True, blank=True)
     generation = models.PositiveIntegerField(null=True, blank=True)
     duty = models.ForeignKey("Duty", models.SET_NULL, null=True, blank=True, related_name="turns")
-    delivered = models.JSONField(default=list, blank=True)
-    omitted = models.JSONField(default=list, blank=True)
-    ran = models.JSONField(default=list, blank=True)
-    unchecked = models.JSONField(default=list, blank=True)
+    in_context = _gene_set("What its conversation had been told by then.")
+    told = _gene_set("What was told in this turn.")
+    checks_run = _gene_set("The checks whose trigger matched.")
+    checks_unread = _gene_set("The checks that could not read a file.")
+    omissions = models.PositiveIntegerField(default=0, help_text="Rules that found no room.")
     reply = models.TextField(blank=True)
     diff = models.TextField(blank=True)
     commands = models.JSONField(default=list, blank=True)
@@ -31,6 +53,16 @@ class Turn(ProjectRow):
     class Meta:
         indexes = [models.Index(fields=["project", "created_at"])]
         constraints = [models.UniqueConstraint(name="one_turn", fields=["conversation", "key"])]
+
+    def genes_in(self, field: str) -> set[int]:
+        found: GeneSet | None = getattr(self, field)
+        return set(found.genes if found else ())
+
+    def extend(self, field: str, genes: set[int]) -> GeneSet:
+        """The new set is not saved yet."""
+        extended = GeneSet.of(self.project_id, self.genes_in(field) | genes)
+        setattr(self, field, extended)
+        return extended
 
     @property
     def work(self) -> str:
@@ -51,7 +83,24 @@ class Observation(ProjectRow):
         constraints = [models.UniqueConstraint(name="one_observation", fields=["turn", "gene"])]
 
 
-class Hit(ProjectRow):
+class BaseHit(ProjectRow):
+    class Outcome(models.TextChoices):
+        FIXED = "fixed", "Fixed"
+        LEFT = "left", "Left"
+        DISPUTED = "disputed", "Disputed by the agent"
+        ALLOWED = "allowed", "Allowed by the person"
+
+    key = models.CharField(max_length=200, blank=True)
+    path = models.CharField(max_length=1000, blank=True)
+    line = models.PositiveIntegerField(default=0)
+    excerpt = models.TextField(blank=True)
+    outcome = models.CharField(max_length=8, choices=Outcome, blank=True)
+
+    class Meta:
+        abstract = True
+
+
+class Hit(BaseHit):
     """A catch in a turn or, with no turn, a problem in the repository's existing files."""
 
     class Verdict(models.TextChoices):
@@ -59,12 +108,18 @@ class Hit(ProjectRow):
         FALSE = "false", "False alarm"
         UNSURE = "unsure", "Not confirmed"
 
+    class Reaction(models.TextChoices):
+        ACCEPTED = "accepted", "Went on"
+        ELSEWHERE = "elsewhere", "Went on in another conversation"
+        OBJECTED = "objected", "Objected"
+
+    ACCEPTED = (Reaction.ACCEPTED, Reaction.ELSEWHERE)
+
     gene = models.ForeignKey(Gene, models.CASCADE, related_name="hits")
     turn = models.ForeignKey(Turn, models.CASCADE, null=True, blank=True, related_name="hits")
-    key = models.CharField(max_length=200, blank=True)
-    path = models.CharField(max_length=1000, blank=True)
-    line = models.PositiveIntegerField(default=0)
-    excerpt = models.TextField(blank=True)
+    reaction = models.CharField(
+        max_length=10, choices=Reaction, blank=True, help_text="The person's message after a fix."
+    )
     held_for = models.ForeignKey(
         User,
         models.PROTECT,
@@ -82,12 +137,38 @@ class Hit(ProjectRow):
             models.Index(
                 name="held", fields=["held_for", "project"], condition=Q(held_for__isnull=False)
             ),
+            models.Index(
+                name="fixed", fields=["project", "reaction"], condition=Q(outcome="fixed")
+            ),
         ]
         constraints = [
             models.UniqueConstraint(
                 name="one_hit", fields=["turn", "key"], condition=Q(turn__isnull=False)
             )
         ]
+
+
+class FollowedHit(BaseHit):
+    """A catch by another project's gene. It is kept apart, so that it cannot be seen from there."""
+
+    gene = models.ForeignKey(Gene, models.CASCADE, related_name="+")
+    turn = models.ForeignKey(Turn, models.CASCADE, related_name="+")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(name="one_followed_hit", fields=["turn", "key"])]
+
+
+class Replay(ProjectRow):
+    """What a guard would have stopped in recent commits, and among the commands on record."""
+
+    gene = models.OneToOneField(Gene, models.CASCADE, related_name="replay")
+    commits = models.PositiveIntegerField(default=0)
+    stopped_commits = models.PositiveIntegerField(default=0)
+    hits = models.JSONField(default=list, blank=True)
+    commands = models.PositiveIntegerField(default=0)
+    stopped_commands = models.JSONField(
+        default=list, blank=True, help_text="Each is a turn and a place in it, never the words."
+    )
 
 
 class SystemRecord(ProjectRow):

@@ -213,9 +213,12 @@ class Gene(ProjectRow):
     said_right = models.ManyToManyField(User, blank=True, related_name="+")
 
     level = models.PositiveSmallIntegerField(default=0)
-    counting_since = models.DateTimeField(default=timezone.now)
-    sets_counted = models.PositiveIntegerField(default=0)
-    alarms_since = models.DateTimeField(default=timezone.now)
+    counting_since = models.DateTimeField(
+        default=timezone.now, help_text="Its last demotion that still stands, or its beginning."
+    )
+    alarms_since = models.DateTimeField(
+        default=timezone.now, help_text="Earlier false alarms were settled by an edit or a person."
+    )
     deliveries = models.PositiveIntegerField(default=0)
     omissions = models.PositiveIntegerField(default=0)
     runs = models.PositiveIntegerField(default=0)

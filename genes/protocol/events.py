@@ -1,19 +1,25 @@
 """What a client sends when it syncs."""
 
 import json
-from typing import Annotated, Any, Literal
+import re
+from typing import Annotated, Any, Literal, Self
 from zoneinfo import ZoneInfo
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, TypeAdapter
+from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, TypeAdapter, model_validator
 
 from genes.checks.actions import parse_action
 from genes.protocol import VERSION
 from learning.api import Id, Text
 from learning.errors import InvalidInput
+from learning.privacy.excerpts import safe_excerpt
 
 MAX_DIFF = 6000
 MAX_COMMANDS = 20
 MAX_SAMPLE = 100_000
+MAX_EXCERPT = 1000
+_FILE_IN_DIFF = re.compile(
+    r"(?P<head>(?:--- a/(?P<path>[^\n]*)\n?(?:\+\+\+ [^\n]*\n?)?)?)(?P<lines>.*)", re.DOTALL
+)
 
 
 def _trimmed(length: int) -> BeforeValidator:
@@ -21,6 +27,21 @@ def _trimmed(length: int) -> BeforeValidator:
     return BeforeValidator(
         lambda text: text[:length].replace("\0", "") if isinstance(text, str) else text
     )
+
+
+def _filtered(length: int) -> AfterValidator:
+    """Filtered before it is trimmed, since half of a secret no longer looks like one."""
+    return AfterValidator(lambda text: safe_excerpt("", text)[:length])
+
+
+def _safe_diff(diff: str) -> str:
+    files = (_FILE_IN_DIFF.match(part) for part in re.split(r"(?m)^(?=--- a/)", diff))
+    parts = (m["head"] + safe_excerpt(m["path"] or "", m["lines"]) for m in files if m)
+    return "".join(parts)[:MAX_DIFF]
+
+
+def _latest(commands: object) -> object:
+    return commands[-MAX_COMMANDS:] if isinstance(commands, list) else commands
 
 
 def _action(value: dict[str, Any]) -> dict[str, Any]:
@@ -67,6 +88,9 @@ ActionJson = Annotated[JsonObject, AfterValidator(_action)]
 GeneIds = Annotated[list[Id], Field(max_length=10_000)]
 
 
+CommandLine = Annotated[Text, _trimmed(MAX_SAMPLE), _filtered(MAX_EXCERPT)]
+
+
 class NewMessage(BaseModel):
     conversation: Key
     id: Key
@@ -103,8 +127,14 @@ class ReportedHit(BaseModel):
     gene: Id
     path: Annotated[Text, _trimmed(1000)] = ""
     line: Count = 0
-    excerpt: Annotated[Text, _trimmed(1000)] = ""
+    excerpt: Annotated[Text, _trimmed(MAX_SAMPLE)] = ""
     held: bool = False
+
+    @model_validator(mode="after")
+    def _filter_excerpt(self) -> Self:
+        """A hit with no line quotes a command or a path, not the file."""
+        self.excerpt = safe_excerpt(self.path if self.line else "", self.excerpt)[:MAX_EXCERPT]
+        return self
 
 
 class HitOutcome(BaseModel):
@@ -124,9 +154,9 @@ class TurnEvent(_Event):
     unchecked: GeneIds = []
     skills_loaded: list[Text] = []
     hits: Annotated[list[ReportedHit], Field(max_length=1000)] = []
-    reply: Annotated[Text, _trimmed(2000)] = ""
-    diff: Annotated[Text, _trimmed(MAX_DIFF)] = ""
-    commands: list[Annotated[Text, _trimmed(1000)]] = []
+    reply: Annotated[Text, _trimmed(MAX_SAMPLE), _filtered(2000)] = ""
+    diff: Annotated[Text, _trimmed(MAX_SAMPLE), AfterValidator(_safe_diff)] = ""
+    commands: Annotated[list[CommandLine], BeforeValidator(_latest)] = []
     denied: list[Annotated[Text, _trimmed(1000)]] = Field(
         [], description="Those of `commands` that were denied."
     )
@@ -136,13 +166,13 @@ class TurnEvent(_Event):
 
 class InstructionsEvent(_Event):
     type: Literal["instructions"]
-    files: Annotated[dict[str, Annotated[Text, _trimmed(100_000)]], Field(max_length=20)]
+    files: Annotated[dict[Key, Annotated[Text, _trimmed(100_000)]], Field(max_length=20)]
 
 
 class FaultEvent(_Event):
     type: Literal["fault"]
     source: Literal["host", "tool", "genetree"]
-    summary: Annotated[Text, _trimmed(500)]
+    summary: Annotated[Text, _trimmed(MAX_SAMPLE), _filtered(500)]
 
 
 Event = MessageEvent | EditEvent | RollbackEvent | TurnEvent | InstructionsEvent | FaultEvent

@@ -1,17 +1,19 @@
 """What a client is given: its person's view of the newest generation."""
 
+import hashlib
 import logging
 from collections import defaultdict
 from datetime import timedelta
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.conf import settings
 from django.contrib.auth.models import User
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from genes.language.skill_format import MANIFEST, write_manifest
 from genes.models import (
+    Following,
     Gene,
     Hit,
     Instructions,
@@ -21,6 +23,8 @@ from genes.models import (
     Tree,
 )
 from genes.models.generations import Reach
+from genes.queries.exceptions import pauses_of
+from genes.queries.following import genes_from_elsewhere, origins_of
 from learning.models import Project
 
 logger = logging.getLogger(__name__)
@@ -38,56 +42,105 @@ _FIELDS = {
     "skill": "skill",
     "state": "state",
     "owner": "owner",
+    "locked": "locked",
     "paths": "wording__paths",
     "ends_at": "wording__ends_at",
 }
 
 
+class Head(NamedTuple):
+    """What a person's view is made from. Nothing is copied to followers, so nothing can lag."""
+
+    etag: str
+    generation: int
+    erasures: int
+
+
+def reads_turns() -> bool:
+    return bool(settings.JUDGE_MODEL or settings.AUTHOR_MODEL)
+
+
+def head_of(project: Project, person: User | None) -> Head:
+    followed = Following.objects.filter(project=project).values("origin")
+    kept = Gene.objects.filter(owner=person, everywhere=True).values("project")
+    trees = list(Tree.objects.filter(Q(pk=project.pk) | Q(pk__in=followed.union(kept))))
+    own = next((tree for tree in trees if tree.pk == project.pk), None) or Tree.of(project)
+    others = [tree.pk for tree in trees if tree.pk != project.pk]
+    trees = [own]
+    if others:
+        others += origins_of(project.pk)
+        trees += Tree.objects.filter(pk__in=others, project__deleting=False).order_by("pk")
+    parts = [project.activation_mode, reads_turns(), *(tree.edition for tree in trees)]
+    etag = hashlib.blake2b(str(parts).encode(), digest_size=16).hexdigest()
+    return Head(etag, own.generation, sum(tree.erasures for tree in trees))
+
+
 def genes_in_force(project: Project, person: User | None) -> list[dict[str, Any]]:
     """With no person, only what is active for everyone."""
     states = Gene.IN_FORCE if person else [Gene.State.ACTIVE]
-    genes = Gene.objects.visible_to(person).filter(project=project, state__in=states)
-    genes = genes.exclude(wording__ends_at__lte=timezone.now()).order_by("pk")
-    rows = genes.values_list(*_REACH, *_FIELDS.values())
-    return [
-        dict(zip(_FIELDS, values, strict=True))
+    own = Gene.objects.visible_to(person).filter(project=project, state__in=states)
+    rows = _unexpired(own).values_list(*_REACH, *_FIELDS.values())
+    genes = [
+        dict(zip(_FIELDS, values, strict=True), origin="")
         for everyone, only_for, except_for, *values in rows
         if Reach(everyone, only_for, except_for).includes(person.pk if person else None)
     ]
+    others = _unexpired(genes_from_elsewhere(project, person))
+    return genes + [
+        dict(zip(_FIELDS, values, strict=True), origin=origin, skill=None, held=False)
+        for origin, *values in others.values_list("project__slug", *_FIELDS.values())
+    ]
 
 
-def view_for(project: Project, person: User | None) -> dict[str, Any]:
+def _unexpired(genes: QuerySet[Gene]) -> QuerySet[Gene]:
+    return genes.exclude(wording__ends_at__lte=timezone.now()).order_by("pk")
+
+
+def view_for(project: Project, person: User | None, checkout: str = "") -> dict[str, Any]:
     """Read again if a generation was committed meanwhile, so that it is of exactly one."""
     while True:
-        tree = Tree.of(project)
-        view = _view(project, person, tree)
-        if Tree.of(project).generation == tree.generation:
+        head = head_of(project, person)
+        view = _view(project, person, checkout, head)
+        if Tree.of(project).generation == head.generation:
             return view
 
 
-def _view(project: Project, person: User | None, tree: Tree) -> dict[str, Any]:
+def _stated_in(project: Project, person: User | None, checkout: str) -> dict[int, list[str]]:
+    files = Instructions.objects.filter(project=project, person=person, checkout=checkout)
+    stated: dict[int, list[str]] = defaultdict(list)
+    for name, genes in files.order_by("file").values_list("file", "restated_genes"):
+        for gene in genes:
+            stated[gene].append(name)
+    return stated
+
+
+def _view(project: Project, person: User | None, checkout: str, head: Head) -> dict[str, Any]:
     genes = genes_in_force(project, person)
-    instructions = Instructions.objects.filter(project=project, person=person).first()
-    restated = set(instructions.restated_genes if instructions else ())
+    stated = _stated_in(project, person, checkout)
+    pauses = pauses_of(project, person, [gene["id"] for gene in genes if not gene["locked"]])
     unreminded = Source.objects.filter(project=project, person=person, teaches=True, reminded=False)
     quotes = dict(unreminded.exclude(quote="").values_list("gene", "quote"))
     rules_by_skill = defaultdict(list)
     for gene in genes:
-        gene["told"] = gene["kind"] != Gene.Kind.SCHEDULE and gene["id"] not in restated
-        gene |= {"personal": gene.pop("owner") is not None, "locked": False, "origin": ""}
-        gene |= {"stated_in": [], "paused_until": None}
-        gene["ends_at"] = gene["ends_at"] and gene["ends_at"].timestamp()
+        paused_until = pauses.get(gene["id"])
         quote = " ".join(quotes.get(gene["id"], "").split())
-        gene["reminder"] = quote and f"As you said before: “{quote}”"
-        if (skill := gene.pop("skill")) and gene["told"]:
+        gene |= {
+            "told": gene["kind"] != Gene.Kind.SCHEDULE,
+            "personal": gene.pop("owner") is not None,
+            "stated_in": stated[gene["id"]],
+            "ends_at": gene["ends_at"] and gene["ends_at"].timestamp(),
+            "paused_until": paused_until and paused_until.timestamp(),
+            "reminder": quote and f"As you said before: “{quote}”",
+        }
+        if (skill := gene.pop("skill")) and not gene["stated_in"]:
             rules_by_skill[skill].append("\n".join(filter(None, [gene["sentence"], gene["text"]])))
     return {
-        "etag": tree.edition.hex,
+        "etag": head.etag,
         "project": project.slug,
         "person": person.username if person else None,
-        "generation": tree.generation,
-        "erasures": tree.erasures,
-        "reads_turns": bool(settings.JUDGE_MODEL or settings.AUTHOR_MODEL),
+        "generation": head.generation,
+        "erasures": head.erasures,
+        "reads_turns": reads_turns(),
         "genes": genes,
         "skills": _skills(project, rules_by_skill),
     }

@@ -1,25 +1,33 @@
 """What an edit would do, and whether it waits for an admin."""
 
+import re
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import reduce
+from itertools import compress
+from typing import NamedTuple
 
 from django.contrib.auth.models import User
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from genes.checks.actions import Action, Command, Write, parse_action
 from genes.checks.compiled import compile_checks
-from genes.checks.definition import validate_definition
+from genes.checks.definition import parts_of, validate_definition
+from genes.checks.editing import strength_of, with_exemption, with_exemptions, with_strength
 from genes.checks.engine import run_checks
 from genes.gates.execution import Execution, execute
 from genes.gates.program_checks import run_program_checks
 from genes.language.draft import Draft, Json
 from genes.models import Gene, Hit, Revision
+from genes.queries.trial import is_contested
 from learning.accounts.access import Actor, Via, role_of
 from learning.errors import InvalidInput
 from learning.models import Mode, Role
 
 HITS_RETRIED = 30
+GLOBS_TRIED = 3
+FILES_WORTH_EXEMPTING = 5
 
 
 def pending_revisions(gene: Gene) -> QuerySet[Revision]:
@@ -55,6 +63,41 @@ def _hits(definition: Json | None, actions: Iterable[Action]) -> list[bool]:
     return [bool(run_checks(compiled, action).hits) for action in actions]
 
 
+def _still_hit(draft: Draft) -> Draft:
+    assert draft.definition
+    hit = _hits(with_exemptions(draft.definition, []), map(parse_action, draft.violating))
+    return replace(draft, violating=tuple(compress(draft.violating, hit)))
+
+
+def _moved(samples: tuple[Json, ...], glob: str) -> tuple[Json, ...]:
+    """The same writes, to files that the glob selects."""
+
+    def path_for(name: str) -> str:
+        path = re.sub(r"\{([^,}]*)[^}]*\}", r"\1", glob.lstrip("/")).replace("**/", "")
+        folder, _, last = path.rpartition("/")
+        if "." not in last.lstrip("."):
+            path = f"{folder}/{name}" if "*" in last or not last else f"{path}/{name}"
+        return path.replace("*", "example").lstrip("/")
+
+    return tuple(
+        each | {"path": path_for(each["path"].rpartition("/")[2])} if "path" in each else each
+        for each in samples
+    )
+
+
+def _with_samples_that_hit(draft: Draft) -> Draft:
+    assert draft.definition
+    if (kept := _still_hit(draft)).violating:
+        return kept
+    parts = parts_of(draft.definition)
+    for glob in [glob for part in parts for glob in part.get("paths", ())][:GLOBS_TRIED]:
+        samples = {name: _moved(getattr(draft, name), glob) for name in ("violating", "compliant")}
+        moved = replace(draft, violating=samples["violating"], compliant=samples["compliant"])
+        if (kept := _still_hit(moved)).violating:
+            return kept
+    return draft
+
+
 def normalised(before: Draft, draft: Draft) -> Draft:
     """With its definition in normal form, and without inherited samples that it now lets through.
 
@@ -66,9 +109,7 @@ def normalised(before: Draft, draft: Draft) -> Draft:
     with suppress(InvalidInput):  # The first gate names the fault.
         draft = replace(draft, definition=validate_definition(draft.definition), paths=())
         if draft.violating == before.violating and draft.definition != before.definition:
-            hit = _hits(draft.definition, map(parse_action, draft.violating))
-            kept = tuple(s for s, is_hit in zip(draft.violating, hit, strict=True) if is_hit)
-            draft = replace(draft, violating=kept or draft.violating)
+            draft = _with_samples_that_hit(draft)
     return draft
 
 
@@ -114,3 +155,28 @@ def _lost_hits(gene: Gene, draft: Draft) -> list[Hit]:
     actions = [Write(h.path, f"{h.excerpt}\n") if h.path else Command(h.excerpt) for h in recent]
     before, after = (_hits(each.definition, actions) for each in (gene.draft(), draft))
     return [hit for hit, was, still in zip(recent, before, after, strict=True) if was and not still]
+
+
+class SuggestedEdit(NamedTuple):
+    summary: str
+    draft: Draft
+
+
+def suggested_edit(gene: Gene) -> SuggestedEdit | None:
+    """The smallest common change that would have spared people its doubted hits."""
+    if not (gene.is_check and gene.in_force):
+        return None
+    draft = gene.draft()
+    assert draft.definition
+    doubted = Q(verdict=Hit.Verdict.FALSE) | Q(outcome__in=("disputed", "allowed"))
+    hits = gene.hits.filter(doubted, created_at__gte=gene.alarms_since)
+    paths = sorted(set(hits.filter(line__gt=0).exclude(path="").values_list("path", flat=True)))
+    if 0 < len(paths) <= FILES_WORTH_EXEMPTING:
+        definition = reduce(with_exemption, paths, draft.definition)
+        return SuggestedEdit(f"Exempt {', '.join(paths)}.", replace(draft, definition=definition))
+    gentler = {"deny": "ask", "ask": "warn"}.get(strength_of(draft.definition))
+    if gentler and (hits.exists() or is_contested(gene)):
+        definition = with_strength(draft.definition, gentler)
+        summary = "Ask the person instead of denying." if gentler == "ask" else "Only warn."
+        return SuggestedEdit(summary, replace(draft, definition=definition))
+    return None

@@ -19,7 +19,11 @@ def _stands_without(gene: Gene, erased: QuerySet[Source]) -> bool:
     remaining = gene.sources.filter(erased="").exclude(pk__in=erased)
     if gene.ended:
         return remaining.exists() and not erased.filter(gene=gene, gave_words=True).exists()
-    if gene.approved or gene.said_right.exclude(pk__in=erased.values("person")).exists():
+    if (
+        gene.approved
+        or gene.locked
+        or gene.said_right.exclude(pk__in=erased.values("person")).exists()
+    ):
         return True
     return remaining.filter(Q(teaches=True) | ~Q(quote="")).exists()
 
@@ -31,7 +35,7 @@ def repeats_in_other_words(gene: Gene) -> list[Gene]:
         pk__in=Source.objects.filter(gene__in=repeats).exclude(erased="").values("gene")
     )
     usable = list(intact.select_related("wording").order_by(F("owner").asc(nulls_first=True), "pk"))
-    if gene.approved:
+    if gene.approved or gene.locked:
         # What an admin approved must go on doing the same, and stay the team's.
         same = gene.wording.definition
         return [r for r in usable if same and r.wording.definition == same and not r.personal]

@@ -45,12 +45,11 @@ def _correction_rate(turns: list[Turn]) -> float:
 
 def _rules_that_made_a_duty_worse(project: Project) -> Iterator[Gene]:
     for duty in Duty.objects.filter(project=project, gene__state__in=Gene.IN_FORCE):
-        turns = list(
-            duty.turns.only("delivered", "corrected", "duty").order_by("-pk")[:DUTY_TURNS_READ]
-        )
-        delivered = {gene_id for turn in turns for gene_id in turn.delivered}
-        for gene in _in_force(project).filter(pk__in=delivered):
-            after = [turn for turn in turns if gene.pk in turn.delivered]
+        latest = duty.turns.only("in_context", "corrected", "duty").order_by("-pk")
+        turns = list(latest.prefetch_related("in_context")[:DUTY_TURNS_READ])
+        knew = {turn: turn.genes_in("in_context") for turn in turns}
+        for gene in _in_force(project).filter(pk__in=set().union(*knew.values())):
+            after = [turn for turn in turns if gene.pk in knew[turn]]
             before = [turn for turn in turns if turn.pk < after[-1].pk]
             enough = min(len(before), len(after)) >= DUTY_TURNS_EACH_SIDE
             if enough and _correction_rate(after) > _correction_rate(before):

@@ -49,7 +49,7 @@ def judge_hits(hits: QuerySet[Hit]) -> None:
 
 def _rules_to_judge(turn: Turn) -> list[Gene]:
     delivered = Gene.objects.filter(
-        pk__in=turn.delivered, kind__in=Gene.TEXT_RULES, state__in=Gene.IN_FORCE
+        pk__in=turn.genes_in("in_context"), kind__in=Gene.TEXT_RULES, state__in=Gene.IN_FORCE
     )
     rules = list(delivered.select_related("project", "wording").order_by("pk"))
     about = f"{turn.message.text if turn.message else ''}\n{turn.work}"

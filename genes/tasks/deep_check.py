@@ -32,8 +32,9 @@ def _rerun_check(gene: Gene) -> str:
 
 
 def _judge_recent_turns(gene: Gene) -> str:
-    recent = Turn.objects.filter(project=gene.project, erased="").order_by("-pk")[:RECENT_TURNS]
-    turns = [turn for turn in recent if gene.pk in turn.delivered][:SAMPLE]
+    recent = Turn.objects.filter(project=gene.project, erased="")
+    recent = recent.prefetch_related("in_context").order_by("-pk")[:RECENT_TURNS]
+    turns = [turn for turn in recent if gene.pk in turn.genes_in("in_context")][:SAMPLE]
     for turn in turns:
         judge_rule_in_turn(gene, turn)
     followed = gene.observations.filter(turn__in=turns, relevant="yes", followed="yes").count()

@@ -1,18 +1,24 @@
 """A person's lasting correction becomes a proposal within seconds."""
 
+from datetime import timedelta
+
 from django.conf import settings
+from django.utils import timezone
 
 from genes.actions.answers import answer_in_conversation
+from genes.actions.commands import apply_command
 from genes.actions.reading import record_reading
 from genes.authoring.base import Reading
 from genes.gates import questions
-from genes.language.replies import parse_answer
+from genes.language.replies import parse_answer, parse_command
 from genes.models import Message
 from genes.queries.reading import context_of
 from genes.tasks.authors import authoring
-from learning.jobs import job
+from learning.jobs import RetryLater, job
 from learning.judge.asking import ask
 from learning.judge.questions import Answer
+
+UNDO_WAITS_FOR = timedelta(minutes=15)
 
 
 def _unread(message_id: int) -> Message | None:
@@ -32,6 +38,11 @@ def read_message(message_id: int) -> None:
     message = _unread(message_id)
     if message is None:
         return
+    if not message.imported and (command := parse_command(message.text)):
+        if command.verb == "undo" and _is_still_learning(message):
+            raise RetryLater("What is to be undone is still being learned.", seconds=1)
+        apply_command(message, command)
+        return
     if not message.imported and _obey(message):
         message.marked = False
         record_reading(message, Reading())
@@ -42,6 +53,13 @@ def read_message(message_id: int) -> None:
         with authoring(message.project) as author:
             reading = author.read(context_of(message), is_rule=lasting == Answer.YES)
     record_reading(message, reading, suggest=lasting != Answer.NO and not reading.by_model)
+
+
+def _is_still_learning(message: Message) -> bool:
+    earlier = Message.objects.filter(
+        project=message.project, person=message.person, probable=True, pk__lt=message.pk
+    )
+    return earlier.filter(read=False, said_at__gte=timezone.now() - UNDO_WAITS_FOR).exists()
 
 
 def _obey(message: Message) -> bool:

@@ -11,9 +11,9 @@ from django.contrib.auth.models import User
 from django.db.models import Count, Q, QuerySet
 from django.utils import timezone
 
-from genes.actions import trial
 from genes.actions.approval_subject import displacing
 from genes.models import Entry, GateResult, Gene, Hit, Invitation, Revision, Rivalry, Source
+from genes.queries import trial
 from genes.queries.figures import Scope, hit_counts, per_day
 from genes.queries.invitations import (
     answerable_invitations,

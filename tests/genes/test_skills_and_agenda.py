@@ -88,8 +88,9 @@ def instructions(tree, person, text):
     tree.sync(person, event)
 
 
-def told(tree, person):
-    return {gene["id"]: gene["told"] for gene in tree.view(person)["genes"]}
+def told(tree, person, checkout="laptop"):
+    genes = tree.sync(person, checkout=checkout)["view"]["genes"]
+    return {gene["id"]: gene["told"] and not gene["stated_in"] for gene in genes}
 
 
 def test_a_rule_in_the_instruction_file_is_not_restated_but_may_gain_a_guard(cast, tree):
@@ -99,6 +100,8 @@ def test_a_rule_in_the_instruction_file_is_not_restated_but_may_gain_a_guard(cas
     guard = tree.teach_through_agent(cast.teacher, banned_call("print"))
     assert told(tree, cast.teacher) == {before.pk: False, guard.pk: False}
     assert tree.view(cast.teacher)["genes"][1]["definition"]
+    assert tree.view(cast.teacher)["genes"][0]["stated_in"] == ["AGENTS.md"]
+    assert told(tree, cast.teacher, "desktop") == {before.pk: True, guard.pk: True}
     assert told(tree, cast.teammate) == {before.pk: True, guard.pk: True}
     instructions(tree, cast.teacher, "# Rules\n")
     assert told(tree, cast.teacher) == {before.pk: True, guard.pk: True}

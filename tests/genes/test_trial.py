@@ -3,12 +3,14 @@ import pytest
 from genes.actions import review, trial
 from genes.models import Hit, Turn
 from genes.queries.generations import compare_generations
+from genes.queries.trial import counted
 from genes.tasks import after_turn
+from learning import approvals
 from learning.accounts import tokens
 from learning.errors import Conflict, NotAllowed
 from learning.jobs import enqueue
 from learning.projects import audit
-from tests.support.tree import banned_call, fresh, make_repository, text_rule
+from tests.support.tree import banned_call, fresh, make_repository, new_id, text_rule
 
 RULE = "Ask before you rename a public endpoint."
 
@@ -45,7 +47,7 @@ def test_a_text_rule_earns_activation_after_three_confirmed_turns(tree, rule):
 
 def test_unsure_irrelevant_and_broken_turns_are_displayed_but_not_counted(tree, rule):
     rule = work(tree, rule, "hard to tell", "obeyed elsewhere", "broke", "obeyed", "obeyed")
-    assert (rule.state, rule.deliveries, trial.counted(rule)) == ("on_trial", 5, 2)
+    assert (rule.state, rule.deliveries, counted(rule)) == ("on_trial", 5, 2)
 
 
 def test_without_a_model_no_turn_counts(cast, tree):
@@ -187,7 +189,7 @@ def test_a_deep_check_reruns_a_guard_and_judges_a_sample(cast, tree, guard, tmp_
     tree.set_repository(make_repository(tmp_path, {"a.py": "print('real')\nprint('false')\n"}))
     tree.press(cast.teacher, guard, "deep_check")
     assert audit.history(guard).last().reason == "Hits judged: 1 real, 1 false, 0 unsure."
-    assert trial.counted(fresh(guard)) == 0
+    assert counted(fresh(guard)) == 0
 
 
 def test_a_deep_check_judges_a_skill_rules_recent_turns_again(cast, tree, judge):
@@ -219,3 +221,126 @@ def test_twenty_hits_of_a_turn_are_judged(cast, tree, guard, hits, unsure):
     reported = [{"id": n, "gene": guard.pk, "excerpt": "real"} for n in range(hits)]
     tree.turn(cast.teacher, hits=reported)
     assert [guard.hits.filter(verdict=v).count() for v in ("real", "unsure")] == [20, unsure]
+
+
+def mark(tree, hits, verdict):
+    for hit in hits:
+        trial.mark_hit(tree.cast.teammate.actor, hit, verdict)
+    return fresh(hits[0].gene)
+
+
+@pytest.fixture
+def caught(cast, tree):
+    """Seven hits in as many turns, with no model to judge them."""
+    guard = tree.teach(cast.teacher, "never call print()")
+    return [tree.catch(cast.teacher, guard) for _ in range(7)]
+
+
+def test_level_and_activation_go_when_their_marks_are_changed(tree, caught):
+    guard = mark(tree, caught[:6], "real")
+    assert (guard.level, approvals.open_approval(guard).earned) == (2, True)
+    guard = mark(tree, caught[:6], "false")
+    assert (guard.level, guard.earned, approvals.open_approval(guard).earned) == (0, False, False)
+
+
+@pytest.mark.parametrize("order", [("false", "real"), ("real", "false")])
+def test_a_guard_with_too_many_false_alarms_is_not_active_in_any_order(cast, tree, caught, order):
+    cast.set_mode("trusted_automatic")
+    for verdict in order:
+        guard = mark(tree, caught[:4] if verdict == "false" else caught[4:], verdict)
+    assert (guard.state, guard.earned) == ("on_trial", False)
+
+
+def test_an_active_guard_whose_catches_were_not_real_goes_back_on_trial(cast, tree, caught):
+    cast.set_mode("trusted_automatic")
+    assert mark(tree, caught[:3], "real").state == "active"
+    guard = mark(tree, caught[:1], "false")
+    assert (guard.state, guard.level, guard.held) == ("on_trial", 0, False)
+
+
+def test_a_demotion_goes_when_its_false_alarms_are_corrected(cast, tree, caught):
+    cast.set_mode("trusted_automatic")
+    tree.press(cast.teacher, caught[0].gene, "right")
+    assert mark(tree, caught[:3], "false").held
+    guard = mark(tree, caught[:1], "real")
+    assert (guard.state, guard.held) == ("active", False)
+
+
+def test_the_question_about_false_alarms_goes_when_they_are_corrected(cast, tree, caught):
+    tree.approve(caught[0].gene)
+    mark(tree, caught[:3], "false")
+    assert len(tree.inbox(cast.admin)) == 1
+    assert (mark(tree, caught[:3], "real").state, tree.inbox(cast.admin)) == ("active", [])
+
+
+@pytest.mark.parametrize("verdict", ["real", "false"])
+def test_marks_on_hits_in_existing_files_move_nothing(cast, tree, tmp_path, verdict):
+    cast.set_mode("trusted_automatic")
+    tree.set_repository(make_repository(tmp_path, {"a.py": "print(1)\nprint(2)\nprint(3)\n"}))
+    guard = tree.press(cast.teacher, tree.teach(cast.teacher, "never call print()"), "right")
+    guard = mark(tree, list(guard.hits.all()), verdict)
+    assert (guard.state, guard.level) == ("active", 1)
+
+
+def test_three_catches_in_one_turn_count_once(cast, tree, guard):
+    tree.turn(cast.teacher, hits=[{"id": n, "gene": guard.pk, "excerpt": "real"} for n in range(3)])
+    assert (counted(fresh(guard)), fresh(guard).state) == (1, "on_trial")
+
+
+def fix(tree, guard, then, outcome="fixed", conversation="work"):
+    hit = {"id": new_id(), "gene": guard.pk, "path": "app.py", "line": 1, "excerpt": "print(1)"}
+    tree.turn(tree.cast.teacher, hits=[hit], outcomes=[{"id": hit["id"], "outcome": outcome}])
+    if then:
+        tree.say(tree.cast.teacher, then.format(label=guard.label), conversation)
+    return fresh(guard)
+
+
+@pytest.fixture
+def unjudged(cast, tree):
+    cast.set_mode("trusted_automatic")
+    return tree.teach(cast.teacher, "never call print()")
+
+
+def test_fixed_hits_earn_activation_with_no_model_and_no_click(tree, unjudged):
+    states = [fix(tree, unjudged, "now add the totals").state for _ in range(3)]
+    assert (states, fresh(unjudged).level) == (["on_trial", "on_trial", "active"], 1)
+    assert mark(tree, [unjudged.hits.first()], "false").state == "on_trial"
+
+
+@pytest.mark.parametrize(
+    "then",
+    [
+        "",
+        "allow {label}",
+        "pause",
+        "no, that print was fine",
+        "Put the print back please",
+        "that’s a false alarm",
+        "<task-notification>done</task-notification>",
+    ],
+)
+def test_a_fix_confirms_nothing_unless_its_person_goes_on(tree, unjudged, then):
+    assert counted(fix(tree, unjudged, then)) == 0
+
+
+def test_a_hit_that_was_left_or_disputed_confirms_nothing(cast, tree, unjudged):
+    fix(tree, unjudged, "now add the totals", "left")
+    cast.teacher.agent.post(f"genes/{unjudged.pk}/disputes", {"reason": "It is a script."})
+    assert counted(fix(tree, unjudged, "and the taxes")) == 0
+
+
+def test_the_hits_own_conversation_has_the_last_word_on_a_fix(cast, tree, unjudged):
+    fix(tree, unjudged, "")
+    tree.say(cast.teammate, "thanks", "work")
+    assert counted(fresh(unjudged)) == 0
+    tree.say(cast.teacher, "now add the totals", "another")
+    assert counted(fresh(unjudged)) == 1
+    tree.say(cast.teacher, "why did you remove that?", "work")
+    assert counted(fresh(unjudged)) == 0
+
+
+def test_a_rule_that_was_told_once_is_judged_in_the_conversations_later_turns(cast, tree, rule):
+    tree.turn(cast.teacher, delivered=[rule.pk], reply="obeyed")
+    tree.turn(cast.teacher, "another", reply="obeyed")
+    tree.turn(cast.teacher, reply="obeyed")
+    assert (counted(fresh(rule)), fresh(rule).deliveries) == (2, 1)

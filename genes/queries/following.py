@@ -1,0 +1,77 @@
+"""Genes that hold in a project although they live in another."""
+
+from collections import defaultdict
+
+from django.contrib.auth.models import User
+from django.db.models import Q, QuerySet
+
+from genes.models import FollowedHit, Following, Gene, SwitchedOff
+from genes.models.genes import GeneQuerySet
+from learning.accounts.access import Actor, Via, visible_projects
+from learning.models import Mode, Project, Role
+
+
+def origins_of(project_id: int) -> dict[int, set[int]]:
+    """Each project that this one follows, directly or not, with those through which it does."""
+    through: dict[int, set[int]] = defaultdict(set)
+    frontier = {project_id}
+    while frontier:
+        links = Following.objects.filter(project__in=frontier, origin__deleting=False)
+        seen = {project_id, *through}
+        for follower, origin in links.values_list("project", "origin"):
+            through[origin].add(follower)
+        frontier = through.keys() - seen
+    through.pop(project_id, None)
+    return dict(through)
+
+
+def _held_back(project_id: int, through: dict[int, set[int]]) -> set[int]:
+    """Genes that some project on every way to this one has switched off."""
+    switched: dict[tuple[int, int], set[int]] = defaultdict(set)
+    rows = SwitchedOff.objects.filter(project__in=through)
+    for gene, origin, follower in rows.values_list("gene", "gene__project", "project"):
+        switched[gene, origin].add(follower)
+
+    def arrives(origin: int, closed: set[int]) -> bool:
+        reached, frontier = {origin}, {origin}
+        while frontier:
+            frontier = set().union(*(through.get(each, ()) for each in frontier)) - closed - reached
+            reached |= frontier
+        return project_id in reached
+
+    return {gene for (gene, origin), closed in switched.items() if not arrives(origin, closed)}
+
+
+def offered_genes(project: Project) -> GeneQuerySet:
+    """What is active for everyone in the followed projects, also if it is switched off here."""
+    through = origins_of(project.pk)
+    if not through:
+        return Gene.objects.none()
+    genes = Gene.objects.filter(project__in=through, owner=None, state=Gene.State.ACTIVE)
+    genes = genes.filter(entry__everyone=True).exclude(kind=Gene.Kind.SCHEDULE)
+    return genes.exclude(pk__in=_held_back(project.pk, through))
+
+
+def switched_off(project: Project) -> set[int]:
+    return set(SwitchedOff.objects.filter(project=project).values_list("gene", flat=True))
+
+
+def personal_genes_from_elsewhere(project: Project, person: User | None) -> GeneQuerySet:
+    if person is None or project.activation_mode == Mode.STAGE_ONLY:
+        return Gene.objects.none()
+    theirs = visible_projects(Actor(person, Via.PAGE), Role.MEMBER).exclude(pk=project.pk)
+    genes = Gene.objects.filter(owner=person, everywhere=True, state__in=Gene.IN_FORCE)
+    return genes.filter(project__in=theirs)
+
+
+def genes_from_elsewhere(project: Project, person: User | None) -> GeneQuerySet:
+    off = SwitchedOff.objects.filter(project=project).values("gene")
+    return offered_genes(project).exclude(pk__in=off) | personal_genes_from_elsewhere(
+        project, person
+    )
+
+
+def followed_hits(project: Project, person: User | None) -> QuerySet[FollowedHit]:
+    """They stay in the project where they happened, and are no evidence in the gene's own."""
+    hits = FollowedHit.objects.filter(Q(gene__owner=None) | Q(gene__owner=person), project=project)
+    return hits.select_related("gene__wording", "gene__project").order_by("-pk")

@@ -1,0 +1,135 @@
+import pytest
+
+from genes.actions import following
+from genes.models import Gene
+from genes.queries.following import followed_hits
+from learning import projects
+from learning.accounts import tokens
+from learning.accounts.access import SYSTEM
+from learning.errors import Conflict, InvalidInput, NotAllowed, NotFound
+from tests.support.cast import make_cast, settle
+from tests.support.tree import TreeDriver, fresh, new_id, write
+
+PRINT = write("print(1)\n")
+
+
+@pytest.fixture
+def company(cast):
+    tree = TreeDriver(make_cast("company"))
+    following.follow(cast.admin.actor, cast.project, tree.project)
+    return tree
+
+
+@pytest.fixture
+def rule(company):
+    return company.approve(company.teach(company.cast.teacher, "never call print()"))
+
+
+def test_what_is_active_for_everyone_holds_in_a_follower_with_its_origin(cast, tree, rule):
+    projects.set_role(SYSTEM, rule.project, cast.teammate.user, None)
+    [gene] = tree.view(cast.teammate)["genes"]
+    assert (gene["id"], gene["origin"]) == (rule.pk, "company")
+    assert tree.hits(cast.teammate, PRINT) == [rule.pk]
+    assert [gene["id"] for gene in cast.viewer.api.get("export").json()["genes"]] == [rule.pk]
+
+
+def test_nothing_unapproved_or_personal_crosses(cast, tree, company):
+    teacher = company.cast.teacher
+    company.teach(teacher, "never call eval()")
+    [personal] = Gene.objects.filter(pk__in=company.say(teacher, "never call exec()")["genes"])
+    assert company.press(teacher, personal, "right_for_me").state == "active"
+    assert (tree.held_to(cast.teacher), len(company.held_to(teacher))) == ([], 2)
+
+
+def test_a_change_in_the_origin_outdates_a_followers_view(cast, tree, company, rule):
+    etag = tree.view(cast.teacher)["etag"]
+    assert tree.sync(cast.teacher, view=etag)["view"] is None
+    company.press(company.cast.admin, rule, "erase")
+    view = tree.sync(cast.teacher, view=etag)["view"]
+    assert (view["genes"], view["erasures"] > 0, tree.hits(cast.teacher, PRINT)) == ([], True, [])
+
+
+def test_an_admin_switches_one_off_for_their_project_and_those_behind_it(cast, tree, company, rule):
+    behind = TreeDriver(make_cast("team"))
+    following.follow(cast.admin.actor, behind.project, cast.project)
+
+    def holds():
+        return [bool(each.held_to(each.cast.teacher)) for each in (company, tree, behind)]
+
+    assert holds() == [True, True, True]
+    with pytest.raises(NotAllowed):
+        following.switch_followed_gene(cast.teacher.actor, cast.project, rule.pk, on=False)
+    before = tree.generation()
+    following.switch_followed_gene(cast.admin.actor, cast.project, rule.pk, on=False)
+    assert (holds(), tree.generation()) == ([True, False, False], before + 1)
+    following.follow(cast.admin.actor, behind.project, company.project)
+    assert holds() == [True, False, True]
+    following.switch_followed_gene(cast.admin.actor, cast.project, rule.pk, on=True)
+    assert holds() == [True, True, True]
+
+
+def test_a_cycle_is_refused(cast, company):
+    third = make_cast("third").project
+    following.follow(cast.admin.actor, company.project, third)
+    for follower in third, company.project, cast.project:
+        with pytest.raises(InvalidInput, match="itself"):
+            following.follow(cast.admin.actor, follower, cast.project)
+
+
+def test_following_takes_a_signed_in_admin_who_sees_the_origin(cast):
+    hidden = projects.create_project(cast.outsider.actor, "hidden")
+    with pytest.raises(NotFound):
+        following.follow(cast.admin.actor, cast.project, hidden)
+    for actor in cast.teacher.actor, tokens.authenticate(cast.admin.api.token):
+        with pytest.raises(NotAllowed):
+            following.follow(actor, cast.project, make_cast(new_id()).project)
+
+
+def test_unfollowing_or_deleting_the_origin_ends_its_rules(cast, tree, company, rule):
+    following.unfollow(cast.admin.actor, cast.project, company.project)
+    assert tree.hits(cast.teacher, PRINT) == []
+    following.follow(cast.admin.actor, cast.project, company.project)
+    tree.turn(cast.teacher, hits=[{"id": "hit", "gene": rule.pk}])
+    projects.delete_project(cast.admin.actor, company.project)
+    assert tree.hits(cast.teacher, PRINT) == []
+    settle()
+
+
+def test_a_followers_hits_and_exceptions_stay_in_its_own_project(cast, tree, company, rule):
+    hit = {"id": "hit", "gene": rule.pk, "path": "canary4.py", "line": 1, "excerpt": "print(4)"}
+    tree.turn(cast.teacher, ran=[rule.pk], hits=[hit])
+    for _ in range(3):
+        tree.say(cast.teacher, f"allow {rule.label}", "work")
+    tree.say(cast.teacher, f"stop {rule.label}", "work")
+    [stored] = followed_hits(cast.project, cast.viewer.user)
+    assert (stored.path, stored.outcome) == ("canary4.py", "allowed")
+    assert (rule.hits.count(), fresh(rule).runs, company.invitations()) == (0, 0, [])
+    assert "canary4" not in cast.admin.pages.get(rule.get_absolute_url()).text
+    assert "switch it off" in tree.sync(cast.teacher, moment="end")["notices"][-1]
+
+
+def test_a_person_keeps_a_personal_gene_for_all_their_projects(cast, tree):
+    other = TreeDriver(make_cast("other"))
+    [gene] = Gene.objects.filter(pk__in=tree.say(cast.teacher, "never call print()")["genes"])
+    assert other.hits(other.cast.teacher, PRINT) == []
+    following.keep_everywhere(cast.teacher.actor, gene, True)
+    assert (other.hits(other.cast.teacher, PRINT), other.reach(gene)) == ([gene.pk], {"teacher"})
+    assert other.cast.teacher.agent.get("export").json()["genes"] == []
+    other.cast.set_mode("stage_only")
+    assert other.hits(other.cast.teacher, PRINT) == []
+    with pytest.raises(Conflict):
+        following.keep_everywhere(
+            cast.teacher.actor, tree.teach(cast.teacher, "never call f()"), True
+        )
+
+
+def test_a_gene_proposed_in_another_project_needs_that_projects_approval(cast, tree):
+    other = TreeDriver(make_cast("other"))
+    gene = tree.approve(tree.teach(cast.teacher, "never call print()"))
+    copy, again = (
+        following.propose_elsewhere(cast.teammate.actor, gene, other.project) for _ in range(2)
+    )
+    settle()
+    assert (copy, fresh(copy).kind, other.reach(copy)) == (again, "guard", {"teammate"})
+    with pytest.raises(NotAllowed):
+        following.propose_elsewhere(cast.viewer.actor, gene, other.project)
