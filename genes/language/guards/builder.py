@@ -7,6 +7,7 @@ from genes.checks.samples import sample_objections
 from genes.language.draft import Json
 from genes.language.guards.parser import read_checks
 from genes.language.guards.parts import Check, NotUnderstood
+from genes.language.guards.workflow import read_asking, read_order
 from genes.language.parsing.clauses import Clause
 
 LISTED_MATCHERS = ("commands", "calls", "imports", "words", "regex", "pattern", "protect")
@@ -17,18 +18,21 @@ def write_guard(clauses: Sequence[Clause], languages: Sequence[str] = ()) -> Che
     if len(clauses) > _MOST_CLAUSES:
         return None
     try:
-        return verified(read_checks(clauses, languages))
+        if asked := read_asking(clauses, languages):
+            return verified(asked, strength="ask")
+        return verified(read_order(clauses) or read_checks(clauses, languages))
     except NotUnderstood:
         return None
 
 
-def verified(checks: Sequence[Check]) -> Check | None:
+def verified(checks: Sequence[Check], **settings: str) -> Check | None:
     """One guard that hits wherever any of the checks does."""
     if not checks:
         return None
     guards = _joined(check.guard for check in checks)
     try:
-        definition = validate_definition(guards[0] if len(guards) == 1 else {"any": guards})
+        whole = guards[0] if len(guards) == 1 else {"any": guards}
+        definition = validate_definition(whole | settings)
     except DefinitionError:
         return None
     violating = _distinct(sample for check in checks for sample in check.violating)

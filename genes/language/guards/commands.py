@@ -109,7 +109,7 @@ def _is_command(words: Words, phrase: Phrase, match: re.Match[str]) -> bool:
             and regex(r"$|,| (?:or|for|to|directly|here)\b").match(after)
         )
     return not regex(
-        r" (?:files?|modules?|models?|charts?|manifests?|config|code|tests?|images?)\b"
+        r" (?:files?|modules?|models?|charts?|manifests?|config|code|tests?|images?|dep\w+|packages?)\b"
     ).match(after)
 
 

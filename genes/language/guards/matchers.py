@@ -94,7 +94,7 @@ def _are_related(phrase: Phrase, parts: list[Part]) -> bool:
     return len(parts) > 1 and any(
         not regex("<<list_joint>>").fullmatch(text[first[1] : second[0]])
         and not any(text[start:].lstrip("`").startswith("-") for start, _ in (first, second))
-        for first, second in pairwise(sorted(phrase.used))
+        for first, second in pairwise(sorted(set(phrase.used)))
     )
 
 

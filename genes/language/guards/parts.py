@@ -82,6 +82,8 @@ def _fit_command(part: Part, scope: Scope, spared: Scope) -> Check:
         raise NotUnderstood
     if spared or len(folders) < len(scope.paths) or (folders and "commands" not in part.guard):
         raise NotUnderstood
+    if "branch" in part.guard:
+        return _fit_branch(part, folders)
     if not folders:
         return Check(part.guard, tuple(map(command, part.bad)), tuple(map(command, part.good)))
     entries = [{**as_entry(entry), "cwd": folders} for entry in part.guard["commands"]]
@@ -89,6 +91,14 @@ def _fit_command(part: Part, scope: Scope, spared: Scope) -> Check:
     violating = tuple(command(line, cwd=cwd) for line in part.bad)
     compliant = (*(command(line, cwd=cwd) for line in part.good), command(part.bad[0]))
     return Check({**part.guard, "commands": entries}, violating, compliant)
+
+
+def _fit_branch(part: Part, folders: list[str]) -> Check:
+    if folders:
+        raise NotUnderstood
+    on, off = ({"context": {"branch": name}} for name in (part.guard["branch"][0], "topic"))
+    compliant = [*(command(line) | on for line in part.good), command(part.bad[0]) | off]
+    return Check(part.guard, tuple(command(line) | on for line in part.bad), tuple(compliant))
 
 
 def as_entry(entry: str | Json) -> Json:
@@ -106,7 +116,7 @@ def _fit_channel(part: Part, name: str) -> Check:
     guard = {key: value for key, value in guard.items() if key != "within"}
     violating = tuple(command(channel["sample"].format(text)) for text in part.bad)
     compliant = (command(channel["sample"].format(part.good[0])), command(f"echo '{part.bad[0]}'"))
-    return Check({**guard, "on": ["command"], "when": [channel["when"]]}, violating, compliant)
+    return Check(guard | channel["guard"], violating, compliant)
 
 
 def _fit_files(part: Part, scope: Scope, spared: Scope, context: Context) -> Check:

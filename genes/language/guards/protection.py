@@ -30,7 +30,7 @@ def protect(phrase: Phrase, context: Context, spared: Scope, permitted: str) -> 
     phrase.take("extensions?")
     keeps_new = phrase.take("<<already_there>>") or mentions("fresh", permitted)
     take_unless_restricting(phrase, "<<this_place>>")
-    if verbs == {"create"} and phrase.find("<<pronoun>>"):
+    if phrase.find("<<pronoun>>"):
         return None
     if phrase.leftover() or not (verbs or _bans_existence(phrase)):
         return None
@@ -47,7 +47,17 @@ def protect(phrase: Phrase, context: Context, spared: Scope, permitted: str) -> 
     against = _against(
         verbs or {"create"}, bool(keeps_new) and "edit" in verbs and "create" not in verbs
     )
-    return _protecting(globs, exclude, against)
+    return _protecting(
+        globs, exclude, against, by_hand=verbs == {"edit"} and _is_generated(globs, context)
+    )
+
+
+def _is_generated(globs: list[str], context: Context) -> bool:
+    """A package manager or a generator must still be able to write such files."""
+    named = table("scopes")["named"]
+    known = {*named["lockfiles"]["paths"], *named["generated"]["paths"]}
+    by_name = all(glob in known or glob.lower().endswith(".lock") for glob in globs)
+    return by_name or bool(regex("<<made_by_a_tool>>").search(context.text))
 
 
 def confine(text: str, spared: Scope) -> Check | None:
@@ -80,7 +90,9 @@ def _bans_existence(phrase: Phrase) -> bool:
     )
 
 
-def _protecting(globs: list[str], exclude: list[str], against: list[str]) -> Check:
+def _protecting(
+    globs: list[str], exclude: list[str], against: list[str], *, by_hand: bool = False
+) -> Check:
     path = sample_path(globs[0], "example.txt")
     samples = {
         "edit": write(path, "changed\n", before="original\n"),
@@ -95,7 +107,7 @@ def _protecting(globs: list[str], exclude: list[str], against: list[str]) -> Che
     compliant += [
         write(sample_path(glob, path.rpartition("/")[2]), "new\n") for glob in exclude[:1]
     ]
-    guard = {"protect": globs, "against": against, "exclude": exclude}
+    guard = {"protect": globs, "against": against, "exclude": exclude, "by_hand": by_hand}
     return Check({key: value for key, value in guard.items() if value}, violating, tuple(compliant))
 
 
@@ -110,16 +122,10 @@ def _against(verbs: set[str], keeps_new: bool) -> list[str]:
 
 
 def _never_committed(globs: list[str], exclude: list[str]) -> Check:
-    names = "|".join(_path_regex(glob) for glob in globs)
-    guard = {"commands": [{"run": "git add", "must_not_match": f"(?:^|/)(?:{names})$"}]}
-    allow = {"allow": [_path_regex(glob) for glob in exclude]} if exclude else {}
-    path = sample_path(globs[0], "example.txt")
-    compliant = (command("git add notes.unrelated"), command(f"git rm --cached {path}"))
-    return Check(guard | allow, (command(f"git add {path}"),), compliant)
-
-
-def _path_regex(glob: str) -> str:
-    source = re.escape(glob.removeprefix("**/").lstrip("/"))
-    source = re.sub(r"\\\{(.*?)\\\}", lambda match: f"(?:{match[1].replace(',', '|')})", source)
-    source = source.replace(r"/\*\*/", "/(?:.*/)?").replace(r"/\*\*", "(?:/.*)?")
-    return source.replace(r"\*", r"[^/\s]*")
+    path, line = sample_path(globs[0], "example.txt"), "git add -A && git commit -m 'Fix'"
+    bad, good = (
+        command(line) | {"context": {"untracked": [each]}} for each in (path, "a.unrelated")
+    )
+    guard = {"protect": globs, "against": ["commit"], "exclude": exclude}
+    kept = {key: value for key, value in guard.items() if value}
+    return Check(kept, (bad,), (good, write(path, "changed\n")))

@@ -166,7 +166,7 @@ def _groups(message: str, runs: list[Run], background: bool) -> list[Run]:
         else:
             groups[-1].append(run)
     kept = [_trimmed(message, group, background) for group in groups if group]
-    return [group for group in kept if _is_lasting(message, group)]
+    return [group for group in kept if _said(group) and _is_lasting(message, group)]
 
 
 def _is_dropped(message: str, run: Run, following: Run | None, group: list[Run]) -> bool:

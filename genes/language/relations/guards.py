@@ -75,7 +75,7 @@ def matchers_of(definition: Json) -> list[Matcher]:
 
 
 def _parts_of(definition: Json) -> list[Json]:
-    shared = {key: value for key, value in definition.items() if key != "any"}
+    shared = {key: value for key, value in definition.items() if key not in ("any", "exempt")}
     return [shared | part for part in definition.get("any", [{}])]
 
 

@@ -5,10 +5,20 @@ from pathlib import Path
 CORRECTIONS = Path(__file__).with_suffix(".txt")
 
 
+def context_of(key, value):
+    if key == "history":
+        ran = [{"ran": value, "passed": True}] if value else []
+        return {"context": {"history": [{"edited": "a.py"}, *ran]}}
+    return {"context": {key: value if key == "branch" else [value]}} if key else {}
+
+
 def action_of(line):
     text = line.replace("\\n", "\n").replace("\\t", "\t")
     if text.startswith("$ "):
-        return {"type": "command", "command": text[2:]}
+        command, _, context = text[2:].partition(" @ ")
+        return {"type": "command", "command": command} | context_of(*context.partition(" ")[::2])
+    if text.startswith("< "):
+        return {"type": "read", "path": text[2:]}
     if text.startswith("~ "):
         return {"type": "reply", "text": text[2:]}
     path, _, content = text.partition(": ")

@@ -7,6 +7,7 @@ from cronsim import CronSim
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from genes.checks.definition import validate_definition
 from genes.checks.samples import sample_objections
 from genes.language.author import LONGEST_SENTENCE, draft_genes, explicit_rule
 from tests.genes.language.corrections import read_corrections
@@ -174,7 +175,7 @@ WORDS = sorted({word for message, _, _ in CORRECTIONS for word in message.split(
 @settings(max_examples=100)
 @given(st.lists(st.sampled_from(WORDS) | st.text(max_size=4), max_size=12).map(" ".join))
 def test_any_message_gives_sound_drafts(message):
-    for draft in draft_genes(message):
+    for draft in (*draft_genes(message), *draft_genes(message, explicit=False)):
         assert draft.quote in message
         assert len(draft.sentence.splitlines()) <= 1
         assert (draft.kind == "guard") == bool(draft.definition)
@@ -277,3 +278,33 @@ def test_a_day_that_is_not_the_rules_end_sets_none(message):
 def test_a_text_rule_is_about_the_paths_that_it_opens_with():
     assert only_draft("In `web/` or `*.tsx`: keep functions short").paths == ("**/web/**", "*.tsx")
     assert only_draft("keep functions short, as web/ does").paths == ()
+
+
+@pytest.mark.parametrize(
+    ("message", "guard"),
+    [
+        ("never run terraform apply without asking me first", {"commands": ["terraform apply"]}),
+        ("ask before running `npm run deploy`", {"commands": ["npm run deploy"]}),
+        ("only run helm upgrade after asking me", {"commands": ["helm upgrade"]}),
+        ("don't commit or push unless I ask", {"commands": ["git commit", "git push"]}),
+        ("before you push, check with me", {"commands": ["git push"]}),
+        ("ask me before editing infra/", {"protect": ["**/infra/**"]}),
+        ("ask before adding a dependency", {"new_dependencies": True}),
+    ],
+)
+def test_what_is_allowed_after_asking_gets_a_guard_that_asks(message, guard):
+    assert only_draft(message).definition == validate_definition(guard | {"strength": "ask"})
+
+
+@pytest.mark.parametrize(
+    ("message", "by_hand"),
+    [
+        ("dont touch pnpm-lock.yaml by hand", True),
+        ("never edit uv.lock", True),
+        ("api/ is generated, don't edit it", True),
+        ("never edit .env", False),
+        ("don't edit vendor/", False),
+    ],
+)
+def test_a_tool_may_still_write_the_files_that_it_makes(message, by_hand):
+    assert only_draft(message).definition.get("by_hand", False) == by_hand

@@ -69,6 +69,7 @@ def test_what_may_be_for_this_task_alone_is_at_most_suggested(message):
         "no, the other branch",
         "skip the tests this once",
         "Don't write tests yet",
+        "the same error again",
         "don't use pandas for now",
         "Remind me how we run the load tests",
         "In the future we might add a mobile app.",
@@ -112,3 +113,7 @@ def test_a_rule_or_a_suggestion_can_always_be_worded(message):
     assert found.invite or found == Triage()
     assert not found.rule or draft_genes(message, explicit=False)
     assert not found.suggest or (draft_genes(message) and not found.rule)
+
+
+def test_a_grievance_with_no_order_in_it_is_no_rule():
+    assert draft_genes("the same error again", explicit=False) == []
