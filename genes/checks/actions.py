@@ -58,7 +58,7 @@ class Write(Action):
         self.content = content
         self.before = before
         self.moved_from = moved_from
-        self.by_hand = by_hand
+        self.by_hand = by_hand and not existing
         self.committed = committed
         self.existing = existing
         self.context = context
@@ -163,7 +163,7 @@ class Fetch(Action):
 
 
 class ChangeSet(Action):
-    """A whole change: a turn's ("turn_end"), a commit's ("commit") or a branch's ("check").
+    """A turn's change ("turn_end"), a "commit", all "uncommitted" work or a branch's ("check").
 
     `base` is the commit on which the turn began. With `files_checked`, the caller has run the
     guards on each write, and only those about the whole are left.

@@ -18,9 +18,11 @@ from genes.checks.trigger import EVERYWHERE, Trigger
 
 # The genes, then for each way to hit a key to look up and its check's number.
 Bundle = tuple[Trigger, list[int], list[tuple[bytes, int]]]
-# Bundles by type of action, "checks": [bytes], "broken": {gene: why}, "history": bool
+# Bundles by type of action; "checks": [bytes]; "broken": {gene: why}; "history": whether any
+# check reads it; "triggers": the files that any check reads.
 CompiledChecks = dict[str, Any]
 
+_CHANGES_AT = {"turn_end": ("change", "uncommitted"), "commit": ("commit", "uncommitted")}
 _COMMITTING: Needs = [[[b"git"], [b" commit ", b" merge "]]]
 
 
@@ -29,6 +31,7 @@ def compile_checks(definitions: Mapping[int, Mapping[str, Any]]) -> CompiledChec
     compiled: CompiledChecks = {"checks": [], "broken": {}, "history": False}
     genes: dict[tuple[str, Trigger], set[int]] = defaultdict(set)
     keys: dict[tuple[str, Trigger], list[tuple[bytes, int]]] = defaultdict(list)
+    triggers: set[Trigger] = set()
     for gene, definition in definitions.items():
         try:
             guard = normalise(definition)
@@ -41,9 +44,11 @@ def compile_checks(definitions: Mapping[int, Mapping[str, Any]]) -> CompiledChec
             keys[bundle] += [(key, len(compiled["checks"])) for key in _keys(needs)]
             compiled["checks"].append(marshal.dumps((gene, needs, check)))
             compiled["history"] |= "history" in check
+            if kind in ("write", "committed_write", "check"):
+                triggers.add(check["files"])
     for (kind, trigger), members in genes.items():
         compiled.setdefault(kind, []).append((trigger, sorted(members), keys[kind, trigger]))
-    return compiled
+    return compiled | {"triggers": sorted(triggers)}
 
 
 def _keys(needs: Needs) -> list[bytes]:
@@ -70,9 +75,8 @@ def _routes(matcher: Matcher, kind: str, check: Check) -> Iterator[tuple[str, Ne
         yield "command", _COMMITTING, per_program
     elif kind == "whole_change":
         before = check.get("before", ["commit", "turn_end"])
-        for moment, kind in ("turn_end", "change"), ("commit", "commit"):
-            yield from [(kind, needs, check)] * (moment in before)
-        yield "check", needs, check
+        kinds = {"check"}.union(*(_CHANGES_AT.get(moment, ()) for moment in before))
+        yield from ((kind, needs, check) for kind in sorted(kinds))
         if needs := _moment_needs(before):
             yield "command", needs, check | {"per_program": "change", "before": before}
     elif kind == "write" and "before" in check:

@@ -40,18 +40,16 @@ class Hit(Record):
 
 
 class Verdict(Record):
-    """`old` counts the problems that were there before, and `exempt` holds the exempted hits."""
+    """`old` counts the problems that were there before."""
 
     def __init__(self) -> None:
         self.hits: list[Hit] = []
-        self.exempt: list[Hit] = []
         self.old: dict[int, int] = {}
         self.ran: set[int] = set()
         self.unchecked: dict[int, str] = {}
 
     def add(self, other: Verdict) -> None:
         self.hits += other.hits
-        self.exempt += other.exempt
         self.ran |= other.ran
         self.unchecked |= other.unchecked
         self.old |= {gene: self.old.get(gene, 0) + count for gene, count in other.old.items()}
@@ -146,8 +144,8 @@ def _record(gene: int, check: Check, outcome: Outcome, action: Action, verdict: 
     reports, old = outcome
     for report in reports:
         hit = Hit(gene, *report, check.get("strength", "deny"))
-        is_exempt = "exempt" in check and _is_exempt(hit, check["exempt"], action)
-        (verdict.exempt if is_exempt else verdict.hits).append(hit)
+        if "exempt" not in check or not _is_exempt(hit, check["exempt"], action):
+            verdict.hits.append(hit)
     if old:
         verdict.old[gene] = verdict.old.get(gene, 0) + old
 

@@ -101,8 +101,22 @@ def read_blobs(root: str, names: Sequence[str]) -> dict[str, bytes | None]:
 
 
 def read_texts(root: str, names: Sequence[str]) -> dict[str, str]:
-    blobs = read_blobs(root, names)
-    return {name: decode(blob) for name, blob in blobs.items() if blob is not None}
+    """Leaves out what is missing. A file past the limit is never loaded."""
+    names = [name for name in dict.fromkeys(names) if "\n" not in name]
+    listing = os.fsencode("".join(f"{name}\n" for name in names))
+    sizes = git(root, "cat-file", "--batch-check=%(objectsize)", stdin=listing) if names else ""
+    rows = zip(names, sizes.split("\n"), strict=False)
+    huge = {name for name, size in rows if size.isdigit() and int(size) > MAX_READ_BYTES}
+    blobs = read_blobs(root, [name for name in names if name not in huge])
+    texts = {name: decode(blob) for name, blob in blobs.items() if blob is not None}
+    return texts | dict.fromkeys(huge, UNREAD * MAX_READ_BYTES if huge else "")
+
+
+def commit_messages(root: str, *selection: str) -> dict[str, str]:
+    """By id, newest first. A merge has no change of its own, and is left out."""
+    options = ["-z", "--no-merges", "--no-show-signature", "--format=%H %B"]
+    rows = RunningGit(root, "log", *options, *selection, "--").output().decode(errors="replace")
+    return {row.partition(" ")[0]: row.partition(" ")[2].strip() for row in rows.split("\0")[:-1]}
 
 
 def decode(content: bytes) -> str:

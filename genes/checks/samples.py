@@ -3,15 +3,17 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from genes.checks.actions import Action, Write, name_of, parse_action
+from genes.checks.actions import Action, name_of, parse_action
 from genes.checks.compiled import CompiledChecks, compile_checks
 from genes.checks.definition import DefinitionError, validate_definition
 from genes.checks.document import clean_text, excerpt
 from genes.checks.editing import with_exemptions
 from genes.checks.engine import run_checks
+from genes.checks.explanation import why_not_hit
 from learning.errors import InvalidInput
 
 MAX_SAMPLES = 50
+Guard = Mapping[str, Any]
 Samples = Sequence[Mapping[str, Any]]
 
 
@@ -31,12 +33,11 @@ def sample_objections(
     objections = [] if violating else ["Give at least one violating sample, to show that it hits."]
     for label, samples in ("Violating", violating), ("Compliant", compliant):
         # An exemption may cover the very line that the guard was first shown.
-        compiled = compile_checks(
-            {0: with_exemptions(guard, []) if label == "Violating" else guard}
-        )
+        tried = with_exemptions(guard, []) if label == "Violating" else guard
+        compiled = compile_checks({0: tried})
         for number, sample in enumerate(samples, 1):
             try:
-                objection = _objection(compiled, parse_action(sample), label == "Violating")
+                objection = _objection(tried, compiled, parse_action(sample), label == "Violating")
             except InvalidInput as error:
                 objection = f"is not an action. {error}"
             except _Unfinished as error:  # The rest would each wait for the same time limit.
@@ -45,7 +46,7 @@ def sample_objections(
     return objections
 
 
-def _objection(compiled: CompiledChecks, action: Action, should_hit: bool) -> str:
+def _objection(guard: Guard, compiled: CompiledChecks, action: Action, should_hit: bool) -> str:
     verdict = run_checks(compiled, action)
     if verdict.unchecked and not verdict.hits:
         raise _Unfinished(verdict.unchecked[0])
@@ -56,9 +57,4 @@ def _objection(compiled: CompiledChecks, action: Action, should_hit: bool) -> st
         hit = verdict.hits[0]
         where = f" on line {hit.line}" if hit.line else ""
         return f"{name} was hit{where}: {hit.detail or hit.excerpt}. Narrow the guard."
-    if verdict.old:
-        return f'{name} was not hit: its problem is already in "before", so it is not new.'
-    if verdict.ran:
-        return f"{name} was not hit: it is in scope, but no matcher found anything."
-    keys = '"paths", "exclude", "languages" and "on"' if isinstance(action, Write) else "its type"
-    return f"{name} was not hit: it is outside the guard's scope. Check {keys}."
+    return f"{name} was not hit: {why_not_hit(guard, action, verdict)}."

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -91,7 +92,7 @@ def _program_effects(invocation: Invocation, line: Line) -> Iterator[Effect]:
             Effect("delete", path, below) for path in operands if not arguments.has("--cached")
         )
     elif name in ("mv", "git mv", *programs.COPIERS):
-        yield from _transfers(invocation)
+        yield from _transfers(invocation, line)
     elif name in programs.WRITERS:
         generated = name == "tee" and invocation.upstream[:1] and _generates(invocation.upstream[0])
         yield from (Effect(WRITE, path, None, not generated) for path in operands)
@@ -152,7 +153,7 @@ def _searches(invocation: Invocation) -> Iterator[Effect]:
         yield Effect("read", path, None if is_quiet else only)
 
 
-def _transfers(invocation: Invocation) -> Iterator[Effect]:
+def _transfers(invocation: Invocation, line: Line) -> Iterator[Effect]:
     name, arguments, operands = invocation.name, invocation.arguments, invocation.operands
     if name == "rsync" and arguments.has("-n"):
         return
@@ -160,22 +161,30 @@ def _transfers(invocation: Invocation) -> Iterator[Effect]:
     sources, targets = (operands, folders) if folders else (operands[:-1], operands[-1:])
     skipped = selection.patterns(arguments.values("--exclude"))
     below = Filter(skipped=skipped) if arguments.has("-r", "-R", "-a", "--archive") else None
+    mirrors = any(flag.startswith("--delete") for flag in arguments.flags)
     for source in sources:
         yield (
             Effect("delete", source, EVERYTHING) if "mv" in name else Effect("read", source, below)
         )
         for target in targets:
-            last = target.rpartition("/")[2]
-            is_folder = bool(folders) or len(sources) > 1 or last in ("", ".", "..")
-            inside = f"{target}/{source.rstrip('/').rpartition('/')[2]}"
             if name == "rsync" and source.endswith("/"):  # That means what is in the folder.
-                is_folder, inside = True, target
-            if not is_folder:
-                yield Effect(WRITE, target)
-            if is_folder or "." not in last:
-                yield Effect(WRITE, inside)
-            if any(flag.startswith("--delete") for flag in arguments.flags):
-                yield Effect("delete", inside, below)
+                copies = [target]
+            else:
+                into = f"{target}/{source.rstrip('/').rpartition('/')[2]}"
+                is_folder = bool(folders or sources[1:]) or _is_folder(target, invocation, line)
+                copies = [target] * (not is_folder) + [into] * (is_folder is not False)
+            yield from (Effect(WRITE, copy) for copy in copies)
+            yield from [Effect("delete", copies[-1], below)] * mirrors
+
+
+def _is_folder(target: str, invocation: Invocation, line: Line) -> bool | None:
+    """None if it may be one."""
+    last, root = target.rpartition("/")[2], line.command.context.root
+    if last in ("", ".", ".."):
+        return True
+    if root and (path := line.place(target, invocation.folder)) is not None:
+        return os.path.isdir(os.path.join(root, os.path.expanduser(path)))
+    return False if "." in last else None
 
 
 def _patches(invocation: Invocation, line: Line) -> Iterator[Effect]:

@@ -250,6 +250,9 @@ def _command(node: SgNode, state: State, redirects: list[SgNode]) -> list[Invoca
             feeding += _substitutions(child, state)
             assigns = child.kind() == "variable_assignment"
             words += [_setting(child, state)] if assigns else word_values(child, state.variables)
+    statement = redirects[0].parent() if redirects else None
+    if statement and f"{node.text()} - <<" in statement.text():  # The grammar drops this dash.
+        words.append("-")
     text = " ".join([node.text(), *(each.text().partition("\n")[0] for each in redirects)])
     outer, state.upstream = state.upstream, feeding or state.upstream
     started = _run(words, text, state, own + redirects)

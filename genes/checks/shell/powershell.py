@@ -167,13 +167,14 @@ def _parameters(words: list[str]) -> tuple[dict[str, list[str]], list[str]]:
     values = unnamed
     for word in words:
         start, colon, _ = word[1:].lower().partition(":")
+        is_listing = values is named.get("argumentlist")
         if word.lower() in ("-rf", "-fr", "/s"):
             named |= {"recurse": [], "force": []}
-        elif word.startswith("-") and start.isalpha():
+        elif word.startswith("-") and start.isalpha() and not (is_listing and len(start) < 3):
             name = next((n for n in (*_SWITCHES, *_PARAMETERS) if n.startswith(start)), start)
             named[name] = []
             values = unnamed if name in _SWITCHES or colon else named[name]
         elif word.lower() not in ("/q", "/f"):
             values.append(word)
-            values = values if values is named.get("argumentlist") else unnamed
+            values = values if is_listing else unnamed
     return named, unnamed

@@ -29,10 +29,9 @@ class Filter(NamedTuple):
 
     def accepts(self, path: str, folder: str) -> bool:
         below = path[len(folder) :].lstrip("/")
-        names = below.split("/")[: self.depth or None]
-        if self.depth and not self.names and below.count("/") >= self.depth:
+        if self.depth and below.count("/") >= self.depth:
             return False
-        spellings = [*names, below, f"./{below}", path, f"./{path}"]
+        spellings = [*below.split("/"), below, f"./{below}", path, f"./{path}"]
 
         def is_listed(patterns: tuple[str, ...]) -> bool:
             return any(

@@ -1,9 +1,11 @@
 """Commands here are data for the parser. None is ever run."""
 
+import json
+
 import pytest
 
 from genes.checks.actions import Command
-from tests.genes.checks.support import denies, hits, verdict
+from tests.genes.checks.support import commit, denies, hits, sample, verdict
 
 FORCE_PUSH = {"commands": ["git push --force"]}
 
@@ -47,6 +49,23 @@ FORCE_PUSH = {"commands": ["git push --force"]}
         "cat <<EOF > m; git push -f\nhello\nEOF",
         "git push -f; echo 'unclosed",
         "git push -f # \ud800",
+        "git push origin +main",
+        "env - git push -f",
+        "env -S 'git push -f'",
+        "parallel git push -f ::: a b",
+        "parallel 'git push -f {}' ::: a b",
+        "aws-vault exec prod -- git push -f",
+        "op run --env-file=a -- git push -f",
+        "mise exec node@22 python@3 -- git push -f",
+        "dotenv -e .env.test -- git push -f",
+        "doppler run -p a -c b -- git push -f",
+        "direnv exec . git push -f",
+        "nix-shell -p git --run 'git push -f'",
+        """python3 -c "import os; os.system('git push -f')" """,
+        """python -c 'import subprocess; subprocess.run(["git", "push", "-f"])'""",
+        'pwsh -NoProfile -Command "git push -f"',
+        "powershell.exe -enc ZwBpAHQAIABwAHUAcwBoACAALQBmAA==",
+        'cmd /c "cd app & git push -f"',
     ],
 )
 def test_a_command_is_found_however_it_is_written(command):
@@ -94,6 +113,26 @@ PSQL = {"run": "psql", "flag": "-c", "must_not_match": "(?i)truncate"}
         ("npm install", ["npm i", "npm --prefix a add b"], ["npm run install", "pnpm install"]),
         ("pip install", ["python3.12 -m pip install a", "pip3 install a"], ["uv pip install a"]),
         ("jest", ["npx -y jest@29", "pnpm exec jest", "./node_modules/.bin/jest"], ["npm i jest"]),
+        (
+            "prisma migrate reset",
+            [
+                f"{via} prisma migrate reset"
+                for via in ("pnpm", "yarn", "bun", "yarn run", "dotenv --")
+            ]
+            + ["pnpm --filter db prisma migrate reset", "yarn workspace db prisma migrate reset"],
+            ["pnpm prisma migrate dev", "pnpm add prisma migrate reset"],
+        ),
+        ("terraform destroy", ["terraform apply -destroy"], ["terraform plan -destroy"]),
+        (
+            {"run": "git restore", "without": ["--staged"]},
+            ["git restore a.py", "git restore -s HEAD a.py"],
+            ["git restore -S a.py"],
+        ),
+        ("npm", ["npm ci", "npm -v install"], ["npm --version", "npm -v", "npm --help"]),
+        ("pytest", ["pytest -v"], ["pytest --version"]),
+        ("pnpm run deploy", ["pnpm deploy:all; pnpm run deploy"], ["pnpm deploy"]),
+        ("npm test", ["npm run test", "npm t"], ["npm run testing"]),
+        ("yarn release", ["yarn run release"], ["yarn add release"]),
         ("black", ["uv run --with black black .", "uvx black"], ["uv run --with black ruff"]),
         ("manage.py flush", ["python manage.py flush"], ["python manage.py test flush"]),
         ("git commit --no-verify", ["git commit -anm x"], ["git commit -m -n", "git commit -mn"]),
@@ -313,3 +352,76 @@ def test_a_command_may_not_create_a_banned_name():
     definition = {"name_must_not_match": r"_v2\."}
     assert denies(definition, "cp a.py a_v2.py")
     assert not denies(definition, "mv a_v2.py a.py")
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "git push -f",
+        r"Set-Location .\app; & 'C:\Program Files\Git\bin\git.exe' push -f",
+        "if ($LASTEXITCODE -eq 0) { git push --force }",
+        "$out = git push `\n  --force 2>&1",
+        "Invoke-Expression 'git push -f'",
+        "Start-Process git -ArgumentList 'push', '-f' -Wait",
+        "$env:A = 'it''s'; git fetch && git push -f",
+    ],
+)
+def test_a_command_is_found_in_powershell(command):
+    assert denies(FORCE_PUSH, command, shell="powershell")
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        'Write-Host "it\'s `"git push -f`""',
+        "<# git push -f #> git push # -f",
+        "git commit -m @'\ngit push -f\n'@",
+    ],
+)
+def test_a_mention_in_powershell_passes(command):
+    assert not denies(FORCE_PUSH, command, shell="powershell")
+
+
+@pytest.fixture(scope="module")
+def packages(tmp_path_factory):
+    scripts = {
+        "ship": "git push --force",
+        "release": "npm run build && npm run ship",
+        "prepublish:docs": "git push -f",
+        "publish:docs": "true",
+        "push": "git push",
+        "all": "run-s build sh*",
+        "build": "rm -rf dist && tsc",
+        "test": "jest",
+        "loop": "npm run loop",
+    }
+    root = tmp_path_factory.mktemp("packages")
+    api = {"name": "@shop/api", "scripts": {"up": "git push -f"}}
+    manifests = {"package.json": {"scripts": scripts}, "apps/api/package.json": api}
+    commit(root, {path: json.dumps(each) for path, each in manifests.items()} | {"src/a": ""})
+    return root
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        *("npm run ship", "pnpm ship", "yarn release", "bun run all", "npm run publish:docs"),
+        *("npm run push -- -f", "cd src && npm run ship", "cd apps/api; npm run up"),
+        *("pnpm --filter api up:x; pnpm -F api run up", "npm --prefix apps/api run up"),
+        "yarn workspace @shop/api run up",
+    ],
+)
+def test_a_command_is_found_in_package_scripts(packages, command):
+    assert denies(FORCE_PUSH, command, root=packages)
+
+
+def test_a_rule_on_how_to_call_a_tool_does_not_bind_package_scripts(packages):
+    guard = {"commands": ["jest", "rm -rf", "npm run", {"run": "tsc", "without": "--noEmit"}]}
+    for command in "pnpm test", "pnpm release", "pnpm loop", "pnpm push":
+        assert not denies(guard, command, root=packages)
+
+
+def test_a_hit_in_a_script_quotes_what_was_typed_and_what_it_runs():
+    manifest = {"path": "package.json", "content": '{"scripts": {"ship": "git push -f"}}'}
+    (hit,) = hits(FORCE_PUSH, sample("command", {"files": [manifest]}, command="npm run ship"))
+    assert (hit.excerpt, hit.detail) == ("npm run ship", "its script runs git push -f")

@@ -1,11 +1,13 @@
 import json
 import os
+import shutil
 import subprocess
 from importlib.metadata import distribution
 from pathlib import Path
 
 import jsonschema
 import pytest
+import yaml
 
 from genetree_site.cli import main
 from tests.support.services import wait_until
@@ -62,13 +64,22 @@ def run(capsys):
 
 
 @pytest.fixture
-def check(run, tmp_path):
-    genes = [
-        {"id": number, "sentence": sentence, "definition": definition}
-        for number, (sentence, definition) in enumerate(GUARDS.items(), 1)
-    ]
-    file = tmp_path / "guards.json"
-    file.write_text(json.dumps({"project": "shop", "generation": 3, "genes": genes}))
+def export(tmp_path):
+    def export(guards):
+        genes = [
+            {"id": number, "sentence": sentence, "definition": definition}
+            for number, (sentence, definition) in enumerate(guards.items(), 1)
+        ]
+        file = tmp_path / "guards.json"
+        file.write_text(json.dumps({"project": "shop", "generation": 3, "genes": genes}))
+        return file
+
+    return export
+
+
+@pytest.fixture
+def check(run, export):
+    file = export(GUARDS)
     return lambda *arguments: run("check", "--generation", file, *arguments)
 
 
@@ -88,7 +99,7 @@ def test_the_uncommitted_change_is_checked_and_older_problems_are_counted(checko
     write("ignored.py", "print(1)")
     assert check() == (
         1,
-        "app/old.py:1: Use logging. [gene 1]\n    print('new')\n\n"
+        "app/old.py:1: Use logging. [G1]\n    print('new')\n\n"
         "1 hit in 1 changed file. 2 of 5 guards ran (shop, generation 3). "
         "1 older problem not shown.\n",
     )
@@ -255,3 +266,95 @@ def test_a_file_renamed_without_git_keeps_its_old_problems(checkout, found):
     write("app/renamed.py", "import a\nimport b\nprint('old')\nprint('new')\n")
     write("other/old.py", "print('old')\nunrelated = 1\n")
     assert found() == [(1, "app/renamed.py", 4), (1, "other/old.py", 1)]
+
+
+def test_a_sparse_checkout_hides_no_changed_file(checkout, found):
+    git("switch", "-c", "feature")
+    write("elsewhere/new.py", "print(1)")
+    commit()
+    git("sparse-checkout", "set", "app")
+    assert not Path("elsewhere").exists()
+    assert found("--since", "main") == [(1, "elsewhere/new.py", 1)]
+    assert (1, "elsewhere/new.py", 1) in found("--all")
+
+
+def test_no_option_is_used_that_git_2_27_lacks(checkout, found, tmp_path, monkeypatch):
+    newer = "--no-relative|--path-format*|--deduplicate|--sparse|--object-format*"
+    refuse = f'for word; do case "$word" in {newer}) exit 129;; esac; done'
+    write(tmp_path / "bin/git", f'#!/bin/sh\n{refuse}\nexec {shutil.which("git")} "$@"\n')
+    (tmp_path / "bin/git").chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path / "bin"), prepend=os.pathsep)
+    git("config", "diff.relative", "true")
+    write("a.py", "print(1)")
+    git("add", "a.py")
+    monkeypatch.chdir("app")
+    assert found() == found("--staged") == found("--since", "main") == [(1, "a.py", 1)]
+
+
+def test_the_example_workflow_may_upload_in_a_private_repository():
+    manual = (Path(__file__).parents[3] / "docs/ci.md").read_text(encoding="utf-8")
+    workflow = yaml.safe_load(manual.split("```yaml\n")[1].partition("```")[0])
+    assert workflow["permissions"]["actions"] == "read"
+    assert workflow["jobs"]["guards"]["steps"][-1]["uses"].endswith("upload-sarif@v4")
+
+
+def test_a_dependency_commit_passes_with_a_warning(checkout, export, check):
+    export(
+        {
+            "No edits of lockfiles.": {"protect": "*.lock", "by_hand": True},
+            "Ask first.": {"new_dependencies": True, "strength": "ask"},
+        }
+    )
+    write("package.json", '{"dependencies": {"zod": "1"}}')
+    write("yarn.lock", "zod@1")
+    git("add", "-A")
+    status, output = check("--staged")
+    assert (status, output.splitlines()[0]) == (
+        0,
+        "package.json:1: warning: Ask first. (adds zod) [G2]",
+    )
+    assert '"level": "warning"' in check("--format", "sarif")[1]
+
+
+def test_a_branch_is_checked_as_a_whole_with_its_messages(checkout, export, found):
+    export(
+        {
+            "Add a changeset.": {"paths": "app/", "changes_with": ".changeset/", "before": "push"},
+            "Name the kind.": {"on": "commit_message", "require": r"\Afix: "},
+            "Keep it small.": {"max_changed_files": 1},
+            "Test first.": {"run_first": "pytest", "before": ["commit", "turn_end"]},
+        }
+    )
+    git("switch", "-c", "feature")
+    write("app/new.py", "a = 1")
+    assert found() == []
+    commit()
+    assert found("--since", "main") == [(1, "app/new.py", 0), (2, "", 0)]
+    write(".changeset/new.md", "New")
+    git("add", "-A")
+    git("commit", "--amend", "-m", "fix: work")
+    assert found("--since", "main") == [(3, "", 0)]
+
+
+def test_a_commit_on_main_or_of_a_protected_file_is_stopped(checkout, export, found):
+    export(
+        {
+            "Not on main.": {"commands": "git commit|merge", "branch": "main"},
+            "No .env.": {"protect": ".env", "against": "commit"},
+            "No debugging.": {"calls": "breakpoint", "before": "commit"},
+        }
+    )
+    write(".env", "A=1")
+    write("a.py", "breakpoint()")
+    assert found() == found("--all") == []
+    git("add", "-A")
+    assert found("--staged") == [(2, ".env", 0), (3, "a.py", 1), (1, "", 0)]
+    git("switch", "-c", "feature")
+    assert found("--staged") == found("--all") == [(2, ".env", 0), (3, "a.py", 1)]
+
+
+def test_an_exempt_line_holds_when_it_and_its_file_move(checkout, export, found):
+    exempt = {"path": "app/old.py", "line": "print('old')"}
+    export({"Use logging.": {"calls": "print", "exempt": [exempt]}})
+    write("app/old.py", "import a\nimport b\nif a:\n    print( 'old' )\nprint('new')\n")
+    assert found("--all") == [(1, "app/old.py", 5)]

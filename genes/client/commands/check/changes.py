@@ -1,17 +1,28 @@
-"""A git change as the writes that would have made it."""
+"""A git change as the actions that would have made it."""
 
 import os
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from genes.checks.actions import Write
+from genes.checks.actions import Action, ChangeSet, CommitMessage, Write
+from genes.checks.checkout import checkout_of
 from genes.checks.compiled import CompiledChecks
-from genes.checks.git import GitError, decode, git, read_blobs
-from genes.checks.scan import Scan, is_watched
+from genes.checks.context import Context
+from genes.checks.engine import concerns
+from genes.checks.git import (
+    UNREAD,
+    GitError,
+    changed_files,
+    commit_id,
+    commit_messages,
+    git,
+    git_fields,
+    read_texts,
+    tree_to_compare,
+)
+from genes.checks.scan import NOT_HERE, Scan, batches, is_watched
 from genes.client.worktree.renames import pair_renames
 from learning.errors import GeneTreeError
-
-FILES_AT_ONCE = 200
 
 
 class ChangedFile(NamedTuple):
@@ -20,80 +31,89 @@ class ChangedFile(NamedTuple):
     path: str
     source: str
     deleted: bool = False
+    tracked: bool = True
 
 
-def base_of(root: str, since: str | None) -> str:
-    """What to compare with. For a ref that is the branching point, as in a pull request."""
-    if since is not None:
-        try:
-            return git(root, "merge-base", "--end-of-options", since, "HEAD").strip()
-        except GitError:
-            raise GeneTreeError(
-                f"{since!r} is no commit that shares history with HEAD. "
-                "In CI, fetch the whole history (fetch-depth: 0)."
-            ) from None
-    try:
-        return git(root, "rev-parse", "--verify", "HEAD").strip()
-    except GitError:  # Before the first commit, everything is new.
-        return git(root, "hash-object", "-t", "tree", "--stdin").strip()
+class Diff:
+    """The uncommitted work, the staged part of it, or all since the branch left a ref."""
 
+    def __init__(self, root: str, since: str | None, *, staged: bool) -> None:
+        self.root = root
+        self.context = Context(root)
+        self.staged = staged
+        self.moment = "commit" if staged else "uncommitted" if since is None else "check"
+        self.base = tree_to_compare(root, "HEAD") if since is None else _branch_point(root, since)
+        rows = changed_files(root, *["--cached"] * staged, self.base)
+        files = {row[0]: ChangedFile(*row) for row in rows}
+        self.files = dict(sorted((files if staged else files | self._untracked(files)).items()))
 
-def list_changes(root: str, base: str, *, staged: bool) -> dict[str, ChangedFile]:
-    options = ["--name-status", "-z", "--find-renames", "--ignore-submodules", "--no-relative"]
-    listing = git(root, "diff", *options, *(["--cached"] if staged else []), base, "--")
-    fields = iter(listing.split("\0")[:-1])
-    changes = {}
-    for status in fields:
-        path = next(fields)
-        changes[path] = ChangedFile(path, "" if status == "A" else path, status[0] in "DR")
-        if status[0] == "R":
-            renamed = next(fields)
-            changes[renamed] = ChangedFile(renamed, path)
-    if not staged:
-        _add_untracked(root, base, changes)
-    return dict(sorted(changes.items()))
-
-
-def _add_untracked(root: str, base: str, changes: dict[str, ChangedFile]) -> None:
-    untracked = git(root, "ls-files", "-z", "--others", "--exclude-standard").split("\0")[:-1]
-    gone = [path for path, change in changes.items() if change.deleted]
-    sources = _sources(root, base, gone, [path for path in untracked if path not in changes])
-    for path in untracked:
-        changes[path] = ChangedFile(path, path if path in changes else sources.get(path, ""))
-
-
-def _sources(root: str, base: str, gone: list[str], new: list[str]) -> dict[str, str]:
-    """Where new files were moved from, since git sees no rename in a plain `mv`."""
-    suffixes = {os.path.splitext(path)[1] for path in gone}
-    alike = [path for path in new if os.path.splitext(path)[1] in suffixes]
-    created = [Write(path, Scan().read(root, path)) for path in alike]
-    blobs = read_blobs(root, [f"{base}:{path}" for path in gone if created])
-    deleted = [Write(path, None, decode(blobs.get(f"{base}:{path}") or b"")) for path in gone]
-    pair_renames(created + deleted)
-    return {write.path: write.moved_from for write in created}
-
-
-def writes_of(
-    root: str,
-    base: str,
-    changes: list[ChangedFile],
-    compiled: CompiledChecks,
-    scan: Scan,
-    *,
-    staged: bool,
-) -> Iterator[Write]:
-    watched = [change for change in changes if is_watched(compiled, change.path)]
-    for start in range(0, len(watched), FILES_AT_ONCE):
-        batch = watched[start : start + FILES_AT_ONCE]
-        names = [f"{base}:{change.source}" for change in batch if change.source]
-        names += [f":0:{change.path}" for change in batch if staged]
-        blobs = {
-            name: decode(blob) for name, blob in read_blobs(root, names).items() if blob is not None
+    def _untracked(self, known: dict[str, ChangedFile]) -> dict[str, ChangedFile]:
+        paths = git_fields(self.root, "ls-files", "-z", "--others", "--exclude-standard")
+        gone = [path for path, file in known.items() if file.deleted]
+        sources = self._sources(gone, [path for path in paths if path not in known])
+        return {
+            path: ChangedFile(path, path if path in known else sources.get(path, ""), tracked=False)
+            for path in paths
         }
-        for path, source, deleted in batch:
-            before = blobs.get(f"{base}:{source}")
-            content = None
-            if not deleted:
-                content = blobs.get(f":0:{path}") if staged else scan.read(root, path)
-            if deleted or content is not None:
-                yield Write(path, content, before, moved_from=source if source != path else "")
+
+    def _sources(self, gone: list[str], new: list[str]) -> dict[str, str]:
+        """Where new files were moved from, since git sees no rename in a plain `mv`."""
+        suffixes = {os.path.splitext(path)[1] for path in gone}
+        alike = [path for path in new if os.path.splitext(path)[1] in suffixes]
+        created = [Write(path, Scan().read(self.root, path)) for path in alike]
+        texts = read_texts(self.root, [f"{self.base}:{path}" for path in gone if created])
+        deleted = [Write(path, None, texts.get(f"{self.base}:{path}", "")) for path in gone]
+        pair_renames(created + deleted)
+        return {write.path: write.moved_from for write in created}
+
+    def actions(self, paths: list[str], compiled: CompiledChecks, scan: Scan) -> Iterator[Action]:
+        """Guards on a whole change or on its messages run only if no file was left out."""
+        is_whole = len(paths) == len(self.files)
+        keeps_writes = is_whole and concerns(compiled, self.moment)
+        kept = {}
+        for batch in batches(self.files[path] for path in paths if is_watched(compiled, path)):
+            for write in self._writes(batch, scan):
+                kept[write.path] = write if keeps_writes else None
+                yield write
+        if keeps_writes and self.files and not checkout_of(self.context).is_merging():
+            writes = [kept.get(path) or self._write(self.files[path], UNREAD, "") for path in paths]
+            yield ChangeSet(writes, self.moment, files_checked=True, context=self.context)
+        if is_whole and self.moment == "check" and concerns(compiled, CommitMessage.type):
+            for message in commit_messages(self.root, f"{self.base}..HEAD").values():
+                if not message.startswith(("fixup! ", "squash! ", "amend! ")):
+                    yield CommitMessage(message, context=self.context)
+
+    def _writes(self, files: list[ChangedFile], scan: Scan) -> Iterator[Write]:
+        """A file that a sparse checkout lacks is read from the index."""
+        absent = {f.path for f in files if not os.path.lexists(os.path.join(self.root, f.path))}
+        indexed = {file.path for file in files if self.staged or file.path in absent}
+        names = [f"{self.base}:{file.source}" for file in files if file.source]
+        texts = read_texts(self.root, names + [f":0:{path}" for path in indexed])
+        for file in files:
+            path = file.path
+            content = texts.get(f":0:{path}") if path in indexed else scan.read(self.root, path)
+            if file.deleted or content is not None:
+                yield self._write(file, content, texts.get(f"{self.base}:{file.source}", ""))
+            elif path in absent:
+                scan.unchecked.append((path, NOT_HERE))
+
+    def _write(self, file: ChangedFile, content: str | None, before: str) -> Write:
+        return Write(
+            file.path,
+            None if file.deleted else content,
+            before if file.source else None,
+            file.source if file.source != file.path else "",
+            by_hand=False,
+            committed=file.tracked,
+            context=self.context,
+        )
+
+
+def _branch_point(root: str, since: str) -> str:
+    try:
+        return git(root, "merge-base", commit_id(root, since), "HEAD").strip()
+    except GitError:
+        raise GeneTreeError(
+            f"{since!r} is no commit that shares history with HEAD. "
+            "In CI, fetch the whole history (fetch-depth: 0)."
+        ) from None

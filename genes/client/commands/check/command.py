@@ -2,13 +2,11 @@
 
 import argparse
 import os
-import sys
 
-from genes.checks.actions import relative_path
 from genes.checks.compiled import CompiledChecks, compile_checks
-from genes.checks.scan import Scan, list_files, scan_repository, scan_writes
+from genes.checks.scan import Scan, list_files, scan_repository
 from genes.client.commands.check import changes, report, sarif
-from genes.client.commands.check.guards import add_server_options, guards_for
+from genes.client.commands.check.guards import add_guard_options, guards_for, path_in_checkout
 from genes.client.worktree.git import checkout_root
 from learning.errors import GeneTreeError
 
@@ -19,7 +17,7 @@ def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="genetree check",
         description="Run the guards on the uncommitted change, untracked files included.",
-        epilog="Exit status: 0 with no hit, 1 with hits, 2 if the check could not be made.",
+        epilog="Exit status: 1 if a guard denies, 0 if none does, 2 if no check could be made.",
     )
     parser.add_argument("paths", nargs="*", metavar="PATH", help="only these files or folders")
     which = parser.add_mutually_exclusive_group()
@@ -27,8 +25,7 @@ def _parser() -> argparse.ArgumentParser:
     which.add_argument("--since", metavar="REF", help="check what changed since branching from REF")
     which.add_argument("--all", action="store_true", help="check whole files, changed or not")
     parser.add_argument("--format", choices=FORMATS, default="text")
-    parser.add_argument("--generation", metavar="FILE", help="use a file from `genetree export`")
-    add_server_options(parser)
+    add_guard_options(parser)
     return parser
 
 
@@ -42,8 +39,8 @@ def main(argv: list[str]) -> int:
     for gene, why in compiled["broken"].items():
         raise GeneTreeError(f"Guard {gene} cannot be read. Is this GeneTree up to date? {why}")
     scan, files = _scan(root, compiled, options)
-    _print(FORMATS[options.format](report.build(guards, scan, files, whole=options.all)))
-    return 1 if scan.hits else 0
+    report.write_out(FORMATS[options.format](report.build(guards, scan, files, whole=options.all)))
+    return 1 if any(hit.strength == "deny" for hit in scan.hits) else 0
 
 
 def _scan(root: str, compiled: CompiledChecks, options: argparse.Namespace) -> tuple[Scan, int]:
@@ -51,13 +48,10 @@ def _scan(root: str, compiled: CompiledChecks, options: argparse.Namespace) -> t
     if options.all:
         paths = _narrowed(list_files(root), options.paths, root)
         return scan_repository(root, compiled, paths), len(paths)
-    base = changes.base_of(root, options.since)
-    changed = changes.list_changes(root, base, staged=options.staged)
-    chosen = [changed[path] for path in _narrowed(list(changed), options.paths, root)]
-    scan = Scan()
-    writes = changes.writes_of(root, base, chosen, compiled, scan, staged=options.staged)
-    scan_writes(compiled, writes, scan)
-    return scan, len(chosen)
+    diff = changes.Diff(root, options.since, staged=options.staged)
+    scan, paths = Scan(), _narrowed(list(diff.files), options.paths, root)
+    scan.run(compiled, diff.actions(paths, compiled, scan))
+    return scan, len(paths)
 
 
 def _narrowed(paths: list[str], arguments: list[str], root: str) -> list[str]:
@@ -70,19 +64,7 @@ def _narrowed(paths: list[str], arguments: list[str], root: str) -> list[str]:
 
 
 def _in_checkout(argument: str, root: str, known: list[str]) -> str:
-    folder, name = os.path.split(os.path.abspath(argument))
-    path = relative_path(os.path.join(os.path.realpath(folder), name), root)
-    if path is None:
-        raise GeneTreeError(f"{argument} is outside the checkout {root}.")
+    path = path_in_checkout(argument, root)
     if not os.path.lexists(argument) and path not in known:
         raise GeneTreeError(f"There is no file or folder {argument}.")
     return path
-
-
-def _print(text: str) -> None:
-    """Survives a console without Unicode, and file names that are not UTF-8."""
-    encoding = sys.stdout.encoding or "utf-8"
-    try:
-        print(text.encode(encoding, "backslashreplace").decode(encoding), flush=True)
-    except BrokenPipeError:  # As with `| head`. Python would complain again when it exits.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -1,10 +1,11 @@
-"""Where `genetree check` gets its guards: a file, a server and token, or the connection."""
+"""Where `check` and `explain` get their guards: a file, a server, or the connection."""
 
 import argparse
 import os
 import time
 from typing import Any
 
+from genes.checks.actions import relative_path
 from genes.client.setup.exports import MAX_EXPORT_BYTES, parse_export
 from genes.client.storage.connection import require_connection
 from learning.errors import GeneTreeError
@@ -16,6 +17,19 @@ Guards = dict[str, Any]
 def add_server_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--url", help="ask this server, with the token in GENETREE_TOKEN")
     parser.add_argument("--project", help="the project on that server")
+
+
+def add_guard_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--generation", metavar="FILE", help="use a file from `genetree export`")
+    add_server_options(parser)
+
+
+def path_in_checkout(argument: str, root: str) -> str:
+    folder, name = os.path.split(os.path.abspath(argument))
+    path = relative_path(os.path.join(os.path.realpath(folder), name), root)
+    if path is None:
+        raise GeneTreeError(f"{argument} is outside the checkout {root}.")
+    return path
 
 
 def guards_for(options: argparse.Namespace) -> Guards:

@@ -1,6 +1,8 @@
 """What `genetree check` found, for people and as JSON."""
 
 import json
+import os
+import sys
 from typing import Any
 
 from genes.checks.document import BINARY
@@ -8,6 +10,7 @@ from genes.checks.engine import Hit
 from genes.checks.scan import Scan
 from genes.client.commands.check.guards import Guards
 from genes.language.plurals import counted
+from learning.privacy.excerpts import safe_excerpt
 from learning.privacy.redaction import redact
 
 Report = dict[str, Any]
@@ -25,16 +28,16 @@ def build(guards: Guards, scan: Scan, files: int, *, whole: bool) -> Report:
         "files": files,
         "guards": len(sentences),
         "guards_ran": len(scan.matched),
-        "hits": [_hit(hit, sentences[hit.gene]) for hit in scan.hits],
+        "hits": [shown(hit, sentences[hit.gene]) for hit in scan.hits],
         "older_problems": sum(scan.old.values()),
         "unchecked": [{"path": path, "reason": redact(why)} for path, why in scan.unchecked],
     }
 
 
-def _hit(hit: Hit, sentence: str) -> dict[str, Any]:
+def shown(hit: Hit, sentence: str) -> dict[str, Any]:
     """Reports end up in CI logs, and the offending line may well hold a secret."""
-    shown = {"excerpt": redact(hit.excerpt), "detail": redact(hit.detail)}
-    return vars(hit) | shown | {"sentence": sentence}
+    excerpt = safe_excerpt(hit.path if hit.line else "", hit.excerpt)
+    return vars(hit) | {"excerpt": excerpt, "detail": redact(hit.detail), "sentence": sentence}
 
 
 def as_json(report: Report) -> str:
@@ -44,8 +47,22 @@ def as_json(report: Report) -> str:
 def as_text(report: Report) -> str:
     lines = [line for hit in report["hits"] for line in _hit_lines(hit)]
     unchecked = [each for each in report["unchecked"] if each["reason"] != BINARY]
-    lines += [f"{each['path']}: not checked: {each['reason']}" for each in unchecked]
-    lines += [""] * bool(lines) + [_summary(report)]
+    lines += [
+        f"{each['path'] or 'the change'}: not checked: {each['reason']}" for each in unchecked
+    ]
+    return printable(lines + [""] * bool(lines) + [_summary(report)])
+
+
+def write_out(text: str) -> None:
+    """Survives a console without Unicode, and file names that are not UTF-8."""
+    encoding = sys.stdout.encoding or "utf-8"
+    try:
+        print(text.encode(encoding, "backslashreplace").decode(encoding), flush=True)
+    except BrokenPipeError:  # As with `| head`. Python would complain again when it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def printable(lines: list[str]) -> str:
     return "\n".join(line.translate(_CONTROL_CHARACTERS) for line in lines)
 
 
@@ -54,9 +71,12 @@ def message_of(hit: dict[str, Any]) -> str:
 
 
 def _hit_lines(hit: dict[str, Any]) -> list[str]:
-    place = f"{hit['path']}:{hit['line']}" if hit["line"] else hit["path"]
-    heading = f"{place}: {message_of(hit)} [gene {hit['gene']}]"
-    return [heading, f"    {hit['excerpt']}"] if hit["line"] else [heading]
+    place = hit["path"] or ("commit message" if hit["line"] else "the change")
+    place += f":{hit['line']}" if hit["line"] else ""
+    warning = "" if hit["strength"] == "deny" else "warning: "
+    heading = f"{place}: {warning}{message_of(hit)} [G{hit['gene']}]"
+    is_quoted = hit["excerpt"] and hit["excerpt"] != hit["path"]
+    return [heading, f"    {hit['excerpt']}"] if is_quoted else [heading]
 
 
 def _summary(report: Report) -> str:

@@ -34,7 +34,7 @@ def _result(hit: dict[str, Any]) -> dict[str, Any]:
     place = _file(hit["path"]) | {"region": region if hit["line"] else {"startLine": 1}}
     return {
         "ruleId": f"gene-{hit['gene']}",
-        "level": "error",
+        "level": "error" if hit["strength"] == "deny" else "warning",
         "message": _message(message_of(hit)),
         "locations": [{"physicalLocation": place}],
     }
@@ -55,4 +55,7 @@ def _message(text: str) -> dict[str, str]:
 
 
 def _file(path: str) -> dict[str, Any]:
-    return {"artifactLocation": {"uri": quote(os.fsencode(path)), "uriBaseId": "%SRCROOT%"}}
+    """Code hosts need a file even for a result about the whole change."""
+    return {
+        "artifactLocation": {"uri": quote(os.fsencode(path or ".git")), "uriBaseId": "%SRCROOT%"}
+    }
