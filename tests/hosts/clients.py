@@ -109,7 +109,8 @@ class Codex(Client):
         }
         (self.home / ".codex" / "config.toml").write_text(tomlkit.dumps(config))
         # Codex's documented switch for automation. The only hooks here are the test's own.
-        options = ["-s", "workspace-write", "--dangerously-bypass-hook-trust", *more]
+        options = ["-s", "workspace-write", "--dangerously-bypass-hook-trust"]
+        options += ["--add-dir", self.root / ".git", *more]  # Else its sandbox allows no commit.
         return [self.modules / ".bin/codex", "exec", *options, prompt], {"MODEL_KEY": "dummy"}
 
     def _call(self, tool, argument, tokens=100):

@@ -119,6 +119,7 @@ def test_a_correction_becomes_a_guard_by_the_agents_tool_call_with_no_permission
     invitation = model.requests[0].rpartition("[GeneTree]")[2]
     assert "propose_gene" in invitation
     assert "git stash clear" in invitation
+    assert "passed the gates" in model.requests[-1]
     (gene,) = settled_genes(client.shop.server, client.shop.project)
     client.resume("Tidy up again.", [bad, "Done."])
     assert first_with(f"Rule G{gene['id']}: {rule['sentence']}", model.requests) == 1

@@ -28,6 +28,9 @@ MCP_OPTIONS: dict[str, dict[str, Any]] = {
     "gemini": {"trust": True},
     "copilot": {"tools": ["*"]},
 }
+# After one second Codex begins a turn without a server's tools. To call ours "required" instead
+# would keep Codex from starting whenever GeneTree is gone.
+CODEX_WAIT_KEY, CODEX_WAIT_MS = "mcp_optional_startup_grace_ms", 9_500
 CLAUDE_APPROVALS = {
     ("enabledMcpjsonServers",): SERVER_NAME,
     ("permissions", "allow"): f"mcp__{SERVER_NAME}",
@@ -70,6 +73,8 @@ class Installation:
             servers = file.part(file.settings, _servers_key(host), {})
             if servers.get(SERVER_NAME) != entry:
                 servers[SERVER_NAME] = entry
+            if host.name == "codex":
+                file.settings.setdefault(CODEX_WAIT_KEY, CODEX_WAIT_MS)
 
     def add_hooks(self, host: Host) -> SettingsFile:
         file = self._open(layout_of(host, self.root, self.level).hooks)
@@ -97,6 +102,8 @@ class Installation:
         if lists_mcp_server(mcp) and not self._is_the_teams(file := self._open(mcp)):
             file.settings.get(_servers_key(host), {}).pop(SERVER_NAME, None)
             _drop_if_empty(file.settings, _servers_key(host))
+            if file.settings.get(CODEX_WAIT_KEY) == CODEX_WAIT_MS:
+                del file.settings[CODEX_WAIT_KEY]
 
     def save(self) -> None:
         if self.level != PLUGIN:

@@ -104,7 +104,7 @@ class SettingsFile:
     def _says_the_same(self, content: bytes) -> bool:
         """If so, git restores the empty sections and last lines that editing has lost."""
         if self._toml or self._script:
-            return content.rstrip() == self._content().rstrip()
+            return content.split() == self._content().split()
         try:
             text = content.decode("utf-8-sig")
             same_comments = jsonc.comments(text) == jsonc.comments(self._text)
