@@ -9,6 +9,7 @@ import os
 import sys
 
 from genes.client.discovery import discover
+from genes.client.hooks import duplicates
 from genes.client.hosts.base import SELF_TEST, Host, Kind, Response, ToolCall, load_host
 from genes.client.storage import fastjson, files
 from genes.client.storage.connection import Connection
@@ -64,6 +65,11 @@ def _answer(installed: Host, payload: Payload, notes: Notes) -> dict[str, Any]:
         return {SELF_TEST: exercise(connection)}
     if connection is None or (host is not installed and host.name in connection.hosts):
         return {}  # In the second case its own hooks run as well.
+    answered = connection.path("answered")
+    if duplicates.answered_elsewhere(answered, fastjson.dumps(payload), _level()):
+        return {}
+    if step.kind == Kind.PROMPT:
+        duplicates.forget_old(answered)
     if step.kind == Kind.PROMPT and host is installed:
         with notes:
             _update_hooks(connection, host, notes)
@@ -71,12 +77,17 @@ def _answer(installed: Host, payload: Payload, notes: Notes) -> dict[str, Any]:
     return host.answer(payload, step, response) if response.text else {}
 
 
+def _level() -> str:
+    """The level of the host's settings that has this hook."""
+    return os.environ.get("GENETREE_LEVEL") or "checkout"
+
+
 def _connection(folders: list[str], notes: Notes) -> Connection | None:
     # The agent may have left the checkout, but the host starts its hooks in there.
     for folder in *folders, os.curdir:
         if connection := discover(folder, notes):
             return connection
-    if os.environ.get("GENETREE_LEVEL") in ("machine", "plugin"):
+    if _level() in ("machine", "plugin"):
         return None  # These hooks run in every folder.
     raise GeneTreeError(
         f"{folders[0]} has GeneTree's hooks but is not connected, so no rule is in force. "

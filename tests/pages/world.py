@@ -50,7 +50,8 @@ def all_patterns(resolver=None, prefix=""):
 
 def page_urls(routes):
     """Every page that the project's admin can open and stay signed in."""
-    readable = [r for name, r in routes.items() if r.get is not None and name != "sign-in-link"]
+    skipped = ("sign-in-link", "client-installer", "client-wheel")
+    readable = [r for name, r in routes.items() if r.get is not None and name not in skipped]
     return [url for route in readable for url in (route.url, *route.variants)]
 
 
@@ -88,6 +89,8 @@ def _account_routes(cast, text):
         "join": Route(urlsplit(join).path, ANYONE, ANYONE, newcomer),
         "connect": Route(f"/connect/{code}/", SIGNED_IN, VIEWER, {"project": slug}),
         "remotes": Route(f"/p/{slug}/agents/remotes/", None, ADMIN, {"address": text}),
+        "client-installer": Route(reverse("client-installer"), ANYONE),
+        "client-wheel": Route(reverse("client-wheel"), ANYONE),
         "password-reset": Route("/password-reset/", ANYONE, ANYONE),
         "new-password": Route("/password-reset/MQ/used-up/", ANYONE, ANYONE),
         "settings": Route("/settings/", SIGNED_IN),
