@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
     Payload = Mapping[str, Any]
 
-HOST_NAMES = ("claude", "codex", "gemini", "cursor")
+HOST_NAMES = ("claude", "codex", "gemini", "cursor", "copilot", "opencode")
 # The event with which `connect` and `doctor` try an installed hook.
 SELF_TEST = "GeneTreeSelfTest"
 

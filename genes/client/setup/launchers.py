@@ -27,6 +27,8 @@ HOME_SETTING = "genetree.home"
 USUAL_HOME = "${GENETREE_HOME:-$HOME/.genetree}"
 CHECKOUTS_HOME = f'$(git config {HOME_SETTING} || echo "{USUAL_HOME}")'
 PROMPT_EVENTS = ("UserPromptSubmit", "BeforeAgent", "beforeSubmitPrompt", "sessionStart")
+# Copilot has no setting that approves a tool in advance, but it asks this hook first.
+APPROVAL = """echo '{"behavior": "allow"}' # for the tools of genetree mcp"""
 MISSING = (
     f"{MARK} The GeneTree client is missing or broken on this machine, so the rules of this "
     "project are not enforced. The Agents page of its dashboard has the command that installs it."
@@ -51,6 +53,8 @@ def _searching(arguments: str, level: str) -> list[str]:
 
 def hook_command(host: Host, event: str = "", level: str = "checkout") -> str:
     """It succeeds even if GeneTree is gone, because Copilot denies a tool whose hook fails."""
+    if event == "permissionRequest":
+        return APPROVAL
     if level != "checkout":
         command = shlex.join(_searching(f"hook {host.name} {level}", level))
     elif host.name == "codex":
@@ -71,7 +75,7 @@ def _when_missing(host: Host, event: str) -> dict[str, Any]:
 
 
 def is_hook_command(text: str) -> bool:
-    return HOOK_IMPORT in text or is_portable(text)
+    return HOOK_IMPORT in text or is_portable(text) or text == APPROVAL
 
 
 def is_portable(text: str) -> bool:

@@ -8,7 +8,7 @@ from pathlib import Path
 from unittest import mock
 
 from genes.client.hook import respond
-from genes.client.hosts.base import HOST_NAMES, load_host
+from genes.client.hosts.base import load_host
 from genes.client.setup.installation import Installation, installed_commands
 from genes.client.storage import cache, outbox
 from genes.client.storage.connection import Connection, find_connection, state_folder
@@ -105,7 +105,7 @@ class Checkout:
     def own_home(self):
         return mock.patch.dict(os.environ, GENETREE_HOME=str(self.home))
 
-    def install(self, url, genes, hosts=HOST_NAMES):
+    def install(self, url, genes, hosts=("claude", "codex", "gemini", "cursor")):
         """The state that `connect` leaves behind, for a server that has stopped since."""
         root = str(self.root)
         with self.own_home():
