@@ -108,9 +108,7 @@ def _is_command(words: Words, phrase: Phrase, match: re.Match[str]) -> bool:
             and (in_shell or not regex("<<function>>").fullmatch(words[0]))
             and regex(r"$|,| (?:or|for|to|directly|here)\b").match(after)
         )
-    return not regex(
-        r" (?:files?|modules?|models?|charts?|manifests?|config|code|tests?|images?|dep\w+|packages?)\b"
-    ).match(after)
+    return not regex(table("programs")["described"]).match(after)
 
 
 def banned_commands(phrase: Phrase, context: Context) -> list[Part]:
