@@ -11,6 +11,7 @@ from ninja.errors import AuthenticationError, HttpError, ValidationError
 from genes.api import router as genes_router
 from genes.api.checkouts import router as checkouts_router
 from genetree_site.limits import LimitedJsonParser, too_large
+from genetree_site.parameters import refuse_unknown_parameters
 from learning.api import TokenAuth
 from learning.api import router as projects_router
 from learning.devices.api import router as devices_router
@@ -26,6 +27,7 @@ api = NinjaAPI(
     # Swagger would otherwise send the description to its makers' validator.
     docs=Swagger({"validatorUrl": None}),
 )
+refuse_unknown_parameters(api)
 for router in devices_router, projects_router, genes_router, checkouts_router, pipeline_router:
     api.add_router("", router)
 

@@ -114,4 +114,6 @@ def database(url: str, default_file: Path) -> dict[str, Any]:
         }
     else:
         config.setdefault("OPTIONS", {}).setdefault("connect_timeout", 5)
+        # Behind PgBouncer, a cursor does not outlast its transaction.
+        config["DISABLE_SERVER_SIDE_CURSORS"] = True
     return config

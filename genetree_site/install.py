@@ -1,23 +1,28 @@
 """Checking an install, and bringing its database to the state that the code expects."""
 
 import fcntl
+import itertools
+import logging
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 
 from django.apps import apps
 from django.conf import settings
 from django.contrib.auth.models import User
 from django.core.management import call_command
 from django.db import Error, connection
+from django.db.backends.utils import CursorWrapper
 from django.db.migrations.executor import MigrationExecutor
 
 from learning.accounts import links
 from learning.accounts.notices import notify
 from learning.errors import GeneTreeError, NotFound
 
+logger = logging.getLogger(__name__)
+
 FIRST_ADMIN = "admin"
-MIGRATION_LOCK = 0x47656E65
+MIGRATION_LOCK = 0x47656E66
 PLACEHOLDER_WORDS = ("changeme", "change-me", "change_me", "insecure", "placeholder", "example")
 
 
@@ -84,10 +89,27 @@ def _alone() -> Iterator[None]:
             fcntl.flock(lock, fcntl.LOCK_EX)
             yield
     else:
-        with connection.cursor() as cursor:
-            # Held until `database` closes the connection.
-            cursor.execute("SELECT pg_advisory_lock(%s)", [MIGRATION_LOCK])
-        yield
+        # PgBouncer keeps a server's connection for one transaction only, so the lock is held by
+        # one. Migrations commit as they go, so it is on a connection of its own.
+        with closing(connection.copy()) as holder, holder.cursor() as cursor:
+            _await_lock(cursor)
+            try:
+                yield
+            finally:
+                cursor.execute("ROLLBACK")
+
+
+def _await_lock(cursor: CursorWrapper) -> None:
+    """Those who wait hold no transaction open, or they could use up a pooler's connections."""
+    for attempt in itertools.count(1):
+        cursor.execute("BEGIN")
+        cursor.execute("SET LOCAL idle_in_transaction_session_timeout = 0")
+        if cursor.execute("SELECT pg_try_advisory_xact_lock(%s)", [MIGRATION_LOCK]).fetchone()[0]:
+            return
+        cursor.execute("ROLLBACK")
+        if attempt % 100 == 20:
+            logger.warning("Waiting for another GeneTree to finish migrating the database.")
+        time.sleep(0.1)
 
 
 def checked_executor() -> MigrationExecutor:

@@ -199,6 +199,9 @@ else:
         "socket_timeout": 5,
         "max_retries": 0,
     }
+if CELERY_BROKER_URL.startswith("rediss://"):
+    # Kombu would take any certificate.
+    CELERY_BROKER_USE_SSL = {"ssl_cert_reqs": "required", "ssl_check_hostname": True}
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_TASK_DEFAULT_QUEUE = "quick"
 CELERY_TASK_IGNORE_RESULT = True

@@ -42,6 +42,8 @@ def dump(executor: MigrationExecutor) -> Iterator[Any]:
     yield {"format": FORMAT, "migrations": migrations}
     if connection.vendor == "sqlite":
         connection.transaction_mode = "DEFERRED"  # type: ignore[attr-defined]
+    # Inside one transaction they are safe, and keep a large table out of memory.
+    connection.settings_dict["DISABLE_SERVER_SIDE_CURSORS"] = False
     with transaction.atomic():
         if connection.vendor == "postgresql":
             _execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY")

@@ -1,6 +1,5 @@
 from django.apps import AppConfig
 from django.db.models.signals import post_migrate, pre_migrate
-from django.utils.module_loading import autodiscover_modules
 
 
 class LearningConfig(AppConfig):
@@ -14,4 +13,3 @@ class LearningConfig(AppConfig):
 
         pre_migrate.connect(immutability.drop_triggers, sender=self)
         post_migrate.connect(immutability.create_triggers, sender=self)
-        autodiscover_modules("wiring")

@@ -24,6 +24,10 @@ CREATE OR REPLACE FUNCTION genetree_frozen() RETURNS trigger LANGUAGE plpgsql AS
   IF TG_OP = 'DELETE' THEN RETURN OLD; END IF;
   RETURN NEW;
 END $$"""
+_LAID = {
+    "sqlite": "SELECT name, tbl_name FROM sqlite_master WHERE type = 'trigger'",
+    "postgresql": "SELECT tgname, tgrelid::regclass::text FROM pg_trigger WHERE NOT tgisinternal",
+}
 
 
 @dataclass(frozen=True)
@@ -64,9 +68,11 @@ def drop_triggers(using: str, plan: Any = None, **_: Any) -> None:
         return
     connection = connections[using]
     with connection.cursor() as cursor:
-        for name, table, _event in _triggers(using):
-            on_table = f" ON {table}" if connection.vendor == "postgresql" else ""
-            cursor.execute(f"DROP TRIGGER IF EXISTS {name}{on_table}")
+        # Asked of the database, since an earlier version may have frozen other tables.
+        for name, table in cursor.execute(_LAID[connection.vendor]).fetchall():
+            if name in (f"{table}_no_update", f"{table}_no_delete"):
+                on_table = f" ON {table}" if connection.vendor == "postgresql" else ""
+                cursor.execute(f"DROP TRIGGER {name}{on_table}")
 
 
 def create_triggers(using: str, **_: Any) -> None:

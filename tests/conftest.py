@@ -16,6 +16,8 @@ settings.load_profile("repeatable")
 for name in AGENT_VARIABLES | SHARED_VARIABLES:
     os.environ.pop(name, None)
 
+# These install things first, and have targets of their own in the Makefile.
+collect_ignore = ["sign_on", "upgrade"]
 pytest_plugins = [
     "tests.support.server",
     "tests.support.browser",

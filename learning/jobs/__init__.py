@@ -7,7 +7,7 @@ However much one project queues, another's job waits behind a few of them at mos
 """
 
 from learning.jobs.queueing import enqueue, retry_job
-from learning.jobs.registry import RetryLater, Work, job, periodic
+from learning.jobs.registry import RetryLater, job, periodic
 from learning.jobs.schedule import QueueHealth, queue_health, sweep
 from learning.jobs.worker import MAX_FAILURES, claimable_jobs, run_due_jobs, run_job
 
@@ -15,7 +15,6 @@ __all__ = [
     "MAX_FAILURES",
     "QueueHealth",
     "RetryLater",
-    "Work",
     "claimable_jobs",
     "enqueue",
     "job",

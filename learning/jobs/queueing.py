@@ -9,7 +9,7 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from learning.jobs.registry import KINDS, QUEUES, Work, kind_of
+from learning.jobs.registry import KINDS, QUEUES, kind_of
 from learning.models import Job, Project
 
 logger = logging.getLogger(__name__)
@@ -17,9 +17,8 @@ logger = logging.getLogger(__name__)
 RUN_JOB = "learning.jobs.run_job"
 
 
-def enqueue(name: str | Work, subject_id: int = 0, project: Project | None = None) -> None:
+def enqueue(name: str, subject_id: int = 0, project: Project | None = None) -> None:
     """Stores the job in the caller's transaction, and tells a worker after it commits."""
-    name = name if isinstance(name, str) else name.__name__
     serial_key = f"{name}:{project.pk}" if KINDS[name].one_per_project and project else ""
     row = Job.objects.create(
         name=name, subject_id=subject_id, project=project, serial_key=serial_key

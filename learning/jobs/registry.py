@@ -55,7 +55,7 @@ def kind_of(name: str) -> Kind:
 
 
 def job(
-    name: str = "",
+    name: str,
     *,
     queue: str = "quick",
     one_per_project: bool = False,
@@ -69,19 +69,13 @@ def job(
     """
 
     def register(work: Work) -> Work:
-        assert (name or work.__name__) not in KINDS
-        KINDS[name or work.__name__] = Kind(work, queue, one_per_project, on_failure)
+        assert name not in KINDS
+        KINDS[name] = Kind(work, queue, one_per_project, on_failure)
         return work
 
     return register
 
 
-def periodic(name: str | timedelta, every: timedelta | None = None) -> Callable[[Work], Work]:
-    def register(work: Work) -> Work:
-        if isinstance(name, timedelta):
-            return periodic(work.__name__, name)(work)
-        assert every
-        PERIODS[name] = every
-        return job(name)(work)
-
-    return register
+def periodic(name: str, every: timedelta) -> Callable[[Work], Work]:
+    PERIODS[name] = every
+    return job(name)

@@ -1,6 +1,7 @@
 import gzip
 import json
 import logging
+import re
 from ipaddress import ip_network
 
 import pytest
@@ -10,6 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from genetree_site import limits
+from genetree_site.api import api
 from genetree_site.logs import JsonFormatter, TextFormatter
 from learning import projects
 from learning.accounts import links
@@ -138,6 +140,18 @@ def test_guessing_a_password_locks_that_address_out(cast):
 def test_every_refusal_of_the_api_is_json(method, path, status):
     response = getattr(Client(), method)(path)
     assert (response.status_code, list(response.json())) == (status, ["detail"])
+
+
+def test_an_unknown_parameter_is_refused_on_every_route(cast):
+    refused = cast.admin.api.get("genes", staet="active")
+    assert refused.status_code == 422
+    assert re.search("no parameter 'staet'.* state", refused.json()["detail"])
+    assert cast.admin.api.get("genes", state="active", limit=5).status_code == 200
+    for path, operations in api.get_openapi_schema()["paths"].items():
+        url = re.sub(r"\{\w+\}", "1", path.replace("{slug}", "shop")) + "?typo=1"
+        for method in operations:
+            answer = cast.admin.api.client.generic(method.upper(), url, "{}", "application/json")
+            assert answer.status_code == 422, (method, path)
 
 
 def test_a_session_does_not_open_the_api(cast):

@@ -1,7 +1,8 @@
-"""Scratch PostgreSQL and Redis servers, and scratch databases on a running PostgreSQL."""
+"""Scratch servers on loopback, and scratch databases on a running PostgreSQL."""
 
 import glob
 import os
+import re
 import shutil
 import signal
 import socket
@@ -146,6 +147,90 @@ class Redis(Service):
         with suppress(redis.RedisError), redis.Redis.from_url(self.url) as client:
             return client.ping()
         return False
+
+
+class TlsRedis(Service):
+    def __init__(self, certificate):
+        self.certificate = certificate
+
+    @property
+    def url(self):
+        return f"rediss://localhost:{self.port}/0"
+
+    def prepare(self):
+        self.certificate.private_key_and_cert_chain_pem.write_to_path(self.folder / "tls.pem")
+
+    def command(self):
+        tls = [
+            "--tls-port",
+            str(self.port),
+            "--tls-cert-file",
+            "tls.pem",
+            "--tls-key-file",
+            "tls.pem",
+        ]
+        plain = ["--bind", "127.0.0.1", "--port", "0", "--save", ""]
+        return ["redis-server", *plain, *tls, "--tls-auth-clients", "no"]
+
+
+def system_program(name):
+    found = shutil.which(name, path=f"{os.environ['PATH']}{os.pathsep}/usr/sbin")
+    assert found, f"{name} is not installed."
+    return found
+
+
+class PgBouncer(Service):
+    """In transaction mode, each transaction on another of the server's connections."""
+
+    user = Postgres.user
+    stop_signal = signal.SIGKILL
+
+    def __init__(self, database_url):
+        self.database = urlsplit(database_url)
+
+    @property
+    def url(self):
+        return f"postgres://{self.database.username}@127.0.0.1:{self.port}{self.database.path}"
+
+    def prepare(self):
+        self.folder.chmod(0o755)
+        (self.folder / "users").write_text(
+            f'"{self.database.username}" "{self.database.password or ""}"'
+        )
+        (self.folder / "pgbouncer.ini").write_text(
+            f"[databases]\n* = host={self.database.hostname} port={self.database.port}\n"
+            f"[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = {self.port}\nunix_socket_dir =\n"
+            "auth_type = trust\nauth_file = users\npool_mode = transaction\n"
+            "default_pool_size = 5\nserver_round_robin = 1\n"
+        )
+
+    def command(self):
+        return [system_program("pgbouncer"), "pgbouncer.ini"]
+
+
+class Nginx(Service):
+    """Serves the `server` block of the manual, with only its addresses and file names changed."""
+
+    def __init__(self, certificate, upstream):
+        self.certificate, self.upstream = certificate, upstream
+
+    def prepare(self):
+        self.folder.chmod(0o755)
+        self.certificate.private_key_and_cert_chain_pem.write_to_path(self.folder / "tls.pem")
+        manual = (Path(__file__).parents[2] / "docs" / "operations.md").read_text()
+        block = re.search(r"(?s)```nginx\n(.*?)```", manual)[1]
+        block = block.replace("listen 443", f"listen 127.0.0.1:{self.port}")
+        block = re.sub(
+            r"/etc/ssl/[^;]+", "tls.pem", block.replace("http://127.0.0.1:8000", self.upstream)
+        )
+        kinds = "client_body", "proxy", "fastcgi", "uwsgi", "scgi"
+        scratch = "".join(f"{kind}_temp_path {kind};" for kind in kinds)
+        (self.folder / "nginx.conf").write_text(
+            f"daemon off; pid pid; events {{}} http {{ access_log access.log; {scratch} {block} }}"
+        )
+
+    def command(self):
+        return [system_program("nginx"), "-p", str(self.folder), "-c", "nginx.conf", "-e", "stderr"]
 
 
 def run_with_services(command):
