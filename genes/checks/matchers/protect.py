@@ -40,7 +40,7 @@ protect: globs (also "~/.ssh/**") that no tool or command may touch, directly or
   xargs, git clean, one-liners. Takes exclude, not paths. against: subset of
   ["create","edit","delete","read","commit"] (default: the first three). by_hand: true for generated
   files and lockfiles: only edits hit, and what a generator or package manager writes passes.
-{"protect":[".env*"],"exclude":[".env.example"],"against":["read","edit","delete","commit"]}
+{"protect":[".env*"],"exclude":[".env.example"],"against":["read","commit"]}
 {"protect":["*.lock","src/gen/**"],"by_hand":true}
 {"protect":["**"],"branch":["main"]}"""
     options = ("exclude", "against", "allow", "by_hand")
