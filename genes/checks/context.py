@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 # {"edited": path}, or {"ran": command, "passed": True | False | None, "cwd": ..., "shell": ...}
+# In a real checkout a run also has the "time" at which it ended.
 Event = dict[str, "Any"]
 MAX_EVENTS = 1000
 

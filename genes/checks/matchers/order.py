@@ -1,9 +1,13 @@
 """`run_first`: a command that must have passed since the last edit. It is never run from here."""
 
+import os
 from collections.abc import Iterator
+from contextlib import suppress
 
 from genes.checks import fields
 from genes.checks.actions import ChangeSet, Command
+from genes.checks.branches import git_folder
+from genes.checks.checkout import checkout_of
 from genes.checks.context import Context
 from genes.checks.document import Check, Report, Subject, Unchecked, clean_text, unreadable
 from genes.checks.haystack import Needs
@@ -102,10 +106,8 @@ def _on_the_line(
         if any(is_command(read_spec(run), invocation) for run in check["run_first"]):
             return PASSED if passed is None or invocation in passed else _UNSURE
         for change, path, _, by_hand in effects_of(invocation, line):
-            # Logs, folders and the like are no edit, unless the guard names them.
-            is_source = check["files"][0] or language_of(path)
             is_edit = change != "read" and by_hand and invocation.typed is invocation
-            if is_edit and is_source and selects(check["files"], path):
+            if is_edit and _is_source(check, path):
                 return _edited(path)
     return None
 
@@ -120,9 +122,27 @@ def _in_history(check: Check, context: Context) -> str:
         elif line := _line_of(event, context):
             state = _on_the_line(check, line.invocations, None, line)
             if state is not None:
-                failed = state == PASSED and event.get("passed") is False
-                return "failed when it last ran" if failed else state
+                if state == PASSED and event.get("passed") is False:
+                    return "failed when it last ran"
+                return state or _changed_since(event.get("time"), check, context)
     return NEVER
+
+
+def _changed_since(moment: float | None, check: Check, context: Context) -> str:
+    """What a script, a person or another agent has changed outdates a run as well."""
+    if moment is None or not context.root or not git_folder(context.root):
+        return PASSED
+    for path in checkout_of(context).paths(["staged", "unstaged", "untracked"]):
+        if _is_source(check, path):
+            with suppress(OSError):  # It has been deleted.
+                if os.lstat(os.path.join(context.root, path)).st_mtime > moment:
+                    return _edited(path)
+    return PASSED
+
+
+def _is_source(check: Check, path: str) -> bool:
+    """Logs, folders and the like are no edit, unless the guard names them."""
+    return bool(check["files"][0] or language_of(path)) and selects(check["files"], path)
 
 
 def _line_of(event: dict[str, str], context: Context) -> Line | None:

@@ -13,8 +13,6 @@ from genes.client.storage.turn import Turn
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
-
     from genes.checks.actions import Action
     from genes.client.hosts.base import Host
     from genes.client.storage.connection import Connection
@@ -68,16 +66,8 @@ class Session:
         return ended | exceptions.paused(self.connection).keys() - checks.locked
 
     def context(self, root: str = "") -> Context:
-        root = root or self.connection.root
-
-        def history() -> list[dict[str, Any]]:
-            from genes.client.hooks.activity import history_of
-
-            return history_of(
-                self.state.activity, root, ends_are_reported=self.host.reports_commands
-            )
-
-        return Context(root, history=history)
+        root, reported = root or self.connection.root, self.host.reports_commands
+        return Context(root, lambda: self.state.history(root, ends_are_reported=reported))
 
     def inspect(self, action: Action, *, only_asking: bool = False) -> Findings:
         findings = Findings()

@@ -67,20 +67,13 @@ class PendingSnapshot:
             *("--untracked-files=all", "--ignore-submodules=all"),
         )
 
-    def _read(self) -> tuple[str, list[str]]:
-        status, self._status = self._status or self._start(), None
-        return _parse(os.fsdecode(status.output()))
-
     def snapshot(self) -> Snapshot | None:
         """None in a folder that is not a git checkout."""
         if self._snapshot is None and git_dir(self.root):
-            head, paths = self._read()
+            status, self._status = self._status or self._start(), None
+            head, paths = _parse(os.fsdecode(status.output()))
             self._snapshot = Snapshot(self.root, self._at, head, *_copy(self.root, paths))
         return self._snapshot
-
-    def paths(self) -> list[str]:
-        """Only the names of the files that differ."""
-        return self._read()[1] if git_dir(self.root) else []
 
 
 def _parse(status: str) -> tuple[str, list[str]]:

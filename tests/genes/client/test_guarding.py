@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from tests.benchmarks.hook_speed import mixed_guards
 from tests.genes.client.checkout import NO_FORCE, NO_PRINT, gene
 
 
@@ -111,12 +112,21 @@ def test_parallel_hooks_lose_no_hit(shop, agent):
     assert len(shop.events("turn")[0]["hits"]) == 16
 
 
-@pytest.mark.parametrize("name", ["PreToolUse.Bash", "PostToolUse.Write"])
-def test_a_tool_call_without_a_hit_imports_nothing_slow(shop, name):
+@pytest.mark.parametrize(
+    ("name", "arguments"),
+    [
+        *((f"{when}ToolUse.{tool}", {}) for when in ("Pre", "Post") for tool in ("Bash", "Write")),
+        ("PreToolUse.Read", {}),
+        ("PreToolUse.Bash", {"tool_input": {"command": "git push -f"}}),
+    ],
+)
+def test_a_tool_call_imports_nothing_slow_even_to_deny_it(shop, name, arguments):
+    shop.cache([*mixed_guards(26), NO_FORCE | {"id": 99}])
     command = shop.command("claude").replace(" -I ", " -X importtime -I ", 1)
-    payload = json.dumps(shop.payload("claude", name))
-    log = subprocess.run(command, shell=True, input=payload, capture_output=True, text=True).stderr
-    imported = {line.rpartition("|")[2].strip() for line in log.splitlines()}
+    payload = json.dumps(shop.payload("claude", name, **arguments))
+    done = subprocess.run(command, shell=True, input=payload, capture_output=True, text=True)
+    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "genes.checks.engine" in imported
+    assert ("deny" in done.stdout) == bool(arguments)
     slow = {"django", "socket", "subprocess", "re", "json", "typing", "enum", "collections"}
     assert not imported & slow

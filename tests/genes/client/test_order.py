@@ -91,6 +91,18 @@ def test_a_continued_turn_is_judged_by_its_whole_change(shop, migrates):
     assert outcomes(shop) == ["fixed" if migrates else "left"]
 
 
+def test_an_agent_may_restore_its_own_edit_of_a_protected_file_but_not_the_persons(shop):
+    shop.cache([gene(4, "Leave old.py alone.", {"protect": ["old.py"]})])
+    agent = shop.agent()
+    agent.prompt(), agent.run("ls"), agent.stop()
+    shop.write("old.py", "mine = 1\n")
+    agent.prompt()
+    assert agent.announce("git restore old.py").decision == "deny"
+    shop.write("old.py", "generated = 1\n")
+    assert agent.stop().objection
+    assert agent.announce("git restore old.py") == {}
+
+
 def test_a_generated_file_may_be_changed_by_its_generator_only(shop):
     shop.cache([gene(4, "Do not edit uv.lock.", {"protect": ["uv.lock"], "by_hand": True})])
     agent = shop.agent()
