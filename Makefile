@@ -3,13 +3,14 @@ PYTHON ?= $(shell for name in python3 python3.11 python3.12 python3.13 python3.1
 PORT ?= 8000
 HOSTS_DIR ?= $(CURDIR)/.hosts
 PROVIDER_DIR ?= $(CURDIR)/.provider
+LOCAL_MODEL_DIR ?= $(CURDIR)/.local-model
 BIN = .venv/bin
 INSTALL = $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt -e
 
 # Hooks start a new interpreter for every tool call, which is slow without bytecode.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run test test-postgres test-wheel test-hosts test-sign-on lint
+.PHONY: run test test-postgres test-wheel test-hosts test-sign-on test-local-model lint
 
 run: .venv/.installed
 	@exec $(BIN)/genetree serve --port $(PORT)
@@ -34,6 +35,9 @@ test-hosts: .venv/.installed-dev | $(HOSTS_DIR)/node_modules
 
 test-sign-on: .venv/.installed-dev | $(PROVIDER_DIR)/node_modules
 	PROVIDER_DIR="$(PROVIDER_DIR)" $(BIN)/pytest tests/sign_on
+
+test-local-model: .venv/.installed-dev | $(LOCAL_MODEL_DIR)/llama $(LOCAL_MODEL_DIR)/model.gguf
+	LOCAL_MODEL_DIR="$(LOCAL_MODEL_DIR)" $(BIN)/pytest tests/local_model/loop_check.py
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check
@@ -65,3 +69,11 @@ $(PROVIDER_DIR)/node_modules:
 	mkdir -p "$(PROVIDER_DIR)"
 	cp tests/sign_on/package.json "$(PROVIDER_DIR)"
 	npm install --prefix "$(PROVIDER_DIR)" --ignore-scripts --no-audit --no-fund
+
+$(LOCAL_MODEL_DIR)/llama:
+	micromamba create --yes --quiet --prefix "$@" --channel conda-forge 'llama.cpp=9222=cpu*'
+
+$(LOCAL_MODEL_DIR)/model.gguf: | $(BIN)/pip
+	$(BIN)/python -m venv "$(LOCAL_MODEL_DIR)/converter"
+	"$(LOCAL_MODEL_DIR)/converter/bin/pip" install --quiet --disable-pip-version-check -r tests/local_model/requirements.txt
+	"$(LOCAL_MODEL_DIR)/converter/bin/python" tests/local_model/convert.py "$@"

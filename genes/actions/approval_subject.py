@@ -12,7 +12,7 @@ from genes.models import Gene, Invitation, Revision, Rivalry, Wording
 from genes.queries.editing import preview
 from learning import approvals, signals
 from learning.accounts.access import Actor
-from learning.models import Mode, Project
+from learning.models import Approval, Mode, Project
 
 
 def displacing(gene_id: int) -> QuerySet[Rivalry]:
@@ -37,10 +37,12 @@ class GeneSubject:
     def titles(self, subject_ids: Sequence[int]) -> dict[int, str]:
         return dict(Wording.objects.filter(gene__in=subject_ids).values_list("gene", "sentence"))
 
-    def context(self, subject_id: int) -> dict[str, Any]:
-        replaced = displacing(subject_id).select_related("rival__wording")
+    def context(self, approval: Approval) -> dict[str, Any]:
+        replaced = displacing(approval.subject_id).select_related("rival__wording")
         return {
-            "gene": Gene.objects.select_related("wording", "project", "entry").get(pk=subject_id),
+            "gene": Gene.objects.select_related("wording", "project", "entry").get(
+                pk=approval.subject_id
+            ),
             "replaced": [rivalry.rival for rivalry in replaced],
         }
 
@@ -83,8 +85,8 @@ class RevisionSubject:
         edits = Revision.objects.filter(pk__in=subject_ids).select_related("gene__wording")
         return {edit.pk: f"Edit of {edit.gene.label}: {edit.gene.sentence}" for edit in edits}
 
-    def context(self, subject_id: int) -> dict[str, Any]:
-        revision = self._get(subject_id)
+    def context(self, approval: Approval) -> dict[str, Any]:
+        revision = self._get(approval.subject_id)
         gene, draft = revision.gene, revision.draft()
         shown = preview(gene, draft) if draft and revision.pending else None
         return {"gene": gene, "revision": revision, "draft": draft, "preview": shown}

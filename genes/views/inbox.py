@@ -21,6 +21,7 @@ from genes.views.wording import full_text
 from learning.accounts.access import Actor, get_project, visible_projects
 from learning.approvals import decidable_approvals
 from learning.models import Approval, Role
+from learning.pipeline.releases.notices import notices_of
 from learning.views.approvals import with_titles
 from learning.views.pages import Page, one_of, paginate
 
@@ -68,7 +69,7 @@ def _with_changes(approvals: Page[Approval]) -> list[Any]:
 
 @dataclass(frozen=True)
 class Section:
-    """`decision` names the entry of `decisions.DECISIONS` that decides its rows."""
+    """`decision` names the entry of `decisions.DECISIONS` that decides its rows, if any."""
 
     title: str
     hint: str
@@ -99,6 +100,7 @@ SECTIONS = {
     "suggestions": Section(
         "Was this a rule?", "Only you see these messages.", "suggestions", _suggestions
     ),
+    "versions": Section("Your versions", "They did not go live.", "", notices_of),
     "trials": Section(
         "On trial",
         "Nothing waits for you here, but you can approve early.",

@@ -10,6 +10,7 @@ from learning import audit
 from learning.accounts.access import (
     Actor,
 )
+from learning.models import Approval
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,7 @@ class Subject(Protocol):
 
     def titles(self, subject_ids: Sequence[int]) -> dict[int, str]: ...
 
-    def context(self, subject_id: int) -> dict[str, Any]:
+    def context(self, approval: Approval) -> dict[str, Any]:
         """What `template` needs to show the difference, the evidence and who is affected."""
 
     def approve(self, actor: Actor, subject_id: int) -> None: ...

@@ -6,12 +6,13 @@ from typing import Any
 
 from django.conf import settings
 
+from learning.errors import InvalidInput
 from learning.judge.calls import call
 from learning.judge.outages import ModelUnavailable
 from learning.models import Project
 from learning.privacy.redaction import redact
 
-__all__ = ["Completion", "ModelUnavailable", "complete", "has_chat_model", "json_object_in"]
+__all__ = ["Completion", "ModelUnavailable", "complete", "has_chat_model", "json_object_in", "send"]
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,28 @@ def complete(project: Project, prompt: str, *, system: str = "") -> Completion:
     from learning.judge import providers
 
     reply = call(project, name, lambda: providers.chat(name, redact(prompt), redact(system)))
+    return Completion(reply.content, reply.tokens, reply.cost)
+
+
+def allowed_model(name: str) -> str:
+    """The operator's `provider:model` for the model that a request names, or else the default."""
+    allowed = [*filter(None, [settings.CHAT_MODEL]), *settings.PROMPT_MODELS]
+    for model in allowed:
+        if name in ("", model.partition(":")[2]):
+            return str(model)
+    names = ", ".join(model.partition(":")[2] for model in allowed) or "none"
+    raise InvalidInput(
+        f'The model "{name[:100]}" is not one that this server may run ({names}). '
+        "Its operator can add it to GENETREE_PROMPT_MODELS."
+    )
+
+
+def send(project: Project, request: dict[str, Any]) -> Completion:
+    """Sends a Chat Completions request as it is. Tool calls follow the text, as a JSON list."""
+    from learning.judge import providers
+
+    name = allowed_model(request.get("model", ""))
+    reply = call(project, name, lambda: providers.send_request(name, request))
     return Completion(reply.content, reply.tokens, reply.cost)
 
 

@@ -4,19 +4,33 @@ import asyncio
 import json
 import logging
 import os
+import re
 import threading
 from collections.abc import Coroutine, Mapping
 from functools import cache
 from typing import Any, TypeVar
 
+import openai
 from django.conf import settings
+from openai.types.chat import ChatCompletion
 from pydantic_ai import exceptions as errors
 from pydantic_ai.direct import model_request
-from pydantic_ai.messages import ModelRequest, ModelResponse
-from pydantic_ai.models import Model, infer_model
+from pydantic_ai.messages import (
+    ModelMessage,
+    ModelRequest,
+    ModelResponse,
+    ModelResponsePart,
+    SystemPromptPart,
+    TextPart,
+    ToolCallPart,
+    UserPromptPart,
+)
+from pydantic_ai.models import Model, ModelRequestParameters, infer_model
 from pydantic_ai.models.decision import DecisionModel, DecisionRequest, NoulAnswer, NoulQuestion
 from pydantic_ai.models.system_one import SystemOneModel
+from pydantic_ai.output import OutputObjectDefinition
 from pydantic_ai.providers.system_one import SystemOneProvider
+from pydantic_ai.usage import RequestUsage
 
 from learning.judge.calls import Reply
 from learning.judge.outages import Busy, InputDeclined, MalformedAnswer, ModelUnavailable
@@ -28,6 +42,12 @@ JEV_URL = "https://api.typesafe.ai"
 JEV_DOLLARS_PER_INPUT_TOKEN = 0.042 / 1e6
 MISCONFIGURED_SECONDS = 120
 LONGEST_RETRY_AFTER = 3600
+_SETTING_NAMES = {
+    **{name: name for name in ("temperature", "top_p", "max_tokens", "seed")},
+    **{name: name for name in ("presence_penalty", "frequency_penalty")},
+    "max_completion_tokens": "max_tokens",
+    "stop": "stop_sequences",
+}
 
 # Their debug lines hold whole requests.
 for _library in "openai", "anthropic":
@@ -79,12 +99,20 @@ def decide(name: str, state: State, questions: Mapping[str, str]) -> Reply[dict[
     return Reply(answers, response.model_name, usage.total_tokens, cost)
 
 
-def chat(name: str, prompt: str, system: str) -> Reply[str]:
+def chat(name: str, prompt: str, system: str, schema: dict[str, Any] | None = None) -> Reply[str]:
     if gives_probabilities(name):
         cause = f"{name} can only judge. Name a chat model to write text."
         raise ModelUnavailable(cause, MISCONFIGURED_SECONDS)
     messages = [ModelRequest.user_text_prompt(prompt, instructions=system or None)]
-    request = model_request(model_named(name), messages, model_settings={"max_retries": 0})
+    form = ModelRequestParameters()
+    if schema:
+        form.output_mode, form.output_object = "native", OutputObjectDefinition(schema, "answer")
+    request = model_request(
+        model_named(name),
+        messages,
+        model_settings={"max_retries": 0},
+        model_request_parameters=form,
+    )
     response = _send(name, request)
     if response.finish_reason == "content_filter":
         raise InputDeclined(f"{name} filtered the request.")
@@ -92,6 +120,72 @@ def chat(name: str, prompt: str, system: str) -> Reply[str]:
         raise MalformedAnswer(name)
     answered_by = response.model_name or name
     return Reply(response.text, answered_by, response.usage.total_tokens, _cost(response))
+
+
+def send_request(name: str, request: Mapping[str, Any]) -> Reply[str]:
+    """A Chat Completions request: unchanged where that is the protocol, else translated."""
+    model = model_named(name)
+    client = getattr(model, "client", None)
+    if isinstance(client, openai.AsyncOpenAI):
+        body = {**request, "model": model.model_name}
+        response = _send(name, _post_completion(client, model, body))
+    else:
+        messages, model_settings = _translated(name, request)
+        response = _send(name, model_request(model, messages, model_settings=model_settings))
+    calls = [{"name": c.tool_name, "arguments": c.args_as_dict()} for c in response.tool_calls]
+    listed = json.dumps(calls, ensure_ascii=False) if calls else ""
+    text = "\n".join(filter(None, [response.text, listed]))
+    return Reply(text, response.model_name or name, response.usage.total_tokens, _cost(response))
+
+
+async def _post_completion(
+    client: openai.AsyncOpenAI, model: Model, body: dict[str, Any]
+) -> ModelResponse:
+    try:
+        once = client.with_options(max_retries=0)
+        answer = await once.post("/chat/completions", body=body, cast_to=ChatCompletion)
+    except openai.APIStatusError as error:
+        status, headers = error.status_code, error.response.headers
+        if status in (400, 422):
+            about = re.sub(r"[^\w.]", "", f"{error.param or error.code or ''}")[:60]
+            cause = f"{model.model_name} rejected the request (HTTP {status} {about}".strip()
+            raise InputDeclined(f"{cause}).") from None
+        raise errors.ModelHTTPError(status, model.model_name, error.body, headers=headers) from None
+    except openai.APIConnectionError:
+        raise Busy(f"{model.model_name} could not be reached.") from None
+    if not isinstance(answer, ChatCompletion) or not answer.choices:
+        raise MalformedAnswer(model.model_name)
+    message = answer.choices[0].message
+    parts: list[ModelResponsePart] = [TextPart(message.content or message.refusal or "")]
+    for call in message.tool_calls or ():
+        if call.type == "function":
+            parts.append(ToolCallPart(call.function.name, call.function.arguments))
+    usage = RequestUsage()
+    if answer.usage:
+        usage.input_tokens = answer.usage.prompt_tokens or 0
+        usage.output_tokens = answer.usage.completion_tokens or 0
+    return ModelResponse(parts, usage=usage, model_name=answer.model, provider_name=model.system)
+
+
+def _translated(name: str, request: Mapping[str, Any]) -> tuple[list[ModelMessage], Any]:
+    """Text turns and sampling settings mean the same to every provider; the rest does not."""
+    given = {key: value for key, value in request.items() if key not in ("model", "messages")}
+    turns = request["messages"]
+    is_text = all(t["role"] != "tool" and isinstance(t.get("content"), str) for t in turns)
+    if unknown := sorted(given.keys() - _SETTING_NAMES.keys()) or ["such turns"] * (not is_text):
+        raise ModelUnavailable(
+            f"{name} cannot be sent {unknown[0]}. Reach it through an OpenAI-compatible address."
+        )
+    if isinstance(given.get("stop"), str):
+        given["stop"] = [given["stop"]]
+    messages: list[ModelMessage] = []
+    for turn in turns:
+        if turn["role"] == "assistant":
+            messages.append(ModelResponse([TextPart(turn["content"])]))
+        else:
+            part = UserPromptPart if turn["role"] == "user" else SystemPromptPart
+            messages.append(ModelRequest([part(turn["content"])]))
+    return messages, {"max_retries": 0, **{_SETTING_NAMES[k]: v for k, v in given.items()}}
 
 
 def _cost(response: ModelResponse) -> float | None:
@@ -112,6 +206,8 @@ def _send(name: str, request: Coroutine[Any, Any, T]) -> T:
 
 def _outage(name: str, error: Exception) -> ModelUnavailable:
     match error:
+        case ModelUnavailable():
+            return error
         case TimeoutError() | errors.ModelTimeoutError():
             seconds = settings.MODEL_TIMEOUT_SECONDS
             return ModelUnavailable(f"{name} did not answer within {seconds:g} s.")
@@ -131,9 +227,9 @@ def _outage(name: str, error: Exception) -> ModelUnavailable:
 def _refusal(name: str, error: errors.ModelHTTPError) -> ModelUnavailable:
     answered = f"{name} answered HTTP {error.status_code}"
     match error:
-        case errors.ModelAuthenticationError():
+        case _ if isinstance(error, errors.ModelAuthenticationError) or error.status_code == 401:
             advice = "it refuses the API key"
-        case errors.ModelNotFoundError():
+        case _ if isinstance(error, errors.ModelNotFoundError) or error.status_code == 404:
             advice = "check the model's name and the base URL"
         case errors.ModelQuotaExceededError():
             advice = "the account's quota is used up"

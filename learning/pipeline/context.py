@@ -4,7 +4,7 @@ import logging
 import math
 import threading
 import time
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from concurrent.futures import Future, wait
 from dataclasses import dataclass
 from functools import partial
@@ -36,6 +36,8 @@ class Context:
         self.step, self.done, self.total = "", 0, 0
         self.detached = 0
         self.cost = 0.0
+        # While the gate repeats some cases, their names. An evaluator may skip the others.
+        self.cases: Collection[str] | None = None
 
     @property
     def seconds_left(self) -> float:

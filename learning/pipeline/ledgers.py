@@ -1,34 +1,32 @@
 """Changing the experience and reward ledgers."""
 
-from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
-from datetime import UTC, date, datetime
+from typing import Any
 
-from django.db.models import F, QuerySet
+from django.db.models import QuerySet
 
-from learning.accounts.access import Actor, locked, refuse_agent_token, require_role
-from learning.errors import InvalidInput
+from learning import audit
+from learning.accounts.access import Actor, locked, refuse_agent_token, require_role, role_of
+from learning.errors import InvalidInput, NotAllowed
 from learning.models import Project, Role
 from learning.pipeline.evidence.queries import cases_of, get_experience
+from learning.pipeline.evidence.reward_days import adjust_days
 from learning.pipeline.evidence.schemas import (
     ExperienceFields,
     ExperienceRow,
     RewardRow,
     input_digest,
 )
+from learning.pipeline.evidence.serializers import experience_fields
 from learning.pipeline.evidence.writer import LedgerWriter
-from learning.pipeline.models import Experience, Reward, RewardDay, Target, new_key
-from learning.pipeline.releases.activation import reevaluate_waiting
-from learning.pipeline.suites import require_may_shrink_suite
-from learning.pipeline.targets import GENES_TARGET, refuse_genes, require_editor
+from learning.pipeline.limits import MAX_ROWS_PER_REQUEST
+from learning.pipeline.models import Case, Experience, Reward, Target, new_key
+from learning.pipeline.runner import ExperienceRecord
+from learning.pipeline.sensitive import holders_of
+from learning.pipeline.suites import note_changed_cases, replace_case, require_may_shrink_suite
+from learning.pipeline.targets import GENES_TARGET, locked_target, refuse_genes, require_editor
 from learning.pipeline.vocabulary import FeedbackKind, TargetKind
 from learning.privacy.scrubbing import scrub_after_commit
-from learning.projects import audit
-
-# A reward's batch, time, objective, value and weight.
-Entry = tuple[int | None, datetime, str, float, float]
-ENTRY_COLUMNS = ("batch_id", "created_at", "objective", "value", "weight")
-DayKey = tuple[int | None, date, str]
 
 
 def record(
@@ -47,40 +45,11 @@ def record(
         writer = LedgerWriter(target)
         added = writer.add_experiences(experiences)
         writer.add_rewards(rewards)
-        entries = [
-            (None, row.time, row.objective, row.value, row.weight)
-            for row in writer.rewards_added
-            if row.time
-        ]
-        _adjust_days(target, entries, +1)
-    return len(added), len(entries)
-
-
-def sum_by_day(entries: Iterable[Entry]) -> dict[DayKey, list[float]]:
-    """Each day's count, weight and weighted value."""
-    days: dict[DayKey, list[float]] = defaultdict(lambda: [0, 0, 0])
-    for batch_id, time, objective, value, weight in entries:
-        sums = days[batch_id, time.astimezone(UTC).date(), objective]
-        sums[0] += 1
-        sums[1] += weight
-        sums[2] += value * weight
-    return days
-
-
-def _adjust_days(target: Target, entries: Iterable[Entry], sign: int) -> None:
-    for (batch_id, day, objective), (count, weight, weighted) in sum_by_day(entries).items():
-        place = {"target": target, "batch_id": batch_id, "day": day, "objective": objective}
-        row = RewardDay.objects.filter(**place)
-        found = row.update(
-            count=F("count") + sign * count,
-            weight=F("weight") + sign * weight,
-            weighted_value=F("weighted_value") + sign * weighted,
-        )
-        if sign < 0:
-            row.filter(count__lte=0).delete()
-        elif not found:
-            sums = {"count": count, "weight": weight, "weighted_value": weighted}
-            RewardDay.objects.create(project_id=target.project_id, **place, **sums)
+        writer.require_no_problems()
+        for start in range(0, len(writer.rewards_added), MAX_ROWS_PER_REQUEST):
+            keys = writer.rewards_added[start : start + MAX_ROWS_PER_REQUEST]
+            adjust_days(target, target.reward_set.filter(key__in=keys), +1)
+    return added, len(writer.rewards_added)
 
 
 def update_experience(actor: Actor, target: Target, key: str, fields: ExperienceFields) -> None:
@@ -89,32 +58,68 @@ def update_experience(actor: Actor, target: Target, key: str, fields: Experience
         if not fields.input.strip():
             raise InvalidInput("input is empty.")
         changes["input_digest"] = input_digest(fields.input)
-    with locked(target.project) as project:
+    with locked_target(target) as target:
         require_editor(actor, target)
         experience = get_experience(target, key)
+        _update_drawn_cases(actor, target, experience, changes)
         Experience.objects.filter(pk=experience.pk).update(**changes)
-        audit.record(actor, project, experience, "experience updated")
+        audit.record(actor, target.project, experience, "experience updated")
         scrub_after_commit()
 
 
-def erase_experience(actor: Actor, target: Target, key: str) -> None:
+def _update_drawn_cases(
+    actor: Actor, target: Target, experience: Experience, changes: dict[str, Any]
+) -> None:
+    changed = {
+        name: changes[name]
+        for name in ("input", "expected")
+        if changes.get(name, getattr(experience, name)) != getattr(experience, name)
+    }
+    for case in cases_of(target).filter(experience=experience) if changed else ():
+        if role_of(actor, target.project) != Role.ADMIN:
+            raise NotAllowed("A case was drawn from this experience, so only an admin can do this.")
+        audit.record(actor, target.project, case, "case edited")
+        if changed.get("expected", case.expected).strip() or case.assertions:
+            replace_case(target, case, changed)
+        else:
+            require_may_shrink_suite(actor)
+            case.delete()
+            note_changed_cases(target)
+
+
+def erase_experience(actor: Actor, target: Target, key: str) -> list[str]:
+    """Returns the versions that still hold its text, since a version cannot be changed."""
     refuse_agent_token(actor)
-    with locked(target.project) as project:
-        require_role(actor, project, Role.ADMIN)
+    require_role(actor, target.project, Role.ADMIN)
+    holders = versions_holding(target, [get_experience(target, key)])
+    with locked_target(target) as target:
+        require_role(actor, target.project, Role.ADMIN)
         experience = get_experience(target, key)
         if cases_of(target).filter(experience=experience).exists():
             require_may_shrink_suite(actor)
-        audit.record(actor, project, experience, "experience erased")
+        audit.record(actor, target.project, experience, "experience erased")
         erase(target, Experience.objects.filter(pk=experience.pk))
         scrub_after_commit()
+    return holders
+
+
+def versions_holding(target: Target, experiences: Iterable[Experience]) -> list[str]:
+    rows = (ExperienceRecord("", **experience_fields(row)) for row in experiences)
+    texts = ((row.input, row.all_text()) for row in rows)
+    versions = target.artifact_set.order_by("pk").iterator(10)
+    return holders_of(texts, ((a.version, a.content) for a in versions))
+
+
+def describe_holders(versions: Sequence[str]) -> str:
+    return f"These versions, which cannot be changed, hold some of its text: {', '.join(versions)}."
 
 
 def erase(target: Target, experiences: QuerySet[Experience]) -> None:
     """Their rewards and the cases drawn from them go too. Call it under the project's lock."""
-    rewards = Reward.objects.filter(experience__in=experiences)
-    _adjust_days(target, rewards.values_list(*ENTRY_COLUMNS), -1)
-    experiences.only("pk").delete()
-    reevaluate_waiting(target)
+    adjust_days(target, Reward.objects.filter(experience__in=experiences), -1)
+    _, deleted = experiences.only("pk").delete()
+    if deleted.get(Case._meta.label):
+        note_changed_cases(target)
 
 
 def record_gene_feedback(

@@ -12,6 +12,8 @@ from django.urls import reverse
 
 from learning.immutability import immutable
 from learning.models import Mode, ProjectRow, strictest
+from learning.pipeline.repeats import DEFAULT_REPEATS
+from learning.pipeline.scoring import Assertion, assertion_of, format_assertion
 from learning.pipeline.vocabulary import FeedbackKind, Ledger, RunState, Scorer, Status, TargetKind
 
 
@@ -33,6 +35,12 @@ class Target(ProjectRow):
     evaluation_url = models.CharField(max_length=1000, blank=True)
     deployment_url = models.CharField(max_length=1000, blank=True)
     signing_secret = models.CharField(max_length=60, default=new_signing_secret)
+    directions = models.JSONField(
+        default=dict, blank=True, help_text='Per objective, whether "higher" or "lower" is better.'
+    )
+    suite_revision = models.PositiveIntegerField(default=0, help_text="Counts removed cases.")
+    canary_share = models.PositiveSmallIntegerField(default=0, help_text="Percent of users.")
+    canary_since = models.DateTimeField(null=True, blank=True)
 
     class Meta:
         constraints = [
@@ -62,6 +70,7 @@ class TargetRow(ProjectRow):
 class Artifact(TargetRow):
     class State(models.TextChoices):
         STAGED = "staged"
+        CANARY = "canary"
         ACTIVE = "active"
         SUPERSEDED = "superseded"
         ROLLED_BACK = "rolled_back"
@@ -72,6 +81,8 @@ class Artifact(TargetRow):
     parent = models.ForeignKey("self", models.CASCADE, null=True, blank=True)
     author = models.ForeignKey(User, models.PROTECT, null=True, blank=True)
     optimizer = models.CharField(max_length=100, blank=True, help_text="Empty if staged by hand.")
+    message = models.TextField(blank=True)
+    commit = models.CharField(max_length=200, blank=True)
     # Text, because PostgreSQL's JSON type reorders keys and respells numbers.
     content_json = models.TextField()
 
@@ -81,6 +92,9 @@ class Artifact(TargetRow):
             models.UniqueConstraint(name="one_artifact_a_version", fields=["target", "version"]),
             models.UniqueConstraint(
                 name="one_active_version", fields=["target"], condition=Q(state="active")
+            ),
+            models.UniqueConstraint(
+                name="one_canary_version", fields=["target"], condition=Q(state="canary")
             ),
         ]
 
@@ -133,6 +147,9 @@ class Batch(TargetRow):
     bytes_read = models.BigIntegerField(default=0)
     rows_read = models.PositiveIntegerField(default=0)
     rows_added = models.PositiveIntegerField(default=0)
+    rewards_added = models.PositiveIntegerField(default=0, help_text="Inside experiences' rows.")
+    bad_rows = models.PositiveIntegerField(default=0)
+    problems = models.JSONField(default=list, blank=True, help_text="The first bad rows.")
     note = models.TextField(blank=True, help_text="How the columns were read, or why it failed.")
 
     class Meta:
@@ -142,12 +159,24 @@ class Batch(TargetRow):
     def get_absolute_url(self) -> str:
         return reverse("import", args=[self.project.slug, self.target.name, self.pk])
 
+    @property
+    def rows_known(self) -> int:
+        return max(self.rows_read - self.rows_added - self.bad_rows, 0)
+
 
 class UploadChunk(ProjectRow):
     """A file waits in the database, where a worker on another machine can read it."""
 
     batch = models.ForeignKey(Batch, models.CASCADE)
     data = models.BinaryField()
+
+
+class Overlap(ProjectRow):
+    """Rows that a batch holds but found stored. They pass to it when their own batch is erased."""
+
+    batch = models.ForeignKey(Batch, models.CASCADE)
+    ledger = models.CharField(max_length=12, choices=Ledger.choices())
+    row_ids = models.JSONField()
 
 
 class LedgerRow(ProjectRow):
@@ -171,6 +200,7 @@ class Experience(LedgerRow):
     source = models.CharField(max_length=200, blank=True)
     source_run = models.CharField(max_length=200, blank=True)
     metadata = models.JSONField(default=dict, blank=True)
+    version = models.CharField(max_length=200, blank=True)
 
     class Meta:
         indexes = [
@@ -183,7 +213,7 @@ class Experience(LedgerRow):
         ]
 
 
-@immutable(erasable=True)
+@immutable(except_for=("batch",), erasable=True)
 class Reward(LedgerRow):
     experience = models.ForeignKey(Experience, models.CASCADE, null=True, blank=True)
     value = models.FloatField()
@@ -192,6 +222,7 @@ class Reward(LedgerRow):
     objective = models.CharField(max_length=200, blank=True)
     source = models.CharField(max_length=200, blank=True)
     provenance = models.JSONField(default=dict, blank=True)
+    version = models.CharField(max_length=200, blank=True)
 
     class Meta:
         indexes = [
@@ -219,15 +250,18 @@ class RewardDay(TargetRow):
     batch = models.ForeignKey(Batch, models.CASCADE, null=True, blank=True)
     day = models.DateField()
     objective = models.CharField(max_length=200, blank=True)
+    version = models.CharField(max_length=200, blank=True)
     count = models.IntegerField(default=0)
     weight = models.FloatField(default=0)
     weighted_value = models.FloatField(default=0)
+    weighted_square = models.FloatField(default=0)
+    weight_square = models.FloatField(default=0)
 
     class Meta:
         indexes = [models.Index(fields=["target", "day", "objective"])]
 
 
-@immutable(erasable=True)
+@immutable(except_for=("batch",), erasable=True)
 class Case(LedgerRow):
     """A target's suite is the cases of its batches that are done."""
 
@@ -236,12 +270,24 @@ class Case(LedgerRow):
     input_digest = models.CharField(max_length=32)
     expected = models.TextField()
     scorer = models.CharField(max_length=10, choices=Scorer.choices())
+    assertions = models.JSONField(default=list, blank=True, help_text="Beside the expected text.")
+    tags = models.JSONField(default=list, blank=True)
 
     class Meta:
         indexes = [
             models.Index(fields=["target", "key"]),
             models.Index(fields=["target", "input_digest"]),
         ]
+
+    @property
+    def all_assertions(self) -> list[Assertion]:
+        first = [assertion_of(self.scorer, self.expected)] if self.expected else []
+        return [*first, *self.assertions]
+
+    @property
+    def expectation(self) -> str:
+        """As people read it."""
+        return "\n".join(filter(None, [self.expected, *map(format_assertion, self.assertions)]))
 
 
 class Run(TargetRow):
@@ -254,9 +300,11 @@ class Run(TargetRow):
     policy = models.JSONField(default=dict, blank=True)
     baseline = models.ForeignKey(Artifact, models.CASCADE, null=True, blank=True)
     suite = models.JSONField(default=list, blank=True, help_text="The batches that judge it.")
+    suite_revision = models.PositiveIntegerField(default=0)
     evaluation_url = models.CharField(max_length=1000, blank=True)
     max_candidates = models.PositiveSmallIntegerField(default=1)
     max_model_calls = models.PositiveIntegerField(default=0)
+    max_repeats = models.PositiveIntegerField(default=DEFAULT_REPEATS)
     deadline_seconds = models.PositiveIntegerField()
     state = models.CharField(max_length=10, choices=RunState.choices(), default=RunState.QUEUED)
     has_proposed = models.BooleanField(default=False)
@@ -296,6 +344,10 @@ class Candidate(TargetRow):
     improvement_low = models.FloatField(default=0)
     improvement_high = models.FloatField(default=0)
     regressions = models.PositiveIntegerField(default=0)
+    flaky = models.PositiveIntegerField(default=0)
+    share = models.PositiveSmallIntegerField(
+        default=100, help_text="Percent that it is approved for."
+    )
     # Not stored: set on the instance that has just gone live, for the answer to that request.
     activation: Activation | None = None
 
@@ -312,6 +364,7 @@ class Result(ProjectRow):
         STILL_FAILS = 1
         FIXED = 2
         STILL_PASSES = 3
+        FLAKY = 4
 
     candidate = models.ForeignKey(Candidate, models.CASCADE, db_index=False)
     case = models.ForeignKey(Case, models.CASCADE)
@@ -320,6 +373,9 @@ class Result(ProjectRow):
     output = models.TextField(blank=True)
     error = models.TextField(blank=True)
     baseline_output = models.TextField(blank=True)
+    trials = models.PositiveSmallIntegerField(default=1)
+    passes = models.PositiveSmallIntegerField(default=0, help_text="Counted if it was repeated.")
+    baseline_passes = models.PositiveSmallIntegerField(default=0)
 
     class Meta:
         constraints = [
@@ -332,7 +388,7 @@ class Result(ProjectRow):
 class Deployment(TargetRow):
     """One message to a target's webhook; its id is the sequence number that receivers go by.
 
-    With a candidate it asks for that to go live. Without, it restates what the registry holds.
+    With a candidate it asks for that to go live. Without, it repeats what the registry holds.
     """
 
     class State(models.TextChoices):
@@ -355,3 +411,18 @@ class Deployment(TargetRow):
                 name="one_pending_deployment", fields=["target"], condition=Q(state="pending")
             )
         ]
+
+
+class VersionNotice(ProjectRow):
+    """Tells a person, in their inbox, that a version was denied or could not be deployed."""
+
+    person = models.ForeignKey(User, models.CASCADE)
+    candidate = models.ForeignKey(Candidate, models.CASCADE)
+
+
+class RollbackRequest(TargetRow):
+    """Asks the admins to go back to `fallback`, because `artifact` does clearly worse."""
+
+    artifact = models.ForeignKey(Artifact, models.CASCADE)
+    fallback = models.ForeignKey(Artifact, models.CASCADE, related_name="+")
+    objective = models.CharField(max_length=200, blank=True)

@@ -9,7 +9,8 @@ from statistics import fmean
 from typing import Any
 
 from learning.errors import InvalidInput
-from learning.pipeline.templating import dropped_variables, placeholders
+from learning.pipeline.prompts import dropped_variables
+from learning.pipeline.templating import placeholders
 from learning.pipeline.vocabulary import Status
 
 Z_95 = 1.96
@@ -27,6 +28,7 @@ class Policy:
     max_regressions: int = 0
     require_clear_gain: bool = False
     allow_dropped_variables: bool = False
+    allow_copied_text: bool = False
 
     def __post_init__(self) -> None:
         limits = (self.min_score, self.min_pass_rate, self.min_improvement, self.max_regressions)
@@ -64,6 +66,14 @@ class CaseResult:
     score: float | None = None
     output: str = ""
     error: str = ""
+    # Set by the gate on the cases that it has repeated.
+    trials: int = field(default=1, kw_only=True)
+    passes: int = field(default=0, kw_only=True)
+    flaky: bool = field(default=False, kw_only=True)
+
+    @classmethod
+    def missing(cls, case: str) -> "CaseResult":
+        return cls(case, passed=False, error="There is no result for this case.")
 
     def __post_init__(self) -> None:
         if self.score is not None and not math.isfinite(self.score):
@@ -79,7 +89,7 @@ class CaseResult:
 
     @property
     def points(self) -> float:
-        if self.error:
+        if self.error and not self.flaky:
             return 0
         return float(self.passed) if self.score is None else self.score
 
@@ -95,6 +105,7 @@ class Comparison:
     improvement: float
     interval: tuple[float, float]
     regressed: Sequence[str]
+    flaky: Sequence[str] = ()
 
 
 @dataclass
@@ -108,9 +119,9 @@ class Assessment:
 
 
 def compare(baseline: Sequence[CaseResult], candidate: Sequence[CaseResult]) -> Comparison:
-    before, after = _by_case(baseline), _by_case(candidate)
+    before, after = by_case(baseline), by_case(candidate)
     pairs = [
-        (before.get(case) or _missing(case), after.get(case) or _missing(case))
+        (before.get(case) or CaseResult.missing(case), after.get(case) or CaseResult.missing(case))
         for case in before | after
     ]
     if not pairs:
@@ -123,19 +134,18 @@ def compare(baseline: Sequence[CaseResult], candidate: Sequence[CaseResult]) -> 
         baseline_score=fmean(old.points for old, _ in pairs),
         improvement=fmean(gains),
         interval=improvement_interval(gains),
-        regressed=[new.case for old, new in pairs if old.succeeded and not new.succeeded],
+        regressed=[
+            new.case for old, new in pairs if old.succeeded > new.succeeded and not new.flaky
+        ],
+        flaky=[new.case for _, new in pairs if new.flaky],
     )
 
 
-def _by_case(results: Sequence[CaseResult]) -> dict[str, CaseResult]:
-    by_case = {result.case: result for result in results}
-    if len(by_case) < len(results):
+def by_case(results: Sequence[CaseResult]) -> dict[str, CaseResult]:
+    found = {result.case: result for result in results}
+    if len(found) < len(results):
         raise InvalidInput("The evaluator returned two results for one case.")
-    return by_case
-
-
-def _missing(case: str) -> CaseResult:
-    return CaseResult(case, passed=False, error="There is no result for this case.")
+    return found
 
 
 def improvement_interval(gains: Sequence[float]) -> tuple[float, float]:

@@ -1,19 +1,20 @@
 """Routing a text by its nearest examples. The gate and the client run this same code."""
 
+import math
 import re
 import unicodedata
-from collections import Counter
+from collections import Counter, defaultdict
 from functools import lru_cache
+from heapq import nlargest
 from itertools import pairwise
 from typing import Any
-
-import numpy as np
-from numpy.typing import NDArray
 
 from learning.errors import InvalidInput
 
 NEIGHBOURS = 3
 WORD = re.compile(r"\w+")
+
+Vector = dict[str, float]
 
 
 def routes_of(profile: Any) -> dict[str, list[str]]:
@@ -42,65 +43,86 @@ def _features(text: str) -> Counter[str]:
     return features
 
 
+class _Route:
+    """One route's examples, indexed by feature."""
+
+    def __init__(self, name: str, examples: list[Vector]) -> None:
+        self.name, self.size = name, len(examples)
+        self.neighbours = min(self.size, NEIGHBOURS)
+        self.postings: dict[str, list[tuple[int, float]]] = defaultdict(list)
+        for number, example in enumerate(examples):
+            for feature, weight in example.items():
+                self.postings[feature].append((number, weight))
+
+    def summary(self) -> dict[str, tuple[float, float]]:
+        """Each feature's weight in the centre, and the most that it can add to `closest`."""
+        weights = {feature: [w for _, w in found] for feature, found in self.postings.items()}
+        length = math.hypot(*map(sum, weights.values())) or 1
+        return {
+            feature: (sum(found) / length, sum(sorted(found)[-NEIGHBOURS:]) / self.neighbours)
+            for feature, found in weights.items()
+        }
+
+    def closest(self, query: Vector) -> list[float]:
+        similar = [0.0] * self.size
+        for feature, asked in query.items():
+            for number, weight in self.postings.get(feature, ()):
+                similar[number] += asked * weight
+        return nlargest(NEIGHBOURS, similar)
+
+
 class Router:
     """Weighs features by rarity, and scores a route by its closest examples and its centre."""
 
     def __init__(self, profile: Any) -> None:
-        routes = {name: texts for name, texts in routes_of(profile).items() if texts}
-        self._names = list(routes)
+        counted = {
+            name: [_features(text) for text in texts]
+            for name, texts in routes_of(profile).items()
+            if texts
+        }
+        examples = [features for route in counted.values() for features in route]
+        frequency = Counter(feature for features in examples for feature in features)
+        self._rarity = {
+            f: math.log((1 + len(examples)) / (1 + n)) + 1 for f, n in frequency.items()
+        }
         self._fallback = str(profile.get("fallback") or "")
-        self._sizes = np.array([len(texts) for texts in routes.values()], dtype=np.int64)
-        self._route_of = np.repeat(np.arange(len(routes)), self._sizes)
-        self._starts = np.cumsum(self._sizes) - self._sizes
-        self._ids: dict[str, int] = {}
-        self._index([text for texts in routes.values() for text in texts])
+        self._routes = [_Route(name, [*map(self._vector, each)]) for name, each in counted.items()]
+        self._summaries: dict[str, list[tuple[int, float, float]]] = defaultdict(list)
+        self._known: dict[int, str] = {}
+        for place, route in enumerate(self._routes):
+            for feature, weights in route.summary().items():
+                self._summaries[feature].append((place, *weights))
+            for features in counted[route.name]:
+                self._known.setdefault(hash(frozenset(features.items())), route.name)
 
-    def _index(self, texts: list[str]) -> None:
-        ids: list[int] = []
-        counts: list[int] = []
-        lengths = []
-        for features in map(_features, texts):
-            ids += [self._ids.setdefault(feature, len(self._ids)) for feature in features]
-            counts += features.values()
-            lengths.append(len(features))
-        feature = np.array(ids, dtype=np.int64)
-        example = np.repeat(np.arange(len(texts)), lengths)
-        frequency = np.bincount(feature)
-        self._rarity = np.log((1 + len(texts)) / (1 + frequency)) + 1
-        weight = (1 + np.log(counts)) * self._rarity[feature]
-        weight /= np.sqrt(np.bincount(example, weight**2))[example]
-        by_feature = np.argsort(feature, kind="stable")
-        self._examples, self._weights = example[by_feature], weight[by_feature]
-        self._bounds = [0, *np.cumsum(frequency).tolist()]
-        width = max(len(self._ids), 1)
-        cells, cell_of = np.unique(self._route_of[example] * width + feature, return_inverse=True)
-        squares = np.bincount(cells // width, np.bincount(cell_of, weight) ** 2, len(self._names))
-        self._centre_lengths = np.maximum(np.sqrt(squares), 1e-9)
-
-    def _similarities(self, text: str) -> NDArray[np.float64] | None:
-        known = [(self._ids[f], count) for f, count in _features(text).items() if f in self._ids]
-        if not known:
-            return None
-        spans = [slice(self._bounds[at], self._bounds[at + 1]) for at, _ in known]
-        asked = (1 + np.log([count for _, count in known])) * self._rarity[[at for at, _ in known]]
-        weights = np.concatenate([self._weights[span] for span in spans])
-        weights *= np.repeat(asked / np.linalg.norm(asked), [s.stop - s.start for s in spans])
-        examples = np.concatenate([self._examples[span] for span in spans])
-        return np.asarray(np.bincount(examples, weights, len(self._route_of)), dtype=np.float64)
+    def _vector(self, features: Counter[str]) -> Vector:
+        rarity = self._rarity
+        weights = {f: (1 + math.log(n)) * rarity[f] for f, n in features.items() if f in rarity}
+        length = math.hypot(*weights.values())
+        return {feature: weight / length for feature, weight in weights.items()}
 
     def route(self, text: str) -> str:
         """The best route, or the profile's `fallback` for a text like none of its examples."""
-        similar = self._similarities(text)
-        if similar is None:
+        features = _features(text)
+        if not (query := self._vector(features)):
             return self._fallback
-        if similar.max() > 1 - 1e-9:
-            # Someone gave this very text a route, which no resemblance outweighs.
-            return self._names[int(self._route_of[similar.argmax()])]
-        centre = np.add.reduceat(similar, self._starts) / self._centre_lengths
-        closest = np.zeros(len(self._names))
-        for _ in range(NEIGHBOURS):
-            best = np.maximum.reduceat(similar, self._starts)
-            closest += best
-            hits = np.flatnonzero(similar == np.repeat(best, self._sizes))
-            similar[hits[np.searchsorted(hits, self._starts)]] = 0
-        return self._names[(closest / np.minimum(self._sizes, NEIGHBOURS) + centre).argmax()]
+        # Someone gave this very text a route, which no resemblance outweighs.
+        known = self._known.get(hash(frozenset((f, features[f]) for f in query)))
+        return self._best(query) if known is None else known
+
+    def _best(self, query: Vector) -> str:
+        centres, bounds = [0.0] * len(self._routes), [0.0] * len(self._routes)
+        for feature, asked in query.items():
+            for place, centre, bound in self._summaries[feature]:
+                centres[place] += asked * centre
+                bounds[place] += asked * bound
+        ceilings = [centre + min(bound, 1) for centre, bound in zip(centres, bounds, strict=True)]
+        best, best_score = self._fallback, -1.0
+        for place in sorted(range(len(ceilings)), key=lambda place: -ceilings[place]):
+            if ceilings[place] <= best_score:
+                break
+            route = self._routes[place]
+            score = centres[place] + sum(route.closest(query)) / route.neighbours
+            if score > best_score:
+                best, best_score = route.name, score
+        return best

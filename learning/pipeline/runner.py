@@ -9,22 +9,20 @@ from functools import partial
 from itertools import islice
 from typing import Any, Literal, Protocol, TypeVar
 
-from learning.errors import GeneTreeError, InvalidInput
+from learning.errors import InvalidInput
 from learning.pipeline.context import Context, FailureMode, Observer, Observers, Stopped
+from learning.pipeline.gate import Evaluator, Gate, cause_of
 from learning.pipeline.promotion import (
     Assessment,
-    CaseResult,
-    Comparison,
     Policy,
     Selector,
     Version,
-    compare,
-    content_objection,
     digest_of,
-    objections,
     select_best,
 )
-from learning.pipeline.vocabulary import FeedbackKind, RunState, Status
+from learning.pipeline.repeats import DEFAULT_REPEATS
+from learning.pipeline.sensitive import text_of
+from learning.pipeline.vocabulary import FeedbackKind, RunState, Status, lower_is_better
 
 T = TypeVar("T")
 # An optimizer may be a generator that never ends, so its surplus is counted only this far.
@@ -47,6 +45,12 @@ class ExperienceRecord:
     source_run: str = ""
     metadata: Mapping[str, Any] = field(default_factory=dict)
     time: datetime | None = None
+    version: str = ""
+
+    def all_text(self) -> str:
+        texts = {"input": self.input, "output": self.output, "expected": self.expected}
+        rest = {"feedback": dict(self.feedback), "metadata": dict(self.metadata)}
+        return text_of(texts | rest | {"trajectory": list(self.trajectory)})
 
     def was_bad(self, reward: float) -> bool:
         return self.kind == FeedbackKind.NEGATIVE or reward < 0
@@ -69,6 +73,7 @@ class RewardRecord:
     source: str = ""
     provenance: Mapping[str, Any] = field(default_factory=dict)
     time: datetime | None = None
+    version: str = ""
 
 
 @dataclass(frozen=True)
@@ -81,12 +86,14 @@ class Request:
     rewards: Sequence[RewardRecord] = ()
     max_candidates: int = 3
     metadata: Mapping[str, Any] = field(default_factory=dict)
+    directions: Mapping[str, str] = field(default_factory=dict)
 
     def rewarded_experiences(self) -> list[tuple[ExperienceRecord, float]]:
-        """Each experience, with the weighted sum of its rewards."""
+        """Each experience, with the weighted sum of its rewards. A latency or cost is no praise."""
         sums: dict[str, float] = defaultdict(float)
         for reward in self.rewards:
-            if reward.experience:
+            is_cost = lower_is_better(reward.objective, reward.value, self.directions)
+            if reward.experience and not is_cost:
                 sums[reward.experience] += reward.value * reward.weight
         return [(row, sums[row.id]) for row in self.experiences]
 
@@ -100,13 +107,8 @@ class ActivationResult:
 
 
 Optimizer = Callable[[Request, Context], Iterable[Any]]
-Evaluator = Callable[[Version, Context], Iterable[CaseResult]]
 Activator = Callable[[Version, Context], ActivationResult]
 Approver = Callable[[Assessment, Context], bool | None]
-
-
-def cause_of(error: Exception) -> str:
-    return str(error) if isinstance(error, GeneTreeError) else f"{type(error).__name__}: {error}"
 
 
 def propose(optimizer: Optimizer, request: Request, context: Context) -> tuple[list[Version], int]:
@@ -141,57 +143,6 @@ def completed(offer: Any, target: str, baseline: Version | None) -> Version:
         target=target,
         parent=version.parent or (baseline.version if baseline else ""),
     )
-
-
-def require_some_ran(results: Sequence[CaseResult]) -> None:
-    """When every case gives an error, the scores say nothing about what was evaluated."""
-    if results and all(result.did_not_run for result in results):
-        raise GeneTreeError(f"No case could be run. {results[0].error}")
-
-
-class Gate:
-    """Judges candidates against one baseline, whose results they share."""
-
-    def __init__(
-        self, evaluator: Evaluator, baseline: Version | None, policy: Policy, context: Context
-    ) -> None:
-        self._evaluator, self._baseline = evaluator, baseline
-        self._policy, self._context = policy, context
-        self._baseline_results: list[CaseResult] | None = None
-        self._has_retried = False
-
-    def assess(self, version: Version) -> Assessment:
-        if objection := content_objection(self._policy, self._baseline, version):
-            return Assessment(version, Status.REJECTED, objection)
-        try:
-            found = self._compare(version)
-        except Exception as error:
-            return Assessment(version, Status.EVALUATION_FAILED, cause_of(error))
-        reason = " ".join(objections(self._policy, found))
-        return Assessment(version, Status.REJECTED if reason else Status.ACCEPTED, reason, found)
-
-    def _compare(self, version: Version) -> Comparison:
-        if self._baseline_results is None:
-            self._baseline_results = self._evaluate_baseline()
-        before, after = self._baseline_results, self._evaluate(version)
-        require_some_ran([*after, *before])
-        if not self._has_retried and any(result.did_not_run for result in before):
-            # A passing fault on the baseline would hide regressions, and look like a gain.
-            again = {result.case: result for result in self._evaluate_baseline()}
-            before[:] = [again.get(old.case, old) if old.did_not_run else old for old in before]
-            self._has_retried = True
-        return compare(before, after)
-
-    def _evaluate_baseline(self) -> list[CaseResult]:
-        try:
-            return self._evaluate(self._baseline) if self._baseline else []
-        except Exception as error:
-            cause = f"The active version could not be evaluated. {cause_of(error)}"
-            raise GeneTreeError(cause) from error
-
-    def _evaluate(self, version: Version) -> list[CaseResult]:
-        self._context.begin(f"Evaluating {version.version}")
-        return self._context.call(lambda: list(self._evaluator(deepcopy(version), self._context)))
 
 
 def _conclusion(candidates: Sequence[Assessment]) -> tuple[RunState, str]:
@@ -287,6 +238,7 @@ class Runner:
     selector: Selector = select_best
     observers: Sequence[Observer] = ()
     telemetry_failure_mode: FailureMode = "isolate"
+    max_repeats: int = DEFAULT_REPEATS
 
     def run(self, request: Request, context: Context | None = None) -> Report:
         self._require_able_to_activate()
@@ -321,7 +273,15 @@ class _InMemoryRun:
     def propose(self) -> Gate:
         versions, self.report.surplus = propose(self.runner.optimizer, self.request, self.context)
         self.report.candidates = [Assessment(version) for version in versions]
-        return Gate(self.runner.evaluator, self.request.baseline, self.runner.policy, self.context)
+        runner, rows = self.runner, self.request.experiences
+        return Gate(
+            runner.evaluator,
+            self.request.baseline,
+            runner.policy,
+            self.context,
+            lambda: ((row.id, row.all_text()) for row in rows),
+            runner.max_repeats,
+        )
 
     def save(self, candidate: Assessment) -> None:
         """The report holds it already."""

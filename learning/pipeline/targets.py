@@ -8,13 +8,13 @@ from contextlib import contextmanager
 from django.db import connection
 from django.db.models import Exists, OuterRef
 
+from learning import audit
 from learning.accounts.access import Actor, get_project, locked, refuse_agent_token, require_role
 from learning.errors import Conflict, InvalidInput, NotFound
 from learning.models import Project, Role
 from learning.pipeline.models import Batch, Case, Target
 from learning.pipeline.promotion import Policy
 from learning.pipeline.vocabulary import Ledger, TargetKind
-from learning.projects import audit
 
 GENES_TARGET = "genes"
 NAME_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9._+-]{0,99}$"

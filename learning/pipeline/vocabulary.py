@@ -1,6 +1,17 @@
 """The pipeline's fixed words, shared by the database and by code that runs without Django."""
 
+import re
+from collections.abc import Mapping
 from enum import StrEnum
+
+_COST = re.compile(r"(?<![a-z])(latency|cost|price|duration|tokens|ms|seconds|errors?)(?![a-z])")
+
+
+def lower_is_better(objective: str, value: float, directions: Mapping[str, str]) -> bool:
+    """As the target's settings say, or else for a positive latency, cost or the like."""
+    if objective in directions:
+        return directions[objective] == "lower"
+    return value >= 0 and bool(_COST.search(objective.casefold()))
 
 
 class Words(StrEnum):
@@ -16,6 +27,9 @@ class TargetKind(Words):
     TOOL_CONFIGURATION = "tool_configuration"
     WORKFLOW = "workflow"
     CUSTOM = "custom"
+
+
+PROMPT_KINDS = (TargetKind.PROMPT, TargetKind.REASONING_POLICY)
 
 
 class FeedbackKind(Words):

@@ -90,7 +90,7 @@ def _show(request: HttpRequest, approval: Approval, status: int = 200) -> HttpRe
     try:
         # The basis is read first: if the subject moves meanwhile, the decision is refused.
         basis = subject.basis(approval.subject_id)
-        context = subject.context(approval.subject_id)
+        context = subject.context(approval)
     except ObjectDoesNotExist:
         raise NotFound("What this approval was about has been erased.") from None
     is_admin = role_of(actor, approval.project) == Role.ADMIN

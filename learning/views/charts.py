@@ -70,11 +70,11 @@ def time_chart(
             x=f"{((day - first_day).days + inset) * slot:.2f}",
             y=f"{(high / 2 - end / 2) / reach * 100:.2f}",
             height=f"{abs(end / 2 - start / 2) / reach * 100:.2f}",
-            title=f"{day.day} {day:%b}, {label}: {end - start:,.6g}",
+            title=f"{day.day} {day:%b}, {label}: {end - start:,.10g}",
         )
 
     return Chart(
-        description=f"{title}, from {first_day} to {last_day}. Highest: {high:,.6g}.",
+        description=f"{title}, from {first_day} to {last_day}. Highest: {high:,.10g}.",
         series=[
             Series(label, n % COLOURS, [mark(label, day, *span) for day, span in series.items()])
             for n, (label, series) in enumerate(spans.items())

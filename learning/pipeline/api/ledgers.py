@@ -52,6 +52,7 @@ class ExperienceOut(Schema):
     source: str
     source_run: str
     metadata: dict[str, Any]
+    version: str
 
 
 class RewardOut(Schema):
@@ -64,6 +65,11 @@ class RewardOut(Schema):
     objective: str
     source: str
     provenance: dict[str, Any]
+    version: str
+
+
+class Erased(Schema):
+    versions_with_its_text: list[str]
 
 
 class EntriesIn(Strict):
@@ -81,7 +87,7 @@ class CasesIn(Strict):
 
 
 class DrawIn(Strict):
-    count: int = Field(ge=1, le=MAX_ROWS_PER_REQUEST)
+    count: int | None = Field(None, ge=1, le=MAX_ROWS_PER_REQUEST, description="Half, up to 50.")
     scorer: Scorer = Scorer.EXACT
 
 
@@ -89,14 +95,33 @@ class CasesAdded(Schema):
     added: int
 
 
-class ImportQuery(Schema):
-    ledger: Ledger
+class OptionsQuery(Schema):
     map: list[str] = Field(default_factory=list, description="field=column")
     set: list[str] = Field(default_factory=list, description="field=value, where a row has none")
     encoding: str = "utf-8"
     decimal: str = ""
     date_order: str = ""
+    separator: str = ""
+    header_line: int = 0
+    sheet: str = ""
+    skip_bad_rows: bool = False
+    skip_lacking: bool = Field(False, description="Leave out the assertions that GeneTree lacks.")
     replace: bool = Field(False, description="Refused: it takes a signed-in admin or the command.")
+
+    def options(self) -> ImportOptions:
+        plain = self.model_dump(exclude={"ledger", "map", "set"})
+        pairs = {"columns": _pairs(self.map), "defaults": _pairs(self.set)}
+        return validated(ImportOptions, plain | pairs)
+
+
+class ImportQuery(OptionsQuery):
+    ledger: Ledger
+
+
+class ExportQuery(Schema, queries.ExperienceFilters, queries.RewardFilters):
+    ledger: Ledger
+    format: exports.Format = "jsonl"
+    tag: str = ""
 
 
 class ImportOut(Schema):
@@ -107,7 +132,9 @@ class ImportOut(Schema):
     bytes_read: int
     rows_read: int
     rows_added: int
-    note: str
+    rewards_added: int
+    bad_rows: int
+    note: str = Field(description="How it was read, and each bad row on a line of its own.")
 
 
 @router.post(TARGET + "/experiences", response={201: ExperienceOut, 200: ExperienceOut})
@@ -122,8 +149,7 @@ def add_experience(request: ApiRequest, slug: str, name: str, body: ExperienceRo
 @router.get(TARGET + "/experiences", response=Paged[ExperienceOut])
 def list_experiences(request: ApiRequest, slug: str, name: str, ask: Query[ExperienceQuery]) -> Any:
     target = private_target(request, slug, name)
-    rows = queries.narrowed(queries.indexed_experiences(target, ask), target, ask)
-    page = queries.newest_first(rows, ask.cursor, ask.limit)
+    page = queries.newest_first(queries.filtered_experiences(target, ask), ask.cursor, ask.limit)
     return {"items": [serializers.experience_fields(row) for row in page.items], "next": page.next}
 
 
@@ -142,10 +168,11 @@ def update_experience(
     return serializers.experience_fields(queries.get_experience(target, key))
 
 
-@router.delete(TARGET + "/experiences/{path:key}", response={204: None})
+@router.delete(TARGET + "/experiences/{path:key}", response={204: None, 200: Erased})
 def erase_experience(request: ApiRequest, slug: str, name: str, key: str) -> Any:
-    ledgers.erase_experience(request.auth, get_target(request.auth, slug, name), key)
-    return Status(204, None)
+    """200 if versions, which cannot be changed, still hold its text."""
+    holders = ledgers.erase_experience(request.auth, get_target(request.auth, slug, name), key)
+    return Status(200, {"versions_with_its_text": holders}) if holders else Status(204, None)
 
 
 @router.post(TARGET + "/rewards", response={201: RewardOut, 200: RewardOut})
@@ -173,8 +200,10 @@ def add_entries(request: ApiRequest, slug: str, name: str, body: EntriesIn) -> A
 
 
 @router.get(TARGET + "/suite", response=Items[CaseRow])
-def list_cases(request: ApiRequest, slug: str, name: str, window: Query[Window]) -> Any:
-    rows = window.of(queries.cases_of(private_target(request, slug, name)).order_by("pk"))
+def list_cases(
+    request: ApiRequest, slug: str, name: str, window: Query[Window], tag: str = ""
+) -> Any:
+    rows = window.of(queries.filtered_cases(private_target(request, slug, name), tag))
     return {"items": [serializers.case_fields(case) for case in rows["items"]]}
 
 
@@ -203,7 +232,7 @@ _FILE_BODY = {"content": {"text/csv": {"schema": {"type": "string"}}}, "required
     TARGET + "/imports", response={202: ImportOut}, openapi_extra={"requestBody": _FILE_BODY}
 )
 def start_import(request: ApiRequest, slug: str, name: str, ask: Query[ImportQuery]) -> Any:
-    """The request's body is the CSV or JSON Lines file itself."""
+    """The request's body is the file itself."""
     target = get_target(request.auth, slug, name)
     if (request.content_type or "").startswith("multipart/"):
         raise InvalidInput("Send the file as the body itself, as curl --data-binary does.")
@@ -211,11 +240,16 @@ def start_import(request: ApiRequest, slug: str, name: str, ask: Query[ImportQue
     source = imports.Upload(
         cast("IO[bytes]", request), "Sent by API", int(size) if size.isdecimal() else 0
     )
-    plain = ask.model_dump(include={"encoding", "decimal", "date_order", "replace"})
-    pairs = {"columns": _pairs(ask.map), "defaults": _pairs(ask.set)}
-    options = validated(ImportOptions, plain | pairs)
-    batch = imports.import_file(request.auth, target, ask.ledger, source, options)
-    return Status(202, batch)
+    return Status(202, imports.import_file(request.auth, target, ask.ledger, source, ask.options()))
+
+
+@router.post(TARGET + "/imports/{batch_id}/retry", response={202: ImportOut})
+def retry_import(
+    request: ApiRequest, slug: str, name: str, batch_id: Id, ask: Query[OptionsQuery]
+) -> Any:
+    """Reads a failed import's file again with other options, as a new import."""
+    batch = imports.get_batch(private_target(request, slug, name), batch_id)
+    return Status(202, imports.start_import(request.auth, batch, ask.options()))
 
 
 @router.get(TARGET + "/imports/{batch_id}", response=ImportOut)
@@ -232,6 +266,8 @@ def erase_import(request: ApiRequest, slug: str, name: str, batch_id: Id) -> Any
 
 @router.get(TARGET + "/export")
 def export(
-    request: ApiRequest, slug: str, name: str, ledger: Ledger, format: exports.Format = "jsonl"
+    request: ApiRequest, slug: str, name: str, ask: Query[ExportQuery]
 ) -> StreamingHttpResponse:
-    return exports.download(request.auth, get_target(request.auth, slug, name), ledger, format)
+    """It takes the filters of that ledger's list."""
+    target, filters = get_target(request.auth, slug, name), ask.model_dump()
+    return exports.download(request.auth, target, ask.ledger, ask.format, filters)

@@ -27,6 +27,7 @@ class CandidateOut(Schema):
     improvement_low: float
     improvement_high: float
     regressions: int
+    flaky: int
     url: str
 
     @staticmethod
@@ -71,13 +72,16 @@ class RunDetail(RunOut):
 
 class ResultOut(Schema):
     case: str = Field(alias="case.key")
-    change: str = Field(description="regressed, still_fails, fixed or still_passes")
+    change: str = Field(description="regressed, still_fails, fixed, still_passes or flaky")
     input: str = Field(alias="case.input")
-    expected: str = Field(alias="case.expected")
+    expected: str = Field(alias="case.expectation")
     output: str
     baseline_output: str
     score: float
     error: str
+    trials: int = Field(description="Above 1, `passes` and `baseline_passes` count them.")
+    passes: int
+    baseline_passes: int
 
     @staticmethod
     def resolve_change(result: Result) -> str:

@@ -11,12 +11,13 @@ from learning.accounts.links import absolute_url
 from learning.api import ApiRequest, Items, Text, Window
 from learning.errors import Conflict
 from learning.models import Mode
-from learning.pipeline import serving, targets
-from learning.pipeline.api.shared import TARGET, TARGETS
+from learning.pipeline import targets
+from learning.pipeline.api.shared import TARGET, TARGETS, private_target
 from learning.pipeline.evidence.schemas import Label, Strict
-from learning.pipeline.models import Activation, Artifact, Target
+from learning.pipeline.limits import MAX_MESSAGE
+from learning.pipeline.models import Activation, Artifact, Candidate, Target
 from learning.pipeline.promotion import Version
-from learning.pipeline.releases import activation, configuration, registry
+from learning.pipeline.releases import activation, configuration, monitoring, registry, serving
 from learning.pipeline.vocabulary import Status as CandidateStatus
 from learning.pipeline.vocabulary import TargetKind
 
@@ -34,6 +35,9 @@ class TargetOut(Schema):
     activation_mode: Mode = Field(description="The stricter of its own and its project's.")
     active: str | None
     policy: dict[str, Any]
+    directions: dict[str, str]
+    canary: str | None
+    canary_share: int
     has_suite: bool
     deployment_pending: bool
 
@@ -44,13 +48,15 @@ class TargetSettings(TargetOut):
     signing_secret: str
 
 
-class VersionIn(Schema):
+class VersionIn(Strict):
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
     version: str = Field(pattern=targets.NAME_PATTERN)
     kind: TargetKind | None = Field(None, description="Needed for a target's first version.")
     content: Any
     parent: str | None = Field(None, pattern=targets.NAME_PATTERN)
+    message: Text = Field("", max_length=MAX_MESSAGE, description="Why it was made.")
+    commit: Label = ""
 
 
 class VersionOut(Schema):
@@ -59,6 +65,8 @@ class VersionOut(Schema):
     parent: str | None
     digest: str
     optimizer: str
+    message: str
+    commit: str
     created_at: datetime
 
 
@@ -66,9 +74,16 @@ class VersionDetail(VersionOut):
     content: Any
 
 
+class CanaryOut(Schema):
+    version: str
+    content: Any
+    share: int = Field(description="Percent of users.")
+
+
 class ActiveOut(Schema):
     version: str
     content: Any
+    canary: CanaryOut | None = Field(None, description="Only with no `user` and no `version`.")
 
 
 class ActivationOut(Schema):
@@ -103,13 +118,16 @@ def _target_out(target: Target) -> dict[str, Any]:
         "activation_mode": target.mode,
         "active": active.values_list("version", flat=True).first(),
         "policy": asdict(targets.policy_of(target)),
+        "directions": target.directions,
+        "canary": str(registry.canary_artifact(target) or "") or None,
+        "canary_share": target.canary_share,
         "has_suite": bool(targets.suite_batches(target)),
         "deployment_pending": activation.pending_deployment(target) is not None,
     }
 
 
 def _version_out(artifact: Artifact) -> dict[str, Any]:
-    plain = ("version", "state", "digest", "optimizer", "created_at")
+    plain = ("version", "state", "digest", "optimizer", "message", "commit", "created_at")
     parent = artifact.parent.version if artifact.parent else None
     return {"parent": parent, **{name: getattr(artifact, name) for name in plain}}
 
@@ -122,6 +140,16 @@ def _activation_out(activation: Activation | None) -> dict[str, Any]:
         "previous": activation.previous.version if activation.previous else None,
         "person": activation.person.username if activation.person else None,
         **{name: getattr(activation, name) for name in plain},
+    }
+
+
+def _waiting_out(candidate: Candidate) -> dict[str, Any]:
+    return {
+        "version": candidate.artifact.version,
+        "status": candidate.status,
+        "reason": candidate.reason,
+        "run": candidate.run_id,
+        "url": absolute_url(activation.next_page(candidate)),
     }
 
 
@@ -153,8 +181,11 @@ def configure_target(request: ApiRequest, slug: str, name: str, body: configurat
 
 
 @router.get(TARGET + "/active", response={200: ActiveOut, 304: None})
-def show_active_version(request: ApiRequest, slug: str, name: str) -> HttpResponse:
-    etag, body = serving.active_as_json(request.auth, slug, name)
+def show_active_version(
+    request: ApiRequest, slug: str, name: str, version: str = "", user: str = ""
+) -> HttpResponse:
+    """`version` pins one. With `user`, it is the version that this user gets during a canary."""
+    etag, body = serving.served_as_json(request.auth, slug, name, version, user)
     headers = {"ETag": etag, "Cache-Control": "private, no-cache"}
     if request.META.get("HTTP_IF_NONE_MATCH") == etag:
         return HttpResponseNotModified(headers=headers)
@@ -171,13 +202,16 @@ def list_versions(request: ApiRequest, slug: str, name: str, window: Query[Windo
 def stage_version(request: ApiRequest, slug: str, name: str, body: VersionIn) -> Any:
     version = Version(body.content, body.version, name, body.parent or "")
     project = get_project(request.auth, slug)
-    artifact, is_new = registry.stage_version(request.auth, project, version, body.kind)
+    artifact, is_new = registry.stage_version(
+        request.auth, project, version, body.kind, message=body.message, commit=body.commit
+    )
     return Status(201 if is_new else 200, _version_out(artifact))
 
 
 @router.get(TARGET + "/versions/{version}", response=VersionDetail)
 def show_version(request: ApiRequest, slug: str, name: str, version: str) -> Any:
-    artifact = registry.get_artifact(targets.get_target(request.auth, slug, name), version)
+    target = targets.get_target(request.auth, slug, name)
+    artifact = serving.readable_artifact(request.auth, target, version)
     return _version_out(artifact) | {"content": artifact.content}
 
 
@@ -195,9 +229,20 @@ def activate_version(request: ApiRequest, slug: str, name: str, version: str) ->
         return Status(200, _activation_out(candidate.activation))
     if candidate.status == CandidateStatus.REJECTED:
         raise Conflict(f"Version {version} was rejected. {candidate.reason}")
-    waiting = {"status": candidate.status, "reason": candidate.reason, "run": candidate.run_id}
-    url = absolute_url(activation.next_page(candidate))
-    return Status(202, {"version": version, "url": url, **waiting})
+    return Status(202, _waiting_out(candidate))
+
+
+@router.post(TARGET + "/versions/{version}/evaluate", response={202: WaitingOut})
+def evaluate_version(request: ApiRequest, slug: str, name: str, version: str) -> Any:
+    """Runs the gate on it and releases nothing. The active version is scored alone."""
+    artifact = registry.get_artifact(targets.get_target(request.auth, slug, name), version)
+    return Status(202, _waiting_out(activation.evaluate_version(request.auth, artifact)))
+
+
+@router.get(TARGET + "/scores", response=Items[monitoring.ObjectiveScores])
+def list_scores(request: ApiRequest, slug: str, name: str) -> Any:
+    """Each version's mean reward and its 95% interval, by objective."""
+    return {"items": monitoring.scores_by_objective(private_target(request, slug, name))}
 
 
 @router.post(TARGET + "/rollback", response=ActivationOut)

@@ -3,10 +3,12 @@
 import json
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, suppress
+from contextlib import closing
 from typing import Any
 
+from django.conf import settings
 from django.db import connection
+from django.db.models import Q
 
 from learning import outbound
 from learning.errors import Conflict, GeneTreeError, InvalidInput
@@ -20,9 +22,11 @@ from learning.pipeline.evidence.schemas import sanitized
 from learning.pipeline.limits import MAX_KEPT_OUTPUT
 from learning.pipeline.models import Case, Target
 from learning.pipeline.promotion import CaseResult, Version
-from learning.pipeline.scoring import passes
-from learning.pipeline.templating import as_text, render, template_key, variables_in
-from learning.pipeline.vocabulary import Scorer, TargetKind
+from learning.pipeline.prompts import build_request
+from learning.pipeline.routing import Router
+from learning.pipeline.scoring import RUBRIC, holds
+from learning.pipeline.templating import as_text
+from learning.pipeline.vocabulary import PROMPT_KINDS, Scorer, TargetKind
 
 PARALLEL_CALLS = 4
 ENDPOINT_TIMEOUT_SECONDS = 60
@@ -45,60 +49,41 @@ def uses_router(target: Target) -> bool:
 def require_evaluable(target: Target) -> None:
     if target.evaluation_url:
         outbound.require_allowed(target.evaluation_url)
-    elif target.kind in (TargetKind.PROMPT, TargetKind.REASONING_POLICY):
-        if not chat.has_chat_model():
+    elif target.kind in PROMPT_KINDS:
+        if not (chat.has_chat_model() or settings.PROMPT_MODELS):
             raise Conflict(
                 "Nothing can run this target's cases: give it an evaluation endpoint, "
                 "or have the operator set GENETREE_CHAT_MODEL."
             )
     elif not uses_router(target):
         raise Conflict(f"A target of kind {target.kind} needs an evaluation endpoint.")
-    if not has_model_judge() and cases_of(target).filter(scorer=Scorer.JUDGE).exists():
+    for_judge = Q(scorer=Scorer.JUDGE, expected__gt="") | Q(assertions__icontains=f'{RUBRIC}"')
+    if not has_model_judge() and cases_of(target).filter(for_judge).exists():
         raise Conflict("The suite has cases for the judge, and GENETREE_JUDGE_MODEL is not set.")
 
 
-def _system_and_user(content: Any) -> tuple[str, str]:
-    if isinstance(content, str):
-        return "", content
-    if key := template_key(content):
-        return as_text(content.get("system") or ""), content[key]
-    if isinstance(content, list) and all(
-        isinstance(message, dict) and message.get("role") in ("system", "user")
-        for message in content
-    ):
-        system, user = (
-            "\n\n".join(as_text(m.get("content", "")) for m in content if m["role"] == role)
-            for role in ("system", "user")
-        )
-        return system, user
-    raise InvalidInput(
-        'A model can run a prompt that is text, {"system": ..., "template": ...}, or a list of '
-        "system and user messages. Other shapes need an evaluation endpoint."
-    )
-
-
-def _values(names: set[str], text: str) -> dict[str, Any]:
-    with suppress(ValueError, RecursionError):
-        given = json.loads(text)
-        if isinstance(given, dict) and (len(names) > 1 or names <= given.keys()):
-            return given
-    return dict.fromkeys(names, text) if len(names) == 1 else {}
-
-
 def _through_model(content: Any, context: RunContext) -> Respond:
-    parts = list(_system_and_user(content))
-    names = variables_in(parts)
-
     def respond(text: str) -> str:
-        if not names:
-            return context.complete(text, system="\n\n".join(filter(None, parts)))
         try:
-            system, user = render(parts, _values(names, text))
+            request = build_request(content, text)
         except InvalidInput as error:
-            raise CaseError(f"{error} Give the input as a JSON object.") from None
-        return context.complete(user or text, system=system)
+            raise CaseError(str(error)) from None
+        return context.send(request)
 
     return respond
+
+
+def _through_router(profile: Any) -> Respond:
+    try:
+        return Router(profile).route
+    except InvalidInput as error:
+        cause = str(error)
+
+    # A broken profile that is live routes nothing, and must not stand in the way of a sound one.
+    def refuse(_: str) -> str:
+        raise CaseError(cause)
+
+    return refuse
 
 
 def _through_endpoint(target: Target, version: Version) -> Respond:
@@ -126,9 +111,7 @@ def responder(target: Target, version: Version, context: RunContext) -> Respond:
     if target.evaluation_url:
         return _through_endpoint(target, version)
     if uses_router(target):
-        from learning.pipeline.routing import Router
-
-        return Router(version.content).route
+        return _through_router(version.content)
     return _through_model(version.content, context)
 
 
@@ -138,19 +121,25 @@ def run_case(respond: Respond, case: Case, context: RunContext) -> CaseResult:
         output = sanitized(respond(case.input))
     except (CaseError, InputDeclined) as error:
         return CaseResult(name, passed=False, error=str(error))
-    shown = output[:MAX_KEPT_OUTPUT]
-    if case.scorer != Scorer.JUDGE:
-        return CaseResult(name, passes(case.scorer, case.expected, output), output=shown)
-    state = {"input": case.input, "expected": case.expected, "output": output}
-    answer = context.judge(state, MEETS_EXPECTATION)
-    error_text = "The judge was unsure." if answer == Answer.UNSURE else ""
-    return CaseResult(name, answer == Answer.YES, output=shown, error=error_text)
+    shown, assertions = output[:MAX_KEPT_OUTPUT], case.all_assertions
+    rubrics = [each for each in assertions if each["type"].endswith(RUBRIC)]
+    # The judge costs a call, so it is asked last.
+    if not all(holds(each, output) for each in assertions if each not in rubrics):
+        return CaseResult(name, passed=False, output=shown)
+    for rubric in rubrics:
+        state = {"input": case.input, "expected": rubric["value"], "output": output}
+        answer = context.judge(state, MEETS_EXPECTATION)
+        if answer != (Answer.YES if rubric["type"] == RUBRIC else Answer.NO):
+            error_text = "The judge was unsure." if answer == Answer.UNSURE else ""
+            return CaseResult(name, passed=False, output=shown, error=error_text)
+    return CaseResult(name, passed=True, output=shown)
 
 
 def evaluate_suite(
     target: Target, cases: Sequence[Case], version: Version, context: RunContext
 ) -> list[CaseResult]:
     respond = responder(target, version, context)
+    cases = [case for case in cases if context.cases is None or str(case.pk) in context.cases]
 
     def run_remotely(case: Case) -> CaseResult:
         context.check()

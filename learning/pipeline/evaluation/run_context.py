@@ -1,5 +1,7 @@
 """A stored run's context: it publishes progress, notices a cancel, and counts every model call."""
 
+from typing import Any
+
 from django.db import connection
 from django.db.models import F, QuerySet
 from django.utils import timezone
@@ -47,9 +49,13 @@ class RunContext(Context):
             raise BudgetSpent(f"The budget of {self.run.max_model_calls:,} model calls is spent.")
 
     def complete(self, prompt: str, *, system: str = "") -> str:
-        """Asks the server's chat model."""
+        """Asks the server's chat model. Nothing is redacted, since that would alter a prompt."""
+        first = [{"role": "system", "content": system}] if system else []
+        return self.send({"messages": [*first, {"role": "user", "content": prompt}]})
+
+    def send(self, request: dict[str, Any]) -> str:
         self._count_call()
-        completion = chat.complete(self.run.project, prompt, system=system)
+        completion = chat.send(self.run.project, request)
         self.add_cost(completion.cost or 0, completion.tokens)
         return completion.text
 

@@ -2,7 +2,8 @@
 
 import csv
 import json
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Mapping
 from datetime import datetime
 from itertools import islice
 from typing import Any, Literal
@@ -11,9 +12,8 @@ from django.http import StreamingHttpResponse
 
 from learning.accounts.access import Actor, refuse_agent_token, require_role
 from learning.models import Role
-from learning.pipeline.evidence import serializers
-from learning.pipeline.evidence.queries import cases_of, every_row, experiences_of, rewards_of
-from learning.pipeline.importing.readers import FORMULA
+from learning.pipeline.evidence import queries, serializers
+from learning.pipeline.evidence.schemas import validated
 from learning.pipeline.models import Target
 from learning.pipeline.templating import as_text
 from learning.pipeline.vocabulary import Ledger
@@ -21,16 +21,18 @@ from learning.pipeline.vocabulary import Ledger
 Format = Literal["csv", "jsonl"]
 CONTENT_TYPES = {"csv": "text/csv; charset=utf-8", "jsonl": "application/jsonl"}
 LINES_PER_WRITE = 200
+# What a spreadsheet could take for a formula gets one more quote before it.
+FORMULA = re.compile(r"'*+(?:[\t\r\n]| *+[=+\-@＝＋－＠])")
 
 
-def _records(target: Target, ledger: Ledger) -> Iterator[dict[str, Any]]:
+def _records(target: Target, ledger: Ledger, asked: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
     if ledger == Ledger.EXPERIENCES:
-        return map(
-            serializers.experience_fields, every_row(experiences_of(target), oldest_first=True)
-        )
+        rows = queries.filtered_experiences(target, validated(queries.ExperienceFilters, asked))
+        return map(serializers.experience_fields, queries.every_row(rows, oldest_first=True))
     if ledger == Ledger.REWARDS:
-        return map(serializers.reward_fields, every_row(rewards_of(target), oldest_first=True))
-    return map(serializers.case_fields, list(cases_of(target).order_by("pk")))
+        rewards = queries.filtered_rewards(target, validated(queries.RewardFilters, asked))
+        return map(serializers.reward_fields, queries.every_row(rewards, oldest_first=True))
+    return map(serializers.case_fields, queries.filtered_cases(target, asked.get("tag", "")))
 
 
 def _cell(value: Any) -> str | float:
@@ -53,18 +55,22 @@ def _csv_lines(ledger: Ledger, records: Iterator[dict[str, Any]]) -> Iterator[st
         yield writer.writerow(map(_cell, record.values()))
 
 
-def export(actor: Actor, target: Target, ledger: Ledger, form: Format) -> Iterator[bytes]:
+def export(
+    actor: Actor, target: Target, ledger: Ledger, form: Format, filters: Mapping[str, Any]
+) -> Iterator[bytes]:
     refuse_agent_token(actor)
     require_role(actor, target.project, Role.VIEWER)
-    records = _records(target, ledger)
+    records = _records(target, ledger, filters)
     as_json = (f"{json.dumps(row, default=datetime.isoformat)}\n" for row in records)
     lines = _csv_lines(ledger, records) if form == "csv" else as_json
     return iter(lambda: "".join(islice(lines, LINES_PER_WRITE)).encode(), b"")
 
 
-def download(actor: Actor, target: Target, ledger: Ledger, form: Format) -> StreamingHttpResponse:
+def download(
+    actor: Actor, target: Target, ledger: Ledger, form: Format, filters: Mapping[str, Any]
+) -> StreamingHttpResponse:
     return StreamingHttpResponse(
-        export(actor, target, ledger, form),
+        export(actor, target, ledger, form, filters),
         content_type=CONTENT_TYPES[form],
         headers={"Content-Disposition": f'attachment; filename="{target.name}-{ledger}.{form}"'},
     )

@@ -2,38 +2,37 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import date, timedelta
+from datetime import timedelta
 from typing import Annotated, Any, Generic, TypeVar
 
-from django.db.models import Exists, F, Max, OuterRef, Q, QuerySet, Sum, TextField, Value
+from django.db.models import Exists, F, OuterRef, Q, QuerySet, TextField, Value
 from django.db.models.expressions import Func
 from django.db.models.functions import Cast
 from pydantic import AfterValidator, BaseModel, Field
 
 from learning.errors import NotFound
 from learning.pipeline.evidence.schemas import EPOCH, Label, Time, storable
-from learning.pipeline.models import Batch, Case, Experience, LedgerRow, Reward, RewardDay, Target
+from learning.pipeline.models import Batch, Case, Experience, LedgerRow, Reward, Target
 from learning.pipeline.targets import suite_batches
 from learning.pipeline.vocabulary import FeedbackKind
 
 R = TypeVar("R", Experience, Reward, Case)
 MICROSECOND = timedelta(microseconds=1)
-CHART_DAYS = 180
 ROWS_PER_READ = 500
 
 
-def _counted(target: Target) -> Q:
+def visible_rows(target: Target) -> Q:
     """A subquery, so that an import which ends during the read shows whole or not at all."""
     unfinished = Batch.objects.filter(target=target).exclude(state=Batch.State.DONE)
     return Q(target=target) & ~Q(batch__in=unfinished.values("pk"))
 
 
 def experiences_of(target: Target) -> QuerySet[Experience]:
-    return Experience.objects.filter(_counted(target))
+    return Experience.objects.filter(visible_rows(target))
 
 
 def rewards_of(target: Target) -> QuerySet[Reward]:
-    return Reward.objects.filter(_counted(target)).annotate(experience_key=F("experience__key"))
+    return Reward.objects.filter(visible_rows(target)).annotate(experience_key=F("experience__key"))
 
 
 def cases_of(target: Target, batches: list[int] | None = None) -> QuerySet[Case]:
@@ -49,12 +48,14 @@ def get_experience(target: Target, key: str) -> Experience:
 
 class Filters(BaseModel):
     source: Label = ""
+    version: Label = ""
     since: Time | None = None
     until: Time | None = None
     cursor: str = Field("", pattern=r"^([0-9]{1,17}-[0-9]{1,18})?$")
 
     def common(self) -> Q:
-        asked = {"source": self.source, "created_at__gte": self.since, "created_at__lt": self.until}
+        period = {"created_at__gte": self.since, "created_at__lt": self.until}
+        asked = {"source": self.source, "version": self.version, **period}
         return Q(**{lookup: value for lookup, value in asked.items() if value})
 
 
@@ -90,7 +91,7 @@ class _MetadataText(Func):
 
 def indexed_experiences(target: Target, filters: ExperienceFilters) -> QuerySet[Experience]:
     """The part of the filters that an index serves."""
-    rows = experiences_of(target).filter(filters.common())
+    rows = experiences_of(target).filter(filters.model_copy(update={"version": ""}).common())
     return rows.filter(kind=filters.kind) if filters.kind else rows
 
 
@@ -101,10 +102,20 @@ def narrowed(
         name, _, value = pair.partition("=")
         text = {f"metadata_{number}": Cast(_MetadataText(name), TextField())}
         rows = rows.alias(**text).filter(**{f"metadata_{number}": value})
+    if filters.version:
+        rows = rows.filter(version=filters.version)
     if not filters.outside_suite:
         return rows
     twins = cases_of(target).filter(target=target, input_digest=OuterRef("input_digest"))
     return rows.filter(~Exists(twins))
+
+
+def filtered_experiences(target: Target, filters: ExperienceFilters) -> QuerySet[Experience]:
+    return narrowed(indexed_experiences(target, filters), target, filters)
+
+
+def filtered_cases(target: Target, tag: str = "") -> list[Case]:
+    return [case for case in cases_of(target).order_by("pk") if not tag or tag in case.tags]
 
 
 def filtered_rewards(target: Target, filters: RewardFilters) -> QuerySet[Reward]:
@@ -164,25 +175,3 @@ def search_some(
     if page.next or len(ids) < reach:
         return page
     return Page(page.items, cursor_of(Experience.objects.get(pk=ids[-1])))
-
-
-@dataclass(frozen=True)
-class DailyReward:
-    day: date
-    count: int
-    mean: float | None
-
-
-def reward_days(target: Target, objective: str = "") -> list[DailyReward]:
-    """The weighted mean of each day, over the last half year that has rewards."""
-    days = RewardDay.objects.filter(_counted(target))
-    days = days.filter(objective=objective) if objective else days
-    last = days.aggregate(last=Max("day"))["last"]
-    if last is None:
-        return []
-    recent = days.filter(day__gt=last - timedelta(days=CHART_DAYS)).values_list("day")
-    sums = recent.annotate(Sum("count"), Sum("weight"), Sum("weighted_value")).order_by("day")
-    return [
-        DailyReward(day, count, weighted / weight if weight > 1e-12 else None)
-        for day, count, weight, weighted in sums
-    ]

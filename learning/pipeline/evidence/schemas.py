@@ -3,8 +3,10 @@
 import hashlib
 import json
 import math
+import re
 import unicodedata
 from collections.abc import Mapping
+from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Annotated, Any, Self, TypeVar
 
@@ -20,12 +22,14 @@ from pydantic import (
 
 from learning.errors import InvalidInput
 from learning.pipeline.limits import (
+    MAX_ASSERTIONS,
     MAX_JSON_DEPTH,
     MAX_NUMBER,
     MAX_REWARDS_PER_EXPERIENCE,
+    MAX_TAGS,
     MAX_TEXT,
 )
-from learning.pipeline.scoring import check_expectation
+from learning.pipeline.scoring import Assertion, assertion_of, make_assertion, parse_assertion
 from learning.pipeline.templating import as_text
 from learning.pipeline.vocabulary import FeedbackKind, Scorer
 
@@ -37,9 +41,38 @@ def comparable(text: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
+_WORDS = re.compile(r"\w+")
+
+
+def _values_in(value: Any, depth: int = 0) -> list[str]:
+    """A JSON text's values without its keys, a chat's roles, or its own spelling."""
+    if depth < MAX_JSON_DEPTH:
+        if isinstance(value, str) and value.lstrip().startswith(("{", "[", '"')):
+            with suppress(ValueError, RecursionError):
+                return _values_in(json.loads(value), depth + 1)
+        if isinstance(value, dict):
+            is_turn = "role" in value and "content" in value
+            spoken = [] if value.get("role") in ("system", "developer") else [value.get("content")]
+            value = spoken if is_turn else list(value.values())
+        if isinstance(value, list):
+            return [text for part in value for text in _values_in(part, depth + 1)]
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
+    return [] if value in (None, "") else [as_text(value)]
+
+
+def _spelling(text: str) -> str:
+    if not text.isascii():
+        marks = ("Mn", "Cf")
+        decomposed = unicodedata.normalize("NFKD", text)
+        text = "".join(char for char in decomposed if unicodedata.category(char) not in marks)
+    return " ".join(_WORDS.findall(text.casefold())) or text.strip()
+
+
 def input_digest(text: str) -> str:
-    """Equal for inputs that differ only in letter case, spacing and Unicode form."""
-    return hashlib.blake2b(comparable(text).encode(), digest_size=12).hexdigest()
+    """Equal for inputs that hold the same words, as a bare text or as the values of JSON."""
+    same = "\n".join(sorted(map(_spelling, _values_in(text))))
+    return hashlib.blake2b(same.encode(errors="replace"), digest_size=12).hexdigest()
 
 
 def storable(value: Any, depth: int = 0) -> Any:
@@ -125,6 +158,7 @@ class RewardRow(Strict):
     objective: Label = ""
     source: Label = ""
     provenance: Object = Field(default_factory=dict)
+    version: Label = Field(default="", description="By default, that of its experience.")
     time: Time | None = None
 
 
@@ -143,46 +177,110 @@ class ExperienceFields(Strict):
 class ExperienceRow(ExperienceFields):
     id: Key = ""
     input: Body
+    version: Label = Field(default="", description="The version that gave the output.")
     time: Time | None = None
     rewards: list[RewardRow] = Field(default_factory=list, max_length=MAX_REWARDS_PER_EXPERIENCE)
 
     @model_validator(mode="after")
     def _complete(self) -> Self:
-        if not self.input.strip():
-            raise ValueError("input is empty")
-        if any(reward.experience not in ("", self.id) for reward in self.rewards):
-            raise ValueError("a reward inside an experience cannot name another experience")
-        if self.kind is None:
-            self.kind = FeedbackKind.CORRECTION if self.expected.strip() else FeedbackKind.OUTCOME
+        complete_experience(self)
         return self
+
+
+def complete_experience(row: Any) -> None:
+    """Checks what no single field shows, and fills in the kind."""
+    if not row.input or row.input.isspace():
+        raise ValueError("input is empty")
+    for reward in row.rewards:
+        if reward.experience not in ("", row.id):
+            raise ValueError("a reward inside an experience cannot name another experience")
+    if row.kind is None:
+        row.kind = FeedbackKind.CORRECTION if row.expected.strip() else FeedbackKind.OUTCOME
+
+
+def _assertion(given: Any) -> Assertion:
+    if isinstance(given, str):
+        kind, colon, value = given.partition(":")
+        return make_assertion(kind.strip(), value.strip() if colon else None)
+    if not isinstance(given, dict) or not isinstance(given.get("type"), str):
+        raise ValueError('an assertion is {"type": ..., "value": ...}, or "type: value"')
+    if unknown := given.keys() - {"type", "value"}:
+        raise ValueError(f"an assertion has no {min(unknown)[:60]}")
+    return make_assertion(given["type"], _small(given.get("value")))
+
+
+def _tags(given: Any) -> Any:
+    tags = re.split(r"[,;|]", given) if isinstance(given, str) else given
+    return [tag for tag in tags if str(tag).strip()] if isinstance(tags, list) else tags
+
+
+def _alternatives(expected: Any) -> list[str]:
+    with suppress(ValueError, RecursionError):
+        listed = json.loads(expected) if isinstance(expected, str) else expected
+        if isinstance(listed, list) and all(isinstance(each, str) for each in listed):
+            return listed
+    return []
+
+
+def read_expected(given: Mapping[str, Any], scorer: str = Scorer.EXACT) -> dict[str, Any]:
+    """Where a case names no scorer, its expected value may be an assertion or alternatives."""
+    expected, assertions = given.get("expected"), given.get("assertions") or []
+    found = None
+    if not given.get("scorer") and isinstance(assertions, list):
+        any_of = {Scorer.EXACT: "equals-any", Scorer.CONTAINS: "icontains-any"}
+        if scorer in any_of and (alternatives := _alternatives(expected)):
+            found = make_assertion(any_of[Scorer(scorer)], alternatives)
+        elif isinstance(expected, str):
+            found = parse_assertion(expected)
+    read = {"expected": "", "assertions": [found, *assertions]} if found else {}
+    return {**given, **read, "scorer": given.get("scorer") or scorer}
 
 
 class CaseRow(Strict):
     id: Key = ""
     input: Body
-    expected: Body
+    expected: Body = ""
     scorer: Scorer = Scorer.EXACT
+    assertions: list[Annotated[Assertion, BeforeValidator(_assertion)]] = Field(
+        default_factory=list, max_length=MAX_ASSERTIONS, description="All must hold."
+    )
+    tags: Annotated[list[Label], Field(max_length=MAX_TAGS), BeforeValidator(_tags)] = Field(
+        default_factory=list
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _read_expected(cls, given: Any) -> Any:
+        return read_expected(given) if isinstance(given, dict) else given
 
     @model_validator(mode="after")
     def _scorable(self) -> Self:
-        for name in "input", "expected":
-            if not getattr(self, name).strip():
-                raise ValueError(f"{name} is empty")
-        check_expectation(self.scorer, self.expected)
+        if not self.input.strip():
+            raise ValueError("input is empty")
+        if self.expected.strip():
+            assertion_of(self.scorer, self.expected)
+        elif self.assertions:
+            self.expected = ""
+        else:
+            raise ValueError("expected is empty, and there is no assertion")
         return self
+
+
+def describe(error: ValidationError, field: str = "") -> str:
+    problem = error.errors()[0]
+    place = ".".join(filter(None, [field, *map(str, problem["loc"])]))
+    if problem["type"] == "missing":
+        return f"{place} is empty."
+    cause = problem["msg"].removeprefix("Value error, ")
+    if not place:
+        return f"{cause}."
+    found = problem["input"]
+    shown = f" (found {json.dumps(found[:60])})" if isinstance(found, str) else ""
+    return f"{place}: {cause}{shown}."
 
 
 def validated(model: type[M], values: Mapping[str, Any]) -> M:
     try:
         return model.model_validate(values)
     except ValidationError as error:
-        problem = error.errors()[0]
-        place = ".".join(map(str, problem["loc"]))
-        if problem["type"] == "missing":
-            raise InvalidInput(f"{place} is empty.") from None
-        cause = problem["msg"].removeprefix("Value error, ")
-        if not place:
-            raise InvalidInput(f"{cause}.") from None
-        found = problem["input"]
-        shown = f" (found {json.dumps(found[:60])})" if isinstance(found, str) else ""
-        raise InvalidInput(f"{place}: {cause}{shown}.") from None
+        raise InvalidInput(describe(error)) from None

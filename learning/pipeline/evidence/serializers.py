@@ -8,13 +8,13 @@ from learning.pipeline.vocabulary import Ledger
 COLUMNS = {
     Ledger.EXPERIENCES: [
         *("id", "time", "kind", "input", "output", "expected"),
-        *("feedback", "trajectory", "source", "source_run", "metadata"),
+        *("feedback", "trajectory", "source", "source_run", "metadata", "version"),
     ],
     Ledger.REWARDS: [
         *("id", "time", "experience", "value", "weight"),
-        *("components", "objective", "source", "provenance"),
+        *("components", "objective", "source", "provenance", "version"),
     ],
-    Ledger.SUITE: ["id", "input", "expected", "scorer"],
+    Ledger.SUITE: ["id", "input", "expected", "scorer", "assertions", "tags"],
 }
 STORED_AS = {"id": "key", "time": "created_at", "experience": "experience_key"}
 

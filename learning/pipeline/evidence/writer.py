@@ -1,7 +1,7 @@
 """Inserting ledger rows in bulk, under the caller's lock, so that a retry adds nothing twice."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from datetime import datetime
 from hashlib import sha256
 from typing import Any
@@ -11,167 +11,203 @@ from django.utils import timezone
 
 from learning.errors import InvalidInput
 from learning.pipeline.evidence.schemas import CaseRow, ExperienceRow, RewardRow, input_digest
-from learning.pipeline.models import Batch, Case, Experience, LedgerRow, Reward, Target
+from learning.pipeline.models import Batch, Case, Experience, LedgerRow, Overlap, Reward, Target
 from learning.pipeline.targets import suite_batches
+from learning.pipeline.vocabulary import Ledger
 
-
-class BadRow(InvalidInput):
-    def __init__(self, place: int, message: str) -> None:
-        super().__init__(message)
-        self.place = place
+MODELS: dict[str, type[LedgerRow]] = {
+    Ledger.EXPERIENCES: Experience,
+    Ledger.REWARDS: Reward,
+    Ledger.SUITE: Case,
+}
+_encode = json.JSONEncoder(ensure_ascii=False).encode
 
 
 def _json(value: Any) -> str:
-    return json.dumps(value, ensure_ascii=False) if value else repr(value)
+    return _encode(value) if value else repr(value)
 
 
 def _quoted(columns: list[str]) -> str:
     return ", ".join(map(connection.ops.quote_name, columns))
 
 
-def _taken(
-    key: str, model: type[LedgerRow], columns: str, kept: list[Any], given: list[Any]
-) -> str:
+def _taken(key: str, ledger: Ledger, columns: str, kept: Sequence[Any], given: Any) -> str:
     compared = zip(columns.split(), kept, given, strict=True)
     field = next(name for name, old, new in compared if old != new).removesuffix("_id")
     return (
-        f"The id {key} already belongs to another {model._meta.model_name}: its {field} differs. "
-        "Use a new id, or first erase the old row or its import."
+        f"The id {key} already belongs to another {MODELS[ledger]._meta.model_name}: its {field} "
+        "differs. Use a new id, or first erase the old row or its import."
     )
 
 
 class LedgerWriter:
-    """Every row that it is given has an id. Each method returns the rows that were new."""
+    """Every row that it is given has an id. Each method returns how many were new.
+
+    A row that cannot go in is left out, and `problems` gives the cause by its place.
+    """
 
     def __init__(self, target: Target, batch: Batch | None = None) -> None:
         self._target, self._batch_id = target, batch.pk if batch else None
         self._now = batch.created_at if batch else timezone.now()
         unfinished = target.batch_set.exclude(state=Batch.State.DONE)
         self._hidden = set(unfinished.values_list("pk", flat=True)) - {self._batch_id}
-        self.rewards_added: list[RewardRow] = []
+        self._is_sqlite = connection.vendor == "sqlite"
+        self.rewards_added: list[str] = []
+        self.problems: dict[int, str] = {}
+
+    def require_no_problems(self) -> None:
+        if self.problems:
+            raise InvalidInput(" ".join(list(self.problems.values())[:10]))
 
     def _time(self, time: datetime | None) -> Any:
-        return connection.ops.adapt_datetimefield_value(time or self._now)
+        """It is in UTC already, which spares Django's conversion."""
+        time = time or self._now
+        return time.isoformat(" ")[:-6] if self._is_sqlite else time
 
     def _insert(self, model: type[LedgerRow], columns: str, rows: list[tuple[Any, ...]]) -> None:
         # The ORM takes five times as long to prepare the same statement, with the lock held.
         names = ["project_id", "target_id", "batch_id", *columns.split()]
         shared = (self._target.project_id, self._target.pk, self._batch_id)
+        table = f"{model._meta.db_table} ({_quoted(names)})"
         with connection.cursor() as cursor:
-            cursor.executemany(
-                f"INSERT INTO {model._meta.db_table} ({_quoted(names)}) "
-                f"VALUES ({', '.join(['%s'] * len(names))})",
-                [shared + row for row in rows],
-            )
+            if self._is_sqlite or len(rows) < 10:
+                insert = f"INSERT INTO {table} VALUES ({', '.join(['%s'] * len(names))})"
+                cursor.executemany(insert, [shared + row for row in rows])
+                return
+            with connection.wrap_database_errors, cursor.copy(f"COPY {table} FROM STDIN") as copy:
+                for row in rows:
+                    copy.write_row(shared + row)
 
-    def _stored(self, model: type[LedgerRow], keys: set[str], columns: str) -> dict[str, Any]:
-        """Each key's batch and its values in `columns`."""
+    def _stored(self, ledger: Ledger, keys: Collection[str], columns: str) -> dict[str, Any]:
+        """Each key's row: the key, its id, its batch and its values in `columns`."""
         if not keys:
             return {}
-        slots = ", ".join(["%s"] * len(keys))
+        listed = "IN (SELECT value FROM json_each(%s))" if self._is_sqlite else "= ANY(%s)"
         with connection.cursor() as cursor:
             cursor.execute(
-                f'SELECT "key", batch_id, {_quoted(columns.split())} FROM {model._meta.db_table} '
-                f'WHERE target_id = %s AND "key" IN ({slots})',
-                [self._target.pk, *keys],
+                f'SELECT "key", id, batch_id, {_quoted(columns.split())} '
+                f'FROM {MODELS[ledger]._meta.db_table} WHERE target_id = %s AND "key" {listed}',
+                [self._target.pk, _encode(list(keys)) if self._is_sqlite else list(keys)],
             )
-            return {key: rest for key, *rest in cursor.fetchall()}
+            return {row[0]: row for row in cursor.fetchall()}
+
+    def _note_overlap(self, ledger: Ledger, row_ids: list[int]) -> None:
+        if row_ids and self._batch_id:
+            place = {"project_id": self._target.project_id, "batch_id": self._batch_id}
+            Overlap.objects.create(**place, ledger=ledger, row_ids=row_ids)
 
     def _new(
-        self, model: type[LedgerRow], columns: str, rows: Sequence[tuple[Any, ...]]
+        self, ledger: Ledger, columns: str, rows: Sequence[tuple[Any, ...]], places: Sequence[int]
     ) -> list[int]:
-        """The places of unknown ids. A row is its id and `columns`, which a retry must repeat."""
-        stored, seen, new = self._stored(model, {row[0] for row in rows}, columns), set(), []
-        for place, (key, *given) in enumerate(rows):
-            batch_id, *kept = stored.get(key, (0, *given))
+        """The indexes of unknown ids. A row is its id and `columns`, which a retry must repeat."""
+        keys = {row[0] for row in rows}
+        stored = self._stored(ledger, keys, columns)
+        if not stored and len(keys) == len(rows):
+            return list(range(len(rows)))
+        seen, new, overlap = set(), [], []
+        for index, (key, *given) in enumerate(rows):
+            _, row_id, batch_id, *kept = stored.get(key, (key, 0, 0, *given))
+            problem = ""
             if key in seen or (batch_id and batch_id == self._batch_id):
-                raise BadRow(place, f"The id {key} is used twice.")
-            if batch_id in self._hidden:
-                raise BadRow(place, f"The id {key} is in an unfinished import. Try again later.")
-            if kept != given:
-                raise BadRow(place, _taken(key, model, columns, kept, given))
+                problem = f"The id {key} is used twice."
+            elif batch_id in self._hidden:
+                problem = f"The id {key} is in an unfinished import. Try again later."
+            elif kept != given:
+                problem = _taken(key, ledger, columns, kept, given)
             seen.add(key)
-            if key not in stored:
-                new.append(place)
+            if problem:
+                self.problems.setdefault(places[index], problem)
+            elif not row_id:
+                new.append(index)
+            elif batch_id:
+                overlap.append(row_id)
+        self._note_overlap(ledger, overlap)
         return new
 
-    def add_experiences(self, rows: Sequence[ExperienceRow]) -> list[int]:
+    def add_experiences(self, rows: Sequence[ExperienceRow]) -> int:
         marks = [(row.id, row.input, row.output, row.expected) for row in rows]
-        new = self._new(Experience, "input output expected", marks)
+        new = self._new(Ledger.EXPERIENCES, "input output expected", marks, range(len(rows)))
         self._insert(
             Experience,
             "input_digest key created_at kind input output expected feedback trajectory "
-            "source source_run metadata",
-            [self._experience_values(rows[place]) for place in new],
+            "source source_run metadata version",
+            [self._experience_values(rows[index]) for index in new],
         )
-        self._add_attached_rewards(rows)
-        return new
-
-    def _experience_values(self, row: ExperienceRow) -> tuple[Any, ...]:
-        texts = (str(row.kind), row.input, row.output, row.expected)
-        structure = (_json(row.feedback), _json(row.trajectory))
-        origin = (row.source, row.source_run, _json(row.metadata))
-        return (input_digest(row.input), row.id, self._time(row.time), *texts, *structure, *origin)
-
-    def _add_attached_rewards(self, rows: Sequence[ExperienceRow]) -> None:
         rewards, places = [], []
         for place, row in enumerate(rows):
-            for number, reward in enumerate(row.rewards, 1):
+            for number, reward in enumerate(() if place in self.problems else row.rewards, 1):
                 reward.id, reward.experience = reward.id or f"{row.id}#{number}", row.id
                 reward.time, reward.source = reward.time or row.time, reward.source or row.source
                 rewards.append(reward)
                 places.append(place)
-        try:
-            self.add_rewards(rewards)
-        except BadRow as bad:
-            raise BadRow(places[bad.place], str(bad)) from None
+        self.add_rewards(rewards, places)
+        return len(new)
 
-    def add_rewards(self, rows: Sequence[RewardRow]) -> list[int]:
-        owners = self._stored(Experience, {row.experience for row in rows} - {""}, "id")
-        owner_ids = {key: pk for key, (batch, pk) in owners.items() if batch not in self._hidden}
-        for place, row in enumerate(rows):
-            if row.experience and row.experience not in owner_ids:
-                raise BadRow(place, f"{self._target} has no experience {row.experience}.")
-        marks = [(row.id, row.value, row.weight, owner_ids.get(row.experience)) for row in rows]
-        new = self._new(Reward, "value weight experience_id", marks)
-        added = [rows[place] for place in new]
-        for row in added:
-            row.time = row.time or self._now
+    def _experience_values(self, row: ExperienceRow) -> tuple[Any, ...]:
+        return (
+            *(input_digest(row.input), row.id, self._time(row.time)),
+            *(str(row.kind), row.input, row.output, row.expected),
+            *(_json(row.feedback), _json(row.trajectory)),
+            *(row.source, row.source_run, _json(row.metadata), row.version),
+        )
+
+    def add_rewards(self, rows: Sequence[RewardRow], places: Sequence[int] = ()) -> int:
+        found = self._stored(Ledger.EXPERIENCES, {row.experience for row in rows} - {""}, "version")
+        owners = {"": ("", None, None, "")} | {
+            key: owner for key, owner in found.items() if owner[2] not in self._hidden
+        }
+        owned = {}
+        for index, row in enumerate(rows):
+            if row.experience in owners:
+                owned[index] = row
+            else:
+                problem = f"{self._target} has no experience {row.experience}."
+                self.problems.setdefault(places[index] if places else index, problem)
+        rows, places = list(owned.values()), [places[index] if places else index for index in owned]
+        marks = [(row.id, row.value, row.weight, owners[row.experience][1]) for row in rows]
+        new = self._new(Ledger.REWARDS, "value weight experience_id", marks, places)
+        added = [rows[index] for index in new]
         self._insert(
             Reward,
-            "experience_id key created_at value weight components objective source provenance",
-            [(owner_ids.get(row.experience), *self._reward_values(row)) for row in added],
+            "experience_id key created_at value weight components objective source provenance "
+            "version",
+            [self._reward_values(row, owners[row.experience]) for row in added],
         )
-        self.rewards_added += added
-        return new
+        self.rewards_added += [row.id for row in added]
+        return len(new)
 
-    def _reward_values(self, row: RewardRow) -> tuple[Any, ...]:
-        numbers = (row.value, row.weight, _json(row.components))
-        origin = (row.objective, row.source, _json(row.provenance))
-        return (row.id, self._time(row.time), *numbers, *origin)
+    def _reward_values(self, row: RewardRow, owner: tuple[Any, ...]) -> tuple[Any, ...]:
+        return (
+            *(owner[1], row.id, self._time(row.time), row.value, row.weight, _json(row.components)),
+            *(row.objective, row.source, _json(row.provenance), row.version or owner[3]),
+        )
 
     def add_cases(
-        self, rows: Sequence[CaseRow], *, replacing: bool = False, drawn_from: Sequence[int] = ()
-    ) -> list[int]:
+        self,
+        rows: Sequence[CaseRow],
+        *,
+        replacing: bool = False,
+        drawn_from: Sequence[int | None] = (),
+    ) -> int:
         """A case that the suite already has adds no evidence, so it is left out."""
         batches = [self._batch_id, *([] if replacing else suite_batches(self._target))]
-        marks = [(row.input, row.expected, str(row.scorer)) for row in rows]
+        marks = [(row.input, row.expected, str(row.scorer), *row.assertions) for row in rows]
         keys = [
             row.id or sha256(ascii(mark).encode()).hexdigest()[:16]
             for row, mark in zip(rows, marks, strict=True)
         ]
-        cases = Case.objects.filter(target=self._target, batch__in=batches, key__in=keys)
-        known = {row[0]: row[1:] for row in cases.values_list("key", "input", "expected", "scorer")}
-        new, values = [], []
-        for place, (key, mark) in enumerate(zip(keys, marks, strict=True)):
+        cases = list(Case.objects.filter(target=self._target, batch__in=batches, key__in=keys))
+        self._note_overlap(Ledger.SUITE, [c.pk for c in cases if c.batch_id != self._batch_id])
+        known = {c.key: (c.input, c.expected, c.scorer, *c.assertions) for c in cases}
+        values = []
+        for place, (key, mark, row) in enumerate(zip(keys, marks, rows, strict=True)):
             if known.get(key, mark) != mark:
-                raise BadRow(place, f"The id {key} already belongs to another case.")
-            if key not in known:
+                self.problems[place] = f"The id {key} already belongs to another case."
+            elif key not in known:
                 known[key] = mark
-                new.append(place)
-                experience = drawn_from[place] if drawn_from else None
-                values.append((key, self._time(None), experience, input_digest(mark[0]), *mark))
-        self._insert(
-            Case, "key created_at experience_id input_digest input expected scorer", values
-        )
-        return new
+                origin = (key, self._time(None), drawn_from[place] if drawn_from else None)
+                lists = (_json(row.assertions), _json(row.tags))
+                values.append((*origin, input_digest(row.input), *mark[:3], *lists))
+        columns = "key created_at experience_id input_digest input expected scorer assertions tags"
+        self._insert(Case, columns, values)
+        return len(values)

@@ -1,241 +1,146 @@
-"""Reading CSV and JSON Lines as people save them, one row at a time."""
+"""A file's records, whatever its format: CSV, JSON Lines, JSON, YAML or a workbook."""
 
-import csv
+import codecs
 import io
 import json
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
-from itertools import chain, islice, tee
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
 from typing import IO, Any
 
 from learning.errors import InvalidInput
-from learning.pipeline.evidence.schemas import sanitized
-from learning.pipeline.importing.columns import (
-    REQUIRED,
-    ImportOptions,
-    Row,
-    build_row,
-    candidates,
-    match_columns,
-    plain,
-)
-from learning.pipeline.limits import MAX_LINE
-from learning.pipeline.templating import as_text
+from learning.pipeline.documents import load_yaml
+from learning.pipeline.importing.columns import REQUIRED, SEPARATORS, ImportOptions, candidates
+from learning.pipeline.importing.formats import Converter, items_of
+from learning.pipeline.importing.tables import CsvTable, Header, Record, Workbook
+from learning.pipeline.limits import MAX_DOCUMENT_BYTES, MAX_LINE
 from learning.pipeline.vocabulary import Ledger
 
-SEPARATORS = ",;\t|"
-SAMPLE_LINES = 40
-PREVIEW_ROWS = 5
-MAX_COLUMNS = 1000
-OBJECT_LINE = re.compile(r'\{ *"[^"]+" *:.*\}\s*')
-UNDECODED = re.compile("[\udc80-\udcff]")
-TOTAL = re.compile(r"(grand |sub-? ?)?(totals?|sum|summe|gesamt|average|mean|合计|合計):?", re.I)
-FIGURE = re.compile(r"[-−(]?[0-9][0-9., '’]*\)?")
-# Exports put one more quote before whatever a spreadsheet could take for a formula.
-FORMULA = re.compile(r"'*+(?:[\t\r\n]| *+[=+\-@＝＋－＠])")
+_OBJECT_LINE = re.compile(r'\s*\{\s*"[^"]+"\s*:.*\}\s*')
+_DOCUMENT = re.compile(r"\[\s*[{\]]|\{\s*\n|\{\s*\"(data|items|tests)\"\s*:\s*\[")
+_YAML = re.compile(r"(---|(- +)?(tests|prompts|providers|defaultTest|description|vars|assert):)\s")
+_UNDECODED = re.compile("[\udc80-\udcff]")
+_TOO_LARGE = f"Such a file is at most {MAX_DOCUMENT_BYTES:,} bytes. Use CSV or JSON Lines."
+_FIRST_LINES = 40
 
 
-def at_line(number: int, problem: object) -> InvalidInput:
-    return InvalidInput(f"Line {number}: {problem}")
+class FileReader:
+    """`unit` is what its records' numbers count, and `header` is None unless it is a table."""
 
-
-@dataclass(frozen=True)
-class Header:
-    separator: str
-    line: int
-    names: list[str]
-
-
-class RowReader:
-    def __init__(self, file: IO[bytes], ledger: Ledger, options: ImportOptions) -> None:
-        encoding = "utf-8-sig" if options.encoding == "utf-8" else options.encoding
-        self._text = io.TextIOWrapper(file, encoding, "surrogateescape", newline="")
+    def __init__(self, file: io.RawIOBase, ledger: Ledger, options: ImportOptions) -> None:
         self._ledger, self._options = ledger, options
-        self._read_as: dict[str, str] = {}
-        self._ignored: dict[str, None] = {}
-        self._row_size = 0
-        lines = self._lines()
-        self._sample = list(islice(lines, SAMPLE_LINES))
-        self._all_lines = chain(self._sample, lines)
-        start = "".join(self._sample).lstrip()
+        self.converter = Converter(options.skip_lacking)
+        self.header: Header | None = None
+        self.sheets: list[str] = []
+        self.unit, self.format = "Line", "CSV"
+        buffered = io.BufferedReader(file)
+        start = buffered.peek(4)[:4]
+        if start == b"\xd0\xcf\x11\xe0":
+            raise InvalidInput("This is an old or a locked workbook. Save it as a plain .xlsx.")
+        if start == b"PK\x03\x04":
+            self._records = self._open_workbook(buffered.read(MAX_DOCUMENT_BYTES + 1))
+        else:
+            is_marked = start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+            self._records = self._open_text(buffered, "utf-16" if is_marked else options.encoding)
+
+    def _names_fields(self, names: list[str]) -> bool:
+        found = candidates(self._ledger, self._options, names[:1000])
+        return REQUIRED[self._ledger] in found or "__expected" in "".join(names)
+
+    def _open_workbook(self, data: bytes) -> Iterator[Record]:
+        if len(data) > MAX_DOCUMENT_BYTES:
+            raise InvalidInput(_TOO_LARGE)
+        book = Workbook(data, self._options, self._names_fields)
+        self.header, self.sheets, self.unit = book.header, book.sheets, "Row"
+        self.format = f'the sheet "{book.sheet}"'
+        return book.records()
+
+    def _open_text(self, file: IO[bytes], encoding: str) -> Iterator[Record]:
+        lines = _decoded_lines(file, encoding)
+        first = list(islice(lines, _FIRST_LINES))
+        lines, start = chain(first, lines), "".join(first).lstrip()
         if not start:
             raise InvalidInput("The file is empty.")
-        if re.match(r"\[\s*[{\]]|\{\s*\n", start):
-            raise InvalidInput(
-                "This is one JSON document. Save it as JSON Lines: an object a line."
-            )
+        opening = next((line for line in first if line.strip() and line[0] != "#"), "")
+        if _DOCUMENT.match(start) or _YAML.match(opening + "\n"):
+            self.unit, self.format = "Item", "JSON" if _DOCUMENT.match(start) else "YAML"
+            text = _whole(lines)
+            document = _parse_json(text) if self.format == "JSON" else load_yaml(text)
+            return (_record(n, item) for n, item in enumerate(items_of(document), 1))
         # A stray line above JSON Lines must be reported as that, not as a strange CSV header.
-        is_json = start.startswith("{") or any(map(OBJECT_LINE.fullmatch, self._sample[:3]))
-        self.header = None if is_json else self._find_header()
+        if start.startswith("{") or any(map(_OBJECT_LINE.fullmatch, first[:3])):
+            self.format = "JSON Lines"
+            return _json_lines(lines)
+        table = CsvTable(lines, self._options, self._names_fields)
+        self.header = table.header
+        self.format = f"CSV, separated by {SEPARATORS[table.header.separator]}"
+        return table.records()
 
-    def _lines(self) -> Iterator[str]:
-        number = 1
-        try:
-            while line := self._text.readline(MAX_LINE + 1):
-                self._row_size = self._row_size * (number > SAMPLE_LINES) + len(line)
-                if self._row_size > MAX_LINE:
-                    raise at_line(number, f"A row is at most {MAX_LINE:,} characters.")
-                if UNDECODED.search(line):
-                    raise UnicodeError
-                if "\x00" in line:
-                    raise at_line(number, "It holds a NUL character. Is the encoding utf-16?")
-                yield line
-                number += 1
-        except UnicodeError:
-            raise at_line(
-                number,
-                f"This is not {self._options.encoding} text. Save the file as CSV UTF-8, "
-                "or set its encoding (such as cp1252 or utf-16).",
-            ) from None
-
-    def _find_header(self) -> Header:
-        """The row that names the most fields; title rows above it are passed over."""
-        ranked = []
-        for separator in SEPARATORS:
-            rows = self._sample_rows(separator)
-            widths = [len(cells) for _, cells in rows]
-            for line, cells in rows:
-                found = candidates(self._ledger, self._options, cells[:MAX_COLUMNS])
-                usable = all(field in found for field in REQUIRED[self._ledger])
-                filled = sum(1 for cell in cells if cell.strip())
-                regular = widths.count(len(cells)) if filled > 1 else 0
-                rank = (len(found) if usable else 0, regular, filled, -line)
-                ranked.append((rank, Header(separator, line, [cell.strip() for cell in cells])))
-        if not ranked:
-            raise InvalidInput("The file has no header row.")
-        header = max(ranked, key=lambda entry: entry[0])[1]
-        if len(header.names) > MAX_COLUMNS:
-            raise at_line(header.line, f"A file has at most {MAX_COLUMNS:,} columns.")
-        return header
-
-    def _sample_rows(self, separator: str) -> list[tuple[int, list[str]]]:
-        reader = csv.reader(self._sample, delimiter=separator, skipinitialspace=True)
-        rows, line = [], 1
-        try:
-            for cells in reader:
-                if any(map(str.strip, cells)):
-                    rows.append((line, cells))
-                line = reader.line_num + 1
-        except csv.Error:
-            pass  # Either the wrong separator, or an error that the full read will name.
-        return rows
-
-    def records(self) -> Iterator[tuple[int, list[str], list[Any]]]:
-        """Each row's first line, column names and cells."""
-        for record in self._csv_records(self.header) if self.header else self._json_records():
-            self._row_size = 0
-            yield record
-
-    def _csv_records(self, header: Header) -> Iterator[tuple[int, list[str], list[Any]]]:
-        lines, copies = tee(islice(self._all_lines, header.line - 1, None))
-        reader = csv.reader(lines, delimiter=header.separator, skipinitialspace=True, strict=True)
-        width = max(place for place, name in enumerate(header.names, 1) if name)
-        line = header.line
-        try:
-            for cells in reader:
-                written = "".join(islice(copies, header.line + reader.line_num - line))
-                if any(map(str.strip, cells)) and [c.strip() for c in cells] != header.names:
-                    if len(cells) < width or any(map(str.strip, cells[width:])):
-                        raise at_line(line, _miscounted(cells, width, header.separator))
-                    _refuse_total(line, cells, written)
-                    yield line, header.names, [_meant(cell, written) for cell in cells]
-                line, self._row_size = header.line + reader.line_num, 0
-        except csv.Error as error:
-            if "field larger" in str(error):
-                raise at_line(line, "A cell is too long, or a quote is never closed.") from None
-            raise at_line(
-                line, 'A quote is not closed properly. Inside a quoted cell, write " as "".'
-            ) from None
-
-    def _json_records(self) -> Iterator[tuple[int, list[str], list[Any]]]:
-        for line, text in enumerate(self._all_lines, 1):
-            if text.isspace():
+    def records(self) -> Iterator[Record]:
+        """Those of other tools come with GeneTree's own field names."""
+        known, convert = None, None
+        for record in self._records:
+            number, names, cells = record
+            if names is not known:
+                known, convert = names, self.converter.for_columns(names)
+            if convert is None or isinstance(cells, InvalidInput):
+                yield record
                 continue
             try:
-                record = json.loads(text)
-            except (ValueError, RecursionError) as error:
-                cause = getattr(error, "msg", "it is too deep or a number is too long")
-                raise at_line(line, f"This is not valid JSON ({cause}).") from None
-            if not isinstance(record, dict):
-                raise at_line(line, "Each line must be one JSON object.")
-            yield line, list(record), list(record.values())
-
-    def preview(self) -> tuple[list[str], list[list[str]]]:
-        """The column names and the first few rows."""
-        first = [
-            {_shown(name): _shown(as_text(cell)) for name, cell in zip(names, cells, strict=False)}
-            for _, names, cells in islice(self.records(), SAMPLE_LINES)
-        ]
-        names = list(dict.fromkeys(name for row in first for name in row if name))[:MAX_COLUMNS]
-        return names, [[row.get(name, "") for name in names] for row in first[:PREVIEW_ROWS]]
-
-    def rows(self, skip: int = 0) -> Iterator[tuple[int, Row]]:
-        comma = self.header is not None and self.header.separator != ","
-        known_names, places = None, {}
-        if self.header:
-            known_names, places = (
-                self.header.names,
-                self._match(self.header.line, self.header.names),
-            )
-        for count, (line, names, cells) in enumerate(self.records()):
-            if names != known_names:
-                known_names, places = names, self._match(line, names)
-            if count >= skip:
-                named = {field: cells[place] for field, place in places.items()}
-                try:
-                    yield line, build_row(self._ledger, self._options, named, comma)
-                except InvalidInput as error:
-                    raise at_line(line, error) from None
-        for field, column in self._options.columns.items():
-            if column and field not in self._read_as:
-                raise InvalidInput(f'{field} is mapped to "{column}", which nothing was read from.')
-
-    def _match(self, line: int, names: list[str]) -> dict[str, int]:
-        try:
-            places = match_columns(self._ledger, self._options, names)
-        except InvalidInput as error:
-            raise at_line(line, error) from None
-        self._read_as |= {field: names[place] for field, place in places.items()}
-        if len(self._ignored) < 20:
-            unused = (name for at, name in enumerate(names) if name and at not in places.values())
-            self._ignored |= dict.fromkeys(repr(name[:40])[1:-1] for name in islice(unused, 20))
-        return places
-
-    def summary(self) -> str:
-        """What was assumed, so that a wrong guess cannot go unnoticed."""
-        renamed = (
-            f'"{name.strip()}" as {field}'
-            for field, name in self._read_as.items()
-            if plain(name) != field
-        )
-        parts = {"Read": ", ".join(renamed), "Ignored": ", ".join(f'"{n}"' for n in self._ignored)}
-        if self.header and self.header.line > 1:
-            parts["Took the header from"] = f"line {self.header.line}"
-        return " ".join(f"{verb} {names}." for verb, names in parts.items() if names)
+                converted = list(convert(dict(zip(names, cells, strict=False))))
+            except InvalidInput as problem:
+                yield number, names, problem
+            else:
+                yield from (_record(number, fields) for fields in converted)
 
 
-def _miscounted(cells: list[str], width: int, separator: str) -> str:
-    counts = f"The header has {width} columns and this row has {len(cells)}."
-    if len(cells) > width:
-        return f"{counts} Quote any cell that holds {separator!r}."
-    return f'{counts} It starts with "{cells[0][:40]}": complete it or remove it.'
+def _decoded_lines(file: IO[bytes], encoding: str) -> Iterator[str]:
+    codec = "utf-8-sig" if encoding == "utf-8" else encoding
+    text, number = io.TextIOWrapper(file, codec, "surrogateescape", newline=""), 1
+    try:
+        while line := text.readline(MAX_DOCUMENT_BYTES + 1):
+            if not line.isascii() and _UNDECODED.search(line):
+                raise UnicodeError
+            if "\x00" in line:
+                raise InvalidInput(f"Line {number}: It holds a NUL. Is the encoding utf-16-le?")
+            if len(line) > MAX_LINE and not (number == 1 and _DOCUMENT.match(line)):
+                raise InvalidInput(f"Line {number}: A row is at most {MAX_LINE:,} characters.")
+            yield line
+            number += 1
+    except UnicodeError:
+        raise InvalidInput(
+            f"Line {number}: This is not {encoding} text. Save the file as CSV UTF-8, "
+            "or set its encoding (such as cp1252)."
+        ) from None
 
 
-def _refuse_total(line: int, cells: list[str], written_row: str) -> None:
-    """A spreadsheet's sum would otherwise go in as one more, very large, reward."""
-    label, *rest = filter(None, map(str.strip, cells))
-    is_total = TOTAL.fullmatch(label) and rest and all(map(FIGURE.fullmatch, rest))
-    if is_total and f'"{label}"' not in written_row:
-        raise at_line(line, f'This looks like a total. Remove the row, or put "{label}" in quotes.')
+def _whole(lines: Iterable[str]) -> str:
+    text = io.StringIO()
+    for line in lines:
+        if text.write(line) and text.tell() > MAX_DOCUMENT_BYTES:
+            raise InvalidInput(_TOO_LARGE)
+    return text.getvalue()
 
 
-def _meant(cell: str, written_row: str) -> str:
-    """Spaces around a cell are padding unless quotes keep them, and a formula guard comes off."""
-    if cell.endswith(" ") and '"' + cell.replace('"', '""') + '"' not in written_row:
-        cell = cell.rstrip(" ")
-    return cell[1:] if cell.startswith("'") and FORMULA.match(cell) else cell
+def _parse_json(text: str, is_whole_file: bool = True) -> Any:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError) as error:
+        cause = getattr(error, "msg", "it is too deep or a number is too long")
+        place = f"Line {getattr(error, 'lineno', 1)}: " if is_whole_file else ""
+        raise InvalidInput(f"{place}This is not valid JSON ({cause}).") from None
 
 
-def _shown(text: str) -> str:
-    return sanitized(text[:200])
+def _json_lines(lines: Iterable[str]) -> Iterator[Record]:
+    for number, line in enumerate(lines, 1):
+        if not line.isspace():
+            try:
+                yield _record(number, _parse_json(line, is_whole_file=False))
+            except InvalidInput as problem:
+                yield number, [], problem
+
+
+def _record(number: int, item: Any) -> Record:
+    if not isinstance(item, dict):
+        return number, [], InvalidInput("Each row must be one object.")
+    return number, list(map(str, item)), list(item.values())

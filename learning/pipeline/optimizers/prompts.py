@@ -2,19 +2,26 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
+from copy import copy
 from dataclasses import dataclass
+from functools import reduce
+from operator import getitem
 from statistics import fmean
 from typing import Any, TypeVar, cast
 
 from learning.errors import InvalidInput
 from learning.pipeline.evaluation.cases import responder, run_case
 from learning.pipeline.evaluation.run_context import BudgetSpent, RunContext
-from learning.pipeline.evidence.schemas import Strict, input_digest
+from learning.pipeline.evidence.schemas import Strict, input_digest, storable
+from learning.pipeline.gate import require_some_ran
 from learning.pipeline.models import Case
-from learning.pipeline.promotion import CaseResult, Version
-from learning.pipeline.runner import Request, require_some_ran
-from learning.pipeline.scoring import check_expectation
-from learning.pipeline.templating import as_text, placeholders, template_key, variables_in
+from learning.pipeline.promotion import CaseResult, Policy, Version
+from learning.pipeline.prompts import body_of, template_key
+from learning.pipeline.releases.validation import require_stageable
+from learning.pipeline.runner import Request
+from learning.pipeline.scoring import assertion_of
+from learning.pipeline.sensitive import copy_objection
+from learning.pipeline.templating import as_text, placeholders, variables_in
 from learning.pipeline.vocabulary import Scorer
 
 T = TypeVar("T")
@@ -53,23 +60,30 @@ def _examples(request: Request, scorer: Scorer) -> list[_Example]:
     for row, reward in request.rewarded_experiences():
         if expected := row.right_answer(reward):
             with suppress(ValueError):
-                check_expectation(scorer, expected)
+                assertion_of(scorer, expected)
                 case = Case(input=row.input, expected=expected, scorer=scorer)
                 feedback = as_text(row.feedback) if row.feedback else ""
                 examples.setdefault(input_digest(row.input), _Example(case, feedback))
     return [examples[digest] for digest in sorted(examples)]
 
 
-def editable_place(content: Any) -> str | int | None:
-    """The key or index of the text to improve; None when the content is that text."""
-    if isinstance(content, str):
-        return None
-    if key := template_key(content):
-        return key
-    match content:
+def editable_place(content: Any) -> list[str | int]:
+    """The keys that lead to the text to improve: the template, or the first message's."""
+    place: list[str | int] = [*filter(None, [template_key(content)])]
+    match body_of(content):
+        case str():
+            return place
         case [{"content": str()}, *_]:
-            return 0
-    raise InvalidInput('GEPA improves text, a {"template": ...} object or a list of messages.')
+            return [*place, 0, "content"]
+    raise InvalidInput("GEPA improves a prompt's text, its template or its first message.")
+
+
+def _with_text(content: Any, place: list[str | int], text: str) -> Any:
+    if not place:
+        return text
+    changed = copy(content)
+    changed[place[0]] = _with_text(content[place[0]], place[1:], text)
+    return changed
 
 
 class _Search:
@@ -77,22 +91,32 @@ class _Search:
 
     propose_new_texts = None
 
-    def __init__(self, baseline: Version, validation: list[_Example], context: RunContext) -> None:
-        self._baseline, self._validation, self._context = baseline, validation, context
-        self._place, content = editable_place(baseline.content), baseline.content
-        held = content if self._place is None else content[self._place]
-        self.seed: str = held["content"] if self._place == 0 else held
+    def __init__(self, request: Request, validation: list[_Example], context: RunContext) -> None:
+        assert request.baseline
+        self._baseline, self._validation, self._context = request.baseline, validation, context
+        self._experiences = [(row.id, row.all_text()) for row in request.experiences]
+        self._place = editable_place(self._baseline.content)
+        self.seed: str = reduce(getitem, self._place, self._baseline.content)
         self._needed = variables_in(self.seed)
         self.validated: dict[str, float] = {}
         self._calls = 0
 
     def content_with(self, text: str) -> Any:
-        content = self._baseline.content
-        if self._place is None:
-            return text
-        if self._place == 0:
-            return [{**content[0], "content": text}, *content[1:]]
-        return {**content, self._place: text}
+        return _with_text(self._baseline.content, self._place, text)
+
+    def _objection(self, text: str) -> str:
+        """What would stop it at staging or at the gate, so that no call is spent on it."""
+        if text == self.seed:
+            return ""
+        if variables_in(text) != self._needed:
+            return "The prompt changed its placeholders."
+        run = self._context.run
+        try:
+            require_stageable(run.target, storable(self.content_with(text)))
+        except (InvalidInput, ValueError) as refusal:
+            return str(refusal)
+        may_copy = Policy(**run.policy).allow_copied_text
+        return "" if may_copy else copy_objection(self.seed, text, self._experiences)
 
     def _spend(self) -> None:
         self._calls += 1
@@ -101,8 +125,6 @@ class _Search:
         self._context.progress(self._calls, budget)
 
     def _run(self, text: str, example: _Example) -> CaseResult:
-        if variables_in(text) != self._needed:
-            return CaseResult("", passed=False, error="The prompt changed its placeholders.")
         self._spend()
         version = Version(self.content_with(text), "search", self._baseline.target)
         respond = responder(self._context.run.target, version, self._context)
@@ -114,7 +136,10 @@ class _Search:
         from gepa.core.adapter import EvaluationBatch
 
         text = candidate[COMPONENT]
-        results = _or_halt(lambda: [self._run(text, example) for example in batch])
+        if objection := self._objection(text):
+            results = [CaseResult("", passed=False, error=objection)] * len(batch)
+        else:
+            results = _or_halt(lambda: [self._run(text, example) for example in batch])
         scores = [result.points for result in results]
         if list(map(id, batch)) == list(map(id, self._validation)):
             if text == self.seed:
@@ -130,7 +155,8 @@ class _Search:
     def _lesson(self, example: _Example, result: CaseResult) -> dict[str, str]:
         verdict = "Right." if result.succeeded else f"Wrong. Expected: {example.case.expected}"
         keep = f"Keep {placeholders(self._needed)} as written." if self._needed else ""
-        feedback = " ".join(filter(None, [verdict, result.error, example.feedback, keep]))
+        general = "Copy no names, numbers or passages from these examples."
+        feedback = " ".join(filter(None, [verdict, result.error, example.feedback, keep, general]))
         return {
             "Inputs": example.case.input,
             "Generated Outputs": result.output,
@@ -148,7 +174,6 @@ class _Search:
 def optimize_prompt(request: Request, context: RunContext) -> list[Any]:
     from gepa.api import optimize
 
-    assert request.baseline
     budget = context.run.max_model_calls
     examples = _examples(request, PromptOptions.model_validate(request.metadata).scorer)
     if len(examples) < MIN_EXAMPLES:
@@ -158,7 +183,7 @@ def optimize_prompt(request: Request, context: RunContext) -> list[Any]:
         )
     # Each improvement costs one pass over these, so they must leave room for several.
     held = min(len(examples) // 2, budget // 8)
-    search = _Search(request.baseline, examples[:held], context)
+    search = _Search(request, examples[:held], context)
     try:
         optimize(
             {COMPONENT: search.seed},

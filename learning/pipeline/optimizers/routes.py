@@ -14,6 +14,13 @@ from learning.pipeline.evidence.schemas import Strict, comparable
 from learning.pipeline.limits import MAX_ARTIFACT_BYTES
 from learning.pipeline.routing import Router, routes_of
 from learning.pipeline.runner import ExperienceRecord, Request
+from learning.pipeline.sensitive import (
+    ROUTING_PASSAGE_WORDS,
+    find_secret,
+    personal_details,
+    possible_details,
+    words_of,
+)
 
 MAX_EXAMPLE_CHARACTERS = 2000
 
@@ -38,6 +45,7 @@ class _Evidence:
         for experience, reward in reversed(request.rewarded_experiences()):
             if len(experience.input) <= MAX_EXAMPLE_CHARACTERS:
                 self._learn(experience, reward)
+        self.details = {d for row in request.experiences for d in personal_details(row.all_text())}
 
     def _learn(self, experience: ExperienceRecord, reward: float) -> None:
         key, taken = comparable(experience.input), experience.output.strip()
@@ -46,6 +54,12 @@ class _Evidence:
             self.refuted.discard((key, route))
         elif taken and experience.was_bad(reward):
             self.refuted.add((key, taken))
+
+    def may_copy(self, text: str) -> bool:
+        """Whether a profile that holds it could be staged, and pass the gate."""
+        is_personal = not self.details.isdisjoint(possible_details(text))
+        is_long = len(words_of(text)) >= ROUTING_PASSAGE_WORDS
+        return not (is_personal or is_long or find_secret(text))
 
     def allows(self, text: str, route: str) -> bool:
         key = comparable(text)
@@ -64,7 +78,8 @@ def optimize_routing(request: Request, context: Context) -> Iterator[dict[str, A
             "output, or reward outputs."
         )
     router, misrouted, confirmed = Router(profile), list[_Example](), list[_Example]()
-    examples = sorted(evidence.taught.values(), key=lambda example: example.reward)[::-1]
+    usable = [example for example in evidence.taught.values() if evidence.may_copy(example.text)]
+    examples = sorted(usable, key=lambda example: example.reward)[::-1]
     for done, example in enumerate(examples):
         context.progress(done, len(examples))
         (confirmed if router.route(example.text) == example.route else misrouted).append(example)

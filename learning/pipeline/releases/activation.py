@@ -10,7 +10,7 @@ from django.db.models import Q
 from django.urls import reverse
 from django.utils import timezone
 
-from learning import approvals, outbound
+from learning import approvals, audit, outbound
 from learning.accounts.access import SYSTEM, Actor, require_signed_in
 from learning.errors import Conflict, InvalidInput, NotFound
 from learning.jobs import enqueue
@@ -19,10 +19,18 @@ from learning.pipeline.evaluation.cases import require_evaluable
 from learning.pipeline.limits import MAX_DEADLINE_SECONDS, MAX_LIVE_RUNS
 from learning.pipeline.models import Artifact, Candidate, Deployment, Run, Target
 from learning.pipeline.promotion import Policy, variable_objection
-from learning.pipeline.releases.registry import active_artifact, get_artifact, make_active
+from learning.pipeline.releases.notices import notify_authors
+from learning.pipeline.releases.registry import (
+    active_artifact,
+    canary_artifact,
+    end_canary,
+    find_artifact,
+    get_artifact,
+    make_active,
+)
+from learning.pipeline.releases.validation import require_usable
 from learning.pipeline.targets import locked_target, policy_of, require_editor, suite_batches
 from learning.pipeline.vocabulary import RunState, Status
-from learning.projects import audit
 
 UNEVALUATED = "Unevaluated: the target has no suite."
 
@@ -30,7 +38,8 @@ UNEVALUATED = "Unevaluated: the target has no suite."
 def _in_progress(artifact: Artifact) -> Candidate | None:
     waits = Q(status__in=[Status.PROPOSED, Status.APPROVAL_REQUIRED])
     deploys = Q(deployment__state=Deployment.State.PENDING)
-    return artifact.candidate_set.filter(waits | deploys).last()
+    releases = artifact.candidate_set.exclude(run__activation_mode=Mode.STAGE_ONLY)
+    return releases.filter(waits | deploys).last()
 
 
 def set_status(actor: Actor, candidate: Candidate, status: Status, reason: str = "") -> None:
@@ -46,6 +55,23 @@ def set_status(actor: Actor, candidate: Candidate, status: Status, reason: str =
         # A failed evaluation's reason can quote a case, and cases can be erased.
         reason="" if status == Status.EVALUATION_FAILED else reason,
     )
+    if status in (Status.APPROVAL_DENIED, Status.ACTIVATION_FAILED):
+        notify_authors(actor, candidate)
+
+
+def earlier_verdict(candidate: Candidate) -> str:
+    """Says so if the same content, under any name, was rolled back or denied before."""
+    twins = candidate.target.artifact_set.filter(digest=candidate.artifact.digest)
+    rollbacks = candidate.target.activation_set.filter(is_rollback=True, previous__in=twins)
+    if undone := rollbacks.filter(created_at__lt=candidate.created_at).last():
+        return f"This content was rolled back before, as {undone.previous}. {undone.reason}".strip()
+    earlier = twins.filter(candidate__status=Status.ACTIVATED, candidate__pk__lt=candidate.pk)
+    if canary := earlier.filter(state=Artifact.State.ROLLED_BACK).first():
+        return f"This content was rolled back before, as the canary {canary}."
+    denials = Candidate.objects.filter(artifact__in=twins, status=Status.APPROVAL_DENIED)
+    if denied := denials.filter(pk__lt=candidate.pk).last():
+        return f"This content was denied before, as {denied.artifact}: {denied.reason}"
+    return ""
 
 
 def submit_version(actor: Actor, artifact: Artifact) -> Candidate | None:
@@ -56,11 +82,25 @@ def submit_version(actor: Actor, artifact: Artifact) -> Candidate | None:
         if artifact.state == Artifact.State.ACTIVE:
             return None
         refuse_stage_only(target)
+        if artifact.state == Artifact.State.CANARY:
+            raise Conflict(f"{artifact} is live for a share of users. An admin can widen that.")
         if under_way := _in_progress(artifact):
             return under_way
-        if suite_batches(target):
+        if suite := suite_batches(target):
             require_runnable(target, target.mode)
-        return _submit(actor, target, artifact, target.mode)
+        require_usable(target, artifact.content)
+        return _submit(actor, target, artifact, target.mode, suite)
+
+
+def evaluate_version(actor: Actor, artifact: Artifact) -> Candidate:
+    """Runs the gate and releases nothing. The active version is scored alone."""
+    with locked_target(artifact.target) as target:
+        require_editor(actor, target)
+        if not (suite := suite_batches(target)):
+            raise Conflict(f"{target.name} has no suite. Add cases first.")
+        require_runnable(target, Mode.STAGE_ONLY)
+        require_usable(target, artifact.content)
+        return _submit(actor, target, artifact, Mode.STAGE_ONLY, suite)
 
 
 def require_runnable(target: Target, mode: Mode) -> None:
@@ -78,11 +118,13 @@ def refuse_stage_only(target: Target) -> None:
         raise Conflict(f"{target.name} is under stage_only, where no version goes live.")
 
 
-def _submit(actor: Actor, target: Target, artifact: Artifact, mode: Mode) -> Candidate:
+def _submit(
+    actor: Actor, target: Target, artifact: Artifact, mode: Mode, suite: list[int]
+) -> Candidate:
     run = Run(project=target.project, target=target, person=actor.user, activation_mode=mode)
     candidate = Candidate(project=target.project, target=target, run=run, artifact=artifact)
     run.has_proposed, run.deadline_seconds = True, MAX_DEADLINE_SECONDS
-    if suite_batches(target):
+    if suite:
         run.save()
         candidate.save()
         enqueue("execute_run", run.pk, run.project)
@@ -112,6 +154,10 @@ def _skip_evaluation(actor: Actor, run: Run, candidate: Candidate) -> None:
 def promote(candidate: Candidate) -> None:
     """Takes a run's winner as far as the mode allows."""
     mode = strictest(candidate.target.mode, candidate.run.activation_mode)
+    if warning := earlier_verdict(candidate):
+        candidate.reason = warning
+        if candidate.run.optimizer:
+            mode = strictest(mode, Mode.REQUIRE_APPROVAL)
     if is_current(candidate):
         _release(SYSTEM, candidate, mode)
     else:
@@ -135,6 +181,7 @@ def is_current(candidate: Candidate) -> bool:
     return (
         run.baseline_id == (active.pk if active else None)
         and run.suite == suite_batches(target)
+        and (not run.suite or run.suite_revision == target.suite_revision)
         and (not run.suite or run.evaluation_url == target.evaluation_url)
         and not Policy(**run.policy).looser_than(policy_of(target))
     )
@@ -142,21 +189,30 @@ def is_current(candidate: Candidate) -> bool:
 
 def _reevaluate(candidate: Candidate, mode: Mode) -> None:
     artifact = candidate.target.artifact_set.get(pk=candidate.artifact_id)
-    if artifact.state == Artifact.State.ACTIVE:
-        set_status(SYSTEM, candidate, Status.NOT_SELECTED, "It is active already.")
+    if artifact.state in (Artifact.State.ACTIVE, Artifact.State.CANARY):
+        set_status(SYSTEM, candidate, Status.NOT_SELECTED, "It is live already.")
     else:
         moved = "The active version, the suite or the settings changed, so it is evaluated again."
         set_status(SYSTEM, candidate, Status.NOT_SELECTED, moved)
-        _submit(Actor(candidate.run.person, SYSTEM.via), candidate.target, artifact, mode)
+        actor, target = Actor(candidate.run.person, SYSTEM.via), candidate.target
+        _submit(actor, target, artifact, mode, suite_batches(target))
     settle_approval(artifact)
 
 
 def reevaluate_waiting(target: Target) -> None:
-    """No admin is left to approve on evidence that has gone stale."""
+    """No admin is left to decide on evidence that has gone stale."""
+    withdraw_rollback_requests(target)
     for candidate in target.candidate_set.filter(status=Status.APPROVAL_REQUIRED):
         if not is_current(candidate):
             # What waited for a person still does, whatever the mode has become.
             _reevaluate(candidate, Mode.REQUIRE_APPROVAL)
+
+
+def withdraw_rollback_requests(target: Target) -> None:
+    """Those about a version that is no longer live."""
+    live = [Artifact.State.ACTIVE, Artifact.State.CANARY]
+    for request in target.rollbackrequest_set.exclude(artifact__state__in=live):
+        approvals.withdraw_approval(request, f"{request.artifact} is no longer live.")
 
 
 def settle_approval(artifact: Artifact) -> None:
@@ -222,9 +278,18 @@ def resync_webhook(target: Target) -> None:
 
 
 def roll_back(
-    actor: Actor, target: Target, *, version: str = "", token: str = "", reason: str = ""
+    actor: Actor,
+    target: Target,
+    *,
+    version: str = "",
+    token: str = "",
+    reason: str = "",
+    seen: str = "",
 ) -> None:
-    """Goes back to a version that was active before, named itself or by a rollback token."""
+    """Goes back to a version that was active before, named itself or by a rollback token.
+
+    `seen` is the version that the person meant to take back.
+    """
     if len(reason) > approvals.MAX_REASON:
         raise InvalidInput(f"A reason is at most {approvals.MAX_REASON:,} characters.")
     with locked_target(target) as target:
@@ -234,9 +299,15 @@ def roll_back(
         if bool(version) == bool(token):
             raise InvalidInput("Name either the version to go back to, or a rollback token.")
         artifact = get_artifact(target, version) if version else _undone_by(target, token)
-        if artifact.state == Artifact.State.STAGED:
+        if not artifact.activation_set.exists():
             raise Conflict(f"Version {artifact} was never active, so this is no rollback.")
+        live = canary_artifact(target) or active_artifact(target)
+        if seen and live not in (artifact, find_artifact(target, seen)):
+            raise Conflict(f"{live} has gone live since you opened the page. Look again.")
         if artifact.state == Artifact.State.ACTIVE:
+            if target.canary_share:
+                end_canary(actor, target, artifact, is_rollback=True)
+                withdraw_rollback_requests(target)
             if (pending := pending_deployment(target)) and pending.candidate_id:
                 resync_webhook(target)
             return

@@ -5,16 +5,15 @@ from typing import Literal
 
 from pydantic import Field
 
-from learning import outbound
+from learning import audit, outbound
 from learning.accounts.access import Actor, require_signed_in
 from learning.errors import InvalidInput
 from learning.models import Mode, Role, strictest
-from learning.pipeline.evidence.schemas import Strict
+from learning.pipeline.evidence.schemas import Label, Strict
 from learning.pipeline.models import Target, new_signing_secret
 from learning.pipeline.promotion import Policy
 from learning.pipeline.releases.activation import reevaluate_waiting, resync_webhook
 from learning.pipeline.targets import locked_target, policy_of, require_editor
-from learning.projects import audit
 
 ADDRESSES = ("evaluation_url", "deployment_url")
 
@@ -26,6 +25,7 @@ class PolicyChanges(Strict):
     max_regressions: int | None = Field(None, ge=0, le=10**6)
     require_clear_gain: bool | None = None
     allow_dropped_variables: bool | None = None
+    allow_copied_text: bool | None = None
 
 
 class Changes(Strict):
@@ -33,6 +33,9 @@ class Changes(Strict):
 
     activation_mode: Mode | Literal[""] | None = None
     policy: PolicyChanges | None = None
+    directions: dict[Label, Literal["higher", "lower"]] | None = Field(
+        None, max_length=100, description="Which way each of these objectives is better."
+    )
     evaluation_url: str | None = Field(None, max_length=1000)
     deployment_url: str | None = Field(None, max_length=1000)
 
@@ -45,6 +48,9 @@ def configure_target(actor: Actor, target: Target, changes: Changes) -> Target:
         if changes.policy:
             limits = changes.policy.model_dump(exclude_none=True)
             _set_policy(actor, target, replace(policy_of(target), **limits))
+        if changes.directions:
+            target.directions |= changes.directions
+            audit.record(actor, target.project, target, "objectives changed")
         for name in ADDRESSES:
             if (url := getattr(changes, name)) not in (None, getattr(target, name)):
                 _set_address(actor, target, name, url)

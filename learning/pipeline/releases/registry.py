@@ -5,6 +5,7 @@ from typing import Any
 
 from django.db.models import QuerySet
 
+from learning import audit
 from learning.accounts.access import Actor, locked, refuse_agent_token, require_role
 from learning.errors import Conflict, InvalidInput, NotFound, TooLarge
 from learning.models import Project, Role
@@ -12,8 +13,8 @@ from learning.pipeline.evidence.schemas import storable
 from learning.pipeline.limits import MAX_ARTIFACT_BYTES
 from learning.pipeline.models import Activation, Artifact, Target
 from learning.pipeline.promotion import Version, digest_of
+from learning.pipeline.releases.validation import require_stageable
 from learning.pipeline.targets import ensure_target, is_name, require_name
-from learning.projects import audit
 
 
 def _of(target: Target, artifact: Artifact | None) -> Artifact | None:
@@ -43,17 +44,22 @@ def as_version(artifact: Artifact, target: Target) -> Version:
 
 
 def stage_version(
-    actor: Actor, project: Project, version: Version, kind: str | None = None
+    actor: Actor, project: Project, version: Version, kind: str | None = None, **about: str
 ) -> tuple[Artifact, bool]:
     """The artifact, and whether it is new. A first version creates its target."""
     refuse_agent_token(actor)
     with locked(project) as project:
         require_role(actor, project, Role.MEMBER)
-        return stage(actor, ensure_target(actor, project, version.target, kind), version)
+        return stage(actor, ensure_target(actor, project, version.target, kind), version, **about)
 
 
 def stage(
-    actor: Actor, target: Target, version: Version, optimizer: str = ""
+    actor: Actor,
+    target: Target,
+    version: Version,
+    optimizer: str = "",
+    message: str = "",
+    commit: str = "",
 ) -> tuple[Artifact, bool]:
     """Call it under the project's lock."""
     require_name(version.version, "version")
@@ -63,6 +69,7 @@ def stage(
         if staged.digest != digest:
             raise Conflict(f"Version {staged} already holds other content. Use a new version.")
         return staged, False
+    require_stageable(target, version.content)
     parent = find_artifact(target, version.parent) if version.parent else active_artifact(target)
     if version.parent and parent is None:
         raise InvalidInput(f"The parent is not a version of {target.name}.")
@@ -75,6 +82,8 @@ def stage(
         parent=parent,
         author=actor.user,
         optimizer=optimizer,
+        message=message,
+        commit=commit,
     )
     audit.record(actor, target.project, artifact, "version staged", to_state=artifact.version)
     return artifact, True
@@ -97,6 +106,8 @@ def make_active(
 ) -> Activation:
     """The one place where the active version changes. Call it under the project's lock."""
     previous = active_artifact(target)
+    if target.canary_share:
+        end_canary(actor, target, artifact, is_rollback)
     if previous:
         previous.state = Artifact.State.ROLLED_BACK if is_rollback else Artifact.State.SUPERSEDED
         previous.save(update_fields=["state"])
@@ -121,6 +132,23 @@ def make_active(
         reason=reason,
     )
     return activation
+
+
+def canary_artifact(target: Target) -> Artifact | None:
+    on_trial = target.artifact_set.filter(state=Artifact.State.CANARY)
+    return _of(target, on_trial.first()) if target.canary_share else None
+
+
+def end_canary(actor: Actor, target: Target, successor: Artifact, is_rollback: bool) -> None:
+    """Call it under the project's lock."""
+    canary = canary_artifact(target)
+    if canary and canary != successor:
+        canary.state = Artifact.State.ROLLED_BACK if is_rollback else Artifact.State.SUPERSEDED
+        canary.save(update_fields=["state"])
+        states = {"from_state": canary.version, "to_state": successor.version}
+        audit.record(actor, target.project, target, "canary ended", **states)
+    target.canary_share, target.canary_since = 0, None
+    target.save(update_fields=["canary_share", "canary_since"])
 
 
 def lineage(target: Target) -> QuerySet[Artifact]:

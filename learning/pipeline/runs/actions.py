@@ -8,6 +8,7 @@ from django.db.models import QuerySet, Sum
 from django.utils import timezone
 from pydantic import Field
 
+from learning import audit
 from learning.accounts.access import Actor
 from learning.errors import Conflict, InvalidInput, NotFound
 from learning.jobs import enqueue
@@ -17,13 +18,20 @@ from learning.pipeline.evidence.queries import cases_of
 from learning.pipeline.evidence.schemas import Label, Object, Strict, storable, validated
 from learning.pipeline.limits import MAX_CANDIDATES, MAX_DEADLINE_SECONDS
 from learning.pipeline.models import Candidate, Result, Run, Target
+from learning.pipeline.optimizers.prompts import (
+    MIN_MODEL_CALLS,
+    PromptOptions,
+    editable_place,
+    optimize_prompt,
+)
+from learning.pipeline.optimizers.routes import RoutingOptions, optimize_routing
 from learning.pipeline.promotion import Version
 from learning.pipeline.releases.activation import require_runnable, set_status, settle_approval
 from learning.pipeline.releases.registry import active_artifact, stage
+from learning.pipeline.repeats import DEFAULT_REPEATS
 from learning.pipeline.runner import Optimizer, completed
 from learning.pipeline.targets import locked_target, require_editor
 from learning.pipeline.vocabulary import RunState, Scorer, Status, TargetKind
-from learning.projects import audit
 
 PLUG_IN_GROUP = "genetree.optimizers"
 OUTSIDE = "outside"
@@ -49,6 +57,9 @@ class RunRequest(Strict):
     activation_mode: Mode | None = None
     max_candidates: int = Field(default=3, ge=1, le=MAX_CANDIDATES)
     max_model_calls: int = Field(default=200, ge=0, le=100_000)
+    max_repeats: int = Field(
+        default=DEFAULT_REPEATS, ge=0, le=100_000, description="Repeated cases, per candidate."
+    )
     deadline_seconds: int = Field(default=1800, ge=1, le=MAX_DEADLINE_SECONDS)
 
 
@@ -59,14 +70,9 @@ def optimizers_for(target: Target) -> list[str]:
 
 
 def load_optimizer(name: str) -> Optimizer:
-    optimizer: Any
-    if name == "routing":
-        from learning.pipeline.optimizers.routes import optimize_routing as optimizer
-    elif name == "gepa":
-        from learning.pipeline.optimizers.prompts import optimize_prompt as optimizer
-    else:
-        optimizer = entry_points(group=PLUG_IN_GROUP)[name].load()
-    return optimizer  # type: ignore[no-any-return]
+    built_in: dict[str, Any] = {"routing": optimize_routing, "gepa": optimize_prompt}
+    optimizer: Optimizer = built_in.get(name) or entry_points(group=PLUG_IN_GROUP)[name].load()
+    return optimizer
 
 
 def get_run(target: Target, run_id: int) -> Run:
@@ -110,6 +116,7 @@ def start_run(actor: Actor, target: Target, order: RunRequest) -> Run:
             options=options,
             max_candidates=order.max_candidates,
             max_model_calls=order.max_model_calls,
+            max_repeats=order.max_repeats,
             deadline_seconds=order.deadline_seconds,
         )
         audit.record(actor, target.project, run, "run started", reason=optimizer)
@@ -139,15 +146,11 @@ def _chosen_optimizer(target: Target, order: RunRequest) -> tuple[str, dict[str,
         choices = f"name one of {', '.join(offered)}, or " if offered else ""
         raise InvalidInput(f"For this target, {choices}submit candidates of your own.")
     if name == "routing":
-        from learning.pipeline.optimizers.routes import RoutingOptions
-
         return name, validated(RoutingOptions, order.options).model_dump()
     return name, _gepa_options(target, order) if name == "gepa" else order.options
 
 
 def _gepa_options(target: Target, order: RunRequest) -> dict[str, Any]:
-    from learning.pipeline.optimizers.prompts import MIN_MODEL_CALLS, PromptOptions, editable_place
-
     if not chat.has_chat_model():
         raise Conflict("GEPA needs a model: the operator sets one in GENETREE_CHAT_MODEL.")
     if order.max_model_calls < MIN_MODEL_CALLS:
@@ -158,7 +161,11 @@ def _gepa_options(target: Target, order: RunRequest) -> dict[str, Any]:
     editable_place(baseline.content)
     # An experience's expected output is a text, never a pattern.
     scorer = (
-        cases_of(target).exclude(scorer=Scorer.PATTERN).values_list("scorer", flat=True).first()
+        cases_of(target)
+        .exclude(scorer=Scorer.PATTERN)
+        .exclude(expected="")
+        .values_list("scorer", flat=True)
+        .first()
     )
     options = {"scorer": scorer or Scorer.CONTAINS, **order.options}
     return validated(PromptOptions, options).model_dump()

@@ -16,19 +16,19 @@ from learning.errors import Conflict, NotFound
 from learning.jobs import RetryLater, job
 from learning.models import Mode, strictest
 from learning.pipeline.context import Event, Observer, Observers, Stopped
-from learning.pipeline.evaluation.cases import evaluate_suite, require_evaluable
+from learning.pipeline.evaluation.cases import evaluate_suite, require_evaluable, uses_router
 from learning.pipeline.evaluation.run_context import RunContext
 from learning.pipeline.evidence.queries import cases_of, every_row, experiences_of, rewards_of
 from learning.pipeline.evidence.schemas import sanitized
 from learning.pipeline.evidence.serializers import experience_fields, reward_fields
+from learning.pipeline.gate import Gate
 from learning.pipeline.limits import MAX_EVIDENCE_CHARACTERS, MAX_EVIDENCE_ROWS, MAX_KEPT_OUTPUT
-from learning.pipeline.models import Candidate, Case, Result, Run
+from learning.pipeline.models import Candidate, Case, Result, Run, Target
 from learning.pipeline.promotion import Assessment, CaseResult, Comparison, Policy, Version
 from learning.pipeline.releases.activation import promote, set_status
 from learning.pipeline.releases.registry import active_artifact, as_version
 from learning.pipeline.runner import (
     ExperienceRecord,
-    Gate,
     Report,
     Request,
     RewardRecord,
@@ -94,6 +94,7 @@ def _begin(run: Run) -> Run:
             run.baseline, run.suite = active_artifact(run.target), suite_batches(run.target)
             run.policy = asdict(policy_of(run.target))
             run.evaluation_url = run.target.evaluation_url
+            run.suite_revision = run.target.suite_revision
             run.save()
         return run
 
@@ -112,11 +113,20 @@ class _StoredRun:
         if not run.has_proposed:
             _optimize(run, baseline, cases, context)
         self._load()
+        versions = [candidate.version for candidate in self.report.candidates]
+        # The active version itself was submitted for evaluation, to be scored alone.
+        is_alone = not run.optimizer and versions == [baseline]
+        is_alone &= run.activation_mode == Mode.STAGE_ONLY
+        # A first version by hand is what runs today: experiences quote it, not the reverse.
+        is_first = not run.optimizer and (is_alone or baseline is None)
         return Gate(
             lambda version, _: evaluate_suite(target, cases, version, context),
-            baseline,
+            None if is_alone else baseline,
             Policy(**run.policy),
             context,
+            tuple if is_first else partial(_texts_of_experiences, run.target),
+            # A routing profile gives the same answer each time.
+            0 if uses_router(target) else run.max_repeats,
         )
 
     def _load(self) -> None:
@@ -138,6 +148,11 @@ class _StoredRun:
         self._load()
 
 
+def _texts_of_experiences(target: Target) -> Iterator[tuple[str, str]]:
+    for row in islice(every_row(experiences_of(target)), MAX_EVIDENCE_ROWS):
+        yield row.key, ExperienceRecord(target.name, **experience_fields(row)).all_text()
+
+
 def _assessment(row: Candidate, run: Run) -> Assessment:
     regressed = row.result_set.filter(change=Result.Change.REGRESSED)
     scores = (row.score or 0, row.pass_rate, row.baseline_score, row.improvement)
@@ -149,7 +164,13 @@ def _assessment(row: Candidate, run: Run) -> Assessment:
 def _optimize(run: Run, baseline: Version | None, cases: list[Case], context: RunContext) -> None:
     experiences, rewards = _evidence(run, {case.input_digest for case in cases})
     request = Request(
-        run.target.name, baseline, experiences, rewards, run.max_candidates, run.options
+        run.target.name,
+        baseline,
+        experiences,
+        rewards,
+        run.max_candidates,
+        run.options,
+        run.target.directions,
     )
     versions, surplus = propose(load_optimizer(run.optimizer), request, context)
     with _still_running(run) as fresh:
@@ -179,6 +200,7 @@ def _store(run: Run, candidate: Candidate, assessment: Assessment) -> None:
     if found := assessment.comparison:
         _store_results(candidate, found)
         candidate.cases, candidate.regressions = len(found.pairs), len(found.regressed)
+        candidate.flaky = len(found.flaky)
         candidate.score, candidate.pass_rate = found.score, found.pass_rate
         candidate.baseline_score, candidate.improvement = found.baseline_score, found.improvement
         candidate.improvement_low, candidate.improvement_high = found.interval
@@ -207,7 +229,10 @@ def _store_step(candidate: Candidate, pairs: Sequence[tuple[CaseResult, CaseResu
             project_id=candidate.project_id,
             candidate=candidate,
             case_id=int(new.case),
-            change=changes[old.succeeded, new.succeeded],
+            change=Result.Change.FLAKY if new.flaky else changes[old.succeeded, new.succeeded],
+            trials=new.trials,
+            passes=new.passes,
+            baseline_passes=old.passes,
             score=new.points,
             output=new.output,
             error=new.error,

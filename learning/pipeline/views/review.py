@@ -1,5 +1,6 @@
 """What a person needs to see before a version goes live."""
 
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,12 +11,15 @@ from learning.approvals import diffs
 from learning.errors import InvalidInput
 from learning.pipeline.models import Artifact, Candidate, Result
 from learning.pipeline.promotion import Policy
+from learning.pipeline.releases.activation import earlier_verdict
 from learning.pipeline.releases.registry import active_artifact
+from learning.pipeline.routing import routes_of
 from learning.pipeline.runs.actions import results_of
 from learning.pipeline.vocabulary import Status, TargetKind
 
 DIFF_ROWS = 200
 ROUTE_ROWS = 12
+TAGS_SHOWN = 20
 REGRESSIONS_SHOWN = 20
 
 
@@ -27,8 +31,6 @@ class RouteChange:
 
 
 def _route_changes(before: Any, after: Any) -> list[RouteChange]:
-    from learning.pipeline.routing import routes_of
-
     old, new = routes_of(before), routes_of(after)
     changes = []
     for name in old | new:
@@ -70,6 +72,20 @@ def change_counts(candidate: Candidate) -> dict[str, int]:
     return {change.name.lower(): counted.get(change, 0) for change in Result.Change}
 
 
+def scores_by_tag(candidate: Candidate) -> list[tuple[str, int, int, int]]:
+    """Each tag, its cases, how many of them pass, and how many regressed."""
+    counts: dict[str, Counter[int]] = defaultdict(Counter)
+    for change, tags in results_of(candidate).order_by().values_list("change", "case__tags"):
+        for tag in tags:
+            counts[tag][change] += 1
+    kinds = Result.Change
+    rows = [
+        (tag, n.total(), n[kinds.FIXED] + n[kinds.STILL_PASSES], n[kinds.REGRESSED])
+        for tag, n in counts.items()
+    ]
+    return sorted(rows, key=lambda row: (-row[3], -row[1]))[:TAGS_SHOWN]
+
+
 def _checks(candidate: Candidate) -> list[tuple[bool | None, str]]:
     if candidate.status == Status.PROPOSED:
         return [(None, "Being evaluated again; decide when the fresh results are in")]
@@ -79,12 +95,14 @@ def _checks(candidate: Candidate) -> list[tuple[bool | None, str]]:
         Policy(**candidate.run.policy).max_regressions,
         candidate.improvement_low > 0,
     )
+    flaky = [(None, f"Flaky cases: {candidate.flaky:,}")] * bool(candidate.flaky)
     return [
         (True, f"Passes {candidate.pass_rate:.1%} of {candidate.cases:,} cases"),
         (
             None if candidate.regressions else True,
             f"Regressed cases: {candidate.regressions:,} (the policy allows {allowed:,})",
         ),
+        *flaky,
         (is_clear or None, "The gain is more than noise" if is_clear else "Any gain may be noise"),
     ]
 
@@ -103,6 +121,8 @@ def evidence(candidate: Candidate) -> dict[str, Any]:
     return {
         "candidate": candidate,
         "candidate_url": url,
+        "target_url": target.get_absolute_url(),
+        "earlier_verdict": earlier_verdict(candidate),
         "counts": change_counts(candidate),
         "results": regressed[:REGRESSIONS_SHOWN],
         **difference(before, artifact),

@@ -37,19 +37,19 @@ class TargetRequest:
     def is_post(self) -> bool:
         return self.request.method == "POST"
 
-    def form(self) -> dict[str, str]:
-        """The filled-in fields, with the line breaks that the person typed."""
-        fields = ((name, str(text)) for name, text in self.request.POST.items() if text)
-        bookkeeping = ("csrfmiddlewaretoken", "action")
-        return {
-            name: text.replace("\r\n", "\n") for name, text in fields if name not in bookkeeping
-        }
+    @property
+    def action(self) -> str:
+        """The button that was pressed, where a page has several."""
+        return self.request.POST.get("action", "")
+
+    def has_role(self, role: Role) -> bool:
+        held = role_of(self.actor, self.target.project) or Role.VIEWER
+        return held >= role and self.target.name != GENES_TARGET
 
     def url(self, path: str = "") -> str:
         return self.target.get_absolute_url() + path
 
     def render(self, template: str, tab: str, context: Mapping[str, Any]) -> HttpResponse:
-        role = role_of(self.actor, self.target.project) or Role.VIEWER
         is_genes = self.target.name == GENES_TARGET
         shared = {
             "project": self.target.project,
@@ -57,8 +57,8 @@ class TargetRequest:
             "target_url": self.url(),
             "tabs_of_target": {} if is_genes else TABS,
             "tab": tab,
-            "is_member": role >= Role.MEMBER and not is_genes,
-            "is_admin": role >= Role.ADMIN and not is_genes,
+            "is_member": self.has_role(Role.MEMBER),
+            "is_admin": self.has_role(Role.ADMIN),
         }
         page = f"pipeline/{template}.html"
         return render_page(self.request, page, {**shared, **context}, fragments=["status"])

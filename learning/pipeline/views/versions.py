@@ -1,29 +1,26 @@
 import json
-from dataclasses import asdict, fields
-from typing import Any
 
 from django.contrib import messages
-from django.db.models import OuterRef, Subquery
+from django.db.models import OuterRef, QuerySet, Subquery
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_http_methods
 
+from learning import audit
 from learning.accounts.access import Actor, get_project, require_role, role_of
 from learning.accounts.links import absolute_url
-from learning.approvals import diffs
-from learning.errors import Conflict, InvalidInput
-from learning.models import Mode, Role, strictest
+from learning.approvals import Basis, diffs
+from learning.errors import Conflict
+from learning.models import Approval, Role
 from learning.pipeline import targets
-from learning.pipeline.evidence.schemas import validated
-from learning.pipeline.models import Artifact
-from learning.pipeline.promotion import Policy, Version
-from learning.pipeline.releases import activation, configuration, registry
-from learning.pipeline.views import review
+from learning.pipeline.models import Artifact, Candidate
+from learning.pipeline.promotion import Version
+from learning.pipeline.releases import activation, canaries, monitoring, registry
+from learning.pipeline.views import forms, review
 from learning.pipeline.views.ledgers import reward_chart
 from learning.pipeline.views.shared import TargetRequest, target_page
 from learning.pipeline.vocabulary import Status, TargetKind
-from learning.projects import audit
-from learning.views.pages import paginate
+from learning.views.pages import cleaned, fetch, paginate
 
 CONTENT_SHOWN = 20_000
 
@@ -34,17 +31,22 @@ def target_list(request: HttpRequest, slug: str) -> HttpResponse:
     project = get_project(actor, slug)
     if request.method == "POST":
         require_role(actor, project, Role.MEMBER)
-        name, kind = request.POST.get("name", "").strip(), request.POST.get("kind", "")
-        return redirect(targets.create_target(actor, project, name, kind))
+        asked = cleaned(forms.TargetForm(request.POST))
+        return redirect(targets.create_target(actor, project, asked["name"], asked["kind"]))
     active = Artifact.objects.filter(target=OuterRef("pk"), state=Artifact.State.ACTIVE)
     rows = project.target_set.annotate(active=Subquery(active.values("version"))).order_by("name")
     context = {
         "project": project,
         "page": paginate(request, rows),
-        "kinds": TargetKind.choices(),
+        "form": forms.TargetForm(),
         "is_member": (role_of(actor, project) or 0) >= Role.MEMBER,
     }
     return render(request, "pipeline/targets.html", context)
+
+
+def _with_status(versions: QuerySet[Artifact]) -> QuerySet[Artifact]:
+    candidates = Candidate.objects.filter(artifact=OuterRef("pk")).order_by("-pk")
+    return versions.annotate(status=Subquery(candidates.values("status")[:1]))
 
 
 @target_page("GET")
@@ -53,10 +55,15 @@ def overview(view: TargetRequest) -> HttpResponse:
     if target.name == targets.GENES_TARGET:
         return redirect(view.url("experiences/"))
     waiting = target.candidate_set.filter(status=Status.APPROVAL_REQUIRED)[:10]
+    latest = target.candidate_set.last()
     history = list(registry.history(target)[:10])
     path = f"/api/v1/projects/{target.project.slug}/targets/{target.name}/active"
     context = {
-        "page": paginate(view.request, registry.lineage(target), 20),
+        "page": paginate(view.request, _with_status(registry.lineage(target)), 20),
+        "canary": registry.canary_artifact(target),
+        "decline": monitoring.find_decline(target),
+        "objectives": monitoring.scores_by_objective(target),
+        "failed": latest if latest and latest.status == Status.ACTIVATION_FAILED else None,
         "history": history,
         "current": history[0] if history else None,
         "waiting": [(each.artifact, activation.next_page(each)) for each in waiting],
@@ -77,11 +84,12 @@ def activations(view: TargetRequest) -> HttpResponse:
 def stage(view: TargetRequest) -> HttpResponse:
     target = view.target
     if view.is_post:
-        form = view.form()
-        content = _content(form.get("content", ""), as_json=form.get("format") == "json")
-        name, parent = form.get("version", "").strip(), form.get("parent", "")
-        version = Version(content, name, target.name, parent)
-        return redirect(registry.stage_version(view.actor, target.project, version)[0])
+        sent = cleaned(forms.StageForm(view.request.POST))
+        version = Version(sent["content"], sent["version"], target.name, sent["parent"])
+        staged = registry.stage_version(
+            view.actor, target.project, version, message=sent["message"]
+        )
+        return redirect(staged[0])
     asked = view.request.GET.get("from")
     parent_row = registry.get_artifact(target, asked) if asked else registry.active_artifact(target)
     start = (
@@ -92,18 +100,9 @@ def stage(view: TargetRequest) -> HttpResponse:
     content = parent_row.content if parent_row else start
     is_text = isinstance(content, str)
     text = content if is_text else json.dumps(content, indent=2, ensure_ascii=False)
-    return view.render(
-        "stage", "Overview", {"parent": parent_row, "text": text, "is_text": is_text}
-    )
-
-
-def _content(text: str, *, as_json: bool) -> Any:
-    if not text.strip():
-        raise InvalidInput("A version needs content.")
-    try:
-        return json.loads(text) if as_json else text
-    except (ValueError, RecursionError) as error:
-        raise InvalidInput(f"The content is not valid JSON: {error}.") from None
+    initial = {"parent": parent_row, "content": text, "format": "text" if is_text else "json"}
+    context = {"parent": parent_row, "form": forms.StageForm(initial=initial)}
+    return view.render("stage", "Overview", context)
 
 
 @target_page("GET")
@@ -129,6 +128,9 @@ def version(view: TargetRequest, version: str) -> HttpResponse:
         "diff": diffs.Diff([row for row in page if isinstance(row, diffs.Row)]),
         "text": text,
         "others": registry.lineage(view.target).exclude(pk=artifact.pk)[:100],
+        "live": registry.canary_artifact(view.target) or registry.active_artifact(view.target),
+        "was_active": artifact.activation_set.exists(),
+        "has_suite": bool(targets.suite_batches(view.target)),
         "candidates": artifact.candidate_set.order_by("-pk")[:10],
     }
     return view.render("version", "Overview", context)
@@ -136,7 +138,10 @@ def version(view: TargetRequest, version: str) -> HttpResponse:
 
 @target_page("POST")
 def submit(view: TargetRequest, version: str) -> HttpResponse:
-    candidate = activation.submit_version(view.actor, registry.get_artifact(view.target, version))
+    artifact = registry.get_artifact(view.target, version)
+    if view.action == "evaluate":
+        return redirect(activation.evaluate_version(view.actor, artifact).run)
+    candidate = activation.submit_version(view.actor, artifact)
     if candidate is None or candidate.status == Status.ACTIVATED:
         messages.success(view.request, f"{version} is active.")
         return redirect(view.target)
@@ -147,37 +152,28 @@ def submit(view: TargetRequest, version: str) -> HttpResponse:
 
 @target_page("POST", to_post=Role.ADMIN)
 def roll_back(view: TargetRequest, version: str) -> HttpResponse:
-    reason = view.form().get("reason", "")
-    activation.roll_back(view.actor, view.target, version=version, reason=reason)
+    sent = cleaned(forms.RollbackForm(view.request.POST))
+    activation.roll_back(
+        view.actor, view.target, version=version, reason=sent["reason"], seen=sent["live"]
+    )
     messages.success(view.request, f"Rolled back: {version} is active.")
     return redirect(view.target)
 
 
-@target_page("GET", "POST", to_post=Role.ADMIN)
-def settings(view: TargetRequest) -> HttpResponse:
-    target, project_mode = view.target, view.target.project.activation_mode
-    if view.is_post:
-        _save_settings(view)
-        return redirect(view.url("settings/"))
-    modes = [m for m in Mode if strictest(m, project_mode) == m or m == target.activation_mode]
-    context = {
-        "policy": asdict(targets.policy_of(target)),
-        "modes": modes,
-        "changes": audit.history(target).filter(action__endswith=" changed").reverse()[:20],
-    }
-    return view.render("settings", "Settings", context)
+@target_page("POST", to_post=Role.ADMIN)
+def share(view: TargetRequest, version: str) -> HttpResponse:
+    percent = cleaned(forms.ShareForm(view.request.POST))["share"]
+    canaries.set_share(view.actor, view.target, version, percent)
+    messages.success(view.request, f"{version} is live for {percent}% of users.")
+    return redirect(view.target)
 
 
-def _save_settings(view: TargetRequest) -> None:
-    if view.request.POST.get("action") == "rotate":
-        configuration.rotate_signing_secret(view.actor, view.target)
-        messages.success(view.request, "The signing secret was replaced.")
-        return
-    form = view.form()
-    policy = {limit.name: form.get(limit.name, limit.default) for limit in fields(Policy)}
-    plain = {
-        name: form.get(name, "").strip() for name in ("activation_mode", *configuration.ADDRESSES)
-    }
-    changes = validated(configuration.Changes, {"policy": policy, **plain})
-    configuration.configure_target(view.actor, view.target, changes)
-    messages.success(view.request, "Saved.")
+@target_page("POST", to_post=Role.ADMIN)
+def approve_share(view: TargetRequest, approval_id: int) -> HttpResponse:
+    sent = cleaned(forms.ApproveShareForm(view.request.POST))
+    own = Approval.objects.filter(subject_id__in=view.target.artifact_set.values("pk"))
+    approval = fetch(own, pk=approval_id, subject_kind=audit.kind_of(Artifact))
+    seen = Basis(sent["revision"], sent["baseline"])
+    canaries.approve_for_share(view.actor, view.target, approval, seen, sent["share"])
+    messages.success(view.request, f"Approved for {sent['share']}% of users.")
+    return redirect(view.target)

@@ -5,6 +5,7 @@ import json
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from html.parser import HTMLParser
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from django.db import connection
@@ -12,8 +13,10 @@ from django.utils import timezone
 
 from learning import approvals
 from learning.models import Approval, Job
+from learning.pipeline.evidence import reward_days
 from learning.pipeline.importing import imports
 from learning.pipeline.importing.columns import ImportOptions
+from learning.pipeline.importing.rows import RowReader
 from learning.pipeline.models import Target
 from learning.pipeline.releases import configuration
 from learning.pipeline.vocabulary import Ledger
@@ -131,9 +134,49 @@ class Bench:
         batch.refresh_from_db()
         return batch
 
-    def export(self, ledger, form):
-        response = self.api.get(f"{self.path}/export", ledger=ledger, format=form)
+    def export(self, ledger, form, **filters):
+        response = self.api.get(f"{self.path}/export", ledger=ledger, format=form, **filters)
         return b"".join(response.streaming_content)
+
+
+def daily_rewards(target):
+    """Each day, with its count and mean."""
+    days = reward_days.daily_means(reward_days.recent_days(target))
+    return [(day.day, found.count, found.mean) for day, found in days.items()]
+
+
+def read(data, ledger="experiences", **options):
+    file = io.BytesIO(data.encode() if isinstance(data, str) else data)
+    rows = [row for _, row in RowReader(file, Ledger(ledger), ImportOptions(**options)).rows()]
+    for row in rows:
+        if isinstance(row, Exception):
+            raise row
+    return rows
+
+
+def form_of(response, within="<form"):
+    """The fields that a browser would send from the page's forms, after that mark."""
+    fields = {}
+
+    class Parser(HTMLParser):
+        name = None
+
+        def handle_starttag(self, tag, attributes):
+            given = dict(attributes)
+            if tag == "input" and "name" in given:
+                if given.get("type") != "checkbox" or "checked" in given:
+                    fields[given["name"]] = given.get("value", "on" * ("checked" in given))
+            elif tag in ("select", "textarea"):
+                self.name = given["name"]
+            elif tag == "option" and ("selected" in given or self.name not in fields):
+                fields[self.name] = given["value"]
+
+        def handle_data(self, data):
+            if self.lasttag == "textarea" and self.name not in fields:
+                fields[self.name] = data.removeprefix("\n")
+
+    Parser().feed(response.text[response.text.index(within) :])
+    return {name: value for name, value in fields.items() if name != "csrfmiddlewaretoken"}
 
 
 class Service:
@@ -165,6 +208,7 @@ class _Handler(BaseHTTPRequestHandler):
         try:
             self.send_response(status)
             self.send_header("Content-Length", str(len(data)))
+            self.send_header("Content-Type", "application/json")
             self.send_header("Location", "/elsewhere")
             self.send_header("Set-Cookie", "visit=1")
             self.end_headers()

@@ -3,24 +3,19 @@ import io
 import json
 
 import pytest
+from django.core.management import call_command
 from hypothesis import given
 from hypothesis import strategies as st
 
 from learning.errors import Conflict, InvalidInput
-from learning.pipeline import commands
-from learning.pipeline.evidence import exports, queries
-from learning.pipeline.importing import imports
-from learning.pipeline.importing.columns import ImportOptions, read_number, read_time
-from learning.pipeline.importing.readers import RowReader
+from learning.pipeline.evidence import exports
+from learning.pipeline.importing import imports, processing
+from learning.pipeline.importing.cells import read_number, read_time
+from learning.pipeline.importing.columns import ImportOptions
 from learning.pipeline.models import Experience, Reward, RewardDay, UploadChunk
 from learning.pipeline.vocabulary import Ledger
-from tests.learning.pipeline.support import Bench, ok
+from tests.learning.pipeline.support import Bench, daily_rewards, ok, read
 from tests.support.cast import settle
-
-
-def read(data, ledger="experiences", **options):
-    file = io.BytesIO(data.encode() if isinstance(data, str) else data)
-    return [row for _, row in RowReader(file, Ledger(ledger), ImportOptions(**options)).rows()]
 
 
 def numbered(count):
@@ -29,7 +24,7 @@ def numbered(count):
 
 @pytest.fixture
 def small_steps(monkeypatch):
-    monkeypatch.setattr(imports, "ROWS_PER_STEP", 10)
+    monkeypatch.setattr(processing, "ROWS_PER_STEP", 10)
     monkeypatch.setattr(imports, "CHUNK_BYTES", 200)
 
 
@@ -75,7 +70,7 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(data):
         ('{"input": "a"}\n{"input": \n', "Line 2: This is not valid JSON"),
         ('{"input": "a", "metadata": ' + '{"a":' * 40 + "1" + "}" * 41, "32 levels"),
         ('# export\n{"input": "a"}\n', "Line 1: This is not valid JSON"),
-        ('[{"input": "a"}]', "JSON Lines"),
+        ('[{"input": "a"}, 7]', "Item 2: Each row must be one object"),
         ("input\n", "no rows"),
         pytest.param("input\n" + "x" * 100_001, "100000 characters", id="long cell"),
         pytest.param("x" * 4_000_001, "A row is at most", id="long row"),
@@ -110,6 +105,7 @@ def test_an_exported_number_reads_back(number):
 @given(st.text("'=+-@ \t\r\n\",;a") | st.text(st.characters(codec="utf-8", min_codepoint=1)))
 def test_any_exported_text_is_no_formula_and_reads_back(text):
     record = {"id": "1", "input": f"{text}a", "expected": f"a{text}", "scorer": "exact"}
+    record |= {"assertions": [], "tags": []}
     data = "".join(exports._csv_lines(Ledger.SUITE, iter([record])))
     cells = list(csv.reader(io.StringIO(data, newline="")))[1]
     assert not any(cell.lstrip(" ").startswith(tuple("=+-@\t\r")) for cell in cells)
@@ -124,7 +120,11 @@ def test_exports_import_again_unchanged(bench, cast, form):
         {"input": {"q": "é\r\n"}, "id": "-7", "trajectory": [1], "metadata": {"k": None}},
     ]
     assert bench.load("\n".join(map(json.dumps, rows))).rows_added == 2
-    bench.add_cases([("+a", "^b"), ("c", "d")], "pattern")
+    cases = [
+        {"input": "+a", "expected": "^b", "scorer": "pattern", "tags": ["x, y"]},
+        {"input": "c", "expected": "python: d", "scorer": "exact", "assertions": ["not-is-json"]},
+    ]
+    ok(bench.post("suite", {"cases": cases}), 201)
     copy = Bench(cast, "copy")
     for ledger in "experiences", "rewards", "suite":
         exported = bench.export(ledger, form)
@@ -143,7 +143,7 @@ def test_a_retry_adds_nothing_but_equal_rows_of_one_file_all_count(bench):
 
 def test_a_late_bad_row_leaves_nothing_and_the_mended_file_goes_in(bench, small_steps):
     assert "Line 37" in bench.load(numbered(35) + "last,text,oops\n").note
-    assert not any(rows.objects.exists() for rows in (Experience, Reward, RewardDay, UploadChunk))
+    assert not any(rows.objects.exists() for rows in (Experience, Reward, RewardDay))
     assert bench.load(numbered(35)).rows_added == 35
 
 
@@ -153,7 +153,7 @@ class Crash(BaseException):
 
 @pytest.fixture
 def half_imported(bench, small_steps, monkeypatch):
-    batch, write_step = bench.begin_import(numbered(35)), imports._write_step
+    batch, write_step = bench.begin_import(numbered(35)), processing._write_step
 
     def crashing(batch, *more):
         if batch.rows_read >= 20:
@@ -161,21 +161,21 @@ def half_imported(bench, small_steps, monkeypatch):
         write_step(batch, *more)
 
     with monkeypatch.context() as patch:
-        patch.setattr(imports, "_write_step", crashing)
+        patch.setattr(processing, "_write_step", crashing)
         with pytest.raises(Crash):
-            imports.process_import(batch.pk)
+            processing.process_import(batch.pk)
     assert Experience.objects.count() >= 20
     return batch
 
 
 def test_a_half_done_import_shows_nowhere_and_resumes(bench, half_imported):
     assert bench.items("experiences") == bench.items("rewards") == []
-    assert (bench.export("rewards", "jsonl"), queries.reward_days(bench.target)) == (b"", [])
+    assert (bench.export("rewards", "jsonl"), daily_rewards(bench.target)) == (b"", [])
     assert bench.post("rewards", {"value": 1, "experience": "e1"}).status_code == 422
     assert "unfinished" in bench.post("experiences", {"id": "e1", "input": "text 1"}).text
     settle()
     assert len(bench.items("experiences")) == len(bench.items("rewards")) == 35
-    assert [day.count for day in queries.reward_days(bench.target)] == [35]
+    assert [count for _, count, _ in daily_rewards(bench.target)] == [35]
 
 
 def test_a_cancelled_import_leaves_nothing(bench, half_imported):
@@ -191,7 +191,7 @@ def test_erasing_an_import_takes_back_only_what_rests_on_it(bench):
     bench.api.delete(f"{bench.path}/imports/{batch.pk}")
     settle()
     assert [row["value"] for row in bench.items("rewards")] == [7]
-    assert [day.mean for day in queries.reward_days(bench.target)] == [7]
+    assert [mean for *_, mean in daily_rewards(bench.target)] == [7]
 
 
 def test_a_suite_is_added_to_or_replaced(bench):
@@ -226,9 +226,9 @@ def test_the_api_takes_a_file_as_its_body(bench):
 def test_the_commands_import_and_export_with_no_worker(bench, tmp_path, capfd):
     file = tmp_path / "feedback.csv"
     file.write_text("Frage\nhallo\n")
-    assert commands.import_(["shop", "support", "experiences", str(file), "--map=input=Frage"]) == 0
+    call_command("import", "shop", "support", "experiences", str(file), "--map=input=Frage")
     assert "Rows added: 1." in capfd.readouterr().out
-    commands.export(["shop", "support", "experiences", "--format=jsonl"])
+    call_command("export_ledger", "shop", "support", "experiences", "--format=jsonl")
     assert json.loads(capfd.readouterr().out)["input"] == "hallo"
 
 

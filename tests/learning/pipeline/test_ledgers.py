@@ -6,7 +6,7 @@ from django.db import connection
 from learning.pipeline import ledgers
 from learning.pipeline.evidence import queries
 from learning.pipeline.models import Case, Experience, Reward
-from tests.learning.pipeline.support import Bench, at_once, ok
+from tests.learning.pipeline.support import Bench, at_once, daily_rewards, ok
 from tests.support.cast import Api, settle
 
 FULL = {
@@ -20,6 +20,7 @@ FULL = {
     "trajectory": [{"tool": "search"}],
     "source": "chat",
     "source_run": "r1",
+    "version": "v7",
     "metadata": {"plan": "pro", "7": 7, "vip": True},
 }
 
@@ -94,6 +95,7 @@ def test_a_reward_keeps_its_sign_and_all_its_parts(bench):
         "objective": "csat",
         "source": "survey",
         "provenance": {"form": 2},
+        "version": "v7",
     }
     assert ok(bench.post("rewards", reward), 201) == reward
     bench.post("rewards", {"value": 1})
@@ -139,10 +141,9 @@ def test_entries_go_in_together_and_a_retry_adds_nothing(bench):
 def test_the_chart_follows_additions_and_erasures(bench):
     bench.load("id,input,time,reward,weight\na,x,2026-01-01,1,3\nb,y,2026-01-01,-1,1\n")
     bench.post("rewards", {"value": 4, "experience": "a", "time": "2026-01-02T23:00-05:00"})
-    days = [(day.day.day, day.count, day.mean) for day in queries.reward_days(bench.target)]
-    assert days == [(1, 2, 0.5), (3, 1, 4)]
+    assert daily_rewards(bench.target) == [(1, 2, 0.5), (3, 1, 4)]
     bench.api.delete(f"{bench.path}/experiences/a")
-    assert [(day.count, day.mean) for day in queries.reward_days(bench.target)] == [(1, -1)]
+    assert daily_rewards(bench.target) == [(1, 1, -1)]
 
 
 def test_an_erased_experience_leaves_no_case_export_or_byte_behind(bench):

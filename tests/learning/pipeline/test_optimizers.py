@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from learning.pipeline.context import Context
 from learning.pipeline.optimizers import routes as route_optimizer
 from learning.pipeline.promotion import Version
+from learning.pipeline.repeats import GAIN_TRIALS
 from learning.pipeline.routing import Router
 from learning.pipeline.runner import ExperienceRecord, Request, RewardRecord
 from tests.learning.pipeline.support import Bench
@@ -94,7 +95,7 @@ def test_gepa_goes_the_whole_road_and_never_sees_the_suite(shouter, model_server
     run = shouter.run(max_model_calls=24)
     [candidate] = run["candidates"]
     assert (candidate["status"], candidate["score"]) == ("approval_required", 1)
-    gate_calls = 2 * 3
+    gate_calls = 2 * 3 * GAIN_TRIALS
     assert run["model_calls"] == len(model_server.requests) <= 24 + gate_calls
     assert run["tokens"] > 0
     searched = " ".join(request.text for request in model_server.requests[:-gate_calls])

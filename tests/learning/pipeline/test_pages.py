@@ -5,7 +5,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from learning.pipeline.models import Artifact, Candidate, Experience, Reward
+from learning.pipeline.models import Artifact, Candidate, Case, Experience, Reward
 from tests.support.cast import settle
 
 MARKUP = "<script>x</script>"
@@ -21,6 +21,7 @@ def pages(table):
     [candidate] = run["candidates"]
     paths = [
         *("", "activations/", "stage/", "settings/", "versions/v1/", "suite/", "rewards/"),
+        *("suite/new/", f"suite/{Case.objects.last().pk}/", "suite/?tag=a"),
         *("experiences/", "experiences/?metadata=a=b", "imports/", "runs/"),
         f"experiences/{Experience.objects.get().pk}/",
         f"versions/{candidate['version']}/",
@@ -88,7 +89,12 @@ def test_a_file_is_mapped_by_page(bench, cast):
     page = cast.teacher.pages.post(f"{bench.page}imports/", {"ledger": "experiences", "file": file})
     assert "not utf-8" in cast.teacher.pages.get(page.url).text
     assert "café" in cast.teacher.pages.get(page.url, {"encoding": "cp1252"}).text
-    form = {"columns.input": "Frage", "columns.expected": "", "encoding": "cp1252", "decimal": ""}
+    form = {
+        "columns.input": "Frage",
+        "columns.expected": "(none)",
+        "encoding": "cp1252",
+        "decimal": "",
+    }
     assert "<progress" in cast.teacher.pages.post(page.url, form, follow=True).text
     settle()
     assert [(row["input"], row["expected"]) for row in bench.items("experiences")] == [("café", "")]

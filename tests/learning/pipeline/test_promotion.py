@@ -17,8 +17,12 @@ from learning.pipeline.promotion import (
     objections,
     select_best,
 )
-from learning.pipeline.scoring import passes
+from learning.pipeline.scoring import assertion_of, holds
 from learning.pipeline.templating import render
+
+
+def passes(scorer, expected, output):
+    return holds(assertion_of(scorer, expected), output)
 
 
 def results(marks):

@@ -3,14 +3,13 @@ from functools import partial
 import pytest
 from django.db import IntegrityError, transaction
 
-from learning import approvals, projects
+from learning import approvals, audit, projects
 from learning.accounts.access import Actor, Via
 from learning.errors import Conflict, NotAllowed
 from learning.models import Approval, Project
 from learning.pipeline import ledgers
 from learning.pipeline.models import Activation, Artifact, Candidate, Target
 from learning.pipeline.releases import activation
-from learning.projects import audit
 from tests.learning.pipeline.support import Bench, at_once, ok
 from tests.support.cast import Api, make_cast, settle
 

@@ -39,9 +39,13 @@ def statuses(report):
     return [candidate.status for candidate in report.candidates]
 
 
-def test_the_runner_and_the_client_need_no_django():
-    code = "import sys, learning.pipeline.runner, learning.client; print('django' in sys.modules)"
-    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"
+def test_the_runner_and_the_client_need_no_django_celery_or_numpy():
+    code = (
+        "import sys, learning.pipeline.runner, learning.client.gate_command\n"
+        "learning.client.ActiveVersion('v', {'routes': {'a': ['b']}}).route('b c')\n"
+        "print(sys.modules.keys() & {'django', 'celery', 'numpy'})"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
 
 
 def test_by_default_an_accepted_candidate_only_stays_accepted():

@@ -1,17 +1,23 @@
 """The pipeline on a real server, with real workers, a real browser and the Python client."""
 
+import asyncio
+import json
 import os
 import re
+import socket
 import subprocess
 import sys
 import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from datetime import date
 from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
 
-from learning.client import Client, Refused, Unreachable
+from learning.client import AsyncClient, Client, Refused, Unreachable, gate_command
 from learning.errors import InvalidInput
 from tests.learning.pipeline.support import Service, ok
 from tests.support.services import wait_until
@@ -122,11 +128,89 @@ def test_the_client_caches_renders_and_reports(server, tmp_path):
         assert (app.active("t").version, app.active("t", max_age=0).version) == ("v1", "v2")
         key = app.record_experience("t", {"name": "you"}, "Hi", kind="positive", reward=1)
         app.record_reward("t", -2, experience=key, components={"tone": -2})
+        assert app.flush(30)
         rewards = ok(server.api.get(f"{path}/rewards", params={"experience": key}))["items"]
         assert [reward["value"] for reward in rewards] == [-2, 1]
         server.client(token).delete("/me/token")
         with pytest.raises(Refused, match="revoked"):
             app.active("t", max_age=0)
+
+
+def test_each_client_stamps_what_it_served_and_loses_no_good_report(server, tmp_path):
+    path, errors = released(server, "stamps", "Hello {{name}}"), []
+    ok(server.api.post(f"{path}/versions/v2/activate"))
+    options = {"cache_dir": tmp_path, "on_error": errors.append}
+
+    async def serve(app, version):
+        active = await app.active("t", version=version)
+        await asyncio.sleep(0.05)
+        app.record_reward("t", 1, experience="unknown")
+        key = app.record_experience("t", active.render(name=version), {"at": date(2027, 1, 1)})
+        app.record_reward("t", 1, experience=key)
+
+    async def main():
+        async with AsyncClient(server.url, server.token, "stamps", **options) as app:
+            await asyncio.gather(serve(app, "v1"), serve(app, "v2"))
+            assert (await app.request("t", "you"))["messages"][0]["content"] == "Second you"
+            assert await app.flush(30)
+
+    with ThreadPoolExecutor() as pool:
+        pool.submit(asyncio.run, main()).result()
+    for version, text in ("v1", "Hello v1"), ("v2", "Second v2"):
+        [row] = ok(server.api.get(f"{path}/experiences", params={"version": version}))["items"]
+        [reward] = ok(server.api.get(f"{path}/rewards", params={"version": version}))["items"]
+        assert (row["input"], reward["experience"]) == (text, row["id"])
+    assert [error.status for error in errors] == [422, 422]
+
+
+def test_one_command_stages_a_file_and_gives_the_gates_verdict(
+    server, tmp_path, monkeypatch, capsys
+):
+    server.add_project("ci", "trusted_automatic")
+    monkeypatch.setenv("GENETREE_TOKEN", server.token)
+    file, path = tmp_path / "router.yaml", "/projects/ci/targets/router"
+
+    def gate(routes, *more):
+        file.write_text(f"routes: {routes}")
+        for command in ["add", "."], ["commit", "-qm", "Change the routes", "--allow-empty"]:
+            identity = ["-c", "user.name=Test", "-c", "user.email=test@example.com"]
+            subprocess.run(["git", *identity, *command], cwd=tmp_path, check=True)
+        code = gate_command.main(["ci", "router", str(file), "--url", server.url, *more])
+        return code, capsys.readouterr().out
+
+    subprocess.run(["git", "init", "-q"], cwd=tmp_path, check=True)
+    first = "{billing: [my invoice], no: [my password]}"
+    assert gate(first, "--kind=routing_profile", "--submit")[0] == 0
+    cases = {"invoice copy": "billing", "new password": "no", "late parcel": "shipping"}
+    server.api.post(
+        f"{path}/suite", json={"cases": [{"input": a, "expected": b} for a, b in cases.items()]}
+    )
+    code, printed = gate(first)
+    assert (code, "Passes 66.7% of 3 cases" in printed, "late parcel" in printed) == (0, True, True)
+    code, printed = gate("{billing: [my invoice], shipping: [my parcel]}", "--version=worse")
+    assert (code, "regressed 1" in printed, '"new password"' in printed) == (1, True, True)
+    staged = ok(server.api.get(f"{path}/versions/worse"))
+    assert (staged["message"], len(staged["commit"])) == ("Change the routes", 40)
+    better = first.replace("}", ", shipping: [my parcel]}")
+    assert gate(better, "--version=better")[0] == 0
+    assert ok(server.api.get(path))["active"] != "better"
+    assert gate(better, "--version=better", "--submit")[0] == 0
+    assert ok(server.api.get(path))["active"] == "better"
+
+
+def test_a_server_that_hangs_holds_up_no_report_and_raises_nothing(tmp_path):
+    errors = []
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        url = f"http://127.0.0.1:{silent.getsockname()[1]}"
+        with Client(
+            url, "token", "p", timeout=0.5, cache_dir=tmp_path, on_error=errors.append
+        ) as app:
+            started = time.monotonic()
+            keys = {app.record_experience("t", "text", object()) for _ in range(100)}
+            app.record_reward("t", float("nan"))
+            assert time.monotonic() - started < 0.5
+    [kept] = tmp_path.glob("unsent-*/*.json")
+    assert (len(keys), len(json.loads(kept.read_text())), len(errors)) == (100, 100, 1)
 
 
 def test_a_kill_in_mid_import_and_mid_activation_loses_and_repeats_nothing(
@@ -149,11 +233,12 @@ def test_a_kill_in_mid_import_and_mid_activation_loses_and_repeats_nothing(
     server.process.wait()
     release.set()
 
-    with Client(server.url, server.token, "killed", cache_dir=tmp_path) as app:
+    with Client(server.url, server.token, "killed", cache_dir=tmp_path, timeout=0.2) as app:
         assert app.render("t", name="again") == "Hello again"
-        for call in lambda: app.active("never fetched"), lambda: app.record_reward("t", 1):
-            with pytest.raises(Unreachable):
-                call()
+        with pytest.raises(Unreachable):
+            app.active("never fetched")
+        app.record_reward("t", 1, objective="while down")
+        assert not app.flush(0.1)
     assert server.run("export-ledger", "killed", "t", "rewards").stdout.count("\n") in (1, 15_001)
 
     server.start()
@@ -162,3 +247,7 @@ def test_a_kill_in_mid_import_and_mid_activation_loses_and_repeats_nothing(
     assert server.api.get(f"{path}/export?ledger=rewards").text.count("\n") == 15_000
     assert len(ok(server.api.get(f"{path}/activations"))["items"]) == 2
     assert len({headers["webhook-id"] for headers, _ in receiver.requests[1:]}) == 1
+    with Client(server.url, server.token, "killed", cache_dir=tmp_path) as app:
+        assert app.flush(30)
+    [late] = ok(server.api.get(f"{path}/rewards", params={"objective": "while down"}))["items"]
+    assert (late["version"], list(tmp_path.glob("unsent-*/*"))) == ("v1", [])
