@@ -106,8 +106,9 @@ def erase_experience(actor: Actor, target: Target, key: str) -> list[str]:
 def versions_holding(target: Target, experiences: Iterable[Experience]) -> list[str]:
     rows = (ExperienceRecord("", **experience_fields(row)) for row in experiences)
     texts = ((row.input, row.all_text()) for row in rows)
-    versions = target.artifact_set.order_by("pk").iterator(10)
-    return holders_of(texts, ((a.version, a.content) for a in versions))
+    ids = target.artifact_set.values_list("pk", flat=True)
+    versions = (target.artifact_set.get(pk=pk) for pk in ids)
+    return holders_of(texts, ((artifact.version, artifact.content) for artifact in versions))
 
 
 def describe_holders(versions: Sequence[str]) -> str:

@@ -156,7 +156,7 @@ class _Search:
         verdict = "Right." if result.succeeded else f"Wrong. Expected: {example.case.expected}"
         keep = f"Keep {placeholders(self._needed)} as written." if self._needed else ""
         general = "Copy no names, numbers or passages from these examples."
-        feedback = " ".join(filter(None, [verdict, result.error, example.feedback, keep, general]))
+        feedback = "\n".join(filter(None, [verdict, result.error, example.feedback, keep, general]))
         return {
             "Inputs": example.case.input,
             "Generated Outputs": result.output,
