@@ -31,6 +31,7 @@ CHECKOUT_COMMANDS = {
         "genes.client.commands.import_rules:main",
         "suggest rules from files and transcripts",
     ),
+    "gate": ("learning.client.gate_command:main", "test a prompt's file on its suite, for CI"),
     "mcp": ("genes.client.commands.mcp_server:main", "serve the agent's tools (agents start this)"),
     "hook": ("genes.client.commands.hook:main", "answer a hook (agents start this)"),
 }
@@ -52,8 +53,6 @@ SERVER_COMMANDS = {
 }
 UNCONVERTED = {
     "demo": "genes.demo:main",
-    "import": "learning.pipeline.commands:import_",
-    "export-ledger": "learning.pipeline.commands:export",
     "score": "genes.scoring:main",
 }
 
