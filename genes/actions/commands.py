@@ -16,6 +16,7 @@ from genes.actions.withdrawal import stop_for_person
 from genes.language.replies import SpokenCommand
 from genes.models import Gene, Hit, Message, Notice, RuleException, Tree
 from genes.queries.genes import get_gene
+from genes.queries.trial import only_asks
 from learning.accounts.access import Actor, Via, require_role
 from learning.errors import Conflict, GeneTreeError, NotAllowed
 from learning.models import Role
@@ -26,13 +27,14 @@ ALLOWS_HITS_OF_LAST = timedelta(hours=12)
 
 
 def apply_command(message: Message, command: SpokenCommand) -> None:
-    """The client has already applied and announced an allowance or a pause."""
+    # A client applies these itself, also with the server down, and says what came of them.
+    is_announced = message.conversation.host and command.verb in ("allow", "pause", "resume")
     actor = Actor(message.person, Via.AGENT_TOKEN)
     with changing(actor, message.project, f"Someone said “{command.verb}”") as change:
         if not Message.objects.filter(pk=message.pk, read=False).update(read=True):
             return
         for gene_id in command.genes or [None]:
-            if line := _attempt(change, message, command, gene_id):
+            if (line := _attempt(change, message, command, gene_id)) and not is_announced:
                 Notice.objects.create(project=change.project, person=actor.person, remark=line)
 
 
@@ -51,9 +53,12 @@ def _attempt(change: Change, message: Message, command: SpokenCommand, gene_id: 
         return f"“{named}” changed nothing. {refusal}"[:300]
 
 
-def _record(change: Change, message: Message, gene: Gene | None, **fields: object) -> None:
-    if gene and gene.locked and fields["kind"] != Kind.RESUME:
+def _require_unlocked(gene: Gene) -> None:
+    if gene.locked:
         raise NotAllowed("An admin has locked it.")
+
+
+def _record(change: Change, message: Message, gene: Gene | None, **fields: object) -> None:
     RuleException.objects.create(
         project=change.project,
         person=message.person,
@@ -64,8 +69,10 @@ def _record(change: Change, message: Message, gene: Gene | None, **fields: objec
 
 
 def _allow(change: Change, message: Message, command: SpokenCommand, gene: Gene) -> str:
-    if not gene.is_check:
-        raise Conflict("It is no guard, so it has no hit to allow.")
+    if not (gene.is_check and gene.in_force):
+        raise Conflict("It is no guard in force, so it has no hit to allow.")
+    if not only_asks(gene):
+        _require_unlocked(gene)
     _record(change, message, gene, kind=Kind.ALLOW)
     period = (message.said_at - ALLOWS_HITS_OF_LAST, message.created_at)
     theirs = Q(turn__conversation__person=message.person, created_at__range=period)
@@ -75,6 +82,8 @@ def _allow(change: Change, message: Message, command: SpokenCommand, gene: Gene)
 
 def _pause(change: Change, message: Message, command: SpokenCommand, gene: Gene | None) -> str:
     """Or resumes."""
+    if gene and command.verb == "pause":
+        _require_unlocked(gene)
     until = message.said_at + timedelta(seconds=command.seconds) if command.seconds else None
     _record(change, message, gene, kind=Kind(command.verb), until=until)
     Tree.outdate_views(change.project)

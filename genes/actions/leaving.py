@@ -26,7 +26,7 @@ from genes.models import (
     Turn,
 )
 from learning import signals
-from learning.accounts.access import Actor
+from learning.accounts.access import Actor, Via
 from learning.models import Project
 from learning.privacy.scrubbing import scrub_after_commit
 
@@ -38,6 +38,10 @@ def forget_member(
     """Nobody could erase their private words later, so those always go with them."""
     theirs = {"project": project, "person": person}
     with changing(actor, project, "A member left") as change:
+        if actor.via == Via.SIGN_ON:  # A provider may drop a group by mistake.
+            Checkout.objects.filter(**theirs).delete()
+            invitations.hand_over_orphaned_questions(project)
+            return
         shared_with_team = Q(shared=True, gene__owner=None) | Q(
             gene__origin=Gene.Origin.AGENT, gene__owner=None
         )

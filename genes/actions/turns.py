@@ -62,7 +62,9 @@ def _open_turn(conversation: Conversation, event: TurnEvent) -> Turn:
     if turn is None:
         held = turns.order_by("-pk").values_list("in_context", flat=True).first()
         turn = Turn(project=project, conversation=conversation, key=event.turn, in_context_id=held)
-    turn.project, turn.generation = project, event.generation
+    turn.project = project
+    if event.generation is not None:
+        turn.generation = event.generation
     if event.message and turn.message_id is None:
         turn.message = conversation.messages.filter(key=event.message).first()
     if event.duty:
@@ -76,12 +78,8 @@ def _keep_work(turn: Turn, event: TurnEvent) -> None:
     if reads_turns():
         turn.reply = event.reply or turn.reply
         turn.diff = "\n".join(filter(None, [turn.diff, event.diff]))[:MAX_DIFF]
-    turn.commands = _last_seen(turn.commands, event.commands)
-    turn.written = _last_seen(turn.written, event.written)
-
-
-def _last_seen(earlier: list[str], later: list[str]) -> list[str]:
-    return list(dict.fromkeys(reversed(earlier + later)))[:MAX_COMMANDS][::-1]
+    turn.commands = [*turn.commands, *event.commands][-MAX_COMMANDS:]
+    turn.written = list(dict.fromkeys([*turn.written, *event.written]))[-MAX_COMMANDS:]
 
 
 def _known_genes(conversation: Conversation, event: TurnEvent) -> dict[int, bool]:

@@ -16,11 +16,11 @@ from genes.checks.compiled import compile_checks
 from genes.checks.definition import parts_of, validate_definition
 from genes.checks.editing import strength_of, with_exemption, with_exemptions, with_strength
 from genes.checks.engine import run_checks
-from genes.gates.execution import Execution, execute
+from genes.gates.execution import WHILE_TYPING, Execution, execute
 from genes.gates.program_checks import run_program_checks
 from genes.language.draft import Draft, Json
 from genes.models import Gene, Hit, Revision
-from genes.queries.trial import is_contested
+from genes.queries.trial import is_contested, only_asks
 from learning.accounts.access import Actor, Via, role_of
 from learning.errors import InvalidInput
 from learning.models import Mode, Role
@@ -145,7 +145,7 @@ def preview(gene: Gene, draft: Draft) -> Preview:
         tried(draft.compliant),
         [sample for sample, is_hit in tried(before.violating) if not is_hit],
         _lost_hits(gene, draft),
-        execute(gene.project, draft.definition, quick=True) if draft.definition else None,
+        execute(gene.project, draft.definition, WHILE_TYPING) if draft.definition else None,
     )
 
 
@@ -168,7 +168,9 @@ def suggested_edit(gene: Gene) -> SuggestedEdit | None:
         return None
     draft = gene.draft()
     assert draft.definition
-    doubted = Q(verdict=Hit.Verdict.FALSE) | Q(outcome__in=("disputed", "allowed"))
+    doubted = Q(verdict=Hit.Verdict.FALSE) | Q(outcome=Hit.Outcome.DISPUTED)
+    if not only_asks(gene):
+        doubted |= Q(outcome=Hit.Outcome.ALLOWED)
     hits = gene.hits.filter(doubted, created_at__gte=gene.alarms_since)
     paths = sorted(set(hits.filter(line__gt=0).exclude(path="").values_list("path", flat=True)))
     if 0 < len(paths) <= FILES_WORTH_EXEMPTING:

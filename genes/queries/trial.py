@@ -7,6 +7,7 @@ from itertools import pairwise
 
 from django.db.models import Min, Q
 
+from genes.checks.editing import strength_of
 from genes.models import Dispute, Gene, Hit, RuleException
 from genes.models.genes import MAX_LEVEL
 from learning import audit
@@ -98,9 +99,14 @@ def was_noisy_when_demoted(gene: Gene) -> bool:
     return _has_too_many_false_alarms(gene, period)
 
 
+def only_asks(gene: Gene) -> bool:
+    """Then "allow" is the confirmation that it asked for, and no objection to it."""
+    return strength_of(gene.wording.definition or {}) == "ask"
+
+
 def is_contested(gene: Gene) -> bool:
     """Its current definition keeps being disputed, allowed or paused in its own project."""
     lately = {"project": gene.project_id, "gene": gene, "created_at__gte": gene.alarms_since}
-    kinds = (RuleException.Kind.ALLOW, RuleException.Kind.PAUSE)
+    kinds = [RuleException.Kind.PAUSE] + [RuleException.Kind.ALLOW] * (not only_asks(gene))
     exceptions = RuleException.objects.filter(kind__in=kinds, **lately).count()
     return exceptions + Dispute.objects.filter(**lately).count() >= OBJECTIONS_BEFORE_REVIEW

@@ -2,7 +2,7 @@
 
 from genes.actions import review
 from genes.actions.execution import record_rerun
-from genes.gates.execution import execute
+from genes.gates.execution import IN_BACKGROUND, execute
 from genes.models import Gene, Turn
 from genes.tasks.after_turn import judge_hits, judge_rule_in_turn
 from learning.jobs import job
@@ -22,7 +22,7 @@ def deep_check(gene_id: int) -> None:
 
 
 def _rerun_check(gene: Gene) -> str:
-    record_rerun(gene, execute(gene.project, gene.wording.definition))
+    record_rerun(gene, execute(gene.project, gene.wording.definition, IN_BACKGROUND))
     undecided = gene.hits.filter(verdict__in=["", "unsure"]).exclude(excerpt="")
     sample = list(undecided.order_by("-pk").values_list("pk", flat=True)[:SAMPLE])
     judge_hits(gene.hits.filter(pk__in=sample))

@@ -3,8 +3,6 @@
 from datetime import timedelta
 
 from genes.actions import editing
-from genes.actions.execution import record_rerun
-from genes.gates.execution import execute
 from genes.gates.results import Outcome, Result
 from genes.gates.revisions import review_revision as review
 from genes.models import Gene, Revision
@@ -26,13 +24,6 @@ def _give_up(revision_id: int) -> None:
 def review_revision(revision_id: int) -> None:
     if (revision := _verifying(revision_id)) and (draft := revision.draft()):
         editing.record_review(revision, review(revision.gene, draft))
-
-
-@job("rerun_on_repository", queue="long", one_per_project=True)
-def rerun_on_repository(gene_id: int) -> None:
-    genes = Gene.objects.live().filter(pk=gene_id, project__deleting=False)
-    if gene := genes.select_related("project", "wording").first():
-        record_rerun(gene, execute(gene.project, gene.wording.definition))
 
 
 @periodic("end_temporary_rules", timedelta(minutes=1))

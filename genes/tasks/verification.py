@@ -4,7 +4,7 @@ from genes.actions import verification
 from genes.actions.execution import finish_verifying
 from genes.actions.sharing import record_shared_comparison
 from genes.gates.comparison import compare_with_rules
-from genes.gates.execution import execute
+from genes.gates.execution import BEFORE_TRIAL, execute
 from genes.gates.program_checks import run_program_checks
 from genes.gates.review import review_draft
 from genes.models import Gene
@@ -42,7 +42,7 @@ def admit_gene(gene_id: int) -> None:
 @job("run_on_repository", one_per_project=True, on_failure=_give_up)
 def run_on_repository(gene_id: int) -> None:
     if gene := _unsettled(gene_id):
-        finish_verifying(gene, execute(gene.project, gene.wording.definition))
+        finish_verifying(gene, execute(gene.project, gene.wording.definition, BEFORE_TRIAL))
 
 
 @job("compare_shared_gene", one_per_project=True)

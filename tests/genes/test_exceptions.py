@@ -30,11 +30,10 @@ def approved(tree, guard):
     return tree.approve(guard)
 
 
-def command(tree, person, text, **more):
+def command(tree, person, text):
     """The lines that the person sees afterwards."""
     tree.sync(person, moment="end")
-    event = {"type": "message", "id": new_id(), "conversation": "work", "text": text}
-    tree.sync(person, event | more)
+    tree.say(person, text, "by the API")
     return " ".join(tree.sync(person, moment="end")["notices"])
 
 
@@ -60,7 +59,8 @@ def test_what_was_said_last_about_pausing_holds(cast, tree, guard):
     command(tree, cast.teacher, f"resume {guard.label}")
     assert paused(tree, cast.teacher) == [other.pk]
     command(tree, cast.teacher, "resume")
-    command(tree, cast.teacher, "pause", age=600)
+    offline = {"type": "message", "id": new_id(), "conversation": "work", "age": 600}
+    tree.sync(cast.teacher, offline | {"text": "pause"})
     assert paused(tree, cast.teacher) == []
 
 

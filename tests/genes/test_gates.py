@@ -141,7 +141,7 @@ def test_an_unreadable_repository_is_reported_and_the_gene_goes_on_trial(cast, t
 
 
 def test_a_gene_whose_gate_keeps_crashing_does_not_stay_in_verifying(cast, monkeypatch):
-    def crash(gene):
+    def crash(*arguments):
         raise subprocess.SubprocessError
 
     monkeypatch.setattr("genes.tasks.verification.execute", crash)
