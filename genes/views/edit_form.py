@@ -85,6 +85,10 @@ def _parts(definition: Json | None) -> list[Json]:
     return list(definition.get("any", [definition])) if definition else []
 
 
+def _name_of(exemption: dict[str, str]) -> str:
+    return ": ".join(filter(None, [exemption.get("path"), exemption.get("line")]))
+
+
 class EditForm(forms.Form):
     seen = forms.IntegerField(min_value=0, widget=forms.HiddenInput)
 
@@ -127,14 +131,10 @@ class EditForm(forms.Form):
             self.fields["strength"] = forms.ChoiceField(
                 label="On a hit", choices=STRENGTHS, initial=strength_of(definition)
             )
-            self.fields["lifted"] = forms.TypedMultipleChoiceField(
+            exempt = {json.dumps(each): _name_of(each) for each in exemptions_of(definition)}
+            self.fields["lifted"] = forms.MultipleChoiceField(
                 label="Lift these exemptions",
-                choices=list(
-                    enumerate(
-                        ": ".join(filter(None, each.values())) for each in exemptions_of(definition)
-                    )
-                ),
-                coerce=int,
+                choices=exempt,
                 required=False,
                 widget=forms.CheckboxSelectMultiple,
             )
@@ -215,7 +215,7 @@ class EditForm(forms.Form):
                 if not values:
                     del part[key]
         if lifted := self.cleaned_data["lifted"]:
-            kept = [each for n, each in enumerate(exemptions_of(definition)) if n not in lifted]
+            kept = [each for each in exemptions_of(definition) if json.dumps(each) not in lifted]
             definition = with_exemptions(definition, kept)
         if "strength" in self.changed_data:
             definition = with_strength(definition, self.cleaned_data["strength"])

@@ -133,7 +133,7 @@ def test_strength_changes_and_an_exemption_is_lifted_with_no_json(cast, tree):
     draft = banned_call("exec")
     draft["definition"]["exempt"] = [{"path": "a.py"}, {"path": "b.py", "line": "exec(1)"}]
     gene = tree.teach_through_agent(cast.teacher, draft)
-    send(cast.teacher, gene, strength="warn", lifted=0)
+    send(cast.teacher, gene, strength="warn", lifted='{"path": "a.py"}')
     definition = fresh(gene).wording.definition
     assert definition["strength"] == "warn"
     assert definition["exempt"] == [{"path": "b.py", "line": "exec(1)"}]
