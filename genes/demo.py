@@ -1,14 +1,13 @@
-"""`genetree demo`: a sample project, grown through the same actions that real use goes through."""
+"""`genetree demo`: a sample project, built by the same actions that real use goes through."""
 
 import time
 import uuid
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from django.contrib.auth.models import User
 
-from genes.actions import answers, events, review, trial
+from genes.actions import answers, events, exceptions, following, review
 from genes.checks.actions import parse_action
 from genes.checks.compiled import compile_checks
 from genes.checks.engine import Hit as Finding
@@ -30,6 +29,7 @@ MISTAKES = [
     {"type": "write", "path": "shop/stock.py", "content": "print(f'{sku} is sold out')\n"},
     {"type": "write", "path": "web/cart.ts", "content": "console.log(cart.total);\n"},
 ]
+REPORT_SCRIPT = {"type": "write", "path": "scripts/report.py", "content": "print(totals)\n"}
 
 
 @dataclass
@@ -49,15 +49,19 @@ class SampleUser:
         generation = Tree.of(self.project).generation
         events.note_checkout(self.actor, self.project, "sample", self.host, generation)
 
+    def say(self, text: str) -> None:
+        self.report(type="message", text=text)
+
     def teach(self, rule: str) -> Gene:
         self.report(type="message", text=rule, explicit=True)
         return Gene.objects.filter(project=self.project).latest("pk")
 
-    def work(self, actions: Sequence[dict[str, str]]) -> None:
+    def work(self, outcome: str, *actions: dict[str, str]) -> None:
         """Each action is a turn, checked by the guards in force as a hook would check it."""
         genes = delivery.genes_in_force(self.project, self.actor.person)
         checks = compile_checks({g["id"]: g["definition"] for g in genes if g["definition"]})
         for action in actions:
+            self.say("Go on with the next task.")
             verdict = run_checks(checks, parse_action(action))
             self.report(
                 type="turn",
@@ -65,6 +69,8 @@ class SampleUser:
                 delivered=[gene["id"] for gene in genes],
                 ran=sorted(verdict.ran),
                 hits=[_reported(n, hit) for n, hit in enumerate(verdict.hits)],
+                outcomes=[{"id": str(n), "outcome": outcome} for n in range(len(verdict.hits))],
+                commands=[action["command"]] if "command" in action else [],
             )
 
     def press(self, action: str, *genes: Gene) -> None:
@@ -102,10 +108,10 @@ def build_sample(admin: User, slug: str) -> Project:
     you = SampleUser(Actor(admin, Via.PAGE), project, "claude")
     teammate = SampleUser(Actor(_teammate(project), Via.PAGE), project, "codex")
     _teach_rules(you, teammate)
-    you.work(MISTAKES[:3])
-    teammate.work(MISTAKES[3:])
-    for hit in Hit.objects.filter(project=project):
-        trial.mark_hit(you.actor, hit, Hit.Verdict.REAL)
+    _follow_company_rules(you)
+    you.work("fixed", *MISTAKES[:3])
+    teammate.work("fixed", *MISTAKES[3:])
+    _make_exceptions(you, teammate)
     _leave_things_to_decide(you, teammate)
     return project
 
@@ -133,6 +139,22 @@ def _teach_rules(you: SampleUser, teammate: SampleUser) -> None:
         teammate.teach("never call console.log"),
     )
     teammate.teach("write a failing test before you fix a bug")
+
+
+def _follow_company_rules(you: SampleUser) -> None:
+    company = projects.create_project(you.actor, f"{you.project.slug[:56]}-company", is_sample=True)
+    there = SampleUser(you.actor, company, you.host)
+    there.press("right", there.teach("never commit .env"))
+    following.follow(you.actor, you.project, company)
+
+
+def _make_exceptions(you: SampleUser, teammate: SampleUser) -> None:
+    """A guard that is too wide gets in the way, and the teammate asks to narrow it."""
+    teammate.work("left", REPORT_SCRIPT)
+    for hit in Hit.objects.filter(project=you.project, path=REPORT_SCRIPT["path"]):
+        teammate.say(f"allow {hit.gene.label}")
+        exceptions.exempt(teammate.actor, hit, "file")
+    you.say("From now on, call me by my first name.")
 
 
 def _leave_things_to_decide(you: SampleUser, teammate: SampleUser) -> None:

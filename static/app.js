@@ -116,7 +116,7 @@ htmx.onLoad((root) => {
 let folds = new Map();
 let nodeScroll, lastLeaf;
 document.addEventListener("htmx:beforeSwap", ({ detail }) => {
-  const isUpdate = detail.requestConfig.elt.matches("[data-poll], [data-in-place] *");
+  const isUpdate = detail.requestConfig.elt.matches("[data-poll], [data-in-place], [data-in-place] *");
   const kept = isUpdate ? detail.target.querySelectorAll("details[id]") : [];
   folds = new Map([...kept].map((fold) => [fold.id, fold.open]));
   nodeScroll = isUpdate ? find(".node")?.scrollTop : undefined;

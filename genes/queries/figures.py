@@ -10,7 +10,17 @@ from django.db.models import Count, DateField, Exists, Model, OuterRef, Q, Query
 from django.db.models.functions import Cast
 from django.utils import timezone
 
-from genes.models import Entry, Gene, Generation, Hit, Invitation, Observation, Source
+from genes.models import (
+    Entry,
+    FollowedHit,
+    Gene,
+    Generation,
+    Hit,
+    Invitation,
+    Observation,
+    RuleException,
+    Source,
+)
 from genes.models.genes import GeneQuerySet
 from learning.accounts.access import Actor, Via
 from learning.models import Project
@@ -24,11 +34,16 @@ class Subset(NamedTuple):
 
 
 _FALSE = Q(verdict=Hit.Verdict.FALSE)
+_CAUGHT = Q(turn__isnull=False) & ~_FALSE
+_DOUBTED = (Hit.Outcome.DISPUTED, Hit.Outcome.ALLOWED)
 HITS = {
     "": Subset("All", Q()),
-    "caught": Subset("Caught", Q(turn__isnull=False) & ~_FALSE),
+    "caught": Subset("Caught", _CAUGHT),
+    "fixed": Subset("Fixed", _CAUGHT & Q(outcome=Hit.Outcome.FIXED)),
+    "left": Subset("Left or unknown", _CAUGHT & Q(outcome__in=(Hit.Outcome.LEFT, ""))),
+    "doubted": Subset("Disputed or allowed", _CAUGHT & Q(outcome__in=_DOUBTED)),
     "false": Subset("False alarms", _FALSE),
-    "noise": Subset("Noise", _FALSE),
+    "noise": Subset("Noise", _FALSE | Q(outcome__in=_DOUBTED)),
     "existing": Subset("In existing files", Q(turn__isnull=True)),
 }
 
@@ -71,8 +86,11 @@ class Scope:
 
     def rows(self, model: type[Row], gene: str = "gene") -> QuerySet[Row]:
         """The rows of the period whose field `gene` names no hidden gene."""
-        rows = model._default_manager.filter(project__in=self.projects)
-        rows = rows.exclude(**{f"{gene}__in": self.hidden_genes()})
+        rows = model._default_manager.exclude(**{f"{gene}__in": self.hidden_genes()})
+        return self._within(rows)
+
+    def _within(self, rows: QuerySet[Row]) -> QuerySet[Row]:
+        rows = rows.filter(project__in=self.projects)
         if not self.days:
             return rows
         end = self.since + timedelta(days=self.days)
@@ -92,6 +110,17 @@ class Scope:
 
     def catches(self) -> QuerySet[Hit]:
         return self.hits().filter(HITS["caught"].condition)
+
+    def _of_any_project(self, model: type[Row]) -> QuerySet[Row]:
+        """For rows whose gene may live in another project."""
+        visible = Q(gene__owner=None) | Q(gene__owner=self.person)
+        return self._within(model._default_manager.filter(visible))
+
+    def followed_hits(self) -> QuerySet[FollowedHit]:
+        return self._of_any_project(FollowedHit)
+
+    def exceptions(self) -> QuerySet[RuleException]:
+        return self._of_any_project(RuleException).exclude(kind=RuleException.Kind.RESUME)
 
     def observations(self) -> QuerySet[Observation]:
         return self.rows(Observation).filter(relevant="yes")

@@ -35,8 +35,17 @@ class Impact:
         return self.scope.hits().aggregate(**hit_counts())
 
     @property
-    def has_enough(self) -> bool:
-        return self.hits["caught"] >= ENOUGH_FOR_A_SHARE
+    def percent_fixed(self) -> int | None:
+        caught = self.hits["caught"]
+        return round(100 * self.hits["fixed"] / caught) if caught >= ENOUGH_FOR_A_SHARE else None
+
+    @cached_property
+    def followed_hits(self) -> int:
+        return self.scope.followed_hits().count()
+
+    @cached_property
+    def exceptions(self) -> int:
+        return self.scope.exceptions().count()
 
     @cached_property
     def corrections(self) -> dict[str, int]:

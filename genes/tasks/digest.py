@@ -32,7 +32,9 @@ def _digest(project: Project) -> str:
     """Of the seven days up to yesterday. Empty if nothing happened in them."""
     scope = Scope(SYSTEM, [project], DAYS, timezone.localdate() - timedelta(days=1))
     impact = Impact(scope)
-    if not (impact.hits["all"] or impact.corrections["all"]):
+    if not (
+        impact.hits["all"] or impact.corrections["all"] or impact.exceptions or impact.followed_hits
+    ):
         return ""
     waiting = Approval.objects.filter(project=project, state=Approval.State.OPEN, earned=True)
     context = {

@@ -11,18 +11,12 @@ from genes.models import Gene, Revision
 from genes.queries.editing import draft_to_edit, needs_approval, preview
 from genes.queries.genes import get_gene
 from genes.views.edit_form import EditForm
+from genes.views.node_actions import outcome_of
 from genes.views.wording import describe_draft
 from learning.accounts.access import Actor, get_project
 from learning.errors import Conflict, InvalidInput
 from learning.models import Role
 from learning.views.pages import cleaned, page_with_forms, render_page, time_zone_of
-
-SAVED = {
-    Revision.State.CURRENT: "Saved.",
-    Revision.State.VERIFYING: "Saved. The edit takes effect once it has passed the gates.",
-    Revision.State.WAITING: "The edit waits for an admin. Until then the rule is as it was.",
-    Revision.State.STAGED: "The edit is staged until this project's mode allows it.",
-}
 
 
 @page_with_forms
@@ -62,7 +56,5 @@ def _preview(gene: Gene, form: EditForm) -> dict[str, Any]:
 def _save(request: HttpRequest, gene: Gene, form: EditForm) -> HttpResponse:
     seen = cleaned(form)["seen"]
     revision = revise_gene(Actor.of(request), gene, form.draft(), seen=seen)
-    if revision.state not in SAVED:
-        raise InvalidInput(f"The edit did not pass. {revision.detail}")
-    messages.success(request, SAVED[Revision.State(revision.state)])
+    messages.success(request, outcome_of(revision))
     return redirect(gene)

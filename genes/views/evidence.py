@@ -12,8 +12,20 @@ from django.db.models import Count, Q, QuerySet
 from django.utils import timezone
 
 from genes.actions.approval_subject import displacing
-from genes.models import Entry, GateResult, Gene, Hit, Invitation, Revision, Rivalry, Source
+from genes.models import (
+    Dispute,
+    Entry,
+    GateResult,
+    Gene,
+    Hit,
+    Invitation,
+    Revision,
+    Rivalry,
+    RuleException,
+    Source,
+)
 from genes.queries import trial
+from genes.queries.exceptions import disputes_of, exceptions_to, pauses_of
 from genes.queries.figures import Scope, hit_counts, per_day
 from genes.queries.invitations import (
     answerable_invitations,
@@ -26,7 +38,7 @@ from learning import audit
 from learning.accounts.access import Actor
 from learning.approvals import diffs
 from learning.judge.asking import has_model_judge
-from learning.models import Approval, AuditEntry
+from learning.models import Approval, AuditEntry, Project
 from learning.views.charts import Chart, time_chart
 
 Outcome = GateResult.Outcome
@@ -66,6 +78,28 @@ class Question:
     invitation: Invitation
     text: str
     choices: dict[str, str]
+
+
+@dataclass
+class Exceptions:
+    """Where a gene was set aside or doubted in one project, which need not be its own."""
+
+    gene: Gene
+    project: Project
+    viewer: Actor
+
+    @cached_property
+    def made(self) -> list[RuleException]:
+        return list(exceptions_to(self.gene, self.project)[:RECENT])
+
+    @cached_property
+    def disputes(self) -> list[Dispute]:
+        return list(disputes_of(self.gene, self.project)[:RECENT])
+
+    @cached_property
+    def paused_until(self) -> datetime | None:
+        pauses = pauses_of(self.project, self.viewer.user, [self.gene.pk])
+        return None if self.gene.locked else pauses.get(self.gene.pk)
 
 
 @dataclass

@@ -1,17 +1,17 @@
 """System evolution: a read-only summary of the projects that the viewer may see."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from datetime import date
 from itertools import compress
 from statistics import median
 from typing import Any
 
-from django.db.models import Count, F, Max, OuterRef, QuerySet, Subquery
+from django.db.models import Count, F, Max, OuterRef, Q, QuerySet, Subquery
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_GET
 
-from genes.models import Checkout, Gene
+from genes.models import Checkout, Gene, Hit
 from genes.queries.figures import Scope, day_of
 from genes.views import listings
 from genes.views.forms import period_of
@@ -43,22 +43,32 @@ def _recurring(scope: Scope) -> list[Any]:
         projects=Count("project", distinct=True),
         example=Max("gene"),
     )
-    return list(counted.filter(messages__gt=1).order_by("-times", "-example")[:TOP])
+    top = list(counted.filter(messages__gt=1).order_by("-times", "-example")[:TOP])
+    examples = scope.genes().filter(pk__in=[rule["example"] for rule in top])
+    homes = dict(examples.values_list("pk", "project__slug"))
+    return [rule | {"home": homes[rule["example"]]} for rule in top]
 
 
 def _signals(scope: Scope) -> list[dict[str, Any]]:
-    counts: dict[tuple[int, str], dict[date, float]] = defaultdict(dict)
-    signals = {"Catches": scope.catches(), "Corrections": scope.corrections()}
-    for label, rows in signals.items():
-        days = rows.values_list("project", day_of("created_at"))
-        for pk, day, count in days.annotate(rows=Count("*")):
-            counts[pk, label][day] = count
+    series: dict[tuple[int, str], dict[date, float]] = defaultdict(dict)
+    totals: dict[int, Counter[str]] = defaultdict(Counter)
+    fixed = Count("pk", filter=Q(outcome=Hit.Outcome.FIXED))
+    repeats = Count("pk", filter=Q(repeat=True))
+    signals = {
+        "catches": (scope.catches(), {"fixed": fixed}),
+        "corrections": (scope.corrections(), {"repeats": repeats}),
+        "exceptions": (scope.exceptions(), {}),
+    }
+    for name, (rows, parts) in signals.items():
+        days: QuerySet[Any, Any] = rows.values("project", day=day_of("created_at"))
+        for row in days.annotate(**{name: Count("*")}, **parts):
+            series[row["project"], name][row["day"]] = row[name]
+            totals[row["project"]].update({key: row[key] for key in (name, *parts)})
     cards = []
     for project in scope.projects:
-        series = {label: counts[project.pk, label] for label in signals}
-        totals = {label.lower(): int(sum(days.values())) for label, days in series.items()}
-        chart = time_chart(f"Signals in {project}", series, days=DAYS)
-        cards.append({"of": project, "totals": totals, "chart": chart})
+        plotted = {name.capitalize(): series[project.pk, name] for name in signals}
+        chart = time_chart(f"Signals in {project}", plotted, days=DAYS)
+        cards.append({"of": project, "totals": totals[project.pk], "chart": chart})
     return cards
 
 

@@ -64,6 +64,30 @@ class VerdictForm(forms.Form):
     verdict = choice_field([Hit.Verdict.REAL, Hit.Verdict.FALSE])
 
 
+class ExemptionForm(forms.Form):
+    exempt = choice_field(["file", "line"])
+
+
+class SuggestedEditForm(forms.Form):
+    summary = forms.CharField()
+    seen = id_field()
+
+
+class SwitchForm(forms.Form):
+    """It names the wanted state, so that a repeat switches nothing back."""
+
+    on = forms.TypedChoiceField(choices={"true": "on", "false": "off"}, coerce="true".__eq__)
+
+
+class FollowForm(forms.Form):
+    action = choice_field(["follow", "unfollow"])
+    origin = forms.CharField()
+
+
+class TargetForm(forms.Form):
+    target = forms.CharField()
+
+
 class AnswerForm(forms.Form):
     choice = forms.CharField()
 

@@ -1,12 +1,18 @@
 """A project's hits: the rows behind every figure about guards."""
 
+from typing import Any
+
+from django.contrib import messages
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_GET, require_POST
 
-from genes.actions import trial
+from genes.actions import exceptions, trial
 from genes.queries import figures
-from genes.views.forms import VerdictForm, period_of
+from genes.views.following import followed_ids
+from genes.views.forms import ExemptionForm, VerdictForm, period_of
+from genes.views.node_actions import outcome_of
 from learning.accounts.access import Actor, get_project
 from learning.models import Role
 from learning.views.pages import (
@@ -19,24 +25,36 @@ from learning.views.pages import (
     project_context,
 )
 
+TABS = {key: subset.label for key, subset in figures.HITS.items()} | {
+    "followed": "Of followed rules"
+}
+
 
 @require_GET
 def hits(request: HttpRequest, slug: str) -> HttpResponse:
     actor = Actor.of(request)
     project = get_project(actor, slug)
     scope = figures.Scope(actor, [project], *period_of(request.GET))
-    rows = scope.hits().filter(one_of(request.GET, "show", figures.HITS).condition)
-    context = project_context(actor, project) | {"filters": figures.HITS, "scope": scope}
+    shown = one_of(request.GET, "show", {key: key for key in TABS})
+    rows: QuerySet[Any] = scope.followed_hits()
+    if shown != "followed":
+        rows = scope.hits().filter(figures.HITS[shown].condition)
+    context = project_context(actor, project) | {"tabs": TABS, "shown": shown, "scope": scope}
+    context["followed"] = followed_ids(actor, project)
     if gene_id := number(request.GET, "gene", 0):
-        context["gene"] = fetch(scope.genes(), pk=gene_id)
+        context["gene"] = scope.genes().filter(pk=gene_id).first()
         rows = rows.filter(gene=gene_id)
     context["page"] = paginate(request, rows.select_related("gene__wording").order_by("-pk"))
     return render(request, "genes/hits.html", context)
 
 
 @require_POST
-def mark_hit(request: HttpRequest, slug: str, hit_id: int) -> HttpResponse:
+def hit(request: HttpRequest, slug: str, hit_id: int) -> HttpResponse:
     actor = Actor.of(request)
     hit = fetch(figures.Scope(actor, [get_project(actor, slug, Role.MEMBER)]).hits(), pk=hit_id)
-    trial.mark_hit(actor, hit, cleaned(VerdictForm(request.POST))["verdict"])
+    if "exempt" in request.POST:
+        revision = exceptions.exempt(actor, hit, cleaned(ExemptionForm(request.POST))["exempt"])
+        messages.success(request, outcome_of(revision))
+    else:
+        trial.mark_hit(actor, hit, cleaned(VerdictForm(request.POST))["verdict"])
     return go_back(request, hit.gene.get_absolute_url())

@@ -7,6 +7,7 @@ from django.views.decorators.http import require_GET
 
 from genes.queries.figures import HITS, Scope, per_day
 from genes.queries.impact import TOP, Impact
+from genes.views.following import followed_ids
 from genes.views.forms import period_of
 from learning.accounts.access import Actor, get_project
 from learning.judge.asking import has_model_judge
@@ -14,7 +15,7 @@ from learning.views.charts import Chart, time_chart
 from learning.views.pages import paginate, project_context
 
 PERIODS = (7, 30, 90)
-CHARTED = ("caught", "false")
+CHARTED = ("fixed", "left", "doubted", "false")
 RULE_LISTS = {"idle": "Idle rules", "told": "Text told to agents"}
 
 
@@ -46,3 +47,14 @@ def impact(request: HttpRequest, slug: str) -> HttpResponse:
     context |= {"periods": PERIODS, "charts": _charts(scope)}
     context |= {"idle": figures.idle[:TOP], "told": figures.told()[:TOP]}
     return render(request, "genes/impact.html", context)
+
+
+@require_GET
+def exceptions(request: HttpRequest, slug: str) -> HttpResponse:
+    actor = Actor.of(request)
+    project = get_project(actor, slug)
+    scope = Scope(actor, [project], *period_of(request.GET))
+    rows = scope.exceptions().select_related("person", "revision", "gene__wording")
+    context = {"project": project, "scope": scope, "page": paginate(request, rows.order_by("-pk"))}
+    context["followed"] = followed_ids(actor, project)
+    return render(request, "genes/exceptions.html", context)

@@ -10,6 +10,7 @@ from django.utils.text import slugify
 
 from genes.models import Gene
 from genes.queries.figures import Scope
+from genes.queries.following import genes_from_elsewhere
 from genes.queries.generations import entries_as_of
 from genes.views.sorting import SORTS
 from genes.views.wording import sentences_then
@@ -45,6 +46,7 @@ class Leaf(NamedTuple):
     level: int
     waiting: str
     owner: int | None = None
+    origin: str = ""
 
     @property
     def label(self) -> str:
@@ -101,10 +103,15 @@ class Query:
 
 def leaves_of(actor: Actor, project: Project, generation: int | None) -> dict[int, Leaf]:
     """Plain tuples, because a project can have thousands of genes."""
-    genes = Scope(actor, [project]).genes()
+    scope = Scope(actor, [project])
+    genes = scope.genes()
     if generation is None:
         fields = ("pk", "parent", "kind", "state", "wording__sentence", "level", "waiting", "owner")
-        return {row[0]: Leaf(*row) for row in genes.values_list(*fields)}
+        leaves = {row[0]: Leaf(*row) for row in genes.values_list(*fields)}
+        followed = genes_from_elsewhere(project, scope.person)
+        for *row, origin in followed.values_list(*fields, "project__slug"):
+            leaves[row[0]] = Leaf(*row)._replace(parent=None, level=0, origin=origin)
+        return leaves
     frozen = ("gene", "gene__parent", "gene__kind", "state", "gene__wording__sentence")
     entries = entries_as_of(project, generation).filter(gene__in=genes)
     rows = list(entries.values_list(*frozen, "gene__owner", "revision"))

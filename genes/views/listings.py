@@ -110,10 +110,16 @@ LISTINGS = {
     ),
     "catches": Listing(
         "Catches",
-        ("Rule", "Where", "Verdict"),
+        ("Rule", "Where", "Outcome", "Verdict"),
         _newest_first(Scope.catches),
-        lambda row: [_rule(row.project, row.gene), Cell(row.path), Cell(row.get_verdict_display())],
+        lambda row: [
+            _rule(row.project, row.gene),
+            Cell(row.path),
+            Cell(row.get_outcome_display()),
+            Cell(row.get_verdict_display()),
+        ],
         related=("gene__wording",),
+        filters={"outcome": "outcome"},
         not_for_staff=("Where",),
     ),
     "judgments": Listing(

@@ -4,7 +4,7 @@ import hashlib
 from typing import Any
 
 from django.contrib import messages
-from django.db.models import Count, Max
+from django.db.models import Count
 from django.forms import model_to_dict
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
@@ -15,27 +15,21 @@ from genes.checks.actions import parse_action
 from genes.checks.compiled import compile_checks
 from genes.checks.engine import run_checks
 from genes.models import Gene
+from genes.queries.editing import suggested_edit
+from genes.queries.exceptions import disputes_of, exceptions_to, pauses_of
 from genes.queries.figures import Scope
 from genes.views import layout
-from genes.views.evidence import Evidence, names_of, reach_of
-from genes.views.forms import MoveForm, ReviewForm, TryForm
+from genes.views.evidence import Evidence, Exceptions, names_of, reach_of
+from genes.views.following import followed_node
+from genes.views.forms import TryForm
+from genes.views.node_actions import act
 from genes.views.samples import TYPES, Sample
 from genes.views.tree import filter_query, filters_of, last_change, render_tree
 from learning import approvals
-from learning.accounts.access import Actor, get_project, require_role
+from learning.accounts.access import Actor, get_project
 from learning.errors import Conflict, GeneTreeError
-from learning.models import Project, Role
+from learning.models import Project
 from learning.views.pages import cleaned, fetch, page_with_forms
-
-DONE = {
-    "right": "Marked right.",
-    "right_for_me": "Marked right. It stays personal.",
-    "share": "Shared with the team.",
-    "not_right": "The new wording is going through the gates.",
-    "stop": "Stopped. A new generation leaves it out.",
-    "deep_check": "The deep check has started.",
-    "erase": "Its words are erased.",
-}
 
 
 @page_with_forms
@@ -45,7 +39,10 @@ def node(request: HttpRequest, slug: str, gene_id: int) -> HttpResponse:
     if request.headers.get("HX-Target") == "tree":
         return render_tree(request, project)
     genes = Scope(actor, [project]).genes()
-    fingerprint = _fingerprint(request, fetch(genes.select_related("project"), pk=gene_id))
+    own = genes.select_related("project").filter(pk=gene_id).first()
+    if own is None:
+        return render_tree(request, project, followed_node(actor, project, gene_id))
+    fingerprint = _fingerprint(request, own)
     if request.headers.get("HX-Target") == "node" and request.GET.get("seen") == fingerprint:
         return HttpResponse(status=204)
     # The basis is read first: if the gene is reworded meanwhile, an admin's Right is refused.
@@ -63,7 +60,7 @@ def node(request: HttpRequest, slug: str, gene_id: int) -> HttpResponse:
         if request.headers.get("HX-Target") == "tried":
             return render(request, "genes/try.html#tried", context)
     elif request.method == "POST":
-        _act(request, actor, gene)
+        messages.success(request, act(actor, gene, request.POST))
         return redirect(gene.get_absolute_url() + filter_query(request))
     context |= _controls(actor, project, gene) | _as_of(request, gene)
     return render_tree(request, project, context | {"node_fingerprint": fingerprint})
@@ -75,7 +72,10 @@ def _fingerprint(request: HttpRequest, gene: Gene) -> str:
         filter_query(request),
         last_change(gene.project),
         model_to_dict(gene, [field.name for field in Gene._meta.fields]),
-        list(gene.hits.values_list("verdict").annotate(Count("pk"), Max("pk")).order_by("verdict")),
+        sorted(gene.hits.values_list("verdict", "outcome", "reaction").annotate(Count("pk"))),
+        exceptions_to(gene, gene.project).count(),
+        disputes_of(gene, gene.project).count(),
+        bool(pauses_of(gene.project, Actor.of(request).user, [gene.pk])),
         list(gene.gates.values_list("outcome")),
         list(gene.invitations.order_by("pk").values_list("state")),
         list(gene.revisions.order_by("pk").values_list("state")),
@@ -101,30 +101,13 @@ def _controls(actor: Actor, project: Project, gene: Gene) -> dict[str, Any]:
     return {
         "offers": {offer.name: offer for offer in review.offered_actions(actor, gene)},
         "approval": approval,
+        "exceptions": Exceptions(gene, project, actor),
+        "suggestion": suggested_edit(gene),
         "needs_second_person": approval and approvals.why_not_approve(actor, approval),
         "other_skills": skills.own_skills(project).exclude(pk=gene.skill_id or 0)
         if is_movable
         else [],
     }
-
-
-def _act(request: HttpRequest, actor: Actor, gene: Gene) -> None:
-    require_role(actor, gene.project, Role.MEMBER)
-    if request.POST.get("action") == "move":
-        skill = fetch(skills.own_skills(gene.project), pk=cleaned(MoveForm(request.POST))["skill"])
-        skills.move_rule(actor, gene, skill)
-        messages.success(request, f"Moved to {skill}.")
-        return
-    form = ReviewForm(request.POST)
-    action = cleaned(form)["action"]
-    review.review_gene(actor, gene, action, review.Form(form.cleaned_data["text"], form.basis))
-    done = DONE.get(action, "Done.")
-    if action == "right" and gene.personal:
-        done = "Marked right, and shared with the team."
-    gene.refresh_from_db()
-    if action == "stop" and not gene.ended:
-        done = "It is not yours alone to stop, so the admins have been asked."
-    messages.success(request, done)
 
 
 def _try(request: HttpRequest, evidence: Evidence) -> dict[str, Any]:

@@ -1,16 +1,17 @@
 from typing import Any
 
 from django.contrib import messages
-from django.db.models import Max
+from django.db.models import Max, Sum
 from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import redirect
 from django.utils.http import urlencode
 from django.views.decorators.http import require_GET, require_POST
 
 from genes.actions import teaching
-from genes.models import Checkout
+from genes.models import Checkout, Tree
 from genes.queries.backlog import backlog_of
 from genes.queries.figures import Scope
+from genes.queries.following import origins_of
 from genes.views import layout, sorting
 from genes.views.agents import agents_context
 from genes.views.forms import TeachForm
@@ -30,7 +31,9 @@ def last_change(project: Project) -> int | None:
 
 
 def _fingerprint(project: Project) -> str:
-    return f"{last_change(project)}-{Checkout.objects.filter(project=project).count()}"
+    trees = Tree.objects.filter(project__in=origins_of(project.pk))
+    followed = trees.aggregate(sum=Sum("generation", default=0))["sum"]
+    return f"{last_change(project)}-{Checkout.objects.filter(project=project).count()}-{followed}"
 
 
 def filters_of(request: HttpRequest) -> QueryDict:

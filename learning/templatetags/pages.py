@@ -17,7 +17,7 @@ register = template.Library()
 # Each tab's label, and the first path segments inside a project that belong to it.
 PROJECT_TABS = {
     "Tree": ("", "genes/"),
-    "Is it helping?": ("impact/", "hits/"),
+    "Is it helping?": ("impact/", "hits/", "exceptions/"),
     "Generations": ("generations/",),
     "Agents": ("agents/",),
     "Conversations": ("conversations/",),

@@ -75,7 +75,7 @@ def test_the_weekly_digest_counts_the_last_seven_days_and_quotes_nobody(
     [mail], [post] = mailoutbox, chat.bodies
     assert (mail.to, mail.subject) == (["admin@example.com"], "[GeneTree] The week in shop")
     assert mail.body == post["text"]
-    assert "Mistakes caught: 2\n" in mail.body
+    assert "Mistakes caught: 2," in mail.body
     assert f"Noisiest: {gene.label} (1 of 3 hits)" in mail.body
     assert "exec" not in mail.body
     page = cast.admin.pages.get(mail.body.split()[-1])

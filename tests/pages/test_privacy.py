@@ -51,6 +51,8 @@ def plant_markers(tree, person):
     guard = by_agent(tree, person, "hm, that call there?", banned_call("secretive_guard"), **own)
     tree.catch(person, guard, "secretive_excerpt", path="secretive_file.py", held=True)
     person.api.post(f"genes/{guard.pk}/revisions", {"text": "Because of secretive_edit."})
+    person.agent.post(f"genes/{guard.pk}/disputes", {"reason": "It is secretive_dispute."})
+    tree.say(person, f"pause {guard.label}", "work")
     duty = text_rule("Water secretive_duty.", "schedule") | {"cadence": "0 9 * * 1"}
     tree.answer(person, "accept", gene=by_agent(tree, person, "hm, that fern?", duty, **own))
     offer = duty | {"sentence": "Feed secretive_offer."}

@@ -198,10 +198,10 @@ def test_a_rule_moves_to_another_skill_and_a_skill_is_imported(cast, tree, tmp_p
 def test_the_demo_grows_every_branch_and_is_marked_as_a_sample(cast, capsys):
     call_command("demo")
     assert "/p/sample-shop/" in capsys.readouterr().out
-    genes = Gene.objects.filter(project=Project.objects.get(is_sample=True))
+    genes = Gene.objects.filter(project=Project.objects.get(slug="sample-shop", is_sample=True))
     assert {gene.kind for gene in genes} >= {"guard", "skill", "schedule", "lesson"}
     assert {gene.state for gene in genes} >= {"active", "on_trial", "proposed", "retired"}
-    assert Hit.objects.filter(verdict="real").count() >= 3
+    assert Hit.objects.filter(outcome="fixed").count() >= 3
     assert "This is a sample project" in cast.staff.pages.get("/p/sample-shop/").text
     assert "Review" in cast.staff.pages.get("/inbox/").text
 

@@ -1,18 +1,19 @@
 """A project with something on every page, and the table of every page with who may use it."""
 
 import io
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from urllib.parse import urlsplit
 
 from django.contrib import admin as staff_admin
 from django.contrib.auth.models import User
 from django.urls import URLResolver, get_resolver, reverse
 
-from genes.actions import agenda, skills
-from genes.models import Conversation, Duty, Hit, Message
+from genes.actions import agenda, following, skills
+from genes.models import Conversation, Duty, Gene, Hit, Message
 from genes.views.listings import LISTINGS
 from learning import approvals, projects
 from learning.accounts import links, tokens
+from learning.accounts.access import SYSTEM
 from learning.accounts.notices import notify
 from learning.devices import logins, remotes
 from learning.models import Approval, Job, Role
@@ -21,7 +22,7 @@ from learning.pipeline.models import Candidate, Experience
 from learning.pipeline.vocabulary import Ledger
 from learning.projects import invitations
 from tests.learning.pipeline.support import Bench, ok
-from tests.support.cast import settle
+from tests.support.cast import Person, settle
 from tests.support.tree import TreeDriver, banned_call, new_id, text_rule, write
 
 # Who may: an outsider and staff count as signed in, and have no role in the project.
@@ -67,7 +68,8 @@ def admin_urls():
 
 def build_world(cast, text="plain words"):
     """Puts `text` into every field that takes free text. The admin owns the personal rows."""
-    return _account_routes(cast, text) | _gene_routes(cast, text) | _pipeline_routes(cast, text)
+    routes = _account_routes(cast, text) | _gene_routes(cast, text)
+    return routes | _following_routes(cast, text) | _pipeline_routes(cast, text)
 
 
 def _account_routes(cast, text):
@@ -133,7 +135,29 @@ def _grow_genes(cast, text):
     Message.objects.filter(imported=True).update(outcome=Message.Outcome.SUGGESTED)
     fault = {"type": "fault", "id": new_id(), "source": "tool", "summary": text}
     tree.sync(admin, fault, host=text[:40])
+    admin.agent.post(f"genes/{guard.pk}/disputes", {"reason": text})
+    tree.say(admin, f"pause {guard.label}")
     return guard, [rule, denied, invalid, schedule]
+
+
+def _following_routes(cast, text):
+    admin, root = cast.admin, f"/p/{cast.project.slug}/"
+    company = projects.create_project(admin.actor, "company")
+    for person, role in (cast.teacher, Role.MEMBER), (cast.viewer, Role.VIEWER):
+        projects.set_role(SYSTEM, company, person.user, role)
+    there = TreeDriver(replace(cast, project=company))
+    draft = banned_call("eval") | {"sentence": f"Never call eval() {text}"}
+    gene = there.approve(there.teach_through_agent(Person(admin.user, company), draft))
+    following.follow(admin.actor, cast.project, company)
+    own = Gene.objects.filter(project=cast.project).earliest("pk").get_absolute_url()
+    form = {"action": "unfollow", "origin": "company"}
+    return {
+        "following": Route(
+            f"{root}settings/following/", VIEWER, ADMIN, form, variants=(f"{root}genes/{gene.pk}/",)
+        ),
+        "switch-gene": Route(f"{root}genes/{gene.pk}/switch/", None, ADMIN, {"on": "false"}),
+        "propose-gene": Route(f"{own}propose/", VIEWER, MEMBER, {"target": "company"}),
+    }
 
 
 def _gene_routes(cast, text):
@@ -188,6 +212,7 @@ def _gene_routes(cast, text):
         "edit-gene": Route(f"{guard.get_absolute_url()}edit/", MEMBER, MEMBER, {"seen": 1}),
         "impact": Route(f"{root}impact/", VIEWER, variants=(f"{root}impact/?list=told",)),
         "hits": Route(f"{root}hits/", VIEWER),
+        "exceptions": Route(f"{root}exceptions/", VIEWER),
         "hit": Route(f"{root}hits/{guard.hits.get().pk}/", None, MEMBER, {"verdict": "real"}),
         "generations": Route(f"{root}generations/", VIEWER),
         "compare": Route(f"{root}generations/compare/?from=0", VIEWER),
