@@ -9,7 +9,6 @@ from ninja import NinjaAPI, Swagger
 from ninja.errors import AuthenticationError, HttpError, ValidationError
 
 from genes.api import router as genes_router
-from genes.api.checkouts import router as checkouts_router
 from genetree_site.limits import LimitedJsonParser, too_large
 from genetree_site.parameters import refuse_unknown_parameters
 from learning.api import TokenAuth
@@ -28,7 +27,7 @@ api = NinjaAPI(
     docs=Swagger({"validatorUrl": None}),
 )
 refuse_unknown_parameters(api)
-for router in devices_router, projects_router, genes_router, checkouts_router, pipeline_router:
+for router in devices_router, projects_router, genes_router, pipeline_router:
     api.add_router("", router)
 
 

@@ -2,8 +2,8 @@
 
 from ninja import Router
 
-from genes.api import agenda, backlog, checks, disputes, genes, messages, revisions, sync
+from genes.api import agenda, backlog, checkouts, checks, disputes, genes, messages, revisions, sync
 
 router = Router()
-for part in messages, genes, revisions, disputes, checks, backlog, sync, agenda:
+for part in messages, genes, revisions, disputes, checks, backlog, sync, checkouts, agenda:
     router.add_router("", part.router)

@@ -35,10 +35,14 @@ def discover(folder: str, notes: Notes) -> Connection | None:
     for root in filter(git_dir, folders_above(folder)):
         stamp, last = _stamp(root), files.read_line(_stamp_file(root))
         if last not in (stamp, OPTED_OUT):
+            from contextlib import nullcontext
+
             from genes.client.setup.adoption import adopt
 
-            adopt(root, notes)
-            files.write_bytes(_stamp_file(root), stamp.encode())
+            # The rules that were in force outlast a set-up that has become unusable.
+            with notes if found else nullcontext():
+                adopt(root, notes)
+                files.write_bytes(_stamp_file(root), stamp.encode())
         if connection := load_connection(root):
             return connection
     return None

@@ -16,11 +16,11 @@ Address = Annotated[Text, Field(min_length=1, max_length=LONGEST_ADDRESS)]
 router = Router(tags=["connecting"])
 
 
-class RemoteIn(Schema):
+class RemoteIn(Schema, extra="forbid"):
     address: Address
 
 
-class RemotesIn(Schema):
+class RemotesIn(Schema, extra="forbid"):
     remotes: list[Address] = Field([], max_length=20, description="The likeliest comes first.")
 
 

@@ -18,6 +18,10 @@ class Call:
     tokens: int = 100
 
 
+def first_with(text, requests):
+    return next((n for n, request in enumerate(requests) if text in request), None)
+
+
 def _events(events):
     return "".join(f"event: {e['type']}\ndata: {json.dumps(e)}\n\n" for e in events)
 

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.genes.client.team import PRINT_RULE, Member, settled_genes
-from tests.hosts.model import ScriptedModel
+from tests.hosts.model import first_with
 from tests.hosts.more_clients import Copilot, OpenCode
 from tests.support.services import wait_until
 
@@ -12,13 +12,6 @@ pytestmark = pytest.mark.timeout(900)
 DENIAL = "The command was not run"
 SHELL_WRITE = "echo 'print(22)' > made.py"
 SHELL_HIT = "made.py:1: print(22)"
-
-
-@pytest.fixture
-def model():
-    with ScriptedModel() as model:
-        yield model
-        model.shutdown()
 
 
 @pytest.fixture(params=[Copilot, OpenCode], ids=lambda client: client.name)
@@ -32,10 +25,6 @@ def client(request, module_server, model, tmp_path):
     client.rules = [gene["sentence"] for gene in settled_genes(module_server, shop.project)]
     client.shop = shop
     return client
-
-
-def first_with(text, requests):
-    return next((n for n, request in enumerate(requests) if text in request), None)
 
 
 def test_a_turn_is_told_denied_and_corrected_and_may_use_our_tools(client, model):

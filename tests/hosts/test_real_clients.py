@@ -6,7 +6,7 @@ from genes.client.storage import cache
 from tests.genes.client.checkout import gene as cached
 from tests.genes.client.team import PRINT_RULE, Member, approve, settled_genes
 from tests.hosts.clients import CLIENTS
-from tests.hosts.model import ScriptedModel
+from tests.hosts.model import first_with
 
 pytestmark = pytest.mark.timeout(900)
 
@@ -21,13 +21,6 @@ CONTEXT_RULES = [
     cached(4, "Count in cents.", paths=["billing/**"]),
     cached(5, "Test first.", {"run_first": ["make test"], "before": ["commit"], "paths": ["*.py"]}),
 ]
-
-
-@pytest.fixture
-def model():
-    with ScriptedModel() as model:
-        yield model
-        model.shutdown()
 
 
 @pytest.fixture(params=CLIENTS)
@@ -55,10 +48,6 @@ def client(untaught, module_server):
 
 def commands(*lines):
     return [{"type": "command", "command": line} for line in lines]
-
-
-def first_with(text, requests):
-    return next((n for n, request in enumerate(requests) if text in request), None)
 
 
 def test_a_turn_is_told_denied_corrected_and_continued_exactly_once(client, model):

@@ -9,7 +9,6 @@ import pytest
 
 from tests.genes.client.team import Member, approve, settled_genes
 from tests.hosts.clients import CLIENTS
-from tests.hosts.model import ScriptedModel
 from tests.hosts.more_clients import Copilot, OpenCode, environment_of
 
 pytestmark = pytest.mark.timeout(900)
@@ -17,13 +16,6 @@ pytestmark = pytest.mark.timeout(900)
 ALL_CLIENTS = CLIENTS | {"copilot": Copilot, "opencode": OpenCode}
 DENIAL = "The command was not run"
 TEXT_RULE = "Always explain trade-offs in plain words"
-
-
-@pytest.fixture
-def model():
-    with ScriptedModel() as model:
-        yield model
-        model.shutdown()
 
 
 @pytest.fixture(scope="module")

@@ -49,7 +49,7 @@ class Candidate:
 
 def main(argv: list[str]) -> int:
     options = _parser().parse_args(argv)
-    connection = require_connection(os.getcwd())
+    connection = require_connection(os.getcwd(), with_server=True)
     found = [
         candidate
         for path in _rule_files(options.paths, connection.root)

@@ -26,7 +26,7 @@ def teach(argv: list[str]) -> int:
     text = " ".join(parser.parse_args(argv).words).strip()
     if not 0 < len(text) <= TEXT_LIMITS["text"]:
         raise GeneTreeError(f"A rule takes between 1 and {TEXT_LIMITS['text']:,} characters.")
-    connection = require_connection(os.getcwd())
+    connection = require_connection(os.getcwd(), with_server=True)
     # A conversation of its own, so that it can be deleted alone.
     event = {"type": "message", "conversation": f"teach-{files.unique_id()}", "explicit": True}
     message = queue_event(connection, {**event, "text": text, **time_zone()})

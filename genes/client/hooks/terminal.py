@@ -30,7 +30,7 @@ def send_command(connection: Connection, text: str) -> list[str]:
     exchange.add({"type": "message", "text": text})
     grant(exchange, command)
     exchange.attempt("prompt", settle=True)
-    if not exchange.online:
+    if connection.token and not exchange.online:
         exchange.notes.tell("The server will hear of this when it answers again.")
     return exchange.notes.lines
 

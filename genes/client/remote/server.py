@@ -11,7 +11,7 @@ from threading import Thread
 from typing import Any
 from urllib.parse import urlsplit
 
-from genes.client.storage.connection import Connection
+from genes.client.storage.connection import NO_SERVER, Connection
 from learning.errors import GeneTreeError
 from learning.proof import PROOF_SECONDS, make_challenge
 
@@ -103,8 +103,8 @@ def _require_proof(url: str, token: str, timeout: float) -> None:
     outgoing = urllib.request.Request(address, headers={"User-Agent": "genetree"})
     if _exchange(url, outgoing, timeout) != (200, expected):
         raise ServerUnproven(
-            f"What answers at {url} is not the GeneTree server that issued the token, or is an "
-            "older version of it."
+            f"What answers at {url} is not the GeneTree server that issued the token: it is "
+            "another program or an older version, or the token is wrong."
         )
     _proved[url, token] = time.monotonic()
 
@@ -143,9 +143,7 @@ def request(
 ) -> Any:
     """One API call; `path` is relative to /api/v1/projects/{project}."""
     if not connection.token:
-        raise ServerUnreachable(
-            "This checkout runs from committed rules, with no server. Run `genetree connect`."
-        )
+        raise ServerUnreachable(NO_SERVER)
     full_path = f"/projects/{connection.project}/{path.lstrip('/')}"
     try:
         return call(connection.url, connection.token, method, full_path, body, timeout=timeout)

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 # The committed rules of a repository, with the server and project that they came from.
 SETUP_FILE = ".genetree.json"
+NO_SERVER = "This checkout runs from committed rules, with no server. Run `genetree connect`."
 
 
 class Connection:
@@ -131,10 +132,12 @@ def find_connection(cwd: str | os.PathLike[str]) -> Connection | None:
     return None
 
 
-def require_connection(cwd: str | os.PathLike[str]) -> Connection:
+def require_connection(cwd: str | os.PathLike[str], *, with_server: bool = False) -> Connection:
     connection = find_connection(cwd)
     if connection is None:
         raise GeneTreeError(
             f"{os.path.abspath(cwd)} is not connected to a project. Run `genetree connect` there."
         )
+    if with_server and not connection.token:
+        raise GeneTreeError(NO_SERVER)
     return connection

@@ -96,6 +96,12 @@ def test_a_fresh_clone_is_held_to_the_committed_rules_and_sends_nothing(team, la
     answer = laptop.hook(settings, clone, "UserPromptSubmit", prompt="a private prompt")
     assert ("trade-offs" in answer.context, answer.note) == (True, "")
     assert b"a private prompt" not in clone.stored()
+    with pytest.raises(subprocess.CalledProcessError):
+        laptop.run("teach", "never call eval", cwd=clone.root)
+    clone.write(".genetree.json", "{")
+    clone.commit()
+    assert "not a file from" in laptop.hook(settings, clone, "UserPromptSubmit").note
+    clone.git("reset", "-q", "--hard", "HEAD~")
     clone.write(".genetree.json", '{"project": "p", "generation": 9, "genes": []}')
     laptop.hook(settings, clone, "UserPromptSubmit")
     assert laptop.hook(settings, clone, "PreToolUse.Bash", **FORCE).objection

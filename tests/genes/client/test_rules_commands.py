@@ -1,0 +1,79 @@
+"""`genetree rules`, `explain` and the person's commands, in a terminal."""
+
+import json
+import time
+
+import pytest
+
+from genetree_site import cli
+from tests.genes.client.checkout import NO_FORCE, NO_PRINT, gene
+from tests.genes.client.team import PRINT_RULE, genes
+
+FORCE = "git push --force"
+
+
+@pytest.fixture
+def run(shop, monkeypatch, capsys):
+    """Runs a command in this process, with the server down."""
+    monkeypatch.chdir(shop.root)
+    monkeypatch.setenv("GENETREE_HOME", str(shop.home))
+
+    def run(*arguments, status=0):
+        assert cli.main(list(arguments)) == status
+        return "".join(capsys.readouterr())
+
+    return run
+
+
+def test_rules_lists_what_is_in_force_with_the_server_down(shop, run):
+    ended = gene(3, "No deploys.", ends_at=time.time() - 1)
+    taste = gene(4, "Be \x1b[2Jbrief.\nAlways.", personal=True)
+    shop.cache([NO_PRINT, NO_FORCE | {"locked": True}, ended, taste], 2)
+    run("pause", "G1", "2h")
+    _, paused, locked, personal = run("rules").splitlines()
+    assert paused.startswith("G1 ")
+    assert "paused until" in paused
+    assert "locked" in locked
+    assert "Be [2Jbrief. Always." in personal
+    items = json.loads(run("rules", "--json"))["items"]
+    assert [(i["id"], i["strength"]) for i in items] == [(1, "deny"), (2, "deny"), (4, None)]
+
+
+def test_allowing_and_pausing_hold_at_once_with_the_server_down(shop, agent, run):
+    assert agent.announce(FORCE).objection
+    assert "allowed once" in run("allow", "G2")
+    assert [bool(agent.announce(FORCE).objection) for _ in range(2)] == [False, True]
+    run("pause")
+    assert not agent.announce(FORCE).objection
+    run("resume")
+    assert agent.announce(FORCE).objection
+    assert [e["text"] for e in shop.events("message")][-3:] == ["allow G2", "pause", "resume"]
+
+
+@pytest.mark.parametrize("words", [["allow"], ["stop", "everything"], ["undo", "G1"]])
+def test_a_malformed_command_shows_its_usage_and_sends_nothing(shop, run, capsys, words):
+    with pytest.raises(SystemExit, match="2"):
+        run(*words)
+    assert f"usage: genetree {words[0]}" in capsys.readouterr().err
+    assert shop.events("message") == []
+
+
+def test_explain_says_why_an_action_is_or_is_not_hit(shop, run):
+    assert "G2 denies it: Never force-push." in run("explain", FORCE, status=1)
+    assert "No hit." in run("explain", "git push")
+    assert "G2 lets it pass" in run("explain", "git push", "--gene", "G2")
+    assert "Found: old.py:1: print('old')" in run("explain", "--write", "old.py", status=1)
+    run("pause", "G2")
+    assert "G2 is paused until" in run("explain", FORCE)
+    assert "not among the rules" in run("explain", FORCE, "--gene", "G9", status=2)
+    assert "not valid JSON" in run("explain", "--action", "{", status=2)
+    assert shop.events("turn") == []
+
+
+def test_stop_and_undo_are_carried_out_by_the_server(teacher, module_server):
+    teacher.run("teach", PRINT_RULE)
+    teacher.run("teach", "never force push")
+    first, second = sorted(gene["id"] for gene in genes(module_server, teacher.project))
+    assert f"G{second}" in teacher.run("undo").stdout
+    assert f"G{first}" in teacher.run("stop", f"G{first}").stdout
+    assert json.loads(teacher.run("rules", "--json").stdout)["items"] == []
