@@ -49,7 +49,11 @@ CASES = [
     ("command, no hit", 1000, 4),
     ("write, structural hit", 200, 2.5),
 ]
-SAFETY_NET_CASES = [("command, no hit", COMMAND, 4), ("command, denied", "git reset --hard", 2)]
+SAFETY_NET_CASES = [
+    ("command, no hit", COMMAND, 4),
+    ("command, denied", "git stash clear", 2),
+    ("command, denied after asking git about protected files", "git reset --hard", 2),
+]
 
 
 def mixed_guards(count=200):
@@ -71,7 +75,7 @@ def mixed_guards(count=200):
         ]
 
     definitions = [kinds(n)[n % len(kinds(n))] for n in range(count - 1)]
-    definitions.append({"commands": ["git reset --hard"]})
+    definitions.append({"commands": ["git reset --hard", "git stash clear"]})
     return [gene(n + 1, f"Rule number {n}.", each) for n, each in enumerate(definitions)]
 
 

@@ -63,7 +63,10 @@ def confirm(session: Session, call: str) -> None:
     """The call has run, so the person has said yes to whatever was asked about it."""
     if files.remove(session.turn.path(f"asked-{call}")):
         hits = [hit for hit in of_turn(session) if hit["decision"] == ASK and hit["call"] == call]
-        session.state.hits.add(allowed=[hit["id"] for hit in hits])
+        denied = {h["fingerprint"]: h for h in _logged(session)[0] if h["decision"] == DENY}
+        earlier = [denied[hit["fingerprint"]] for hit in hits if hit["fingerprint"] in denied]
+        session.state.hits.add(allowed=[hit["id"] for hit in hits + earlier])
+        session.turn.record(outcomes=[{"id": hit["id"], "outcome": ALLOWED} for hit in earlier])
 
 
 def decide_after(session: Session, findings: Findings, kind: str = IN_FILE) -> list[Problem]:
@@ -151,13 +154,13 @@ def _record(
     facts |= {"conversation": session.conversation, "turn": turn.id, "message": turn.last_message}
     with session.notes:
         pairs = list(zip(hits, problems, strict=True))
-        # An action that passes because its hit was allowed is no second hit.
+        # An action that was denied before, and now passes or is put to the person, is no new hit.
         known = _allowed_before(session) if decision == ALLOWED else set()
         turn.record(
             hits=[
                 hit | {"line": p.line, "excerpt": p.excerpt or p.detail, "held": decision == HELD}
                 for hit, p in pairs
-                if p.fingerprint not in known
+                if p.fingerprint not in known and (decision, p.strength) != (ASK, DENY)
             ]
         )
         session.state.hits.extend(

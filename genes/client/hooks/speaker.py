@@ -48,7 +48,12 @@ def _passed_by_agent(session: Session, words: str) -> bool:
         log = ConversationState.load(session.connection, conversation).activity.read()
         for entry in {entry["call"]: entry for entry in log}.values():
             command = " ".join(entry.get("started", "").translate(unquoted).split())
-            starts_host = any(name in command for name in HOST_NAMES)
-            if starts_host and opening in command and time.time() - entry["time"] < STARTUP_SECONDS:
+            programs = (word.rpartition("/")[2].removesuffix("-agent") for word in command.split())
+            starts_host = any(name in HOST_NAMES for name in programs)
+            if (
+                starts_host
+                and f" {opening}" in command
+                and time.time() - entry["time"] < STARTUP_SECONDS
+            ):
                 return True
     return False

@@ -32,7 +32,6 @@ if TYPE_CHECKING:
     from genes.client.hosts.base import ToolCall
 
 LONGEST_COMMAND = 4_000
-MOST_GLOB_MATCHES = 2_000
 DENIALS = {Kind.COMMAND: "The command was not run", Kind.WRITE: "The change was not made"}
 
 
@@ -69,14 +68,20 @@ def _planned_actions(session: Session, call: ToolCall, cwd: str) -> Iterator[Act
         for url in [word for word in words if "://" in word] or words[:1]:
             yield Fetch(url, context=context)
     elif session.concerns(PlannedWrite.type if call.kind == Kind.WRITE else Read.type):
-        for given in _expanded(call, cwd):
-            path = os.path.join(cwd, given)
-            context = session.context((_locate(session, path, cwd) or ("", ""))[0])
-            if call.kind == Kind.WRITE:
-                yield PlannedWrite(path, deletes=given in call.deleted, context=context)
-            else:
-                pattern = call.text if call.kind == Kind.SEARCH else None
-                yield Read(path, pattern, call.glob, context=context)
+        for given in call.paths:
+            yield _file_action(session, call, given, cwd)
+
+
+def _file_action(session: Session, call: ToolCall, given: str, cwd: str) -> Action:
+    path = os.path.join(cwd, given)
+    context = session.context((_locate(session, path, cwd) or ("", ""))[0])
+    if call.kind == Kind.WRITE:
+        return PlannedWrite(path, deletes=given in call.deleted, context=context)
+    if call.kind == Kind.READ:
+        return Read(path, context=context)
+    if call.kind == Kind.READ_GLOBS and any(sign in given for sign in "*?[{"):
+        return Read(cwd, "", given, context=context)  # An empty pattern finds every line.
+    return Read(path, call.text, call.glob, context=context)
 
 
 def _to_ask_about_content(session: Session, call: ToolCall, cwd: str) -> Iterator[Problem]:
@@ -85,17 +90,6 @@ def _to_ask_about_content(session: Session, call: ToolCall, cwd: str) -> Iterato
         if (content := edited(before or "", call.edit)) is not None:
             write = Write(path, content, before, context=session.context(root))
             yield from session.inspect(write, only_asking=True).problems
-
-
-def _expanded(call: ToolCall, cwd: str) -> list[str]:
-    if call.kind != Kind.READ_GLOBS:
-        return call.paths
-    from glob import iglob
-    from itertools import islice
-
-    patterns = [f"{p}/**" if os.path.isdir(os.path.join(cwd, p)) else p for p in call.paths]
-    found = (iglob(p, root_dir=cwd, recursive=True, include_hidden=True) for p in patterns)
-    return [*call.paths, *(path for paths in found for path in islice(paths, MOST_GLOB_MATCHES))]
 
 
 def _folder(session: Session, cwd: str) -> str:
@@ -121,7 +115,10 @@ def _note_start(session: Session, call: ToolCall, cwd: str, decision: str) -> No
 
 def _response(session: Session, call: ToolCall, decision: str, problems: list[Problem]) -> Response:
     if decision == ASK:
-        return Response(describe("A rule of this project wants your yes to this.", problems), ASK)
+        genes = labels(problem.gene for problem in problems if problem.strength != WARN)
+        closing = f"Where nobody can be asked, the person's reply `allow {genes}` lets it pass."
+        opening = "A rule of this project wants your yes to this."
+        return Response(describe(opening, problems, closing), ASK)
     if decision == WARN:
         opening = "That was allowed, but a rule of this project advises against it."
         return Response(describe(opening, problems, way_out(problems)))

@@ -17,6 +17,8 @@ from genes.client.worktree.snapshots import PendingSnapshot, Snapshot
 if TYPE_CHECKING:
     from genes.client.remote.sync import Exchange
 
+MOST_OUTCOMES = 500
+
 
 class TurnEnd(NamedTuple):
     problems: list[Problem]
@@ -108,7 +110,7 @@ def _report(
         if not session.subagent and not (may_continue and _are_binding(new)):
             with session.notes:
                 left += outcomes.still_there(session) + review.unresolved
-                event["outcomes"] = outcomes.outcomes(session, left)[-1000:]
+                event["outcomes"] += outcomes.outcomes(session, left)[-MOST_OUTCOMES:]
         exchange.add(event)
         session.turn.clear_journal()
         waits = any(hit["held"] for hit in event["hits"])

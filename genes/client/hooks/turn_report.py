@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from os.path import basename
 from typing import TYPE_CHECKING, Any
 
 from genes.client.hooks.problems import truncate
@@ -49,6 +50,7 @@ def turn_event(
         "unchecked": sorted(set(gathered("unchecked"))),
         "skills_loaded": sorted({name for name in skills if 0 < len(name) <= 64}),
         "hits": [_filtered(hit) for hit in _sample_hits(gathered("hits"))],
+        "outcomes": gathered("outcomes"),
         "reply": reply if is_read else "",
         "diff": diff_of(writes) if is_read else "",
         "commands": [_safe("", entry["command"]) for entry in commands],
@@ -137,9 +139,8 @@ def close_turn(connection: Connection, turn: Turn) -> None:
     """Report what is left of a turn whose agent is gone, and forget it."""
     if turn.conversation and turn.journal():
         outbox.queue_event(connection, turn_event(turn))
+    _filter_state(ConversationState(connection.path("conversations", basename(turn.folder))))
     files.remove_folder(turn.folder)
-    if turn.conversation and not turn.subagent:
-        _filter_state(ConversationState.load(connection, turn.conversation))
 
 
 def _filter_state(state: ConversationState) -> None:
@@ -152,6 +153,7 @@ def _filter_state(state: ConversationState) -> None:
 
 
 def close_conversation(session: Session) -> None:
+    close_turn(session.connection, session.turn)  # Without a prompt, it has never been saved.
     for turn in all_turns(session.connection):
         if turn.conversation == session.conversation:
             close_turn(session.connection, turn)

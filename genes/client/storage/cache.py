@@ -166,6 +166,8 @@ def drop_views(connection: Connection, *, even_pinned: bool = False) -> None:
     keep = {"current", _current_key(connection)}
     if not even_pinned:
         keep |= {turn.view for turn in all_turns(connection) if turn.running}
+    for turn in all_turns(connection) if even_pinned else ():
+        turn.drop_waiting_text()  # It may quote what has been erased.
     for name in files.names_in(connection.path("views")):
         path = connection.path("views", name)
         # A parallel hook may be halfway through storing a newer one.

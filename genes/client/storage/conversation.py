@@ -60,22 +60,26 @@ class ConversationState:
 
     @classmethod
     def load(cls, connection: Connection, conversation: str) -> ConversationState:
-        return cls(connection.path("conversations", files.digest(conversation)))
+        """Its folder has the name of the main agent's turn's."""
+        return cls(connection.path("conversations", files.digest(conversation, "")))
 
     def history(self, root: str, *, ends_are_reported: bool) -> list[Record]:
         """The edits and the commands that have run in one work tree, as guards take them."""
         log = [entry for entry in self.activity.read() if entry["root"] == root]
         ended = {entry["call"]: entry["time"] for entry in log if "ran" in entry}
+
+        def has_ended(start: Record) -> bool:
+            return bool(ended.get(start["call"], 0) >= start["time"])
+
         events = []
         for entry in sorted(log, key=lambda entry: entry["time"]):
             if "edited" in entry:
                 events.append({"edited": entry["edited"]})
             elif "ran" in entry:
                 events.append(entry)
-            elif "started" in entry and not ends_are_reported:
-                if ended.get(entry["call"], 0) < entry["time"]:
-                    where = {"cwd": entry["cwd"], "shell": entry["shell"]}
-                    events.append({"ran": entry["started"], "passed": None, **where})
+            elif "started" in entry and not (ends_are_reported or has_ended(entry)):
+                where = {"cwd": entry["cwd"], "shell": entry["shell"]}
+                events.append({"ran": entry["started"], "passed": None, **where})
         return events
 
     def path(self, name: str) -> str:

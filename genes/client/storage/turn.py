@@ -107,6 +107,10 @@ class Turn:
         texts = files.read_records(self.path(name))
         return texts if texts and files.remove(self.path(name)) else []
 
+    def drop_waiting_text(self) -> None:
+        for name in "deferred", "notes":
+            files.remove(self.path(name))
+
     def last_active(self) -> float:
         return max(files.modified_at(self.folder), files.modified_at(self.path("journal")))
 

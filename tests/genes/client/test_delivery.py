@@ -111,6 +111,16 @@ def test_cursor_gets_the_rules_when_a_conversation_starts_without_a_prompt(shop)
     assert rules_in(cursor(shop, "postToolUse", tool_name="Read")) == []
 
 
+def test_a_conversation_with_no_prompt_or_stop_is_reported_when_it_closes(shop):
+    cursor(shop, "sessionStart")
+    cursor(shop, "beforeShellExecution", command="git push -f")
+    cursor(shop, "beforeShellExecution", command="curl -u me:FAKE-pw-123 localhost")
+    cursor(shop, "sessionEnd")
+    (report,) = shop.events("turn")
+    assert (report["delivered"], len(report["hits"])) == ([1, 2], 1)
+    assert b"FAKE-pw-123" not in shop.stored()
+
+
 def test_a_rule_is_left_out_only_for_a_host_that_reads_it_in_this_checkout(shop):
     shop.cache([RULES[1] | {"stated_in": ["CLAUDE.md"]}, RULES[2] | {"stated_in": ["AGENTS.md"]}])
 

@@ -152,13 +152,14 @@ def test_a_command_repeated_after_the_person_has_spoken_is_put_to_them(shop, age
     assert agent.run(FORCE).decision == "ask"
     assert agent.announce(FORCE).decision == "deny"
     agent.stop()
-    assert outcomes(shop)[3] == "allowed"
+    assert outcomes(shop)[2:] == ["allowed", "left"]
 
 
 @pytest.mark.parametrize(("host", "tool"), [("claude", "Bash"), ("gemini", "run_shell_command")])
 def test_a_guard_asks_by_the_hosts_own_confirmation(shop, host, tool):
     answer = shop.agent(host=host).before(tool, command="make deploy")
-    assert (answer.decision, ASKS["sentence"] in answer.objection) == ("ask", True)
+    assert answer.decision == "ask"
+    assert all(part in answer.objection for part in (ASKS["sentence"], "`allow G3`"))
     assert shop.agent(host=host).before(tool, command=f"make deploy; {FORCE}").decision == "deny"
 
 

@@ -36,6 +36,27 @@ def test_a_correction_guards_its_own_turn_and_a_teammates_after_approval(teacher
     assert as_admin(module_server, counts) == "1"
 
 
+def test_the_server_hears_what_became_of_each_hit_and_of_each_exception(teacher, module_server):
+    teacher.run("teach", "never run git push --force")
+    (gene,) = settled_genes(module_server, teacher.project)
+    teacher.quick, name = True, f"G{gene['id']}"
+    agent = teacher.agent()
+    for command in "git push -f origin a", "git push -f origin b":
+        agent.prompt(), agent.announce(command), agent.stop()
+    assert agent.prompt(f"allow {name}").note.count(name) == 1
+    assert agent.announce("git push -f origin b") == {}
+    agent.stop()
+    agent.prompt(f"pause {name}")
+    elsewhere = Member(module_server, teacher.root.with_name("second"), teacher.token).create()
+    elsewhere.connect()
+    assert elsewhere.agent().announce("git push -f") == {}
+    elsewhere.agent().prompt("resume")
+    agent.stop(), agent.prompt()
+    assert agent.announce("git push -f").objection
+    hits = f"Gene.objects.get(pk={gene['id']}).hits.order_by('pk')"
+    assert as_admin(module_server, f"print(*(h.outcome for h in {hits}))") == "fixed allowed"
+
+
 def test_a_correction_typed_while_the_server_is_stopped_arrives_later(server, tmp_path):
     teacher = Member(server, tmp_path / "shop", server.token).create()
     teacher.connect()

@@ -52,6 +52,7 @@ def for_file(arguments, name):
         ("gemini", "replace", {"file_path": "FILE"}),
         ("gemini", "read_file", {"file_path": "FILE"}),
         ("gemini", "read_many_files", {"include": ["**/FILE*"]}),
+        ("gemini", "read_many_files", {"include": ["FILE"]}),
         ("gemini", "grep_search", {"pattern": "KEY", "include_pattern": "FILE"}),
         ("gemini", "mcp_files_write_file", {"path": "FILE"}),
     ],
