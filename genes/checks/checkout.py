@@ -13,6 +13,8 @@ from genes.checks.document import MAX_CHARACTERS, Unchecked
 
 ALL_FILES = ("tracked", "untracked", "ignored")
 MAX_WALKED_FILES = 20_000
+_LISTINGS = {"tracked": ["--cached"], "untracked": ["--others", "--exclude-standard"]}
+_STATUS_LETTERS = {"staged": "MTADU", "unstaged": "MTADU", "ignored": "!"}
 _DEFAULT_BRANCHES = ("origin/HEAD", "origin/main", "origin/master", "main", "master")
 # Says whether a file's text is needed, or its path is enough.
 Wanted = Callable[[str], bool]
@@ -88,28 +90,27 @@ class RealCheckout(Checkout):
         self._answers: dict[tuple[str, ...], list[str]] = {}
 
     def _git(self, *arguments: str) -> list[str]:
-        from genes.checks.git import git_fields
+        from genes.checks.git import quick_git_fields
 
         if not git_folder(self.root):
             raise Unchecked(NOT_IN_GIT)
         if arguments not in self._answers:
-            self._answers[arguments] = git_fields(self.root, *arguments)
+            self._answers[arguments] = quick_git_fields(self.root, *arguments)
         return self._answers[arguments]
 
     def paths(self, kinds: Iterable[str], folder: str = "") -> list[str]:
         if not git_folder(self.root) and "tracked" in kinds:
             return self.walk(folder)
-        listings = {
-            "tracked": ("ls-files", "--cached"),
-            "staged": ("diff", "--name-only", "--no-renames", "--cached"),
-            "unstaged": ("ls-files", "--modified"),
-            "untracked": ("ls-files", "--others", "--exclude-standard"),
-            "ignored": ("status", "--porcelain", "--ignored=matching", "--untracked-files=normal"),
-        }
+        pathspec = "-z", "--", f":(literal){folder or '.'}"
         found = []
         for kind in kinds:
-            listed = self._git(*listings[kind], "-z", "--", f":(literal){folder or '.'}")
-            found += [e[3:] for e in listed if e[:3] == "!! "] if kind == "ignored" else listed
+            if kind in _LISTINGS:
+                found += self._git("ls-files", *_LISTINGS[kind], *pathspec)
+                continue
+            extent = ["--ignored=matching", "-unormal"] if kind == "ignored" else ["-uno"]
+            rows = self._git("status", "--porcelain", "--no-renames", *extent, *pathspec)
+            column = int(kind == "unstaged")
+            found += [row[3:] for row in rows if row[column] in _STATUS_LETTERS[kind]]
         return found
 
     def walk(self, folder: str) -> list[str]:

@@ -3,17 +3,21 @@
 from __future__ import annotations
 
 import os
-import subprocess
-from collections.abc import Iterator, Sequence
 
 from genes.checks.document import MAX_CHARACTERS
 from learning.errors import GeneTreeError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator, Sequence
 
 TIMEOUT = 20.0
 # Even at four bytes a character, a file cut here is still past the limit on characters.
 MAX_READ_BYTES = 4 * MAX_CHARACTERS + 4
 # Stands for content that was not read. Guards take it for binary, so only its path counts.
 UNREAD = "\0"
+# A repository's own configuration could name a program for git to run as its monitor.
+_GIT_IN = ("git", "--no-optional-locks", "-c", "core.fsmonitor=", "-C")
 
 
 class GitError(GeneTreeError):
@@ -24,12 +28,12 @@ class RunningGit:
     """A git command that runs while the caller does other work."""
 
     def __init__(self, root: str, *arguments: str) -> None:
+        import subprocess
+
         self.name = f"git {arguments[0]}"
-        # A repository's own configuration could name a program for git to run as its monitor.
-        options = ["--no-optional-locks", "-c", "core.fsmonitor=", "-C", root]
         try:
             self.process = subprocess.Popen(
-                ["git", *options, *arguments],
+                [*_GIT_IN, root, *arguments],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE,
@@ -38,6 +42,8 @@ class RunningGit:
             raise GitError("git is not installed, or not on PATH.") from None
 
     def output(self, stdin: bytes = b"") -> bytes:
+        import subprocess
+
         try:
             output, errors = self.process.communicate(stdin, timeout=TIMEOUT)
         except subprocess.TimeoutExpired:
@@ -57,6 +63,26 @@ def git(root: str, *arguments: str, stdin: bytes = b"") -> str:
 def git_fields(root: str, *arguments: str) -> list[str]:
     """For a command that was given -z."""
     return git(root, *arguments).split("\0")[:-1]
+
+
+def quick_git_fields(root: str, *arguments: str) -> list[str]:
+    """For a worker, which has a time limit of its own: importing `subprocess` takes longer than
+    most answers do. After a failure, the usual way finds out why."""
+    if hasattr(os, "posix_spawnp"):
+        reads, writes = os.pipe()
+        pipes = [(os.POSIX_SPAWN_DUP2, writes, 1), (os.POSIX_SPAWN_CLOSE, 0)]
+        with open(reads, "rb") as output:
+            try:
+                pid = os.posix_spawnp(
+                    "git", [*_GIT_IN, root, *arguments], os.environ, file_actions=pipes
+                )
+            except OSError:
+                pid = 0
+            os.close(writes)
+            fields = os.fsdecode(output.read()).split("\0")[:-1]
+        if pid and os.waitpid(pid, 0)[1] == 0:
+            return fields
+    return git_fields(root, *arguments)
 
 
 def commit_id(root: str, name: str) -> str:

@@ -3,12 +3,17 @@
 Asking for too little only costs time. Asking for too much would hide a mistake.
 """
 
+from __future__ import annotations
+
 import re
 import warnings
 from re import _parser  # type: ignore[attr-defined]
-from typing import Any
 
 from genes.checks.haystack import NON_ASCII, fold, words_in
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
 Groups = list[list[bytes]]
 

@@ -1,13 +1,17 @@
 """Syntax trees, from ast-grep. Call this only inside a worker: see `isolation`."""
 
+from __future__ import annotations
+
 import re
 from functools import cache
-from typing import Any, cast
-
-from ast_grep_py import Config, SgNode, SgRoot
 
 from genes.checks.document import Document, Span, Unchecked
+from genes.checks.grammars import SgNode, SgRoot
 from genes.checks.languages import grammars_of
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
 _SCRIPT = re.compile(r"<script\b(?:[^>\"']|\"[^\"]*\"|'[^']*')*>(.*?)(?:</script>|\Z)", re.S | re.I)
 _MAGIC = re.compile(r"^([ \t]*)[%!](.*)", re.M)
@@ -58,7 +62,7 @@ def _known_kinds(kinds: tuple[str, ...], grammar: str) -> list[str]:
 
 
 def _find(root: SgNode, config: dict[str, Any]) -> list[SgNode]:
-    return root.find_all(cast(Config, config))
+    return root.find_all(config)  # type: ignore[call-overload,no-any-return]
 
 
 def rule_spans(rule: dict[str, Any], document: Document) -> list[Span]:

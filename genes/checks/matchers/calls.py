@@ -4,11 +4,10 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
-from ast_grep_py import SgNode
-
 from genes.checks import fields, literals
 from genes.checks.document import Check, Document, Span
 from genes.checks.globs import name_matches
+from genes.checks.grammars import SgNode
 from genes.checks.haystack import Needs
 from genes.checks.matchers.base import SyntaxMatcher
 from genes.checks.matchers.imports import dotted, imports_in
@@ -123,9 +122,9 @@ def _origins(document: Document) -> dict[str, list[str]]:
     """What each imported name stands for."""
     origins: dict[str, list[str]] = {}
     for _, imports in document.derived(imports_in):
-        for module, local in imports:
-            origin = dotted(module.removeprefix("node:").replace("#", "."))
-            origins.setdefault(local, []).append(origin)
+        for each in imports:
+            origin = dotted(each.module.removeprefix("node:").replace("#", "."))
+            origins.setdefault(each.local, []).append(origin)
     return {local: modules for local, modules in origins.items() if local}
 
 

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from genes.checks import fields, literals
 from genes.checks.document import Check, Document, Span
@@ -12,11 +11,12 @@ from genes.checks.matchers.base import SyntaxMatcher
 from genes.checks.syntax import grammar_of, nodes_of, span_of
 
 
-class Import(NamedTuple):
+class Import:
     """`local` is the name that it has in this file: "*" for all of its members, "" for none."""
 
-    module: str
-    local: str = ""
+    def __init__(self, module: str, local: str = "") -> None:
+        self.module = module
+        self.local = local
 
 
 _STATEMENT_KINDS = (

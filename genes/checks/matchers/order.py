@@ -105,10 +105,12 @@ def _on_the_line(
     for invocation in reversed(invocations):
         if any(is_command(read_spec(run), invocation) for run in check["run_first"]):
             return PASSED if passed is None or invocation in passed else _UNSURE
-        for change, path, _, by_hand in effects_of(invocation, line):
-            is_edit = change != "read" and by_hand and invocation.typed is invocation
-            if is_edit and _is_source(check, path):
-                return _edited(path)
+        for effect in effects_of(invocation, line):
+            # Logs, folders and the like are no edit, unless the guard names them.
+            is_source = check["files"][0] or language_of(effect.path)
+            is_edit = effect.change != "read" and effect.by_hand and invocation.typed is invocation
+            if is_edit and is_source and selects(check["files"], effect.path):
+                return _edited(effect.path)
     return None
 
 

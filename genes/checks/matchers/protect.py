@@ -195,7 +195,8 @@ def _is_routine(effect: Effect, check: Check, invocation: Invocation, line: Line
 
 
 def _committed(check: Check, invocation: Invocation, line: Line) -> Iterator[str]:
-    from genes.checks.shell.git import changes_at, pathspecs
+    from genes.checks.shell.git import changes_at
+    from genes.checks.shell.selection import pathspecs
 
     if invocation.arguments.has("--dry-run", "--help"):
         return

@@ -1,8 +1,8 @@
 """`pattern` and `rule`: code of a given shape, as ast-grep describes it."""
 
-import json
+from __future__ import annotations
+
 import re
-from typing import Any
 
 from genes.checks import fields
 from genes.checks.document import Check, Document, Outcome, Span, Subject
@@ -11,6 +11,10 @@ from genes.checks.languages import WITH_GRAMMAR, grammars_of
 from genes.checks.literals import Groups, one_of, regex_needs
 from genes.checks.matchers.base import Part, SyntaxMatcher
 from genes.checks.syntax import rule_problem, rule_spans
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
 MAX_RULE_DEPTH = 12
 # ast-grep's regexes are Rust's, which has nested classes and more flags and assertions.
@@ -81,6 +85,8 @@ class Rule(Structure):
         return value
 
     def describe(self, part: Part) -> str:
+        import json
+
         return f"code that matches the rule `{json.dumps(part['rule'])}`"
 
     def named_rules(self, part: Part) -> dict[str, dict[str, Any]]:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from genes.checks.actions import relative_path, tidy_path
 from genes.checks.places import places
@@ -30,13 +29,16 @@ _NEVER_READS = frozenset(
 _GIT_READERS = ("git show", "git diff", "git blame", "git cat-file")
 
 
-class Effect(NamedTuple):
+class Effect:
     """With `below`, it also reaches those files under the path that the filter accepts."""
 
-    change: str
-    path: str
-    below: Filter | None = None
-    by_hand: bool = True
+    def __init__(
+        self, change: str, path: str, below: Filter | None = None, by_hand: bool = True
+    ) -> None:
+        self.change = change
+        self.path = path
+        self.below = below
+        self.by_hand = by_hand
 
 
 def effects_of(invocation: Invocation, line: Line) -> Iterator[Effect]:
@@ -53,7 +55,7 @@ def effects_of(invocation: Invocation, line: Line) -> Iterator[Effect]:
             continue
         for lister, (path, only) in selection.listed_by(invocation.upstream):
             if only and effect.below:
-                only = only._replace(containing=only.containing or effect.below.containing)
+                only = only.narrowed(containing=effect.below.containing)
             change = "edit" if effect.change == WRITE and only else effect.change
             listed = Effect(change, path, only or effect.below, effect.by_hand)
             yield from _placed(listed, lister.folder, line)
@@ -65,7 +67,8 @@ def _placed(effect: Effect, cwd: str, line: Line) -> Iterator[Effect]:
         return
     if effect.path == ROOT:
         folder = line.place(".", cwd)
-        yield from [] if folder is None or folder[:1] == "~" else [effect._replace(path="")]
+        if folder is not None and folder[:1] != "~":
+            yield Effect(effect.change, "", effect.below, effect.by_hand)
         return
     path = path.replace(UNKNOWN, "…")
     found = places(path, root, line.command.cwd, follows=effect.change != "delete")
@@ -78,7 +81,7 @@ def _placed(effect: Effect, cwd: str, line: Line) -> Iterator[Effect]:
             # A sample may not say. Like a write with no `before`, it then makes a new file.
             exists = line.checkout.exists(each)
             change = "edit" if exists or (exists is None and change == APPEND) else "create"
-        yield effect._replace(change=change, path=each)
+        yield Effect(change, each, effect.below, effect.by_hand)
 
 
 def _program_effects(invocation: Invocation, line: Line) -> Iterator[Effect]:
@@ -204,10 +207,8 @@ def _patches(invocation: Invocation, line: Line) -> Iterator[Effect]:
 
 
 def _git_effects(invocation: Invocation) -> Iterator[Effect]:
-    from genes.checks.shell.git import pathspecs
-
     name, arguments = invocation.name, invocation.arguments
-    paths, excluded = pathspecs(invocation)
+    paths, excluded = selection.pathspecs(invocation)
     if name == "git clean":
         kinds = ("untracked",) * (not arguments.has("-X")) + ("ignored",) * arguments.has(
             "-x", "-X"
@@ -232,7 +233,7 @@ def _git_effects(invocation: Invocation) -> Iterator[Effect]:
         are_paths = name == "git restore" or arguments.after_dashes
         for path in paths:
             yield from [Effect(REVERT, path, None, by_hand=False)] if are_paths else []
-            yield Effect(REVERT, path, _MODIFIED._replace(skipped=tuple(excluded)), by_hand=False)
+            yield Effect(REVERT, path, _MODIFIED.narrowed(skipped=tuple(excluded)), by_hand=False)
     elif name in _GIT_READERS or (name == "git log" and arguments.has("-p")):
         yield from (Effect("read", path.rpartition(":")[2]) for path in paths)
 

@@ -12,9 +12,9 @@ from genes.checks.document import Unchecked
 from genes.checks.globs import name_matches
 from genes.checks.shell.line import Line
 from genes.checks.shell.parser import Invocation, joined
+from genes.checks.shell.selection import pathspecs
 from genes.checks.shell.words import UNKNOWN
 
-_EXCLUDING = re.compile(r":(?:[!^]|\(exclude\))(.*)", re.S)
 _NAMING_THE_BRANCH = ("git branch", "git rev-parse", "git symbolic-ref")
 
 
@@ -192,14 +192,6 @@ def _added_by(add: Invocation, line: Line, checkout: Checkout) -> list[str]:
         file for path in paths for file in (checkout.walk(path) if path[-1] == "/" else [path])
     ]
     return selected(add, files, line, checkout)
-
-
-def pathspecs(invocation: Invocation) -> tuple[list[str], list[str]]:
-    """The paths that a command names, and those that it leaves out."""
-    operands = invocation.arguments.after_dashes or invocation.operands
-    operands = operands[operands[:1] == ["HEAD"] :]
-    excluded = [match[1] for match in map(_EXCLUDING.match, operands) if match]
-    return [operand for operand in operands if not _EXCLUDING.match(operand)], excluded
 
 
 def selected(invocation: Invocation, paths: list[str], line: Line, checkout: Checkout) -> list[str]:

@@ -4,9 +4,8 @@ import re
 from collections.abc import Iterator
 from itertools import dropwhile, takewhile
 
-from ast_grep_py import SgNode, SgRoot
-
 from genes.checks.document import Report, Unchecked, excerpt
+from genes.checks.grammars import SgNode, SgRoot
 from genes.checks.shell import programs, wrappers
 from genes.checks.shell.arguments import Arguments
 from genes.checks.shell.spec import is_flag, is_setting
@@ -15,7 +14,7 @@ from genes.checks.shell.words import UNKNOWN, heredoc_text, word_values
 MAX_NESTED_SHELLS = 8
 MAX_LOOP_VALUES = 20
 MAX_STAGES = 8
-_HEREDOC = re.compile(r"""(?<!<)<<-? *(["']?)\\?([\w-]+)\1(.*)\n[\s\S]*?^\t*\2$""", re.M)
+_HEREDOC = r"""(?m)(?<!<)<<-? *(["']?)\\?([\w-]+)\1(.*)\n[\s\S]*?^\t*\2$"""
 _OWN_SHELL = ("subshell", "command_substitution", "process_substitution", "function_definition")
 _REDIRECTS = ("file_redirect", "heredoc_redirect", "herestring_redirect")
 _SUBSTITUTIONS = ("command_substitution", "process_substitution")
@@ -128,7 +127,7 @@ def read_script(script: str, state: State) -> list[Invocation]:
     root = SgRoot(script + "\n", "bash").root()
     if "<<" in script and root.find(kind="ERROR"):
         # The grammar stumbles over some lines that open a here-document, and would hide the rest.
-        root = SgRoot(_HEREDOC.sub(r"\3", script) + "\n", "bash").root()
+        root = SgRoot(re.sub(_HEREDOC, r"\3", script) + "\n", "bash").root()
     return _walk(root, state, [])
 
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from genes.checks.checkout import ALL_FILES
 from genes.checks.globs import expand_braces, name_matches
@@ -13,19 +12,35 @@ from genes.checks.shell.parser import Invocation
 from genes.checks.shell.programs import SEARCHERS
 
 _PASSING_ON = ("sort", "uniq", "head", "tail", "tr", "tee", "xargs", "read", "cat", "Where-Object")
+_EXCEPT = (":!", ":^", ":(exclude)")
+_HIDDEN = ".[!/]*"
 _FIND_NAMES = ("-name", "-iname", "-path", "-ipath", "-wholename")
 # Tests of `find` that pick a few files, in ways that are not followed here.
 _FIND_NARROWERS = r"-(?:empty|[acm]time|[acm]min|newer\w*|size|i?regex|perm|user|group|lname)"
 
 
-class Filter(NamedTuple):
+class Filter:
     """Which of the files at or below a path count. An empty part restricts nothing."""
 
-    kinds: tuple[str, ...] = ALL_FILES
-    names: tuple[str, ...] = ()
-    skipped: tuple[str, ...] = ()
-    containing: str = ""  # A regex.
-    depth: int = 0
+    def __init__(
+        self,
+        kinds: tuple[str, ...] = ALL_FILES,
+        names: tuple[str, ...] = (),
+        skipped: tuple[str, ...] = (),
+        containing: str = "",
+        depth: int = 0,
+    ) -> None:
+        self.kinds = kinds
+        self.names = names
+        self.skipped = skipped
+        self.containing = containing  # A regex.
+        self.depth = depth
+
+    def narrowed(
+        self, names: tuple[str, ...] = (), skipped: tuple[str, ...] = (), containing: str = ""
+    ) -> Filter:
+        names, containing = self.names or names, self.containing or containing
+        return Filter(self.kinds, names, self.skipped + skipped, containing, self.depth)
 
     def accepts(self, path: str, folder: str) -> bool:
         below = path[len(folder) :].lstrip("/")
@@ -50,6 +65,13 @@ Selection = tuple[str, Filter | None]
 def patterns(globs: list[str]) -> tuple[str, ...]:
     expanded = [one for glob in globs for one in expand_braces(glob)]
     return tuple(one.removeprefix("**/").removesuffix("/**").strip("/") for one in expanded)
+
+
+def pathspecs(invocation: Invocation) -> tuple[list[str], list[str]]:
+    """The paths that a git command names, and those that it leaves out."""
+    operands = invocation.arguments.after_dashes or invocation.operands
+    named = [each for each in operands[operands[:1] == ["HEAD"] :] if not each.startswith(_EXCEPT)]
+    return named, [each[len(no) :] for each in operands for no in _EXCEPT if each.startswith(no)]
 
 
 def search_filter(pattern: str, globs: list[str], kinds: tuple[str, ...]) -> Filter:
@@ -98,10 +120,10 @@ def _ripgrep_filter(invocation: Invocation, regex: str) -> Filter:
     kinds = ALL_FILES if unrestricted or arguments.has("--no-ignore") else ALL_FILES[:2]
     only = search_filter(regex, arguments.values("-g", "--glob", "--iglob"), kinds)
     if not (only.names or unrestricted > 1 or arguments.has("--hidden", "-.")):
-        only = only._replace(skipped=(*only.skipped, ".[!/]*"))
+        only = only.narrowed(skipped=(_HIDDEN,))
     languages = [ALIASES.get(name, name) for name in arguments.values("-t", "--type")]
     types = [globs_of(each) if each in EXTENSIONS else [f"*.{each}"] for each in languages]
-    return only._replace(names=(*only.names, *(glob for globs in types for glob in globs)))
+    return only.narrowed(tuple(glob for globs in types for glob in globs))
 
 
 def prints_names(invocation: Invocation) -> bool:
@@ -139,11 +161,7 @@ def listed_by(upstream: list[Invocation]) -> Iterator[tuple[Invocation, Selectio
     for invocation in reversed(upstream):
         if selections := _listing(invocation):
             for path, only in selections:
-                if only is not None:
-                    only = only._replace(
-                        names=only.names or (*names,), skipped=(*only.skipped, *skipped)
-                    )
-                yield invocation, (path, only)
+                yield invocation, (path, only and only.narrowed((*names,), (*skipped,)))
             return
         if invocation.name in SEARCHERS and invocation.operands:
             texts = re.split(r"\\?\|", invocation.operands[0])
@@ -178,7 +196,7 @@ def _fd_listing(invocation: Invocation) -> list[Selection]:
     pattern, *folders = invocation.spelled(*words[:end]).operands or [""]
     stem = re.sub(r"[^\w.-]", "", pattern).strip(".")
     names = [f"*{stem}*.{each}" for each in arguments.values("-e", "--extension")] or [f"*{stem}*"]
-    hidden = [] if arguments.has("-H", "--hidden", "-u") else [".[!/]*"]
+    hidden = [] if arguments.has("-H", "--hidden", "-u") else [_HIDDEN]
     kinds = ALL_FILES if arguments.has("-I", "--no-ignore", "-u") else ALL_FILES[:2]
     skipped = (*patterns(arguments.values("-E", "--exclude")), *hidden)
     return [(folder, Filter(kinds, tuple(names), skipped)) for folder in folders or ["."]]

@@ -2,24 +2,26 @@
 
 import re
 import shlex
+from functools import lru_cache
 from itertools import takewhile
-from typing import NamedTuple
 
 from genes.checks.fields import string
 from genes.checks.shell.programs import typed_name
 
 
-class Spec(NamedTuple):
+class Spec:
     """The program and each word are lists of alternatives."""
 
-    settings: list[str]
-    programs: list[str]
-    words: list[list[str]]
+    def __init__(self, settings: list[str], programs: list[str], words: list[list[str]]) -> None:
+        self.settings = settings
+        self.programs = programs
+        self.words = words
 
 
+@lru_cache(maxsize=4096)
 def read_spec(run: str) -> Spec:
     """Raises ValueError for an unclosed quote."""
-    typed = shlex.split(run)
+    typed = shlex.split(run) if any(mark in run for mark in "\"'\\") else run.split()
     settings = list(takewhile(is_setting, typed))
     programs, *words = [word.split("|") for word in typed[len(settings) :] or ["*"]]
     return Spec(settings, [typed_name(program) for program in programs], words)

@@ -2,9 +2,8 @@
 
 import re
 
-from ast_grep_py import SgNode
-
 from genes.checks.globs import expand_braces
+from genes.checks.grammars import SgNode
 
 # Stands for a part that is known only at run time. A command that is checked never contains it.
 UNKNOWN = "\0"
@@ -42,6 +41,8 @@ def _value(node: SgNode, variables: dict[str, str]) -> str:
         return _printed_by(node)
     if kind in ("process_substitution", "arithmetic_expansion"):
         return UNKNOWN
+    if "\\" not in text:
+        return text
     if re.match(r"[A-Za-z]:\\|\.\.?\\\w", text):  # A Windows path: these are no escapes.
         return text
     return re.sub(r"\\\n|\\(.)", lambda escape: escape[1] or "", text)
