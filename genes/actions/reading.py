@@ -44,7 +44,7 @@ def record_reading(message: Message, reading: Reading, *, suggest: bool = False)
             )
         if reading.proposals or reading.withdrawn:
             mark_learned(message)
-        elif message.marked and not message.imported:
+        elif message.marked and not message.unconfirmed_import:
             remark(message, NO_RULE)
         elif suggest:
             _suggest(message)

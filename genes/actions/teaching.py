@@ -50,7 +50,8 @@ class Said:
         if len(prompt) > MAX_MESSAGE:
             raise TooLarge(f"A message is at most {MAX_MESSAGE:,} characters.")
         text = redact(persons_words(prompt))
-        fields = {"text": text, "explicit": explicit, "imported": imported, "time_zone": time_zone}
+        fields = {"text": text, "imported": imported, "time_zone": time_zone}
+        fields["explicit"] = explicit and not imported
         fields |= {"incident": redact_all(incident), **_first_look(text, explicit, imported)}
         return cls(fields, timedelta(seconds=age))
 
@@ -140,8 +141,9 @@ def answer_suggestion(actor: Actor, message: Message, *, is_rule: bool) -> None:
             raise Conflict("This suggestion was already answered.")
         if is_rule:
             # What was imported was meant for the team; words from a conversation stay private.
-            audience = {"explicit": F("imported"), "imported": False}
-            own.update(marked=True, read=False, said_at=_arrival_time(project), **audience)
+            own.update(
+                marked=True, read=False, said_at=_arrival_time(project), explicit=F("imported")
+            )
             enqueue("read_message", message.pk, project)
 
 

@@ -76,6 +76,11 @@ class Message(ProjectRow):
             models.UniqueConstraint(name="one_message", fields=["project", "person", "key"])
         ]
 
+    @property
+    def unconfirmed_import(self) -> bool:
+        """An imported line is only a suggestion until its person says it to the team."""
+        return self.imported and not self.explicit
+
 
 class Receipt(ProjectRow):
     """An event that was stored, so that it counts once however often it is sent."""

@@ -49,7 +49,7 @@ def read_message(message_id: int) -> None:
         return
     lasting, reading = _is_lasting(message), Reading()
     has_reader = bool(settings.AUTHOR_MODEL) and (message.invited or lasting == Answer.UNSURE)
-    if not message.imported and (lasting == Answer.YES or has_reader):
+    if not message.unconfirmed_import and (lasting == Answer.YES or has_reader):
         with authoring(message.project) as author:
             reading = author.read(context_of(message), is_rule=lasting == Answer.YES)
     record_reading(message, reading, suggest=lasting != Answer.NO and not reading.by_model)

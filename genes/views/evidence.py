@@ -33,6 +33,7 @@ from genes.queries.invitations import (
     question_of,
     with_subjects,
 )
+from genes.queries.replay import ReplaySummary, replay_of
 from genes.views.wording import definition_of, full_text, in_plain_words, source_text
 from learning import audit
 from learning.accounts.access import Actor
@@ -196,6 +197,10 @@ class Evidence:
             Question(i, question_of(i), choices_of(i) if i.pk in own_ids else {})
             for i in with_subjects(asked).order_by("pk")[:RECENT]
         ]
+
+    @cached_property
+    def replay(self) -> ReplaySummary | None:
+        return replay_of(self.gene, self.scope.person)
 
     @cached_property
     def hit_counts(self) -> dict[str, int]:

@@ -14,7 +14,7 @@ from genes.actions.approval_subject import SUBJECT
 from genes.checks.actions import parse_action
 from genes.checks.compiled import compile_checks
 from genes.checks.engine import run_checks
-from genes.models import Gene
+from genes.models import Gene, Replay
 from genes.queries.editing import suggested_edit
 from genes.queries.exceptions import disputes_of, exceptions_to, pauses_of
 from genes.queries.figures import Scope
@@ -79,6 +79,7 @@ def _fingerprint(request: HttpRequest, gene: Gene) -> str:
         list(gene.gates.values_list("outcome")),
         list(gene.invitations.order_by("pk").values_list("state")),
         list(gene.revisions.order_by("pk").values_list("state")),
+        list(Replay.objects.filter(gene=gene).values_list("pk")),
         gene.observations.count(),
         gene.sources.count(),
         review.is_deep_checking(gene),

@@ -1,7 +1,20 @@
 import pytest
 
 from tests.pages.world import build_world
+from tests.support.browser import chromium
 from tests.support.tree import TreeDriver
+
+# Pages poll every few seconds, which a test need not wait for.
+QUICK_POLLS = """
+const wait = window.setTimeout;
+window.setTimeout = (work, ms) => wait(work, ms === 2000 || ms === 3000 ? 600 : ms);
+"""
+
+
+@pytest.fixture(scope="package")
+def browser():
+    with chromium() as launched:
+        yield launched
 
 
 @pytest.fixture
@@ -21,6 +34,7 @@ def visit(live_server, open_page, cast):
 
     def open_as(person, path, **options):
         page = open_page(base_url=live_server.url, **options)
+        page.add_init_script(QUICK_POLLS)
         if person:
             for name, cookie in person.pages.cookies.items():
                 sent = {"name": name, "value": cookie.value, "url": live_server.url}

@@ -182,7 +182,7 @@ def serious_violations(page, **options):
     page.wait_for_function("() => !document.getAnimations().some(a => a.transitionProperty)")
     # Preloading copies imported stylesheets into the page, which its security policy forbids.
     options |= {"resultTypes": ["violations"], "preload": False}
-    found = Axe().run(page, options=options).response
+    found = page.evaluate("options => axe.run(options)", options)
     return [
         (page.url, violation["id"], violation["nodes"][0]["html"][:200])
         for violation in found["violations"]
@@ -199,7 +199,7 @@ def test_every_page_passes_axe_in_both_themes_and_fits_a_phone(cast, world, visi
         (cast.staff, [*staff_pages, "/admin/genes/systemrecord/evolution/", "/", "/inbox/"]),
         (None, [world["join"].url]),
     ]
-    faults = []
+    faults, axe = [], Axe().axe_script
     for person, urls in tours:
         page = visit(person, urls[0])
         wide = page.viewport_size
@@ -208,6 +208,7 @@ def test_every_page_passes_axe_in_both_themes_and_fits_a_phone(cast, world, visi
             page.set_viewport_size(wide)
             page.goto(url)
             page.evaluate("document.querySelectorAll('main details').forEach(d => d.open = true)")
+            page.evaluate(axe)
             faults += serious_violations(page)
             # A theme changes nothing but colours.
             page.emulate_media(color_scheme="dark")

@@ -7,9 +7,9 @@ from playwright.sync_api import expect
 
 from genes.models import Gene, Hit
 from learning.models import Approval
-from tests.pages.browsing import button, earned_guard
+from tests.pages.browsing import approval_url, button, earned_guard
 from tests.support.cast import make_cast
-from tests.support.tree import TreeDriver, banned_call, fresh, text_rule
+from tests.support.tree import TreeDriver, banned_call, fresh, make_repository, text_rule
 
 
 def checkboxes(person, url):
@@ -95,3 +95,18 @@ def test_an_admin_selects_by_keyboard_and_approves_the_rest_at_once(cast, tree, 
     button(page, "Approve the selected").click()
     expect(page.get_by_text("All done")).to_be_visible()
     assert [fresh(gene).state for gene in genes] == ["active", "did_not_pass", "active"]
+
+
+def test_an_approval_leads_with_plain_words_samples_and_the_replay(cast, tree, tmp_path):
+    repository = make_repository(tmp_path, {"a.py": "x = 1\n"})
+    for files in {"b.py": "exec(legacy)\n"}, {"c.py": "y = 2\n"}:
+        make_repository(repository, files)
+    tree.set_repository(repository)
+    page = cast.admin.pages.get(approval_url(earned_guard(tree, "exec"))).text
+    order = ["Catches a call to", "# exec(1)", "1 of the last 2 commits", "exec(legacy)", ">Why<"]
+    assert [words for words in order if words not in page] == []
+    places = [page.index(words) for words in order]
+    assert places == sorted(places)
+    assert "never matched" not in page
+    idle = cast.admin.pages.get(approval_url(earned_guard(tree, "eval"))).text
+    assert "never matched anything real" in idle

@@ -47,6 +47,10 @@ def plant_markers(tree, person):
 
     team = by_agent(tree, person, "hm, secretive_quote broke it with exec?", banned_call("exec"))
     tree.press(tree.cast.teammate, team, "right")
+    listing = {"kind": "guard", "sentence": "Never run ls.", "definition": {"commands": ["ls"]}}
+    samples = {"violating": "ls", "compliant": "pwd"}
+    listing |= {key: [{"type": "command", "command": text}] for key, text in samples.items()}
+    tree.teach_through_agent(tree.cast.teammate, listing)
     own = {"audience": "personal"}
     guard = by_agent(tree, person, "hm, that call there?", banned_call("secretive_guard"), **own)
     tree.catch(person, guard, "secretive_excerpt", path="secretive_file.py", held=True)
@@ -66,6 +70,7 @@ def plant_markers(tree, person):
     repeat = text_rule("The office is in Oslo.", "lesson")
     by_agent(tree, person, "hm, secretive_repeat knows where the office is?", repeat)
     found = "message import words call commitment quote guard excerpt edit duty offer rival alike"
+    found += " command dispute"
     return {f"secretive_{name}" for name in found.split()}
 
 
@@ -73,7 +78,8 @@ def shape(url):
     """Links of one shape show the same rows in another order, so one of each is followed."""
     parts = urlsplit(url)
     query = dict(parse_qsl(parts.query))
-    named = {name: query[name] for name in ("show", "list", "gene", "like") if name in query}
+    names = ("gene",) if "gene" in query else ("show", "list", "like")
+    named = {name: query[name] for name in names if name in query}
     return parts.path, "generation" in query, *sorted(named.items())
 
 

@@ -1,15 +1,15 @@
 """Playwright on the system's Chromium."""
 
 import shutil
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 
 import pytest
 
 CHROMIUM_NAMES = ("chromium", "chromium-browser", "google-chrome")
 
 
-@pytest.fixture(scope="module")
-def browser():
+@contextmanager
+def chromium():
     from playwright.sync_api import expect, sync_playwright
 
     executable = next(filter(None, map(shutil.which, CHROMIUM_NAMES)), None)
@@ -19,6 +19,12 @@ def browser():
         # Playwright keeps an event loop in this thread, which Django takes for async code.
         patch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")
         yield playwright.chromium.launch(executable_path=executable)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as launched:
+        yield launched
 
 
 @pytest.fixture
