@@ -52,8 +52,9 @@ def test_a_teammate_goes_from_an_invitation_to_a_denied_command_in_a_minute(serv
     admin.run("teach", "never force push")
     approve(server, *settled_genes(server, admin.project))
     project = f"get_project(admin, {admin.project!r})"
-    invite = f"links.create_join_link(admin, {project}, Role.MEMBER)"
-    invitation = as_admin(server, f"from learning.models import Role; print({invite})")
+    invite = f"create_join_link(admin, {project}, Role.MEMBER)"
+    imports = "from learning.projects.invitations import Role, create_join_link"
+    invitation = as_admin(server, f"{imports}; print({invite})")
     env = clean_machine(tmp_path / "laptop")
     clone = Checkout(tmp_path / "laptop/clone", tmp_path / "laptop/.genetree")
     admin.git("clone", "-q", admin.root, clone.root)

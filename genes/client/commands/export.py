@@ -14,10 +14,9 @@ from genes.checks.describe import describe
 from genes.client.commands.check.guards import add_server_options, fetch_active_view
 from genes.client.commands.options import add_host_option, chosen_hosts
 from genes.client.hosts.base import load_host
-from genes.client.setup.exports import Export, as_json, export_of, parse_export
+from genes.client.setup.exports import Export, as_json, export_of, settings_of
 from genes.client.setup.installation import Installation
 from genes.client.setup.layouts import PLUGIN, REPOSITORY
-from genes.client.storage import files
 from genes.client.storage.connection import SETUP_FILE, require_connection
 from genes.client.worktree.exclude import is_ignored
 from genes.client.worktree.git import checkout_root
@@ -44,7 +43,7 @@ def export(argv: list[str]) -> int:
     if (options.format or ("markdown" if name.endswith((".md", ".mdc")) else "")) == "markdown":
         text = as_markdown(exported)
     else:
-        text = as_json(_setup_in(name) | exported)
+        text = as_json(settings_of(name) | exported)
     if name == "-":
         sys.stdout.buffer.write(text.encode())
     else:
@@ -64,13 +63,6 @@ def _summary(exported: Export) -> str:
     guards, rules = counted(len(exported["genes"]), "guard"), len(exported["rules"])
     also = f" and {counted(rules, 'text rule')}" if rules else ""
     return f"{guards}{also} of generation {exported['generation']}"
-
-
-def _setup_in(name: str) -> dict[str, Any]:
-    """What `init` put beside the rules, which a new export must not lose."""
-    content = files.read_bytes(name) if os.path.basename(name) == SETUP_FILE else None
-    old = parse_export(name, content)[0] if content else {}
-    return {key: old[key] for key in ("url", "hosts") if key in old}
 
 
 def as_markdown(exported: Export) -> str:
@@ -103,7 +95,7 @@ def init(argv: list[str]) -> int:
     if root is None:
         raise GeneTreeError(f"{os.getcwd()} is not inside a git checkout.")
     path = os.path.join(root, SETUP_FILE)
-    known_hosts = _setup_in(path).get("hosts", [])
+    known_hosts = settings_of(path).get("hosts", [])
     hosts = chosen_hosts([*(options.host or ()), *known_hosts])
     installation = Installation(root, REPOSITORY)
     for host in hosts:

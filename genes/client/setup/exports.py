@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import json
+import os
 from typing import TYPE_CHECKING, Any, cast
 
 from genes.client.storage import files
+from genes.client.storage.connection import SETUP_FILE
 from learning.errors import GeneTreeError
 
 if TYPE_CHECKING:
@@ -67,6 +69,15 @@ def parse_export(name: str, content: bytes) -> tuple[Export, View]:
     if len({gene["id"] for gene in view["genes"]}) < len(view["genes"]):
         raise GeneTreeError(f"Two guards or rules in {name} have the same id.")
     return export, view
+
+
+def settings_of(path: str) -> dict[str, Any]:
+    """What `genetree init` puts beside the rules. Of a damaged file, nothing."""
+    try:
+        setup = files.read_json(path) if os.path.basename(path) == SETUP_FILE else {}
+        return {key: setup[key] for key in ("url", "hosts") if key in setup}
+    except (ValueError, TypeError):
+        return {}
 
 
 def _gene(entry: Any, definition: Any) -> Any:

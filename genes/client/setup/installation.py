@@ -10,10 +10,11 @@ from typing import Any
 from genes.checks.git import GitError, git
 from genes.client.hosts.base import HOST_NAMES, Host, load_host
 from genes.client.setup import launchers
+from genes.client.setup.exports import settings_of
 from genes.client.setup.layouts import CHECKOUT, MACHINE, PLUGIN, REPOSITORY, Place, layout_of
 from genes.client.setup.settings_file import Settings, SettingsFile
 from genes.client.storage import files
-from genes.client.storage.connection import git_dir, machine_file
+from genes.client.storage.connection import SETUP_FILE, git_dir, machine_file
 from genes.client.worktree.exclude import update_excludes
 from learning.home import home_dir
 
@@ -58,9 +59,16 @@ class Installation:
     def _level_of(self, file: SettingsFile) -> str:
         return REPOSITORY if self.level == CHECKOUT and not file.private else self.level
 
-    def _is_the_teams(self, file: SettingsFile) -> bool:
-        """Committed entries are changed by `genetree init` alone."""
-        return self.level == CHECKOUT and launchers.is_portable(os.fsdecode(file.tracked or b""))
+    def _is_the_teams(self, file: SettingsFile, host: Host) -> bool:
+        """What is committed, or what `genetree init` wrote to be, is changed by that alone."""
+        if self.level != CHECKOUT:
+            return False
+        place = Place(file.root, file.name)
+        from_init = place in layout_of(host, file.root, REPOSITORY) and host.name in (
+            settings_of(os.path.join(file.root, SETUP_FILE)).get("hosts", ())
+        )
+        committed = os.fsdecode(file.tracked or b"")
+        return launchers.is_portable(_text_of(place) if from_init else committed)
 
     def add(self, host: Host) -> None:
         file = self.add_hooks(host)
@@ -68,7 +76,7 @@ class Installation:
             for path, approval in CLAUDE_APPROVALS.items():
                 _add_to_list(file, path, approval)
         file = self._open(layout_of(host, self.root, self.level).mcp)
-        if not self._is_the_teams(file):
+        if not self._is_the_teams(file, host):
             entry = launchers.mcp_command(self._level_of(file)) | MCP_OPTIONS.get(host.name, {})
             servers = file.part(file.settings, _servers_key(host), {})
             if servers.get(SERVER_NAME) != entry:
@@ -78,7 +86,7 @@ class Installation:
 
     def add_hooks(self, host: Host) -> SettingsFile:
         file = self._open(layout_of(host, self.root, self.level).hooks)
-        if self._is_the_teams(file):
+        if self._is_the_teams(file, host):
             return file
         if host.name in ("cursor", "copilot"):
             file.settings.setdefault("version", 1)
@@ -95,11 +103,11 @@ class Installation:
     def remove(self, host: Host) -> None:
         hooks, mcp = layout_of(host, self.root, self.level)
         has_hooks = launchers.is_hook_command(_text_of(hooks))
-        if has_hooks and not self._is_the_teams(file := self._open(hooks)):
+        if has_hooks and not self._is_the_teams(file := self._open(hooks), host):
             _drop_hooks(file.settings)
             for path, entry in CLAUDE_APPROVALS.items():
                 _drop_from_list(file.settings, path, entry)
-        if lists_mcp_server(mcp) and not self._is_the_teams(file := self._open(mcp)):
+        if lists_mcp_server(mcp) and not self._is_the_teams(file := self._open(mcp), host):
             file.settings.get(_servers_key(host), {}).pop(SERVER_NAME, None)
             _drop_if_empty(file.settings, _servers_key(host))
             if file.settings.get(CODEX_WAIT_KEY) == CODEX_WAIT_MS:

@@ -10,7 +10,12 @@ from hypothesis import strategies as st
 
 from genes.client.hosts.base import load_host
 from genes.client.setup import jsonc, switches
-from genes.client.setup.installation import installed_commands, refresh_hooks, uninstall
+from genes.client.setup.installation import (
+    Installation,
+    installed_commands,
+    refresh_hooks,
+    uninstall,
+)
 from genes.client.storage.notes import Notes
 from genes.client.worktree.skill_files import write_skills
 from tests.genes.client.checkout import NO_FORCE, Checkout
@@ -174,3 +179,16 @@ def test_hooks_of_an_older_version_are_updated_unless_that_would_switch_them_off
         line = refresh_hooks(root, host)
     assert ("genetree connect" in line) != by_itself
     assert (installed_commands(root, host).keys() == host.events.keys()) == by_itself
+
+
+def test_disconnecting_leaves_a_set_up_that_is_about_to_be_committed(unconnected):
+    root = str(unconnected.root)
+    unconnected.install(URL, [], ["claude", "gemini"])
+    unconnected.write(".genetree.json", '{"hosts": ["claude"]}')
+    with unconnected.own_home():
+        shared = Installation(root, "repository")
+        shared.add(load_host("claude"))
+        shared.save()
+    uninstall([root])
+    left = unconnected.git("ls-files", "--others").split()
+    assert left == [".claude/settings.json", ".genetree.json", ".mcp.json"]
