@@ -17,6 +17,7 @@ class GenesConfig(AppConfig):
             instructions,
             messages,
             periodic,
+            rule_imports,
             verification,
         )
         from learning import audit

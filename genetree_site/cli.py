@@ -1,6 +1,7 @@
 """The `genetree` command. Each subcommand is imported on use, so client ones never load Django."""
 
 import importlib
+import io
 import os
 import sys
 from contextlib import nullcontext
@@ -37,7 +38,7 @@ CHECKOUT_COMMANDS = {
     "agenda": ("genes.client.commands.teach:agenda", "list what waits for an agent"),
     "import-rules": (
         "genes.client.commands.import_rules:main",
-        "suggest rules from files and transcripts",
+        "bring in rule files and past corrections",
     ),
     "gate": ("learning.client.gate_command:main", "test a prompt's file on its suite, for CI"),
     "mcp": ("genes.client.commands.mcp_server:main", "serve the agent's tools (agents start this)"),
@@ -130,6 +131,8 @@ def _run_on_server(name: str, arguments: list[str]) -> int:
 
 
 def main(argv: list[str] | None = None) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # Rules come in every alphabet.
     name, *arguments = (sys.argv[1:] if argv is None else argv) or ["--help"]
     if name in ("-h", "--help"):
         print(usage())

@@ -6,6 +6,7 @@ from datetime import datetime
 from django.contrib.auth.models import User
 from django.db.models import Exists, OuterRef
 
+from genes.actions.rule_imports import note_edited_file
 from genes.language.comparison import Relation, nearest, relate
 from genes.language.draft import Draft
 from genes.language.rule_files import rules_in
@@ -27,6 +28,9 @@ def store_instructions(
     own = {"project": project, "person": person, "checkout": checkout}
     found = {name: rules_in(redact(text))[:MAX_RULES] for name, text in files.items()}
     stored = list(Instructions.objects.filter(**own))
+    for row in stored:
+        if row.file in found:
+            note_edited_file(project, row.file, row.rules, found[row.file])
     if outdated := [row.pk for row in stored if found.get(row.file) != row.rules]:
         Instructions.objects.filter(pk__in=outdated).delete()
         Tree.outdate_views(project)

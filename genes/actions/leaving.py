@@ -17,6 +17,7 @@ from genes.models import (
     Conversation,
     Erased,
     Gene,
+    ImportedLine,
     Instructions,
     Message,
     Notice,
@@ -66,6 +67,8 @@ def forget_member(
         Conversation.objects.filter(**theirs).update(deleted=True)
         for model in Checkout, Instructions, Notice:
             model.objects.filter(**theirs).delete()
+        ImportedLine.objects.filter(personal=True, **theirs).delete()
+        ImportedLine.objects.filter(**theirs).exclude(state=ImportedLine.State.CHOSEN).delete()
         AgendaItem.objects.filter(kind=AgendaItem.Kind.COMMITMENT, **theirs).delete()
         invitations.hand_over_orphaned_questions(project)
         Tree.outdate_views(project, erased=True)

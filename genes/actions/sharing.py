@@ -6,7 +6,7 @@ from genes.actions.commit import changing
 from genes.actions.proposals import record_correction
 from genes.actions.rivalries import apply_relations
 from genes.gates.comparison import Relations
-from genes.models import Gene, Rivalry
+from genes.models import Gene
 from learning.accounts.access import SYSTEM
 from learning.errors import Conflict
 from learning.jobs import enqueue
@@ -42,8 +42,4 @@ def record_shared_comparison(gene: Gene, relations: Relations) -> None:
         gene, first = change.gene(gene.pk), relations.duplicate_of
         if gene.ended or (first and change.gene(first.pk).ended):
             return
-        if first and gene.approved:
-            relations.duplicate_of = None
-            if not first.approved:
-                relations.rivals[first] = Rivalry.Relation.INCLUDES
         apply_relations(change, gene, relations)

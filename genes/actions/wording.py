@@ -32,6 +32,7 @@ def drop_words(change: Change, gene: Gene) -> None:
     Replay.objects.filter(gene=gene).delete()
     Dispute.objects.filter(gene=gene).update(reason="")
     gene.agenda_items.all().delete()
+    gene.imported_lines.all().delete()
     Invitation.objects.filter(Q(gene=gene) | Q(rivalry__rival=gene)).delete()
     Notice.objects.filter(gene=gene).delete()
     change.note(gene, "words erased")

@@ -160,7 +160,8 @@ def _plan(
 def _plan_duplicate(relations: Relations, gene: Gene, old: Gene) -> None:
     """The same rule again is a repeat, unless the new gene holds more firmly or more widely."""
     adds_a_guard = gene.is_check and not old.is_check
-    if not adds_a_guard and _covers(old, gene):
+    adds_approval = gene.approved and not old.approved
+    if not (adds_a_guard or adds_approval) and _covers(old, gene):
         if relations.duplicate_of is None and _may_join(gene, old):
             relations.duplicate_of = old
     elif _may_absorb(gene, old) and (gene.is_check or not old.is_check) and not old.wording.text:
@@ -180,13 +181,13 @@ def _covers(old: Gene, gene: Gene) -> bool:
 def _may_absorb(gene: Gene, old: Gene) -> bool:
     """Replacing must not carry one person's unapproved words to another, nor end a rule early."""
     teachers = gene.teachers()
-    is_shared_enough = old.reaches_everyone or old.teachers() == teachers
+    is_shared_enough = gene.approved or old.reaches_everyone or old.teachers() == teachers
     return bool(teachers) and is_shared_enough and _covers(gene, old)
 
 
 def _may_merge(gene: Gene, old: Gene) -> bool:
     """A merged gene has the words of both, so they must have one audience, end and scope."""
-    return _may_absorb(gene, old) and _covers(old, gene)
+    return not gene.approved and _may_absorb(gene, old) and _covers(old, gene)
 
 
 def _may_join(gene: Gene, old: Gene) -> bool:

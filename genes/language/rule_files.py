@@ -25,6 +25,17 @@ _FORBIDDING = re.compile(
     r"(?i)(?:(?:you (?:must|should) |things to |what )?(?:never|do not|don[’']?ts?|avoid|not to do)"
     r"(?: do)?(?: (?:this|these|the following|any of these))?|forbidden|prohibited|not allowed)\W*$"
 )
+_ASKING = re.compile(
+    r"(?i)\W*(?:(?:always )?(?:ask|check|confirm)(?: (?:me|us|the user|permission))?"
+    r" (?:first|before(?:hand)?)"
+    r"|(?:requires?|needs?) (?:approval|permission|confirmation))\W*"
+)
+_INSTRUCTING = re.compile(
+    r"(?i)\b(?:must|should|never|always|do not|don[’']t|avoid|prefer(?:red)?|required|forbidden|"
+    r"instead of|rather than|make sure|ensure|ask first|we use|only use)\b"
+)
+_QUANTIFIED = re.compile(r"(?i)(?:each|every)\b")
+_SENTENCE_START = re.compile(r"(?<=[.!?:;]) +| [-–—] ")
 _NOT_A_RULE = re.compile(r"(?i)`[^`]+`\s*(?:[-–—:].*)?$|this (?:file|document) ")
 
 
@@ -38,7 +49,7 @@ class _Block(NamedTuple):
 def rules_in(markdown: str) -> list[str]:
     """List items and paragraphs, each on one line, without headings, code, tables or repeats."""
     rules = []
-    forbidding = False
+    forbidding = asking = False
     labels: dict[int, str] = {}
     for block in _blocks(markdown):
         text = block.text
@@ -47,21 +58,37 @@ def rules_in(markdown: str) -> list[str]:
             labels[block.level] = _label(text)
         if not block.is_item:
             forbidding = bool(_FORBIDDING.match(text.lstrip(_CROSSES)))
+            asking = bool(_ASKING.fullmatch(text))
+        elif asking:
+            text = f"Ask first: {text}"
         elif (forbidding and not text.startswith("✅")) or _is_crossed_out(text):
             text = _forbid(text.lstrip(_CROSSES))
-        if not block.level and _is_candidate(text):
+        if not block.level and _is_candidate(text) and not (asking and not block.is_item):
             rules.append("".join(labels.values()) + text)
     return list(dict.fromkeys(rules))
 
 
-def cursor_globs(markdown: str) -> list[str]:
-    """The files that a Cursor rule is attached to. Its front matter is often not valid YAML."""
+def front_matter_globs(markdown: str) -> list[str]:
+    """The files that a rule file is attached to. Its front matter is often not valid YAML."""
     front = _FRONT_MATTER.match("\n".join(markdown.splitlines()) + "\n")
-    if not front or re.search(r"^alwaysApply: *true", front[0], re.MULTILINE):
+    if not front or re.search(
+        r"^(?:alwaysApply: *true|(?:trigger|inclusion): *always)", front[0], re.MULTILINE
+    ):
         return []
-    listed = re.search(r"^(?:globs|paths):(.*(?:\n *- .*)*)", front[0], re.MULTILINE)
+    listed = re.search(
+        r"^(?:globs|paths|applyTo|fileMatchPattern):(.*(?:\n *- .*)*)", front[0], re.MULTILINE
+    )
     globs = re.findall(r"(?:\{[^}]*\}|[^\s,\"'\[\]])+", listed[1]) if listed else []
     return [] if {"*", "**", "**/*"} & set(globs) else [glob for glob in globs if glob != "-"]
+
+
+def is_instruction(line: str) -> bool:
+    """Whether a line tells its reader what to do, as against describing the project."""
+    if not line.isascii() and locale_of(line) != locale_of("plain English"):
+        return True  # Left to the reviewer, since the cues below are English.
+    parts = (part.lstrip("✅ ") for part in _SENTENCE_START.split(line))
+    orders = (opens_with("order", part) and not _QUANTIFIED.match(part) for part in parts)
+    return bool(_INSTRUCTING.search(line)) or any(orders)
 
 
 def _label(heading: str) -> str:

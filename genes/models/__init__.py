@@ -13,6 +13,7 @@ from genes.models.genes import GateResult, Gene, Rivalry, Skill, Source, Wording
 from genes.models.instructions import Instructions
 from genes.models.invitations import AgendaItem, Duty, Invitation, Notice
 from genes.models.revisions import Revision
+from genes.models.rule_imports import ImportedLine
 
 __all__ = [
     "AgendaItem",
@@ -29,6 +30,7 @@ __all__ = [
     "GeneSet",
     "Generation",
     "Hit",
+    "ImportedLine",
     "Instructions",
     "Invitation",
     "Message",

@@ -79,6 +79,7 @@ class Gene(ProjectRow):
 
     class Origin(models.TextChoices):
         PERSON = "person", "A person's words"
+        IMPORT = "import", "A line of a rule file"
         AGENT = "agent", "Written by an agent"
         HARDENING = "hardening", "A text rule that kept being broken"
         PERIODIC = "periodic", "Periodic comparison"

@@ -36,6 +36,7 @@ class Invitation(ProjectRow):
         NEVER_FOLLOWED = "never_followed", "was relevant 8 times or more and never followed"
         MORE_CORRECTIONS = "more_corrections", "was followed by more corrections in a duty"
         STOP_REQUESTED = "stop_requested", "is a rule that someone asked to stop using"
+        LEFT_ITS_FILE = "left_its_file", "is no longer in the rule file that it came from"
         LESSON_GONE = "lesson_gone", "came from a rule that was withdrawn or rewritten"
         DISPUTED = "disputed", "keeps being disputed or allowed, so it may need an edit"
         FALSE_ALARMS = "false_alarms", "raised 3 false alarms among its last 10 judged hits"

@@ -21,6 +21,10 @@ def words_of(draft: Draft) -> dict[str, Any]:
     return words
 
 
+def draft_of(words: dict[str, Any]) -> Draft:
+    return _DRAFT.validate_python(words)
+
+
 class Revision(ProjectRow):
     """The first is stored with the second, so a gene that was never edited has none."""
 
@@ -69,7 +73,7 @@ class Revision(ProjectRow):
         """None if its words were erased."""
         if self.state == self.State.CURRENT and self.gene.has_words:
             return self.gene.draft()
-        return _DRAFT.validate_python(self.words) if self.words else None
+        return draft_of(self.words) if self.words else None
 
     def quote_for(self, person: User | None) -> str:
         return self.quote if person and person.pk == self.person_id else ""

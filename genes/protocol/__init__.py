@@ -2,6 +2,7 @@
 
 # Raised by any change that an older client or server would misread.
 VERSION = 2
+MAX_IMPORTED_LINES = 5000
 MCP_TOOLS = (
     "propose_gene",
     "revise_gene",

@@ -15,6 +15,7 @@ from genes.views import (
     inbox,
     node,
     projects,
+    rule_imports,
     skills,
     tree,
 )
@@ -37,6 +38,7 @@ urlpatterns = [
         name="evolution-rows",
     ),
     path("p/<slug:slug>/", tree.tree, name="tree"),
+    path("p/<slug:slug>/rule-imports/", rule_imports.review, name="rule-imports"),
     path("p/<slug:slug>/teach/", tree.teach, name="teach"),
     path("p/<slug:slug>/genes/<int:gene_id>/", node.node, name="gene"),
     path("p/<slug:slug>/genes/<int:gene_id>/edit/", editing.edit, name="edit-gene"),

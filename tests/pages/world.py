@@ -160,6 +160,16 @@ def _following_routes(cast, text):
     }
 
 
+def _imported_lines(cast, text):
+    lines = [
+        {"file": "AGENTS.md", "text": line} for line in ("Never call exec.", f"Keep {text}", text)
+    ]
+    cast.teacher.agent.post("rule-imports", {"lines": lines})
+    settle()
+    url = f"/p/{cast.project.slug}/rule-imports/"
+    return Route(url, MEMBER, MEMBER, {"shown": "999999"}, variants=(f"{url}?left_out",))
+
+
 def _gene_routes(cast, text):
     admin, project, root = cast.admin, cast.project, f"/p/{cast.project.slug}/"
     guard, others = _grow_genes(cast, text)
@@ -210,6 +220,7 @@ def _gene_routes(cast, text):
             variants=tuple(gene.get_absolute_url() for gene in others),
         ),
         "edit-gene": Route(f"{guard.get_absolute_url()}edit/", MEMBER, MEMBER, {"seen": 1}),
+        "rule-imports": _imported_lines(cast, text),
         "impact": Route(f"{root}impact/", VIEWER, variants=(f"{root}impact/?list=told",)),
         "hits": Route(f"{root}hits/", VIEWER),
         "exceptions": Route(f"{root}exceptions/", VIEWER),

@@ -22,11 +22,19 @@ class Transcript:
     damaged_lines: int = 0
 
 
+def claude_folders() -> Path:
+    return Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude") / "projects"
+
+
+def claude_name(root: str) -> str:
+    """What Claude Code calls its folder for a checkout."""
+    return re.sub(r"[^A-Za-z0-9]", "-", root)[:_LONGEST_FOLDER_NAME]
+
+
 def transcript_paths(roots: Sequence[str]) -> list[Path]:
     """Files that may hold conversations in these folders, newest first."""
-    claude = Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude") / "projects"
     codex = Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex")
-    names = [re.sub(r"[^A-Za-z0-9]", "-", root)[:_LONGEST_FOLDER_NAME] for root in roots]
+    claude, names = claude_folders(), map(claude_name, roots)
     found = {path for name in names for path in claude.glob(f"{name}*/*.jsonl")}
     found.update(codex.glob("*sessions/**/rollout-*.jsonl"))
     return sorted(found, key=lambda path: (path.stat().st_mtime, path), reverse=True)

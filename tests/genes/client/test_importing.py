@@ -8,8 +8,10 @@ import pytest
 
 STORED = """
 import json, sys
-from genes.models import Message
-print(json.dumps([each.text for each in Message.objects.filter(project__slug=sys.argv[1])]))
+from genes.models import ImportedLine, Message
+own = {'project__slug': sys.argv[1]}
+rows = [*Message.objects.filter(**own), *ImportedLine.objects.filter(**own)]
+print(json.dumps([row.text for row in rows]))
 """
 
 
@@ -61,25 +63,18 @@ def codex_says(text):
     return {"type": "event_msg", "payload": {"type": "item_completed", "item": item}}
 
 
-def test_rule_files_become_suggestions_once_and_nothing_comes_into_force(checkout, tmp_path):
+def test_rule_files_are_sent_once_and_nothing_comes_into_force(checkout, tmp_path):
     checkout.write("AGENTS.md", "- Never call eval.\n- The staging password is FAKE-pw-123")
     checkout.write("CLAUDE.md", "Never call eval.")
-    checkout.write("web/GEMINI.md", "- No inline styles.")
-    checkout.write(".cursor/rules/sql.mdc", "---\nglobs: *.sql\n---\n- No SELECT *")
     checkout.write("README.md", "- Never read this.")
     checkout.write(tmp_path / "private.md", "- Never send this.")
     (checkout.root / "GEMINI.md").symlink_to(tmp_path / "private.md")
 
     outputs = {checkout.run("import-rules").stdout for _ in range(2)}
 
-    inbox = f"{checkout.server.url}/inbox/"
-    assert outputs == {f"Found 4 rules in 3 files. 4 suggestions wait for you in {inbox}\n"}
-    assert checkout.stored() == {
-        "Never call eval.",
-        "The staging password is [REDACTED]",
-        "In `web/`: No inline styles.",
-        "In `*.sql`: No SELECT *",
-    }
+    page = f"{checkout.server.url}/p/{checkout.project}/rule-imports/"
+    assert outputs == {f"Found 3 lines in 2 files. Choose among the 2 that wait: {page}\n"}
+    assert checkout.stored() == {"Never call eval.", "The staging password is [REDACTED]"}
     assert checkout.server.api.get(f"/projects/{checkout.project}/genes").json()["items"] == []
 
 
@@ -123,7 +118,7 @@ def test_only_the_persons_likely_rules_leave_this_checkouts_transcripts(checkout
 
 def test_a_dry_run_or_a_bad_file_sends_nothing(checkout):
     checkout.write("notes.txt", "Never call eval.")
-    checkout.write("many.md", "\n".join(f"- Rule number {n}" for n in range(501)))
+    checkout.write("many.md", "\n".join(f"- Rule number {n}" for n in range(5001)))
     (checkout.root / "old.md").write_bytes("Évite eval.".encode("latin-1"))
 
     dry_run = checkout.run("import-rules", "notes.txt", "--dry-run")
@@ -131,7 +126,7 @@ def test_a_dry_run_or_a_bad_file_sends_nothing(checkout):
     for name, cause in [
         ("no.md", "does not exist"),
         ("old.md", "not UTF-8"),
-        ("many.md", "takes 500"),
+        ("many.md", "takes 5,000"),
     ]:
         result = checkout.run("import-rules", "notes.txt", name, check=False)
         assert (result.returncode, cause in result.stderr) == (2, True)

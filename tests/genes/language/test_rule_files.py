@@ -1,6 +1,6 @@
 import pytest
 
-from genes.language.rule_files import cursor_globs, rules_in
+from genes.language.rule_files import front_matter_globs, rules_in
 
 AGENTS = """\
 ---
@@ -70,4 +70,4 @@ def test_each_rule_reads_alone_as_it_did_in_the_file(text):
     ],
 )
 def test_a_cursor_rule_names_its_files(front_matter, globs):
-    assert cursor_globs(f"---\n{front_matter}\n---\nNo eval.") == globs
+    assert front_matter_globs(f"---\n{front_matter}\n---\nNo eval.") == globs
