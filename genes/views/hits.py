@@ -39,7 +39,7 @@ def hits(request: HttpRequest, slug: str) -> HttpResponse:
     rows: QuerySet[Any] = scope.followed_hits()
     if shown != "followed":
         rows = scope.hits().filter(figures.HITS[shown].condition)
-    context = project_context(actor, project) | {"tabs": TABS, "shown": shown, "scope": scope}
+    context = project_context(actor, project) | {"subsets": TABS, "shown": shown, "scope": scope}
     context["followed"] = followed_ids(actor, project)
     if gene_id := number(request.GET, "gene", 0):
         context["gene"] = scope.genes().filter(pk=gene_id).first()

@@ -1,11 +1,13 @@
 """Is it helping? One project's figures, each linked to its rows."""
 
-from django.db.models import Q
+from typing import Any
+
+from django.db.models import Count, Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_GET
 
-from genes.queries.figures import HITS, Scope, per_day
+from genes.queries.figures import HITS, Scope, Subset, day_of
 from genes.queries.impact import TOP, Impact
 from genes.views.following import followed_ids
 from genes.views.forms import period_of
@@ -15,18 +17,16 @@ from learning.views.charts import Chart, time_chart
 from learning.views.pages import paginate, project_context
 
 PERIODS = (7, 30, 90)
-CHARTED = ("fixed", "left", "doubted", "false")
+OUTCOMES = [HITS[key] for key in ("fixed", "left", "doubted", "false")]
+CORRECTIONS = [Subset("New", Q(repeat=False)), Subset("Said again", Q(repeat=True))]
 RULE_LISTS = {"idle": "Idle rules", "told": "Text told to agents"}
 
 
-def _charts(scope: Scope) -> dict[str, Chart]:
-    hits = {HITS[key].label: per_day(scope.hits().filter(HITS[key].condition)) for key in CHARTED}
-    said = {"New": Q(repeat=False), "Said again": Q(repeat=True)}
-    corrections = {label: per_day(scope.corrections().filter(q)) for label, q in said.items()}
-    return {
-        title.lower(): time_chart(title, series, days=scope.days, last_day=scope.last_day)
-        for title, series in (("Hits", hits), ("Corrections", corrections))
-    }
+def _chart(scope: Scope, title: str, rows: QuerySet[Any], parts: list[Subset]) -> Chart:
+    counts = {f"part{n}": Count("pk", filter=part.condition) for n, part in enumerate(parts)}
+    days = list(rows.values_list(day_of("created_at")).annotate(**counts).order_by())
+    series = {part.label: {row[0]: row[n] for row in days} for n, part in enumerate(parts, 1)}
+    return time_chart(title, series, days=scope.days, last_day=scope.last_day)
 
 
 @require_GET
@@ -44,8 +44,13 @@ def impact(request: HttpRequest, slug: str) -> HttpResponse:
         page = paginate(request, figures.idle if listed == "idle" else figures.told())
         context |= {"heading": RULE_LISTS[listed], "page": page, listed: page}
         return render(request, "genes/impact_rules.html", context)
-    context |= {"periods": PERIODS, "charts": _charts(scope)}
-    context |= {"idle": figures.idle[:TOP], "told": figures.told()[:TOP]}
+    context |= {
+        "periods": PERIODS,
+        "hits_chart": _chart(scope, "Hits", scope.hits(), OUTCOMES),
+        "corrections_chart": _chart(scope, "Corrections", scope.corrections(), CORRECTIONS),
+        "idle": figures.idle[:TOP],
+        "told": figures.told()[:TOP],
+    }
     return render(request, "genes/impact.html", context)
 
 

@@ -52,7 +52,7 @@ def source_text(definition: Json | None) -> str:
 def full_text(draft: Draft) -> str:
     """All that an approver compares, in plain words."""
     ending = draft.ends_at and f"Ends on {draft.ends_at:%Y-%m-%d at %H:%M %Z}."
-    cadence = draft.cadence and f"Cadence: {draft.cadence}"
+    cadence = draft.cadence and f"Falls due {describe_cadence(draft.cadence)}."
     text = "" if draft.text == draft.sentence else draft.text
     code = draft.definition and draft.definition.get("code")
     parts = [draft.sentence, text, describe_draft(draft), cadence, ending, code]

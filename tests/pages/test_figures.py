@@ -75,6 +75,7 @@ def test_a_node_counts_no_false_alarm_as_caught_and_leads_to_every_hit(cast, tre
     listing = f"/p/shop/hits/?gene={gene.pk}"
     oldest = f"/p/shop/hits/{hits[0].pk}/"
     assert oldest in cast.teacher.pages.get(listing).text
+    assert rows_behind(cast.viewer, listing, "False alarms") == 2
     answer = cast.teacher.pages.post(oldest, {"verdict": "false", "next": listing})
     assert answer["Location"] == listing
     assert rows_behind(cast.viewer, url, "10") == 10
