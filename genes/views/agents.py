@@ -55,8 +55,9 @@ def duties(request: HttpRequest, slug: str) -> HttpResponse:
     project = get_project(actor, slug, Role.VIEWER if request.method == "GET" else Role.MEMBER)
     live = Scope(actor, [project]).rows(Duty).exclude(gene__state__in=Gene.ENDED)
     if request.method == "POST":
-        sent = cleaned(DutyForm(request.POST))
-        duty = fetch(live, pk=sent["duty"])
+        form = DutyForm(request.POST)
+        duty = fetch(live, pk=cleaned(form)["duty"])
+        sent = vars(duty) | {name: form.cleaned_data[name] for name in form.changed_data}
         agenda.reschedule_duty(actor, duty, sent["cadence"], sent["time_zone"])
         messages.success(request, "Rescheduled.")
         return redirect("duties", slug)

@@ -8,7 +8,7 @@ from django.shortcuts import redirect
 
 from genes.actions.editing import require_editable, revise_gene
 from genes.models import Gene, Revision
-from genes.queries.editing import draft_to_edit, needs_approval, preview
+from genes.queries.editing import draft_to_edit, needs_approval, pending_revisions, preview
 from genes.queries.genes import get_gene
 from genes.views.edit_form import EditForm
 from genes.views.node_actions import outcome_of
@@ -25,8 +25,10 @@ def edit(request: HttpRequest, slug: str, gene_id: int) -> HttpResponse:
     gene = get_gene(actor, get_project(actor, slug, Role.MEMBER), gene_id)
     require_editable(actor, gene)
     data = request.POST if request.method == "POST" else None
-    form = EditForm(data, draft_to_edit(gene, actor.person), gene.revision, time_zone_of(request))
-    if data is not None and data.get("seen") != str(gene.revision):
+    own = pending_revisions(gene).filter(person=actor.person).first()
+    shown = own.number if own else gene.revision
+    form = EditForm(data, draft_to_edit(gene, actor.person), shown, time_zone_of(request))
+    if data is not None and data.get("seen") != str(shown):
         # The fields that were sent belong to another revision, so they cannot even be read.
         raise Conflict("This gene was edited since you opened it. Reload to see it as it is now.")
     if request.POST.get("action") == "save":
@@ -54,7 +56,7 @@ def _preview(gene: Gene, form: EditForm) -> dict[str, Any]:
 
 
 def _save(request: HttpRequest, gene: Gene, form: EditForm) -> HttpResponse:
-    seen = cleaned(form)["seen"]
-    revision = revise_gene(Actor.of(request), gene, form.draft(), seen=seen)
+    cleaned(form)
+    revision = revise_gene(Actor.of(request), gene, form.draft(), seen=gene.revision)
     messages.success(request, outcome_of(revision))
     return redirect(gene)

@@ -12,6 +12,7 @@ from genes.actions.review import TRANSITIONS
 from genes.models import Hit
 from genes.views import samples
 from learning.approvals import Basis
+from learning.forms import ChangesOnly
 from learning.views.approvals import BasisForm
 from learning.views.pages import choice_field, cleaned, id_field, text_field
 
@@ -132,7 +133,7 @@ class AgendaItemForm(forms.Form):
     item = id_field()
 
 
-class DutyForm(forms.Form):
+class DutyForm(ChangesOnly, forms.Form):
     duty = id_field()
     cadence = forms.CharField()
     time_zone = forms.CharField()

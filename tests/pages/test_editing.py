@@ -137,3 +137,25 @@ def test_strength_changes_and_an_exemption_is_lifted_with_no_json(cast, tree):
     definition = fresh(gene).wording.definition
     assert definition["strength"] == "warn"
     assert definition["exempt"] == [{"path": "b.py", "line": "exec(1)"}]
+
+
+def test_an_older_form_does_not_take_back_ones_own_waiting_edit(cast, tree):
+    gene = tree.approve(tree.teach_through_agent(cast.teacher, banned_call("exec")))
+    url = f"{gene.get_absolute_url()}edit/"
+    older = as_a_browser_sends(cast.teacher.pages.get(url).context["form"], strength="warn")
+    send(cast.teacher, gene, **{"part-0-exclude": "tools/**"})
+    assert cast.teacher.pages.post(url, older | {"action": "save"}).status_code == 409
+    send(cast.teacher, gene, strength="warn")
+    waiting = gene.revisions.get(state="waiting").draft().definition
+    assert (waiting["exclude"], waiting["strength"]) == (["tools/**"], "warn")
+
+
+def test_rescheduling_a_duty_keeps_what_someone_else_changed(cast, tree):
+    draft = text_rule("Rotate the logs.", "schedule") | {"cadence": "0 9 * * 1"}
+    gene = tree.teach_through_agent(cast.teacher, draft)
+    tree.answer(cast.teacher, "accept", gene=gene)
+    page = cast.teacher.pages.get("/p/shop/settings/duties/").text
+    shown = dict(re.findall(r'name="([\w-]*(?:cadence|time_zone|duty))" value="([^"]+)"', page))
+    for change in {"time_zone": "Asia/Tokyo"}, {"cadence": "0 8 * * 2"}:
+        cast.teacher.pages.post("/p/shop/settings/duties/", shown | change)
+    assert (fresh(gene).duty.cadence, fresh(gene).duty.time_zone) == ("0 8 * * 2", "Asia/Tokyo")
