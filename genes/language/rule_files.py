@@ -96,7 +96,7 @@ def _label(heading: str) -> str:
     place = tokens("<<heading_filler>>").sub("", heading).strip(" :&")
     phrase = Phrase(place)
     scope = take_scope(phrase)
-    names_place = scope.languages or (scope.paths and "/" in place)
+    names_place = scope.languages or (scope.without_single_files().paths and "/" in place)
     return f"{place}: " if names_place and not phrase.leftover() else ""
 
 

@@ -7,6 +7,7 @@ from genes.language.classifier.passages import LINE_BREAK, prose
 from genes.language.detector import LIKELY, SURE, lasting_probability
 from genes.language.plain_rules import LONGEST_BARE, has_cue
 
+INVITING = 0.5
 LONGEST_SUGGESTED = 1000
 # A longer message is shown to a reader, and is otherwise left alone.
 LONGEST_PARSED = 10_000
@@ -39,7 +40,7 @@ def triage(text: str) -> Triage:
 
 def _deserves_a_reader(words: str, score: float) -> bool:
     """The detector sees one message alone, so it misses what leans on the conversation."""
-    if score >= LIKELY and (score >= SURE or not has_cue("only_questions", words)):
+    if score >= SURE or (score >= INVITING and not has_cue("only_questions", words)):
         return True
     cues = ("standing", "insisting", "correction", "about_rules")
     return any(has_cue(name, words) for name in cues) or _is_terse_order(words)

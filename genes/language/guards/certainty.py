@@ -48,10 +48,9 @@ def _is_plain_choice(wanted: Clause, banned: list[Part], context: Context) -> bo
     """Whether the clause only names what to use. "Raise domain errors" says much more."""
     phrase = Phrase(wanted.text)
     chooses = phrase.take("<<choosing>>") or " " not in wanted.text
-    take_concepts(phrase, "wants", context)
-    take_commands(phrase)
+    concepts, commands = take_concepts(phrase, "wants", context), take_commands(phrase)
     take_scope(phrase)
-    named = take_literals(phrase) or phrase.used[1:]
+    named = take_literals(phrase) or concepts or commands
     if has_one_purpose(banned) or all(part.spares for part in banned):
         take_unless_restricting(phrase, "<<purpose>>")
     if all("words" in part.guard for part in banned) and not _is_about_words(wanted, context):

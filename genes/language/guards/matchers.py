@@ -34,7 +34,7 @@ def readers_for(clause: Clause) -> list[Reader]:
         requirements.commit_prefix,
     ]
     if clause.role is Role.REMARK:
-        return [*described, requirements.required_content]
+        return described
     return [
         *described,
         pairs.required_pair,

@@ -61,7 +61,7 @@ def _refuse_hedges(clauses: Sequence[Clause]) -> None:
     for index, clause in enumerate(clauses):
         if clause.role is not Role.ALLOW and Phrase(clause.text).find("<<hedge>>"):
             raise NotUnderstood
-        if index and _qualifies_a_list(clauses[index - 1], clause):
+        if index and _runs_on(clauses[index - 1], clause):
             raise NotUnderstood
         if clause.role is not Role.CONDITION or _place_alone(clause, clauses) is not None:
             continue
@@ -73,10 +73,12 @@ def _refuse_hedges(clauses: Sequence[Clause]) -> None:
             raise NotUnderstood
 
 
-def _qualifies_a_list(ban: Clause, following: Clause) -> bool:
-    """In "never call `a`, `b` on null values", the comma hides a condition on both."""
-    runs_on = ban.role is Role.BAN and following.role is Role.REMARK
-    return runs_on and bool(regex("<<qualified_item>>").match(following.text))
+def _runs_on(before: Clause, clause: Clause) -> bool:
+    """In "never call `a`, `b` on null" and "no `a` (or `b`) in logs", a pause hides a limit."""
+    if clause.role is not Role.REMARK or clause.is_aside:
+        return False
+    after_list = before.role is Role.BAN and regex("<<qualified_item>>").match(clause.text)
+    return bool(after_list) or (before.is_aside and opens_with("continuing", clause.text))
 
 
 def _place_alone(clause: Clause, clauses: Sequence[Clause]) -> Scope | None:
@@ -87,8 +89,6 @@ def _place_alone(clause: Clause, clauses: Sequence[Clause]) -> Scope | None:
         commands.take_commands(phrase)
     scope = take_scope(phrase)
     phrase.take("<<working_on>>|<<topic_label>>|<<this_place>>|<<for_technology>>")
-    if " " not in clause.text:
-        phrase.take(table("programs")["plain"])
     if opens_with("with_tool", clause.text):
         commands.take_commands(phrase)
     return None if phrase.leftover() else scope
@@ -160,7 +160,7 @@ def _scope_for(parts: list[Part], phrase: Phrase, context: Context) -> Scope:
         return scope
     documents = tuple(table("scopes")["prose"])
     if mentions("in_code", phrase.original):
-        return replace(scope, within=(), exclude=documents)
+        return replace(scope, within=(), exclude=(*scope.exclude, *documents))
     return scope
 
 

@@ -25,7 +25,7 @@ def protect(phrase: Phrase, context: Context, spared: Scope, permitted: str) -> 
         # A rule about JavaScript code covers TypeScript, but one about its files does not.
         scope = replace(scope, languages=tuple(x for x in scope.languages if x != "typescript"))
     verbs = {verb for verb in _VERBS if phrase.take(f"<<{verb}>>")}
-    if regex("<<files_acting>>").search(phrase.original):
+    if regex("<<files_acting>>").search(phrase.original) or phrase.find("<<part_of_a_file>>"):
         return None
     phrase.take("extensions?")
     keeps_new = phrase.take("<<already_there>>") or mentions("fresh", permitted)
@@ -47,9 +47,11 @@ def protect(phrase: Phrase, context: Context, spared: Scope, permitted: str) -> 
     against = _against(
         verbs or {"create"}, bool(keeps_new) and "edit" in verbs and "create" not in verbs
     )
-    return _protecting(
-        globs, exclude, against, by_hand=verbs == {"edit"} and _is_generated(globs, context)
-    )
+    if verbs == {"edit"} and set(globs) <= set(table("scopes")["built"]):
+        # Clearing a build folder is part of building.
+        return _protecting(globs, exclude, ["create", "edit"], by_hand=True)
+    by_hand = verbs == {"edit"} and _is_generated(globs, context)
+    return _protecting(globs, exclude, against, by_hand=by_hand)
 
 
 def _is_generated(globs: list[str], context: Context) -> bool:

@@ -50,7 +50,7 @@ def size_limit(phrase: Phrase, context: Context, *, banned: bool) -> list[Part]:
         return []
     within_limit = piece * (number - (key in ("max_bytes", "max_characters")))
     guard: Json = {key: number}
-    if not scope and key != "max_bytes":
+    if not (scope.paths or scope.languages or scope.channels or key == "max_bytes"):
         guard |= {"languages": source_files().languages, "exclude": source_files().exclude}
     return [Part(guard, ((piece * (number + 1)).strip(),), (within_limit.strip(),), prose=True)]
 
@@ -95,7 +95,9 @@ def required_content(phrase: Phrase, context: Context) -> list[Part]:
         and (at_start or at_end or (contains and (of_every_file or scope.channels)))
     ):
         return []
-    if phrase.find(shapes["not_per_file"]) or (phrase.find("or") and len(literals) > 1):
+    if phrase.find(f"{shapes['not_per_file']}|<<negation>>") or (
+        phrase.find("or") and len(literals) > 1
+    ):
         return []
     for match in literals:
         phrase.use(*match.span())

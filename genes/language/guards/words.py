@@ -49,7 +49,7 @@ def banned_words(phrase: Phrase, scope: Scope, context: Context) -> list[Part]:
 
 def _quotes_prose(phrase: Phrase, scope: Scope) -> bool:
     quoted = [match[0] for match in phrase.find("<<quoted>>")]
-    if not quoted:
+    if not quoted or phrase.find("<<call>>|<<import>>|<<run>>"):
         return False
     if scope.channels or scope.within or _is_prose(scope):
         return not any(map(_is_markup, quoted))
@@ -109,5 +109,4 @@ def _is_about_code(phrase: Phrase, scope: Scope) -> bool:
         scope.languages
         or any(regex(table("code")["code_path"]).search(path) for path in scope.paths)
         or mentions("in_code", phrase.original)
-        or phrase.find("<<call>>|<<import>>|<<run>>")
     )

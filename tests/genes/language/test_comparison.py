@@ -114,10 +114,10 @@ def test_a_guard_adds_to_the_same_rule_as_text_but_not_the_other_way_round():
 
 
 def test_merged_guards_catch_what_either_did():
-    old, new = draft("Don't edit dist/ or build/."), draft("Don't edit build/ or vendor/.")
+    old, new = draft("Don't edit old/ or legacy/."), draft("Don't edit legacy/ or vendor/.")
     assert relate(old, new) is Relation.OVERLAP
     merged = merge(old, new)
-    assert all(folder in merged.sentence for folder in ("dist/", "build/", "vendor/"))
+    assert all(folder in merged.sentence for folder in ("old/", "legacy/", "vendor/"))
     assert sample_objections(merged.definition, old.violating + new.violating, []) == []
     assert sample_objections(merged.definition, merged.violating, merged.compliant) == []
 

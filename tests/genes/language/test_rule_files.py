@@ -39,6 +39,10 @@ Use British spelling.
 ### Tests
 - Don't sleep.
 
+## api/AGENTS.md
+- ❌ Uploads are not built yet
+- ❌ Use globals
+
 ## Reviews
 - Keep replies short.
 """
@@ -56,6 +60,8 @@ def test_each_rule_reads_alone_as_it_did_in_the_file(text):
         "No secrets in logs",
         "Python: Don't call print.",
         "Python: Don't sleep.",
+        "❌ Uploads are not built yet",
+        "Do not use globals",
     ]
 
 
