@@ -95,9 +95,8 @@ def required_content(phrase: Phrase, context: Context) -> list[Part]:
         and (at_start or at_end or (contains and (of_every_file or scope.channels)))
     ):
         return []
-    if phrase.find(f"{shapes['not_per_file']}|<<negation>>") or (
-        phrase.find("or") and len(literals) > 1
-    ):
+    is_choice = phrase.find("or") and len(literals) > 1
+    if is_choice or phrase.find(shapes["not_per_file"]) or phrase.find("<<negation>>"):
         return []
     for match in literals:
         phrase.use(*match.span())

@@ -7,6 +7,11 @@ from genes.language.parsing.phrase import Phrase
 
 def is_understood(phrase: Phrase, parts: list[Part]) -> bool:
     phrase.take("<<classifier>>|<<run_on>>|<<this_place>>|<<for_technology>>")
+    if phrase.find("<<unnamed_files>>"):
+        return False
+    # "No npm dependencies" bans no command.
+    if phrase.find("<<dependencies>>") and any("commands" in part.guard for part in parts):
+        return False
     if has_one_purpose(parts):
         take_unless_restricting(phrase, "<<purpose>>")
     return not phrase.leftover()
