@@ -140,11 +140,3 @@ def _words(draft: Draft) -> str:
 
 def _plain(text: str) -> str:
     return " ".join(text.casefold().split()).rstrip(".。")
-
-
-def shortlist(new: Draft, rules: Sequence[Draft], limit: int = 5) -> list[int]:
-    return nearest(new.sentence, [rule.sentence for rule in rules], limit)
-
-
-def look_alike(new: Draft, rules: Sequence[Draft]) -> int | None:
-    return None

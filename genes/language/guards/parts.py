@@ -82,6 +82,10 @@ def _fit_command(part: Part, scope: Scope, spared: Scope) -> Check:
         raise NotUnderstood
     if spared or len(folders) < len(scope.paths) or (folders and "commands" not in part.guard):
         raise NotUnderstood
+    # A rule about the titles of pull requests is none about `git commit`.
+    programs = (table("scopes")["channels"].get(name, {}).get("run") for name in scope.channels)
+    if scope.channels and not any(run and run in part.bad[0] for run in programs):
+        raise NotUnderstood
     if "branch" in part.guard:
         return _fit_branch(part, folders)
     if not folders:

@@ -10,7 +10,7 @@ def is_understood(phrase: Phrase, parts: list[Part]) -> bool:
     if phrase.find("<<unnamed_files>>"):
         return False
     # "No npm dependencies" bans no command.
-    if phrase.find("<<dependencies>>") and any("commands" in part.guard for part in parts):
+    if phrase.find("<<dependencies>>") and not all("imports" in part.guard for part in parts):
         return False
     if has_one_purpose(parts):
         take_unless_restricting(phrase, "<<purpose>>")
