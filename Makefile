@@ -10,7 +10,7 @@ INSTALL = $(BIN)/python -m pip install --quiet --disable-pip-version-check -c co
 # Hooks start a new interpreter for every tool call, which is slow without bytecode.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run test test-postgres test-wheel test-hosts test-sign-on test-local-model lint
+.PHONY: run test test-postgres test-wheel test-hosts test-sign-on test-upgrade test-local-model lint
 
 run: .venv/.installed
 	@exec $(BIN)/genetree serve --port $(PORT)
@@ -29,6 +29,12 @@ test-wheel: .venv/.installed-dev
 	$(BIN)/python -m venv dist/venv
 	dist/venv/bin/pip install --quiet --disable-pip-version-check -c constraints.txt dist/*.whl
 	TEST_PYTHON="$(CURDIR)/dist/venv/bin/python" $(BIN)/pytest tests/test_story.py tests/small_client/install_check.py
+
+# It needs this repository's history, to install the first release.
+test-upgrade: .venv/.installed-dev
+	$(BIN)/python -m venv --clear dist/upgrade
+	TEST_PYTHON="$(CURDIR)/dist/upgrade/bin/python" \
+		$(BIN)/python -m tests.support.services $(BIN)/pytest tests/upgrade
 
 test-hosts: .venv/.installed-dev | $(HOSTS_DIR)/node_modules
 	HOSTS_DIR="$(HOSTS_DIR)" $(BIN)/python tests/hosts/run

@@ -22,7 +22,9 @@ PERMISSION_OF = {
 }
 ROLE_OF = {codename: role for role, codename in PERMISSION_OF.items()}
 CODENAME = "permission__codename"
-# Every request asks this, and the ORM takes longer to build it than it takes to run.
+# Every request asks these, and the ORM takes longer to build them than they take to run.
+_PROJECT = "SELECT * FROM learning_project WHERE slug = %s"
+_LIVE_PROJECT = "SELECT * FROM learning_project WHERE id = %s AND NOT deleting"
 _HELD = """
 SELECT codename FROM auth_permission WHERE id IN (
     SELECT permission_id FROM learning_projectpermission
@@ -146,8 +148,12 @@ def refuse_agent_token(actor: Actor) -> None:
         raise NotAllowed("An agent's token can only teach, fetch and report.")
 
 
+def _fetch(sql: str, key: int | str) -> Project | None:
+    return next(iter(Project.objects.raw(sql, [key])), None)
+
+
 def get_project(actor: Actor, slug: str, role: Role = Role.VIEWER) -> Project:
-    project = Project.objects.filter(slug=slug).first() if slug.isprintable() else None
+    project = _fetch(_PROJECT, slug) if slug.isprintable() else None
     if project is None:
         raise NotFound("There is no such project.")
     require_role(actor, project, role)
@@ -161,8 +167,9 @@ def locked(project: Project) -> Iterator[Project]:
     Every change to what is in force takes this one lock, so there is no lock order to get wrong.
     """
     with transaction.atomic():
-        lockable = Project.objects.select_for_update(no_key=True)
-        fresh = lockable.filter(pk=project.pk, deleting=False).first()
+        # On SQLite the transaction itself keeps other writers out.
+        lock = " FOR NO KEY UPDATE" if connection.vendor == "postgresql" else ""
+        fresh = _fetch(_LIVE_PROJECT + lock, project.pk)
         if fresh is None:
             raise NotFound("There is no such project.")
         before = _locks_held.set(_locks_held.get() | {fresh.pk})

@@ -1,6 +1,7 @@
 import secrets
 from datetime import timedelta
 
+from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
@@ -13,6 +14,10 @@ from learning.proof import digest_of
 
 # Noting every use would turn each read of the API into a write.
 LAST_USED_PRECISION = timedelta(minutes=10)
+# Every request asks this, and the ORM takes longer to build it than it takes to run.
+_LIVE_TOKEN = """
+SELECT learning_token.*, username FROM learning_token JOIN auth_user ON auth_user.id = owner_id
+WHERE digest = %s AND revoked_at IS NULL AND is_active"""
 
 
 @transaction.atomic
@@ -49,10 +54,13 @@ def revoke_all(tokens: QuerySet[Token]) -> int:
 
 
 def authenticate(secret: str) -> Actor | None:
-    live = Token.objects.filter(revoked_at=None, owner__is_active=True).select_related("owner")
-    token = live.filter(digest=digest_of(secret)).first()
+    token = next(iter(Token.objects.raw(_LIVE_TOKEN, [digest_of(secret)])), None)
     if token is None:
         return None
+    # The account's other columns are loaded if anything asks for them.
+    token.owner = User.from_db(
+        token._state.db, ["id", "username"], [token.owner_id, token.username]
+    )
     now = timezone.now()
     if token.last_used_at is None or now - token.last_used_at > LAST_USED_PRECISION:
         Token.objects.filter(pk=token.pk).update(last_used_at=now)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from django.conf import settings
 
 from learning.judge.calls import Reply, call
-from learning.judge.outages import InputDeclined
+from learning.judge.outages import InputDeclined, MalformedAnswer
 from learning.judge.questions import Answer, Question, State, Verdict
 from learning.models import Judgment, Project
 from learning.privacy.redaction import redact
@@ -12,6 +12,7 @@ from learning.privacy.redaction import redact
 BUILT_IN = "built-in"
 QUESTIONS_PER_CALL = 64
 STATE_CHARACTERS = 24_000
+EASY_QUESTION = Question("ready", "Is `word` a word?")
 CUT = "\n[… cut …]\n"
 
 
@@ -60,9 +61,13 @@ def _ask_model(
     try:
         return call(project, model, lambda: backends.verdicts(model, shown, questions))
     except InputDeclined:
-        # Waiting would not help, and would hold up the work behind this.
-        unsure = [Verdict(Answer.UNSURE)] * len(questions)
-        return Reply(unsure, f"{model} (declined)", tokens=0, cost=None)
+        pass
+    except MalformedAnswer:
+        # If it answers an easy question properly, this input is what it cannot handle.
+        call(project, model, lambda: backends.verdicts(model, {"word": "ready"}, [EASY_QUESTION]))
+    # Waiting would not help, and would hold up the work behind this.
+    unsure = [Verdict(Answer.UNSURE)] * len(questions)
+    return Reply(unsure, f"{model} (declined)", tokens=0, cost=None)
 
 
 def fit_state(state: State) -> State:

@@ -22,3 +22,7 @@ class MalformedAnswer(ModelUnavailable):
 
 class InputDeclined(ModelUnavailable):
     """The model works, but will never take this input: it is too long, or was filtered."""
+
+
+class Rejected(ModelUnavailable):
+    """A bad request, which may be the fault of this input or of the set-up."""

@@ -33,15 +33,22 @@ from pydantic_ai.providers.system_one import SystemOneProvider
 from pydantic_ai.usage import RequestUsage
 
 from learning.judge.calls import Reply
-from learning.judge.outages import Busy, InputDeclined, MalformedAnswer, ModelUnavailable
+from learning.judge.outages import Busy, InputDeclined, MalformedAnswer, ModelUnavailable, Rejected
 from learning.judge.questions import State
 
 T = TypeVar("T")
+
+logger = logging.getLogger(__name__)
 
 JEV_URL = "https://api.typesafe.ai"
 JEV_DOLLARS_PER_INPUT_TOKEN = 0.042 / 1e6
 MISCONFIGURED_SECONDS = 120
 LONGEST_RETRY_AFTER = 3600
+MOST_CHARACTERS_PER_TOKEN = 5
+ABOUT_THE_INPUT = re.compile(
+    r"(?i)max_tokens_exceeded|exceeds? .{0,30}context|context.(?:size|length|window)|"
+    r"(?:prompt|input) is too (?:long|large)|content.(?:filter|policy|management)"
+)
 _SETTING_NAMES = {
     **{name: name for name in ("temperature", "top_p", "max_tokens", "seed")},
     **{name: name for name in ("presence_penalty", "frequency_penalty")},
@@ -116,6 +123,9 @@ def chat(name: str, prompt: str, system: str, schema: dict[str, Any] | None = No
     response = _send(name, request)
     if response.finish_reason == "content_filter":
         raise InputDeclined(f"{name} filtered the request.")
+    if _was_cut_short(len(system + prompt), response.usage.input_tokens):
+        logger.error("%s read only part of a request. Raise its server's context length.", name)
+        raise InputDeclined(f"{name} read only part of the request.")
     if not response.text:
         raise MalformedAnswer(name)
     answered_by = response.model_name or name
@@ -195,7 +205,31 @@ def _cost(response: ModelResponse) -> float | None:
         return None
 
 
+def _was_cut_short(characters: int, tokens_read: int) -> bool:
+    """Ollama silently drops what is past its context, whose size is a power of two."""
+    fills_a_context = any(abs(tokens_read - 2**power) <= 8 for power in range(10, 16))
+    return fills_a_context and characters > MOST_CHARACTERS_PER_TOKEN * tokens_read
+
+
 def _send(name: str, request: Coroutine[Any, Any, T]) -> T:
+    try:
+        return _run(name, request)
+    except Rejected:
+        # Every server words its refusals differently. If it takes a trivial request, it works.
+        _run(name, _trivial_request(name))
+        raise InputDeclined(f"{name} rejected this input.") from None
+
+
+def _trivial_request(name: str) -> Coroutine[Any, Any, object]:
+    model = model_named(name)
+    if isinstance(model, DecisionModel):
+        question = {"1_ready": NoulQuestion(instructions="Is `word` a word?")}
+        return model.decide(DecisionRequest(state={"word": "ready"}, questions=question), {})
+    messages = [ModelRequest.user_text_prompt("Reply with the word ready.")]
+    return model_request(model, messages, model_settings={"max_retries": 0})
+
+
+def _run(name: str, request: Coroutine[Any, Any, T]) -> T:
     timed = asyncio.wait_for(request, settings.MODEL_TIMEOUT_SECONDS)
     try:
         return asyncio.run_coroutine_threadsafe(timed, _loop).result()
@@ -233,11 +267,15 @@ def _refusal(name: str, error: errors.ModelHTTPError) -> ModelUnavailable:
             advice = "check the model's name and the base URL"
         case errors.ModelQuotaExceededError():
             advice = "the account's quota is used up"
-        case _ if error.status_code == 413 or "max_tokens_exceeded" in str(error.body):
-            return InputDeclined(f"{answered}: the request is too long.")
+        case _ if error.status_code == 413 or _is_about_the_input(error):
+            return InputDeclined(f"{answered}: the request is too long, or was filtered.")
         case _ if error.status_code == 429 or error.status_code >= 500:
             wait = error.retry_after and min(error.retry_after, LONGEST_RETRY_AFTER)
             return Busy(f"{answered}.", wait or None)
         case _:
-            advice = "it rejects the request"
+            return Rejected(f"{answered}: it rejects the request.", MISCONFIGURED_SECONDS)
     return ModelUnavailable(f"{answered}: {advice}.", MISCONFIGURED_SECONDS)
+
+
+def _is_about_the_input(error: errors.ModelHTTPError) -> bool:
+    return error.status_code != 429 and bool(ABOUT_THE_INPUT.search(str(error.body)[:5000]))

@@ -3,25 +3,24 @@
 import re
 from collections.abc import Sequence
 
-from django.contrib.auth.models import Group, User
+from django.apps import apps
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_GET
 
 from learning import audit
 from learning.accounts.access import Actor, get_project
-from learning.models import AuditEntry, Project, Role, Token
-from learning.pipeline.models import Artifact, Target
+from learning.models import AuditEntry, Role
 from learning.views.pages import paginate, project_context
 
-# For each kind of subject that has a name: its rows, the columns, and how they are worded.
+# For each kind of subject that has a name: its model, the columns, and how they are worded.
 NAMED = [
-    (User, ["username"], "{}"),
-    (Group, ["name"], "Group {}"),
-    (Project, ["slug"], "{}"),
-    (Token, ["label", "owner__username"], "Token “{}” of {}"),
-    (Target, ["name"], "Target {}"),
-    (Artifact, ["version", "target__name"], "Version {} of {}"),
+    ("auth.User", ["username"], "{}"),
+    ("auth.Group", ["name"], "Group {}"),
+    ("learning.Project", ["slug"], "{}"),
+    ("learning.Token", ["label", "owner__username"], "Token “{}” of {}"),
+    ("pipeline.Target", ["name"], "Target {}"),
+    ("pipeline.Artifact", ["version", "target__name"], "Version {} of {}"),
 ]
 UNNAMED = {
     "link": "An invitation",
@@ -52,7 +51,8 @@ def audit_trail(request: HttpRequest, slug: str) -> HttpResponse:
 
 def _subject_names(entries: Sequence[AuditEntry]) -> dict[tuple[str, int], str]:
     names = {}
-    for model, columns, wording in NAMED:
+    for label, columns, wording in NAMED:
+        model = apps.get_model(label)
         kind = audit.kind_of(model)
         ids = [entry.subject_id for entry in entries if entry.subject_kind == kind]
         for pk, *values in model._default_manager.filter(pk__in=[0, *ids]).values_list(

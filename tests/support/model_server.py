@@ -124,7 +124,9 @@ class ModelServer:
     def _completion(self, body):
         *instructions, prompt = (message["content"] for message in body["messages"])
         model = f"openai-chat:{body['model']}"
-        if model == CHAT_JUDGE:
+        if not prompt.startswith("{") and model in (CHAT_JUDGE, AUTHOR):
+            answer = "ready"
+        elif model == CHAT_JUDGE:
             answer = {key: _word(p) for key, p in self._probabilities(json.loads(prompt)).items()}
         elif model == AUTHOR:
             given = json.loads(prompt)

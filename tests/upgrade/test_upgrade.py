@@ -3,6 +3,7 @@
 TEST_PYTHON names the interpreter of a scratch environment, which this fills.
 """
 
+import copy
 import gzip
 import json
 import os
@@ -27,8 +28,20 @@ LISTS = [
     ),
     *(f"shop/targets/triage/{rows}" for rows in ("versions", "active", "experiences", "suite")),
 ]
-# These hold what the new code means to change: migrations, permissions and grants to groups.
-REWRITTEN_TABLES = {"auth_permission", "django_content_type", "guardian_groupobjectpermission"}
+# What the upgrade means to change, as a table or a column.
+REWRITTEN = {
+    # Grants to groups have a table of their own.
+    "guardian_groupobjectpermission",
+    # A rule in someone's own words from a conversation becomes personal, and needs no approval.
+    *("learning_approval", "pipeline_experience.input", "pipeline_experience.input_digest"),
+    # A question that likeness alone had raised is withdrawn.
+    *("genes_invitation.state", "genes_rivalry.open"),
+    *("genes_gene.counting_since", "genes_gene.alarms_since"),
+    # Clients send their instruction files again, for each checkout.
+    "genes_instructions",
+}
+# The genes for which an agent quoted a conversation, and whose it was. Only they still see that.
+QUOTED = {1: "admin", 2: "teacher", 5: "admin", 6: "admin", 13: "teammate", 14: "teacher"}
 
 pytestmark = pytest.mark.timeout(1800)
 
@@ -60,7 +73,15 @@ def answers(server, tokens):
 
 def differences(old, new, place=""):
     """Where something old is missing or has changed. What is new does not count."""
-    if isinstance(old, dict) and isinstance(new, dict):
+    if (
+        isinstance(old, list)
+        and old
+        and isinstance(old[0], dict)
+        and "id" in old[0]
+        and isinstance(new, list)
+    ):
+        yield from differences(*({row["id"]: row for row in rows} for rows in (old, new)), place)
+    elif isinstance(old, dict) and isinstance(new, dict):
         for key in old:
             yield from differences(old[key], new.get(key, "(missing)"), f"{place}/{key}")
     elif isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
@@ -68,6 +89,29 @@ def differences(old, new, place=""):
             yield from differences(*pair, f"{place}/{number}")
     elif old != new:
         yield f"{place}: {old!r:.200} became {new!r:.200}"
+
+
+def as_intended(old_answers):
+    """The earlier answers, less what the upgrade means to change."""
+    expected = copy.deepcopy(old_answers)
+    for name, told in expected.items():
+        genes, invitations = told["shop/genes"]["items"], told["shop/invitations"]["items"]
+        for gene in list(genes):
+            # It is in its teacher's own words from a conversation, so it is now personal.
+            if "breakpoint" in gene["sentence"] and name != "teammate":
+                genes.remove(gene)
+                del told[f"shop/genes/{gene['id']}"]
+            elif name != QUOTED.get(gene["id"], name):
+                told[f"shop/genes/{gene['id']}"]["quotes"] = []
+        invitations[:] = [each for each in invitations if "may repeat" not in each["question"]]
+        for invitation in invitations:
+            del invitation["question"]
+    return expected
+
+
+def assert_same_answers(kept, server):
+    changed = list(differences(as_intended(kept.answers), answers(server, kept.tokens)))
+    assert not changed, "\n".join(changed)
 
 
 def tables_in(backup):
@@ -167,20 +211,20 @@ def test_every_row_keeps_every_value_of_the_columns_that_remain(kept):
     old, new = (tables_in(kept.server.home / name) for name in ("old.gz", "new.gz"))
     assert sum(map(len, old.values())) > 500
     changed = {
-        f"{table}.{column}" if key in new[table] else f"a row of {table}"
-        for table in old.keys() & new.keys() - REWRITTEN_TABLES
+        f"{table}.{column}" if key in new[table] else table
+        for table in old
         for key, row in old[table].items()
         for column, value in row.items()
         if key not in new[table] or new[table][key].get(column, value) != value
     }
-    assert changed == set()
+    assert changed - REWRITTEN == set()
 
 
 def test_everyone_is_told_what_they_were_told_before(kept):
     states = {gene["state"] for gene in kept.answers["admin"]["shop/genes"]["items"]}
-    assert states == {"active", "on_trial", "retired", "did_not_pass"}
+    assert states == {"proposed", "active", "on_trial", "retired", "did_not_pass"}
     with kept.server:
-        assert list(differences(kept.answers, answers(kept.server, kept.tokens))) == []
+        assert_same_answers(kept, kept.server)
 
 
 def page(kept, name, url):
@@ -214,10 +258,10 @@ def test_queued_jobs_run_and_a_queued_correction_arrives(kept):
         assert_queued_jobs_run(server)
         wait_until(is_learned, pause=0.5)
         wait_until(
-            lambda: (
-                server.run("status", check=False).stdout.count("0 running, 0 waiting, 0 failed")
-                == 2
-            )
+            lambda: server.run("status", check=False).stdout.count("0 running, 0 waiting") == 2
+        )
+        assert server.run("status", check=False).stdout.count("failed: ") == 1, (
+            "Only the one that had."
         )
 
 
@@ -239,6 +283,6 @@ def test_the_earlier_backup_restores_into_the_other_database(kept, make_server):
     server.token = kept.tokens["admin"]
     server.run("restore", kept.server.home / "old.gz")
     with server:
-        assert list(differences(kept.answers, answers(server, kept.tokens))) == []
+        assert_same_answers(kept, server)
     server.arguments = ()
     assert_queued_jobs_run(server.start())

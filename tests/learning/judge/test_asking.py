@@ -175,6 +175,24 @@ def test_a_malformed_answer_decides_nothing(cast, judge, body):
     assert "malformed" in str(delay_of(cast))
 
 
+@pytest.mark.parametrize(
+    "fault", [{"status": 400, "body": "Nope.", "times": 1}, {"body": "<html>", "times": 3}]
+)
+def test_input_that_alone_fails_is_unsure_however_the_failure_is_worded(cast, judge, fault):
+    judge.fail(**fault)
+    assert ask_sky(cast) == [Answer.UNSURE]
+
+
+@pytest.mark.parametrize(("tokens_read", "answer"), [(2050, Answer.UNSURE), (3100, Answer.YES)])
+def test_an_answer_to_a_silently_shortened_request_is_not_believed(
+    cast, model_server, tokens_read, answer
+):
+    model_server.use_judge(None, chat=True)
+    usage = {"prompt_tokens": tokens_read, "completion_tokens": 9, "total_tokens": tokens_read + 9}
+    model_server.fail(body=completion('{"1_sky": "yes"}') | {"usage": usage})
+    assert ask_sky(cast, {"text": "blue sky " * 2000}) == [answer]
+
+
 def test_a_chat_answer_may_come_in_a_code_fence(cast, model_server):
     model_server.use_judge(None, chat=True)
     model_server.fail(body=completion('Here:\n```json\n{"1_sky": "No"}\n```'))
@@ -186,6 +204,8 @@ def test_a_chat_answer_may_come_in_a_code_fence(cast, model_server):
     [
         {"body": completion("", finish_reason="content_filter")},
         {"status": 400, "body": {"error": {"code": "context_length_exceeded", "message": ""}}},
+        {"status": 400, "body": {"error": {"message": "exceeds the available context size"}}},
+        {"status": 400, "body": {"error": {"code": "content_filter", "message": ""}}},
     ],
 )
 def test_input_that_a_model_will_never_take_is_unsure(cast, model_server, fault):
