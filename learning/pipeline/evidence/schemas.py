@@ -35,6 +35,7 @@ from learning.pipeline.vocabulary import FeedbackKind, Scorer
 
 M = TypeVar("M", bound=BaseModel)
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_END_OF_TIME = EPOCH.replace(year=3000)
 
 
 def comparable(text: str) -> str:
@@ -42,6 +43,7 @@ def comparable(text: str) -> str:
 
 
 _WORDS = re.compile(r"\w+")
+_ASCII_WORDS = re.sub(rb"\W", b" ", bytes(range(256)).lower())
 
 
 def _values_in(value: Any, depth: int = 0) -> list[str]:
@@ -71,8 +73,12 @@ def _spelling(text: str) -> str:
 
 def input_digest(text: str) -> str:
     """Equal for inputs that hold the same words, as a bare text or as the values of JSON."""
-    same = "\n".join(sorted(map(_spelling, _values_in(text))))
-    return hashlib.blake2b(same.encode(errors="replace"), digest_size=12).hexdigest()
+    # Most inputs are plain ASCII, whose words are found far faster.
+    if text.isascii() and text[:1].isalnum():
+        same = b" ".join(text.encode().translate(_ASCII_WORDS).split())
+    else:
+        same = "\n".join(sorted(map(_spelling, _values_in(text)))).encode(errors="replace")
+    return hashlib.blake2b(same, digest_size=12).hexdigest()
 
 
 def storable(value: Any, depth: int = 0) -> Any:
@@ -113,7 +119,7 @@ def _small(value: Any) -> Any:
 
 def _in_utc(time: datetime) -> datetime:
     time = time if time.tzinfo else time.replace(tzinfo=UTC)
-    if not EPOCH <= time < EPOCH.replace(year=3000):
+    if not EPOCH <= time < _END_OF_TIME:
         raise ValueError("the year in UTC must be from 1970 to 2999")
     return time.astimezone(UTC)
 

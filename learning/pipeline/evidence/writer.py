@@ -4,6 +4,7 @@ import json
 from collections.abc import Collection, Sequence
 from datetime import datetime
 from hashlib import sha256
+from itertools import chain
 from typing import Any
 
 from django.db import connection
@@ -20,11 +21,9 @@ MODELS: dict[str, type[LedgerRow]] = {
     Ledger.REWARDS: Reward,
     Ledger.SUITE: Case,
 }
+# SQLite before 3.32 takes at most 999 values in a statement.
+ROWS_PER_INSERT = 50
 _encode = json.JSONEncoder(ensure_ascii=False).encode
-
-
-def _json(value: Any) -> str:
-    return _encode(value) if value else repr(value)
 
 
 def _quoted(columns: list[str]) -> str:
@@ -52,6 +51,8 @@ class LedgerWriter:
         unfinished = target.batch_set.exclude(state=Batch.State.DONE)
         self._hidden = set(unfinished.values_list("pk", flat=True)) - {self._batch_id}
         self._is_sqlite = connection.vendor == "sqlite"
+        self._times: dict[datetime, str] = {}
+        self._encoded: dict[int, tuple[Any, str]] = {}
         self.rewards_added: list[str] = []
         self.problems: dict[int, str] = {}
 
@@ -62,21 +63,32 @@ class LedgerWriter:
     def _time(self, time: datetime | None) -> Any:
         """It is in UTC already, which spares Django's conversion."""
         time = time or self._now
-        return time.isoformat(" ")[:-6] if self._is_sqlite else time
+        if self._is_sqlite and time not in self._times:
+            self._times[time] = f"{time.date()} {time.time()}"
+        return self._times.get(time, time)
+
+    def _json(self, value: Any) -> str:
+        """Rows of one file often share an object, which is then encoded once."""
+        if id(value) not in self._encoded:
+            self._encoded[id(value)] = (value, _encode(value))
+        return self._encoded[id(value)][1]
 
     def _insert(self, model: type[LedgerRow], columns: str, rows: list[tuple[Any, ...]]) -> None:
         # The ORM takes five times as long to prepare the same statement, with the lock held.
         names = ["project_id", "target_id", "batch_id", *columns.split()]
         shared = (self._target.project_id, self._target.pk, self._batch_id)
         table = f"{model._meta.db_table} ({_quoted(names)})"
-        with connection.cursor() as cursor:
-            if self._is_sqlite or len(rows) < 10:
-                insert = f"INSERT INTO {table} VALUES ({', '.join(['%s'] * len(names))})"
-                cursor.executemany(insert, [shared + row for row in rows])
+        with connection.cursor() as cursor, connection.wrap_database_errors:
+            if not self._is_sqlite and len(rows) > ROWS_PER_INSERT:
+                with cursor.copy(f"COPY {table} FROM STDIN") as copy:
+                    for row in rows:
+                        copy.write_row(shared + row)
                 return
-            with connection.wrap_database_errors, cursor.copy(f"COPY {table} FROM STDIN") as copy:
-                for row in rows:
-                    copy.write_row(shared + row)
+            slots = [*(str(pk or "NULL") for pk in shared), *["%s"] * len(columns.split())]
+            for start in range(0, len(rows), ROWS_PER_INSERT):
+                some = rows[start : start + ROWS_PER_INSERT]
+                values = ", ".join([f"({', '.join(slots)})"] * len(some))
+                cursor.execute(f"INSERT INTO {table} VALUES {values}", [*chain(*some)])
 
     def _stored(self, ledger: Ledger, keys: Collection[str], columns: str) -> dict[str, Any]:
         """Each key's row: the key, its id, its batch and its values in `columns`."""
@@ -145,25 +157,25 @@ class LedgerWriter:
 
     def _experience_values(self, row: ExperienceRow) -> tuple[Any, ...]:
         return (
-            *(input_digest(row.input), row.id, self._time(row.time)),
-            *(str(row.kind), row.input, row.output, row.expected),
-            *(_json(row.feedback), _json(row.trajectory)),
-            *(row.source, row.source_run, _json(row.metadata), row.version),
-        )
+            input_digest(row.input), row.id, self._time(row.time), str(row.kind),
+            row.input, row.output, row.expected,
+            self._json(row.feedback) if row.feedback else "{}",
+            self._json(row.trajectory) if row.trajectory else "[]",
+            row.source, row.source_run, self._json(row.metadata), row.version,
+        )  # fmt: skip
 
     def add_rewards(self, rows: Sequence[RewardRow], places: Sequence[int] = ()) -> int:
         found = self._stored(Ledger.EXPERIENCES, {row.experience for row in rows} - {""}, "version")
         owners = {"": ("", None, None, "")} | {
             key: owner for key, owner in found.items() if owner[2] not in self._hidden
         }
-        owned = {}
-        for index, row in enumerate(rows):
-            if row.experience in owners:
-                owned[index] = row
-            else:
-                problem = f"{self._target} has no experience {row.experience}."
-                self.problems.setdefault(places[index] if places else index, problem)
-        rows, places = list(owned.values()), [places[index] if places else index for index in owned]
+        places = places or range(len(rows))
+        if orphans := {at for at, row in enumerate(rows) if row.experience not in owners}:
+            for at in sorted(orphans):
+                problem = f"{self._target} has no experience {rows[at].experience}."
+                self.problems.setdefault(places[at], problem)
+            rows = [row for at, row in enumerate(rows) if at not in orphans]
+            places = [place for at, place in enumerate(places) if at not in orphans]
         marks = [(row.id, row.value, row.weight, owners[row.experience][1]) for row in rows]
         new = self._new(Ledger.REWARDS, "value weight experience_id", marks, places)
         added = [rows[index] for index in new]
@@ -178,9 +190,10 @@ class LedgerWriter:
 
     def _reward_values(self, row: RewardRow, owner: tuple[Any, ...]) -> tuple[Any, ...]:
         return (
-            *(owner[1], row.id, self._time(row.time), row.value, row.weight, _json(row.components)),
-            *(row.objective, row.source, _json(row.provenance), row.version or owner[3]),
-        )
+            owner[1], row.id, self._time(row.time), row.value, row.weight,
+            self._json(row.components) if row.components else "{}", row.objective, row.source,
+            self._json(row.provenance) if row.provenance else "{}", row.version or owner[3],
+        )  # fmt: skip
 
     def add_cases(
         self,
@@ -206,7 +219,7 @@ class LedgerWriter:
             elif key not in known:
                 known[key] = mark
                 origin = (key, self._time(None), drawn_from[place] if drawn_from else None)
-                lists = (_json(row.assertions), _json(row.tags))
+                lists = (_encode(row.assertions), _encode(row.tags))
                 values.append((*origin, input_digest(row.input), *mark[:3], *lists))
         columns = "key created_at experience_id input_digest input expected scorer assertions tags"
         self._insert(Case, columns, values)

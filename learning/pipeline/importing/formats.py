@@ -74,7 +74,7 @@ class Converter:
     def __init__(self, skip_lacking: bool) -> None:
         self._skip_lacking = skip_lacking
         self.skipped: dict[str, None] = {}
-        self.format = ""
+        self.format, self.unasserted = "", 0
 
     def for_columns(self, names: Sequence[str]) -> Callable[[Fields], Iterator[Fields]] | None:
         present = set(names)
@@ -131,10 +131,10 @@ class Converter:
                 raise InvalidInput(f"{error}.") from None
         if lacking and not (self._skip_lacking and assertions):
             raise InvalidInput(f"GeneTree has no assertion {', '.join(lacking)}.")
-        if not assertions:
-            raise InvalidInput("This test has no assertion, so any output would pass it.")
         self.skipped |= lacking
-        return assertions
+        self.unasserted += not assertions
+        # In promptfoo such a test passes whenever the model answers.
+        return assertions or [make_assertion("not-equals", "")]
 
 
 def _promptfoo_assertion(given: Any, values: Fields) -> Assertion:

@@ -25,7 +25,8 @@ from learning.pipeline.targets import locked_target, step_lock
 from learning.pipeline.vocabulary import Ledger
 from learning.privacy.scrubbing import scrub_after_commit
 
-ROWS_PER_STEP = 1000
+ROWS_PER_STEP = 2000
+DELETES_PER_STEP = 500
 FILE_KEPT_FOR = timedelta(days=1)
 
 Step = Sequence[tuple[int, Row]]
@@ -159,7 +160,7 @@ def _publish(batch: Batch, options: ImportOptions, note: str) -> None:
             audit.record(actor, target.project, batch, "import done")
 
 
-def _delete_in_steps(batch: Batch, rows: Any, size: int = ROWS_PER_STEP // 2) -> None:
+def _delete_in_steps(batch: Batch, rows: Any, size: int = DELETES_PER_STEP) -> None:
     while ids := list(rows.values_list("pk", flat=True)[:size]):
         with step_lock(batch.project):
             rows.model.objects.filter(pk__in=ids).only("pk").delete()
@@ -178,7 +179,7 @@ def _clean_up(batch: Batch) -> None:
     if batch.state in (Batch.State.FAILED, Batch.State.ERASED):
         for rows in batch.overlap_set, batch.rewardday_set, batch.reward_set, batch.case_set:
             _delete_in_steps(batch, rows.all())
-        while ids := list(batch.experience_set.values_list("pk", flat=True)[: ROWS_PER_STEP // 2]):
+        while ids := list(batch.experience_set.values_list("pk", flat=True)[:DELETES_PER_STEP]):
             with step_lock(batch.project):
                 ledgers.erase(batch.target, Experience.objects.filter(pk__in=ids))
         scrub_after_commit()

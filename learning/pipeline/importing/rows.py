@@ -10,7 +10,6 @@ from dataclasses import dataclass
 from functools import cache, lru_cache, partial
 from io import RawIOBase
 from itertools import islice
-from types import SimpleNamespace
 from typing import Annotated, Any
 
 from pydantic import BaseModel, TypeAdapter, ValidationError
@@ -27,6 +26,7 @@ from learning.pipeline.importing.columns import (
     plain,
 )
 from learning.pipeline.importing.readers import FileReader
+from learning.pipeline.limits import MAX_TEXT
 from learning.pipeline.scoring import format_assertion
 from learning.pipeline.vocabulary import Ledger, Scorer
 
@@ -49,14 +49,16 @@ def _field_check(model: type[BaseModel], name: str) -> Convert:
     return TypeAdapter(kind).validator.validate_python
 
 
-def _defaults(model: type[BaseModel]) -> dict[str, Any]:
-    fields = model.model_fields.items()
-    return {
-        n: "" if f.is_required() else f.get_default(call_default_factory=True) for n, f in fields
+def _row_class(model: type[BaseModel]) -> type:
+    """A plain class with the schema's defaults, for values that are checked already."""
+    defaults = {
+        name: "" if field.is_required() else field.get_default(call_default_factory=True)
+        for name, field in model.model_fields.items()
     }
+    return type(model.__name__, (), defaults)
 
 
-_EXPERIENCE, _REWARD = _defaults(ExperienceRow), _defaults(RewardRow)
+_Experience, _Reward = _row_class(ExperienceRow), _row_class(RewardRow)
 
 
 @dataclass(frozen=True)
@@ -73,6 +75,7 @@ class RowReader:
         self.file = FileReader(file, ledger, options)
         self._ledger, self._options = ledger, options
         self._comma = bool(self.file.header and self.file.header.separator not in ",")
+        self._is_csv = bool(self.file.header and self.file.header.separator)
         self._read_as: dict[str, str] = {}
         self._ignored: dict[str, None] = {}
         self._interpreted = 0
@@ -101,7 +104,7 @@ class RowReader:
 
         With `id_prefix`, a row with no id is known by its number and not by its cells.
         """
-        known, plan = None, None
+        known, plan, needs_id = None, None, self._ledger != Ledger.SUITE
         with closing(_Occurrences()) as occurrences:
             for count, (number, names, cells) in enumerate(self.file.records()):
                 row: Row = cells
@@ -109,7 +112,7 @@ class RowReader:
                     if names is not known:
                         known, plan = names, self._plan_at(number, names)
                     row = plan if isinstance(plan, InvalidInput) else self._build(plan, cells)
-                    if not (isinstance(row, InvalidInput | CaseRow) or row.id):
+                    if needs_id and not isinstance(row, InvalidInput) and not row.id:
                         row.id = (
                             f"{id_prefix}{number:07}"
                             if id_prefix
@@ -191,16 +194,19 @@ class RowReader:
                 raise InvalidInput(f'{field} is "{str(cell)[:60]}", which {error}.') from None
 
         # Rewards get their ids filled in, so no two rows may share one.
-        if read is None or field in ("time", "rewards"):
+        if not self._is_csv or self.file.converter.format or field in ("id", "time", "rewards"):
             return convert
-        remembered = lru_cache(maxsize=1000)(convert)
-        return lambda cell: (remembered if type(cell) is str and len(cell) < 500 else convert)(cell)
+        if field in _TEXTS:
+            # Decoding has refused what a database would, which leaves only the length.
+            return lambda cell: (
+                cell if type(cell) is str and len(cell) <= MAX_TEXT else convert(cell)
+            )
+        return lru_cache(maxsize=250)(convert)
 
     def _read_cell(self, field: str, cell: Any) -> Any:
         if field == "time":
-            return (
-                read_time(text, self._options.date_order) if (text := str(cell).strip()) else None
-            )
+            text = str(cell).strip()
+            return read_time(text, self._options.date_order) if text else None
         if field == "components" and isinstance(cell, dict):
             return {name: self._read_cell("value", part) for name, part in cell.items()}
         if not isinstance(cell, str):
@@ -231,6 +237,7 @@ class RowReader:
             "Read": ", ".join(renamed),
             "Ignored": ", ".join(f'"{name}"' for name in self._ignored),
             "Left out the assertions": ", ".join(file.converter.skipped),
+            "Tests with no assertion, which any answer passes:": file.converter.unasserted,
             "Of several sheets, read": file.format if len(file.sheets) > 1 else "",
         }
         if file.header and file.header.line > 1:
@@ -241,16 +248,21 @@ class RowReader:
 def _reward(values: dict[str, Any]) -> Row:
     if "value" not in values:
         raise InvalidInput("value is empty.")
-    return SimpleNamespace(**(_REWARD | values))
+    row = _Reward()
+    row.__dict__ = values
+    return row
 
 
 def _experience(values: dict[str, Any]) -> Row:
-    row = SimpleNamespace(**(_EXPERIENCE | values))
+    row = _Experience()
+    row.__dict__ = values
     if "reward" in values:
         if row.rewards:
             raise InvalidInput("Give either reward or rewards.")
-        details = {field: values[field] for field in REWARD_DETAILS if field in values}
-        row.rewards = [_reward({"value": row.reward, **details})]
+        reward = {"value": row.reward}
+        for field in values.keys() & REWARD_DETAILS:
+            reward[field] = values[field]
+        row.rewards = [_reward(reward)]
     schemas.complete_experience(row)
     return row
 

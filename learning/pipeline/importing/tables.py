@@ -117,7 +117,7 @@ class CsvTable:
             for cells in reader:
                 text = "".join(written)
                 if line > header.line and "".join(cells).strip() and not _repeats(cells, names):
-                    if "'" in text or any([cell[-1:] == " " for cell in cells]):  # noqa: C419
+                    if "'" in text or " \0" in "\0".join(cells) or cells[-1][-1:] == " ":
                         cells = [_meant(cell, text) for cell in cells]
                     yield line, names, _row_problem(cells, header, text) or cells
                 line += len(written)

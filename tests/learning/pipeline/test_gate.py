@@ -1,5 +1,6 @@
 """Noise, the unseen suite, copied text, and evidence that stays true."""
 
+import json
 import random
 from collections import Counter
 
@@ -103,9 +104,9 @@ def test_no_spelling_of_a_case_reaches_an_optimizer(table, plug_in, case, spelli
     assert seen == ["another invoice"]
 
 
-@given(st.text())
-def test_any_text_has_a_digest(text):
-    assert len(input_digest(text)) == 24
+@given(st.text() | st.text(st.characters(codec="ascii")))
+def test_a_text_and_an_object_that_holds_it_have_one_digest(text):
+    assert input_digest(text) == input_digest(json.dumps({"ticket": text}))
 
 
 LONG = " ".join(f"word{letter}" for letter in "abcdefghijklmnopqrstuvwxyz")

@@ -274,3 +274,8 @@ def test_langfuses_items_traces_and_scores_are_read(bench):
     }
     assert rewards == {("csat", 1, "t"), ("speed", 0.5, "t")}
     assert bench.items("experiences")[0]["feedback"] == {"tone": "warm"}
+
+
+def test_promptfoo_tests_with_no_assertion_are_counted_and_only_need_an_answer(bench):
+    assert "any answer passes: 1." in bench.load("- vars: {q: a}\n", "suite").note
+    assert bench.items("suite")[0]["assertions"] == [{"type": "not-equals", "value": ""}]
