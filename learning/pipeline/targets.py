@@ -6,15 +6,15 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from django.db import connection
-from django.db.models import Exists, OuterRef
 
 from learning import audit
 from learning.accounts.access import Actor, get_project, locked, refuse_agent_token, require_role
 from learning.errors import Conflict, InvalidInput, NotFound
 from learning.models import Project, Role
-from learning.pipeline.models import Batch, Case, Target
+from learning.pipeline import hot_queries
+from learning.pipeline.models import Target
 from learning.pipeline.promotion import Policy
-from learning.pipeline.vocabulary import Ledger, TargetKind
+from learning.pipeline.vocabulary import TargetKind
 
 GENES_TARGET = "genes"
 NAME_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9._+-]{0,99}$"
@@ -33,7 +33,12 @@ def require_name(text: str, of: str) -> None:
 
 
 def find_target(project: Project, name: str) -> Target | None:
-    return project.target_set.filter(name=name).first() if is_name(name) else None
+    target = (
+        hot_queries.first(Target, hot_queries.TARGET, project.pk, name) if is_name(name) else None
+    )
+    if target:
+        target.project = project
+    return target
 
 
 def get_target(actor: Actor, slug: str, name: str) -> Target:
@@ -106,6 +111,4 @@ def policy_of(target: Target) -> Policy:
 
 def suite_batches(target: Target) -> list[int]:
     """Empty if the target has no suite."""
-    done = target.batch_set.filter(ledger=Ledger.SUITE, state=Batch.State.DONE).order_by("pk")
-    with_cases = done.filter(Exists(Case.objects.filter(batch=OuterRef("pk"))))
-    return list(with_cases.values_list("pk", flat=True))
+    return hot_queries.ids(hot_queries.SUITE_BATCHES, target.pk)

@@ -221,10 +221,11 @@ def show_version(request: ApiRequest, slug: str, name: str, version: str) -> Any
 def activate_version(request: ApiRequest, slug: str, name: str, version: str) -> Any:
     """202 while it waits for the gate, an admin or the webhook; 409 if it cannot go live."""
     target = targets.get_target(request.auth, slug, name)
-    artifact = registry.get_artifact(target, version)
-    candidate = activation.submit_version(request.auth, artifact)
+    candidate = activation.submit_version(request.auth, target, version)
     if candidate is None:
-        return Status(200, _activation_out(registry.history(target).filter(artifact=artifact)[0]))
+        return Status(
+            200, _activation_out(registry.history(target).filter(artifact__version=version)[0])
+        )
     if candidate.activation:
         return Status(200, _activation_out(candidate.activation))
     if candidate.status == CandidateStatus.REJECTED:

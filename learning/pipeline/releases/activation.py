@@ -6,7 +6,6 @@ Functions that take a `Candidate` are called under the project's lock.
 from dataclasses import asdict
 from typing import Any
 
-from django.db.models import Q
 from django.urls import reverse
 from django.utils import timezone
 
@@ -15,6 +14,7 @@ from learning.accounts.access import SYSTEM, Actor, require_signed_in
 from learning.errors import Conflict, InvalidInput, NotFound
 from learning.jobs import enqueue
 from learning.models import Mode, Role, strictest
+from learning.pipeline import hot_queries
 from learning.pipeline.evaluation.cases import require_evaluable
 from learning.pipeline.limits import MAX_DEADLINE_SECONDS, MAX_LIVE_RUNS
 from learning.pipeline.models import Artifact, Candidate, Deployment, Run, Target
@@ -36,10 +36,8 @@ UNEVALUATED = "Unevaluated: the target has no suite."
 
 
 def _in_progress(artifact: Artifact) -> Candidate | None:
-    waits = Q(status__in=[Status.PROPOSED, Status.APPROVAL_REQUIRED])
-    deploys = Q(deployment__state=Deployment.State.PENDING)
-    releases = artifact.candidate_set.exclude(run__activation_mode=Mode.STAGE_ONLY)
-    return releases.filter(waits | deploys).last()
+    found = hot_queries.ids(hot_queries.RELEASE_IN_PROGRESS, artifact.pk)
+    return artifact.candidate_set.get(pk=found[0]) if found else None
 
 
 def set_status(actor: Actor, candidate: Candidate, status: Status, reason: str = "") -> None:
@@ -74,11 +72,11 @@ def earlier_verdict(candidate: Candidate) -> str:
     return ""
 
 
-def submit_version(actor: Actor, artifact: Artifact) -> Candidate | None:
+def submit_version(actor: Actor, target: Target, version: str) -> Candidate | None:
     """Submits a staged version to the gate. None means that it is active already."""
-    with locked_target(artifact.target) as target:
+    with locked_target(target) as target:
         require_editor(actor, target)
-        artifact = get_artifact(target, artifact.version)
+        artifact = get_artifact(target, version)
         if artifact.state == Artifact.State.ACTIVE:
             return None
         refuse_stage_only(target)
@@ -201,6 +199,8 @@ def _reevaluate(candidate: Candidate, mode: Mode) -> None:
 
 def reevaluate_waiting(target: Target) -> None:
     """No admin is left to decide on evidence that has gone stale."""
+    if not hot_queries.ids(hot_queries.OPEN_DECISIONS, target.project_id):
+        return
     withdraw_rollback_requests(target)
     for candidate in target.candidate_set.filter(status=Status.APPROVAL_REQUIRED):
         if not is_current(candidate):

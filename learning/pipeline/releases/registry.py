@@ -9,6 +9,7 @@ from learning import audit
 from learning.accounts.access import Actor, locked, refuse_agent_token, require_role
 from learning.errors import Conflict, InvalidInput, NotFound, TooLarge
 from learning.models import Project, Role
+from learning.pipeline import hot_queries
 from learning.pipeline.evidence.schemas import storable
 from learning.pipeline.limits import MAX_ARTIFACT_BYTES
 from learning.pipeline.models import Activation, Artifact, Target
@@ -24,12 +25,13 @@ def _of(target: Target, artifact: Artifact | None) -> Artifact | None:
 
 
 def active_artifact(target: Target) -> Artifact | None:
-    return _of(target, target.artifact_set.filter(state=Artifact.State.ACTIVE).first())
+    return _of(target, hot_queries.first(Artifact, hot_queries.ACTIVE, target.pk))
 
 
 def find_artifact(target: Target, version: str) -> Artifact | None:
-    named = target.artifact_set.filter(version=version)
-    return _of(target, named.first()) if is_name(version) else None
+    if not is_name(version):
+        return None
+    return _of(target, hot_queries.first(Artifact, hot_queries.VERSION, target.pk, version))
 
 
 def get_artifact(target: Target, version: str) -> Artifact:
@@ -135,8 +137,9 @@ def make_active(
 
 
 def canary_artifact(target: Target) -> Artifact | None:
-    on_trial = target.artifact_set.filter(state=Artifact.State.CANARY)
-    return _of(target, on_trial.first()) if target.canary_share else None
+    if not target.canary_share:
+        return None
+    return _of(target, target.artifact_set.filter(state=Artifact.State.CANARY).first())
 
 
 def end_canary(actor: Actor, target: Target, successor: Artifact, is_rollback: bool) -> None:

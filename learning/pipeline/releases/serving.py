@@ -4,12 +4,11 @@ from typing import Any
 
 from learning.accounts.access import Actor, Via, get_project
 from learning.errors import NotAllowed, NotFound
+from learning.pipeline import hot_queries
 from learning.pipeline.canary import is_in_share
 from learning.pipeline.models import Artifact, Target
 from learning.pipeline.releases.registry import get_artifact
 from learning.pipeline.targets import get_target, is_name
-
-_COLUMNS = ("state", "version", "digest", "content_json", "target__canary_share")
 
 
 def readable_artifact(actor: Actor, target: Target, version: str) -> Artifact:
@@ -45,6 +44,5 @@ def served_as_json(actor: Actor, slug: str, name: str, pin: str, user: str) -> t
 
 
 def _live_versions(project_id: int, name: str) -> dict[str, list[Any]]:
-    states = [Artifact.State.ACTIVE, Artifact.State.CANARY]
-    rows = Artifact.objects.filter(target__project=project_id, target__name=name, state__in=states)
-    return {state: rest for state, *rest in rows.values_list(*_COLUMNS)}
+    rows = hot_queries.rows(hot_queries.SERVED, project_id, name, project_id, name)
+    return {state: rest for state, *rest in rows}

@@ -138,10 +138,10 @@ def version(view: TargetRequest, version: str) -> HttpResponse:
 
 @target_page("POST")
 def submit(view: TargetRequest, version: str) -> HttpResponse:
-    artifact = registry.get_artifact(view.target, version)
     if view.action == "evaluate":
+        artifact = registry.get_artifact(view.target, version)
         return redirect(activation.evaluate_version(view.actor, artifact).run)
-    candidate = activation.submit_version(view.actor, artifact)
+    candidate = activation.submit_version(view.actor, view.target, version)
     if candidate is None or candidate.status == Status.ACTIVATED:
         messages.success(view.request, f"{version} is active.")
         return redirect(view.target)
