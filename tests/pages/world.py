@@ -254,7 +254,12 @@ def _pipeline_routes(cast, text):
     batch = imports.upload(cast.admin.actor, bench.target, Ledger.EXPERIENCES, source)
     page, waiting = bench.page, Candidate.objects.get(target=bench.target, artifact__version="v3")
     row = Experience.objects.get(target=bench.target)
-    approval = reverse("approval", args=[bench.approval("v3").pk])
+    pending = bench.approval("v3")
+    approval = reverse("approval", args=[pending.pk])
+    share = {"revision": pending.revision, "baseline": pending.baseline, "share": 10}
+    suite = Bench(cast, "cases")
+    case = {"input": text, "assertions": [f"contains: {text}"], "tags": [text]}
+    ok(suite.post("suite", {"cases": [case]}), 201)
     return {
         "targets": Route(
             page.removesuffix("support/"), VIEWER, MEMBER, {"name": "b", "kind": "prompt"}
@@ -270,6 +275,19 @@ def _pipeline_routes(cast, text):
         "experience": Route(f"{page}experiences/{row.pk}/", VIEWER, MEMBER, {"input": text}),
         "rewards": Route(f"{page}rewards/", VIEWER),
         "suite": Route(f"{page}suite/", VIEWER, ADMIN, {"scorer": "exact", "count": 1}),
+        "new-case": Route(
+            f"{suite.page}suite/new/", VIEWER, ADMIN, {"input": "a", "expected": "b"}
+        ),
+        "case": Route(
+            f"{suite.page}suite/{suite.target.case_set.get().pk}/",
+            VIEWER,
+            ADMIN,
+            {"action": "remove"},
+            variants=(f"{suite.page}suite/",),
+        ),
+        "canary-share": Route(f"{page}versions/v2/share/", None, ADMIN, {"share": 100}),
+        "approve-share": Route(f"{page}approvals/{pending.pk}/", None, ADMIN, share),
+        "dismiss-notice": Route("/inbox/notices/1/", None, SIGNED_IN),
         "export-ledger": Route(f"{page}export/", VIEWER),
         "imports": Route(f"{page}imports/", VIEWER, MEMBER),
         "import": Route(f"{page}imports/{batch.pk}/", VIEWER, MEMBER),
