@@ -33,7 +33,9 @@ _ASKING = re.compile(
 _INSTRUCTING = re.compile(
     r"(?i)\b(?:must|should|never|always|do not|don[’']t|avoid|prefer(?:red)?|required|forbidden|"
     r"instead of|rather than|make sure|ensure|ask first|we use|only use)\b"
+    r"|^(?:important|critical|warning)\b|^(?:if|when(?:ever)?|any ?time|before|after)\b[^,]*,"
 )
+_FILES_OWN_TITLE = re.compile(r"(?i)(?:AGENTS|CLAUDE|GEMINI)\.md\b")
 _QUANTIFIED = re.compile(r"(?i)(?:each|every)\b")
 _SENTENCE_START = re.compile(r"(?<=[.!?:;]) +| [-–—] ")
 _NOT_A_RULE = re.compile(r"(?i)`[^`]+`\s*(?:[-–—:].*)?$|this (?:file|document) ")
@@ -94,6 +96,8 @@ def is_instruction(line: str) -> bool:
 def _label(heading: str) -> str:
     """A heading that names a language or a path limits the rules under it."""
     place = tokens("<<heading_filler>>").sub("", heading).strip(" :&")
+    if _FILES_OWN_TITLE.match(place):
+        return ""
     phrase = Phrase(place)
     scope = take_scope(phrase)
     names_place = scope.languages or (scope.without_single_files().paths and "/" in place)

@@ -9,7 +9,7 @@ from tests.support.tree import fresh, new_id, write
 
 EVERYONE = {"admin", "teacher", "teammate"}
 GUARD, RULE = "Never call eval.", "Keep handlers thin and move logic into services."
-DESCRIPTION = "This package is the billing service."
+DESCRIPTION = "The `Invoice` class has no `save` method."
 PAGE = "/p/shop/rule-imports/"
 
 

@@ -80,6 +80,12 @@ def test_imports_are_followed_once_and_never_out_of_the_checkout(dry_run, tmp_pa
     assert dry_run(files) == ["pkg/docs/style.md [pkg/**]: Keep it short."]
 
 
+def test_a_files_own_title_is_no_scope(dry_run):
+    assert dry_run({"a/AGENTS.md": f"# AGENTS.md — a/\n{RULE}"}) == [
+        "a/AGENTS.md [a/**]: Keep it short."
+    ]
+
+
 def test_a_named_folder_gives_its_texts(dry_run):
     assert dry_run({"docs/rules/a.md": RULE}, "docs/rules") == ["docs/rules/a.md: Keep it short."]
 
