@@ -73,7 +73,8 @@ function step(by) {
 }
 
 function press(key) {
-  const control = find(`[data-key="${CSS.escape(key)}"]`);
+  const controls = [...document.querySelectorAll(`[data-key="${CSS.escape(key)}"]`)];
+  const control = controls.find((each) => each.checkVisibility());
   // Keys only move around: a button, which might decide something, is never pressed by one.
   if (control?.matches("a")) control.click();
   else if (control) control.focus();
@@ -89,10 +90,12 @@ document.addEventListener("keydown", (event) => {
   if (key === "Enter" && (ctrlKey || metaKey) && target.form) {
     event.preventDefault();
     const button = target.matches("button") ? target : target.form.querySelector("button");
-    if (!button?.disabled) target.form.requestSubmit(button);
+    // htmx learns which button was meant only from a click.
+    if (button) button.click();
+    else target.form.requestSubmit();
     return;
   }
-  const busy = target.matches("input, textarea, select") || find("dialog[open]");
+  const busy = target.matches("input:not(.select *, [data-select-all]), textarea, select") || find("dialog[open]");
   if (busy || ctrlKey || metaKey || altKey || localStorage.getItem(SHORTCUTS_OFF)) return;
   if (press(key)) event.preventDefault();
 });
@@ -135,5 +138,6 @@ document.addEventListener("htmx:afterSwap", ({ detail }) => {
   if (elt.matches(".leaf")) {
     lastLeaf = elt.id;
     node.focus();
-  } else if (!node) document.getElementById(lastLeaf)?.focus();
+  } else if (verb === "post" && document.activeElement === document.body) node?.focus({ preventScroll: true });
+  else if (!node) document.getElementById(lastLeaf)?.focus();
 });

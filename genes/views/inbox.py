@@ -5,18 +5,19 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from django.db.models import QuerySet
+from django.db.models import Count, F, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_GET
 
-from genes.models import Gene, Hit, Invitation, Message, Revision, Rivalry
+from genes.models import Gene, Hit, ImportedLine, Invitation, Message, Revision, Rivalry
 from genes.queries.invitations import (
     answerable_invitations,
     choices_of,
     question_of,
     with_subjects,
 )
+from genes.queries.rule_imports import decidable_lines
 from genes.views.wording import full_text
 from learning.accounts.access import Actor, get_project, visible_projects
 from learning.approvals import decidable_approvals
@@ -39,6 +40,12 @@ def _suggestions(actor: Actor) -> QuerySet[Message]:
     own = Message.objects.filter(person=actor.person, outcome=Message.Outcome.SUGGESTED)
     own = own.filter(project__in=visible_projects(actor, Role.MEMBER))
     return own.select_related("project").order_by("-pk")
+
+
+def _imports(actor: Actor) -> QuerySet[Any, Any]:
+    """One row for each project, since its lines are decided together."""
+    lines = decidable_lines(actor, visible_projects(actor)).filter(state=ImportedLine.State.WAITING)
+    return lines.values(slug=F("project__slug")).annotate(lines=Count("pk")).order_by("slug")
 
 
 def _with_questions(invitations: Page[Invitation]) -> list[Any]:
@@ -87,6 +94,7 @@ SECTIONS = {
         lambda actor: decidable_approvals(actor).filter(earned=True),
         _with_changes,
     ),
+    "imports": Section("Imported rules", "One decision takes them all.", "", _imports),
     "questions": Section(
         "Questions",
         "You can also answer in your conversation.",

@@ -15,7 +15,7 @@ from genes.checks.actions import parse_action
 from genes.checks.compiled import compile_checks
 from genes.checks.engine import run_checks
 from genes.models import Gene, Replay
-from genes.queries.editing import suggested_edit
+from genes.queries.editing import pending_revisions, suggested_edit
 from genes.queries.exceptions import disputes_of, exceptions_to, pauses_of
 from genes.queries.figures import Scope
 from genes.views import layout
@@ -103,7 +103,7 @@ def _controls(actor: Actor, project: Project, gene: Gene) -> dict[str, Any]:
         "offers": {offer.name: offer for offer in review.offered_actions(actor, gene)},
         "approval": approval,
         "exceptions": Exceptions(gene, project, actor),
-        "suggestion": suggested_edit(gene),
+        "suggestion": None if pending_revisions(gene).exists() else suggested_edit(gene),
         "needs_second_person": approval and approvals.why_not_approve(actor, approval),
         "other_skills": skills.own_skills(project).exclude(pk=gene.skill_id or 0)
         if is_movable

@@ -16,7 +16,7 @@ register = template.Library()
 
 # Each tab's label, and the first path segments inside a project that belong to it.
 PROJECT_TABS = {
-    "Tree": ("", "genes/"),
+    "Tree": ("", "genes/", "rule-imports/"),
     "Is it helping?": ("impact/", "hits/", "exceptions/"),
     "Generations": ("generations/",),
     "Agents": ("agents/",),

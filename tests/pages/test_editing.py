@@ -9,7 +9,6 @@ from playwright.sync_api import expect
 from genes.language.draft import Draft
 from genes.views.edit_form import EditForm
 from learning.models import Approval
-from tests.pages.browsing import button
 from tests.support.cast import settle
 from tests.support.tree import banned_call, fresh, make_repository, text_rule, write
 
@@ -70,7 +69,7 @@ def test_a_guard_is_narrowed_with_no_json_and_its_effect_shows_while_typing(
         "scripts/a.py"
     )
     assert fresh(gene).revision == 1
-    button(page, "Save").click()
+    page.keyboard.press("Control+Enter")
     expect(page).to_have_url(gene.get_absolute_url())
     settle()
     expect(page.locator(".node")).to_contain_text("scripts/**")

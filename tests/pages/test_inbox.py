@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 from genes.models import Gene, Hit
 from learning.models import Approval
 from tests.pages.browsing import approval_url, button, earned_guard
-from tests.support.cast import make_cast
+from tests.support.cast import make_cast, settle
 from tests.support.tree import TreeDriver, banned_call, fresh, make_repository, text_rule
 
 
@@ -88,7 +88,8 @@ def test_an_admin_selects_by_keyboard_and_approves_the_rest_at_once(cast, tree, 
     expect(button(page, "Approve the selected")).to_be_hidden()
     for key in "jjx":
         page.keyboard.press(key)
-    page.get_by_label("Reason for denying").fill("we need eval")
+    page.keyboard.press("d")
+    page.keyboard.type("we need eval")
     page.keyboard.press("Enter")
     expect(page.get_by_role("status")).to_contain_text("1 denied")
     page.get_by_label("Select these 2").check()
@@ -110,3 +111,12 @@ def test_an_approval_leads_with_plain_words_samples_and_the_replay(cast, tree, t
     assert "never matched" not in page
     idle = cast.admin.pages.get(approval_url(earned_guard(tree, "eval"))).text
     assert "never matched anything real" in idle
+
+
+def test_imported_lines_wait_in_the_inbox_as_one_thing(cast):
+    lines = [{"file": "AGENTS.md", "text": f"Never call {name}."} for name in ("exec", "eval")]
+    cast.teacher.agent.post("rule-imports", {"lines": lines})
+    settle()
+    page = cast.admin.pages.get("/inbox/?project=shop").text
+    assert ("1 thing waits" in page, "2 imported lines" in page) == (True, True)
+    assert "imported lines" not in cast.teammate.pages.get("/inbox/").text

@@ -43,6 +43,8 @@ def plant_markers(tree, person):
     tree.turn(person, commands=["ls secretive_command"], written=["secretive_path"], **private_turn)
     files = {"CLAUDE.md": "- Always greet secretive_instructions by name."}
     tree.sync(person, {"type": "instructions", "id": new_id(), "files": files})
+    line = {"file": "CLAUDE.local.md", "text": "Never mention secretive_line.", "personal": True}
+    person.agent.post("rule-imports", {"lines": [line]})
     agenda.record_commitment(person.actor, tree.project, "work", "Write to secretive_commitment")
 
     team = by_agent(tree, person, "hm, secretive_quote broke it with exec?", banned_call("exec"))
@@ -70,7 +72,7 @@ def plant_markers(tree, person):
     repeat = text_rule("The office is in Oslo.", "lesson")
     by_agent(tree, person, "hm, secretive_repeat knows where the office is?", repeat)
     found = "message import words call commitment quote guard excerpt edit duty offer rival alike"
-    found += " command dispute"
+    found += " command dispute line"
     return {f"secretive_{name}" for name in found.split()}
 
 

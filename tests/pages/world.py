@@ -187,7 +187,7 @@ def _gene_routes(cast, text):
         "cadence": "0 8 * * 2",
         "time_zone": "UTC",
     }
-    sections = ("approvals", "questions", "hits", "suggestions", "trials")
+    sections = ("approvals", "imports", "questions", "hits", "suggestions", "trials")
     return {
         "inbox": Route("/inbox/", SIGNED_IN, variants=tuple(f"/inbox/?show={s}" for s in sections)),
         "approval": Route(
