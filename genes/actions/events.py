@@ -1,10 +1,8 @@
 """Storing what clients report. Evidence that is sent twice counts once."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 
 from django.contrib.auth.models import User
-from django.db import transaction
 from django.utils import timezone
 
 from genes.actions import erasure
@@ -16,8 +14,8 @@ from genes.models import (
     Checkout,
     Erased,
     Message,
-    Receipt,
 )
+from genes.models.sql import execute
 from genes.protocol.events import (
     EditEvent,
     Event,
@@ -33,6 +31,8 @@ from learning.models import Project, Role
 
 # With a commit for each event, a backlog waits behind the jobs that its first events started.
 EVENTS_PER_COMMIT = 25
+_RECEIPT = """INSERT INTO "genes_receipt" (project_id, person_id, key, created_at)
+VALUES (%s, %s, %s, %s) ON CONFLICT DO NOTHING"""
 
 
 def note_checkout(
@@ -57,22 +57,30 @@ def store_events(
     for start in range(0, len(batch), EVENTS_PER_COMMIT):
         read = []
         for event in batch[start : start + EVENTS_PER_COMMIT]:
-            with _noting_refusal(event, refused):
+            try:
                 read.append((event, _said_in(event)))
-        with locked(project) as project:
-            for event, said in read:
-                with _noting_refusal(event, refused), transaction.atomic():
-                    require_role(actor, project, Role.MEMBER)
-                    _store(actor, project, host, checkout, event, said)
+            except GeneTreeError as error:
+                refused[event.id] = str(error)
+        if read:
+            refused |= _commit(actor, project, (host, checkout), read)
     return refused
 
 
-@contextmanager
-def _noting_refusal(event: Event, refused: dict[str, str]) -> Iterator[None]:
+def _commit(
+    actor: Actor, project: Project, sender: tuple[str, str], read: list[tuple[Event, Said | None]]
+) -> dict[str, str]:
+    """Refusals are rare, so only after one does each event get a transaction of its own."""
     try:
-        yield
+        with locked(project) as fresh:
+            require_role(actor, fresh, Role.MEMBER)
+            for event, said in read:
+                _store(actor, fresh, *sender, event, said)
     except GeneTreeError as error:
-        refused[event.id] = str(error)
+        if len(read) == 1:
+            return {read[0][0].id: str(error)}
+        alone = (_commit(actor, project, sender, [each]) for each in read)
+        return {key: reason for refused in alone for key, reason in refused.items()}
+    return {}
 
 
 def _said_in(event: Event) -> Said | None:
@@ -88,7 +96,7 @@ def _store(
     if isinstance(event, MessageEvent) and said:
         store_message(project, person, event.conversation, event.id, said, host)
         return
-    if not Receipt.objects.get_or_create(project=project, person=person, key=event.id)[1]:
+    if not execute(_RECEIPT, project.pk, person.pk, event.id, timezone.now()):
         return
     match event:
         case EditEvent() | RollbackEvent():

@@ -10,6 +10,7 @@ from genes.actions.trial import recount
 from genes.gates.objections import objects_to
 from genes.language.replies import parse_command
 from genes.models import Conversation, Dispute, FollowedHit, Gene, Hit, Message, Turn
+from genes.models.sql import select
 from genes.protocol.events import HitOutcome
 from learning.accounts.access import SYSTEM, Actor, require_role
 from learning.errors import Conflict
@@ -27,6 +28,10 @@ _OVERRIDES = {
     Outcome.DISPUTED: ["", Outcome.LEFT, Outcome.FIXED],
     Outcome.ALLOWED: ["", Outcome.LEFT, Outcome.FIXED, Outcome.DISPUTED],
 }
+_ANY_WAITING = """
+SELECT 1 FROM genes_hit JOIN genes_turn ON genes_turn.id = turn_id
+WHERE genes_hit.project_id = %s AND outcome = 'fixed' AND reaction IN ('', 'elsewhere')
+AND (reaction = '' OR conversation_id = %s) LIMIT 1"""
 
 
 def _recount(project: Project, gene_ids: Iterable[int]) -> None:
@@ -47,10 +52,14 @@ def record_outcomes(turn: Turn, reported: Sequence[HitOutcome]) -> None:
     counted = list(Hit.objects.filter(named).exclude(reaction="").values_list("gene", flat=True))
     for model in Hit, FollowedHit:
         latest = dict(model.objects.filter(named).order_by("pk").values_list("key", "pk"))
-        for outcome in set(outcomes.values()):
+        for outcome in {outcomes[key] for key in latest}:
             ids = [pk for key, pk in latest.items() if outcomes[key] == outcome]
             _set_outcome(model.objects.filter(pk__in=ids), outcome)
-    # A dispute is sent in the middle of a turn, before its hit is reported.
+    _recount(turn.project, counted)
+
+
+def mark_disputed_hits(turn: Turn) -> None:
+    """A dispute is sent in the middle of a turn, before its hit is reported."""
     began = turn.message.said_at if turn.message else turn.created_at - LONGEST_TURN
     disputes = Dispute.objects.filter(
         project=turn.project, person=turn.conversation.person_id, created_at__gte=began
@@ -58,7 +67,6 @@ def record_outcomes(turn: Turn, reported: Sequence[HitOutcome]) -> None:
     if genes := list(disputes.values_list("gene", flat=True)):
         for model in Hit, FollowedHit:
             _set_outcome(model.objects.filter(turn=turn, gene__in=genes), Outcome.DISPUTED)
-    _recount(turn.project, counted)
 
 
 def mark_last_hits(project: Project, gene: Gene, turns: Q, outcome: Hit.Outcome) -> None:
@@ -101,6 +109,8 @@ def dispute_hit(
 def note_reaction(message: Message) -> None:
     """A message in another conversation counts only until one comes in the hit's own."""
     if not message.text or message.imported or message.explicit:
+        return
+    if not select(_ANY_WAITING, message.project_id, message.conversation_id):
         return
     waiting = Hit.objects.filter(project=message.project_id, outcome=Outcome.FIXED)
     waiting = waiting.filter(

@@ -7,7 +7,7 @@ from typing import Any
 
 from django.conf import settings
 from django.contrib.auth.models import User
-from django.db.models import F, Max
+from django.db.models import F
 from django.utils import timezone
 
 from genes.actions.outcomes import note_reaction
@@ -16,6 +16,7 @@ from genes.language.origin import persons_words
 from genes.language.replies import parse_answer, parse_command
 from genes.language.triage import triage
 from genes.models import Conversation, Message
+from genes.models.sql import execute, fetch
 from genes.protocol.events import NewMessage
 from genes.queries.quotes import latest_conversation
 from learning.accounts.access import Actor, locked, require_role
@@ -27,6 +28,9 @@ from learning.privacy.redaction import redact, redact_all
 
 MAX_MESSAGE = 50_000
 NO_RULE = "There is no rule in that which makes sense on its own. Write it as a whole sentence."
+_OWN = "WHERE project_id = %s AND person_id = %s AND key = %s"
+_LATEST = "SELECT id, created_at FROM genes_message WHERE project_id = %s ORDER BY 2 DESC LIMIT 1"
+_CONTINUE = 'UPDATE "genes_conversation" SET last_at = %s, deleted = FALSE WHERE id = %s'
 
 
 @dataclass(frozen=True)
@@ -80,16 +84,23 @@ def _first_look(text: str, explicit: bool, imported: bool) -> dict[str, bool]:
     }
 
 
+def find_conversation(project: Project, person: User, key: str) -> Conversation | None:
+    if found := fetch(
+        Conversation, f"SELECT * FROM genes_conversation {_OWN}", project.pk, person.pk, key
+    ):
+        found.project, found.person = project, person
+    return found
+
+
 def open_conversation(project: Project, person: User, key: str, host: str = "") -> Conversation:
-    return Conversation.objects.get_or_create(
-        project=project, person=person, key=key, defaults={"host": host}
-    )[0]
+    found = find_conversation(project, person, key)
+    return found or Conversation.objects.create(project=project, person=person, key=key, host=host)
 
 
 def _arrival_time(project: Project) -> datetime:
     """A later statement beats an earlier one, even if the clock has stepped back between them."""
-    last = Message.objects.filter(project=project).aggregate(last=Max("created_at"))["last"]
-    return max(timezone.now(), last + timedelta(microseconds=1)) if last else timezone.now()
+    last, now = fetch(Message, _LATEST, project.pk), timezone.now()
+    return max(now, last.created_at + timedelta(microseconds=1)) if last else now
 
 
 def store_message(
@@ -97,11 +108,11 @@ def store_message(
 ) -> Message:
     """The same key again adds nothing."""
     own = {"project": project, "person": person, "key": key}
-    if known := Message.objects.filter(**own).first():
+    if known := fetch(Message, f"SELECT * FROM genes_message {_OWN}", project.pk, person.pk, key):
         return known
     opened = open_conversation(project, person, conversation, host)
     now = _arrival_time(project)
-    Conversation.objects.filter(pk=opened.pk).update(last_at=now, deleted=False)
+    execute(_CONTINUE, now, opened.pk)
     times = {"created_at": now, "said_at": now - said.age}
     message = Message.objects.create(conversation=opened, **own, **times, **said.fields)
     if not message.read:

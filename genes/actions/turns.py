@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from datetime import datetime
 
-from django.db.models import Exists, F, OuterRef, Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from genes.actions import outcomes
@@ -13,15 +13,15 @@ from genes.models import (
     Duty,
     Erased,
     FollowedHit,
-    Gene,
     GeneSet,
     Hit,
+    Message,
     Observation,
     Skill,
-    Source,
     Tree,
     Turn,
 )
+from genes.models.sql import execute, fetch, id_list, select
 from genes.protocol.events import MAX_COMMANDS, MAX_DIFF, ReportedHit, TurnEvent
 from genes.queries.delivery import reads_turns
 from genes.queries.following import genes_from_elsewhere
@@ -37,36 +37,53 @@ _COUNTED = {
 }
 _SETS = ("in_context", "told", "checks_run", "checks_unread")
 
+_LATEST_TURN = f"""
+SELECT id, {", ".join(f"{field}_id" for field in _SETS)} FROM genes_turn
+WHERE conversation_id = %s ORDER BY id DESC LIMIT 1"""
+_NAMED_TURN = "SELECT * FROM genes_turn WHERE conversation_id = %s AND key = %s"
+_MESSAGE = """
+SELECT id, said_at, erased FROM genes_message
+WHERE project_id = %s AND person_id = %s AND key = %s AND conversation_id = %s"""
+_KNOWN_GENES = """
+SELECT genes_gene.id, gene_id IS NOT NULL
+FROM genes_gene LEFT JOIN genes_wording ON gene_id = genes_gene.id
+WHERE genes_gene.project_id = %s AND entry_id IS NOT NULL AND (owner_id IS NULL OR owner_id = %s)"""
+_REMIND = """UPDATE "genes_source" SET reminded = TRUE
+WHERE person_id = %s AND NOT reminded AND COALESCE(message_id, -1) <> %s"""
+
 
 def store_turn(conversation: Conversation, event: TurnEvent) -> None:
     project = conversation.project
-    turn = _open_turn(conversation, event)
+    latest = fetch(Turn, _LATEST_TURN, conversation.pk)
+    turn = _open_turn(conversation, event, latest)
     known = _known_genes(conversation, event)
-    _count(turn, event, set(known))
+    _count(turn, event, set(known), latest)
     if not turn.erased:
         _keep_work(turn, event)
     turn.save()
     _note_skill_loads(project, event.skills_loaded)
     has_hits = _store_hits(turn, event.hits, known)
-    if has_hits or event.outcomes:
+    if event.hits:
+        outcomes.mark_disputed_hits(turn)
+    if event.outcomes:
         outcomes.record_outcomes(turn, event.outcomes)
     # Without a model every answer would be "unsure", so it is not asked.
     if has_model_judge() and not turn.erased and (has_hits or turn.work):
         enqueue("review_turn", turn.pk, project)
 
 
-def _open_turn(conversation: Conversation, event: TurnEvent) -> Turn:
+def _open_turn(conversation: Conversation, event: TurnEvent, latest: Turn | None) -> Turn:
     """An agent is told a rule once, so a new turn starts with what the last one knew."""
-    project, turns = conversation.project, conversation.turns
-    turn = turns.filter(key=event.turn).first()
-    if turn is None:
-        held = turns.order_by("-pk").values_list("in_context", flat=True).first()
-        turn = Turn(project=project, conversation=conversation, key=event.turn, in_context_id=held)
-    turn.project = project
+    project = conversation.project
+    turn = latest and fetch(Turn, _NAMED_TURN, conversation.pk, event.turn)
+    turn = turn or Turn(key=event.turn, in_context_id=latest.in_context_id if latest else None)
+    turn.project, turn.conversation = project, conversation
     if event.generation is not None:
         turn.generation = event.generation
     if event.message and turn.message_id is None:
-        turn.message = conversation.messages.filter(key=event.message).first()
+        turn.message = fetch(
+            Message, _MESSAGE, project.pk, conversation.person_id, event.message, conversation.pk
+        )
     if event.duty:
         turn.duty = Duty.objects.filter(project=project, pk=event.duty).first()
     if conversation.deleted or (turn.message and turn.message.erased):
@@ -88,34 +105,36 @@ def _known_genes(conversation: Conversation, event: TurnEvent) -> dict[int, bool
     named.update(*(getattr(event, name) for name in _COUNTED))
     if not named:
         return {}
-    genes = Gene.objects.filter(project=conversation.project_id, pk__in=named, entry__isnull=False)
-    genes = genes.filter(Q(owner=None) | Q(owner=conversation.person_id))
-    return {pk: wording is not None for pk, wording in genes.values_list("pk", "wording")}
+    sql = f"{_KNOWN_GENES} AND genes_gene.id IN ({id_list(named)})"
+    return dict(select(sql, conversation.project_id, conversation.person_id))
 
 
 def _add_one(counter: str, genes: set[int]) -> None:
-    Gene.objects.filter(pk__in=genes).update(**{counter: F(counter) + 1})
+    execute(f'UPDATE "genes_gene" SET {counter} = {counter} + 1 WHERE id IN ({id_list(genes)})')
 
 
-def _count(turn: Turn, event: TurnEvent, known: set[int]) -> None:
+def _count(turn: Turn, event: TurnEvent, known: set[int], latest: Turn | None) -> None:
     """A gene counts once a turn."""
     sets = []
     for name, (field, counter) in _COUNTED.items():
-        if new := known.intersection(getattr(event, name)) - turn.genes_in(field):
+        named = known.intersection(getattr(event, name))
+        if named and (new := named - turn.genes_in(field)):
             _add_one(counter, new)
             sets.append(turn.extend(field, new))
     if told := known.intersection(event.delivered):
         sets.append(turn.extend("in_context", told))
         _note_reminded(turn, told)
-    GeneSet.objects.bulk_create(sets, ignore_conflicts=True)
+    stored = {getattr(latest, f"{field}_id", None) for field in _SETS}
+    if unstored := [each for each in sets if each.pk not in stored]:
+        GeneSet.objects.bulk_create(unstored, ignore_conflicts=True)
     if (omitted := known.intersection(event.omitted)) and not turn.omissions:
         turn.omissions = len(omitted)
         _add_one("omissions", omitted)
 
 
 def _note_reminded(turn: Turn, told: set[int]) -> None:
-    taught = Source.objects.filter(person=turn.conversation.person_id, reminded=False)
-    if taught.filter(gene__in=told).exclude(message=turn.message_id or 0).update(reminded=True):
+    sql = f"{_REMIND} AND gene_id IN ({id_list(told)})"
+    if execute(sql, turn.conversation.person_id, turn.message_id or 0):
         Tree.outdate_views(turn.project)
 
 

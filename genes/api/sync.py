@@ -6,12 +6,13 @@ from ninja import Router
 from pydantic import ValidationError
 
 from genes.actions import events, notices
-from genes.models import Conversation
+from genes.actions.teaching import find_conversation
 from genes.protocol import VERSION
 from genes.protocol.answers import Refusal, SyncOut, View
 from genes.protocol.events import EVENT, SyncIn
 from genes.queries import delivery
 from genes.queries.agenda import agenda_for, entry_of
+from genes.queries.pending import Pending, pending_for
 from genes.queries.reading import invitation_for
 from learning.accounts.access import Actor, get_project
 from learning.api import ApiRequest
@@ -51,25 +52,36 @@ def sync(request: ApiRequest, slug: str, body: SyncIn) -> dict[str, Any]:
     _require_same_protocol(body.protocol)
     refused = _store(actor, project, body)
     # Asked before the view is read, so that "settled" always comes with the view that it made.
-    settling = delivery.is_settling(project, person)
+    pending = pending_for(project, person, body)
     is_current = delivery.head_of(project, person).etag == body.view
     view = None if is_current else delivery.view_for(project, person, body.checkout)
     generation = view["generation"] if view else body.generation
-    events.note_checkout(actor, project, body.checkout, body.host, generation)
-    own = Conversation.objects.filter(project=project, person=person, key=body.conversation)
-    is_heard = body.moment != "other"
-    conversation = own.first() if is_heard else None
-    has_ended = body.moment == "end"
-    invitation = invitation_for(conversation) if conversation and not has_ended else ""
+    if generation is None or generation != pending.noted_generation:
+        events.note_checkout(actor, project, body.checkout, body.host, generation)
+    answer = {"protocol": VERSION, "refused": refused, "view": view, "settling": pending.settling}
+    return answer | _news(actor, project, body, pending)
+
+
+def _news(actor: Actor, project: Project, body: SyncIn, pending: Pending) -> dict[str, Any]:
+    """What is told once, and so only at a moment when someone hears it."""
+    person, is_heard, has_ended = actor.person, body.moment != "other", body.moment == "end"
+    may_invite = is_heard and pending.invitation and not has_ended
+    has_notices = is_heard and pending.notices
+    conversation = None
+    if may_invite or has_notices:
+        conversation = find_conversation(project, person, body.conversation or "")
+    invitation = invitation_for(conversation) if conversation and may_invite else ""
     return {
-        "protocol": VERSION,
-        "refused": refused,
-        "view": view,
-        "settling": settling,
-        "notices": notices.take_notices(project, person, conversation, turn_ended=has_ended)
-        if is_heard
-        else [],
-        "confirmed_hits": notices.take_confirmed_hits(project, person) if is_heard else [],
+        "notices": (
+            notices.take_notices(project, person, conversation, turn_ended=has_ended)
+            if has_notices
+            else []
+        ),
+        "confirmed_hits": (
+            notices.take_confirmed_hits(project, person)
+            if is_heard and pending.confirmed_hits
+            else []
+        ),
         "propose": bool(invitation),
         "invitation": invitation,
         "agenda": list(map(entry_of, agenda_for(actor, project))) if body.moment == "start" else [],

@@ -3,7 +3,6 @@
 import hashlib
 import logging
 from collections import defaultdict
-from datetime import timedelta
 from typing import Any, NamedTuple
 
 from django.conf import settings
@@ -13,24 +12,20 @@ from django.utils import timezone
 
 from genes.language.skill_format import MANIFEST, write_manifest
 from genes.models import (
-    Following,
     Gene,
-    Hit,
     Instructions,
-    Message,
     Skill,
     Source,
     Tree,
 )
 from genes.models.generations import Reach
+from genes.models.sql import fetch
 from genes.queries.exceptions import pauses_of
 from genes.queries.following import genes_from_elsewhere, origins_of
 from learning.models import Project
 
 logger = logging.getLogger(__name__)
 
-# A prompt waits only for work that has just begun, so an outage slows one prompt and not all.
-WORTH_WAITING_FOR = timedelta(seconds=10)
 _REACH = [f"entry__{name}" for name in Reach._fields]
 _FIELDS = {
     "id": "pk",
@@ -48,6 +43,12 @@ _FIELDS = {
 }
 
 
+_HEAD = """
+SELECT *, EXISTS (SELECT 1 FROM genes_following WHERE project_id = %s)
+OR EXISTS (SELECT 1 FROM genes_gene WHERE owner_id = %s AND everywhere AND project_id <> %s)
+AS has_others FROM genes_tree WHERE project_id = %s"""
+
+
 class Head(NamedTuple):
     """What a person's view is made from. Nothing is copied to followers, so nothing can lag."""
 
@@ -61,18 +62,15 @@ def reads_turns() -> bool:
 
 
 def head_of(project: Project, person: User | None) -> Head:
-    followed = Following.objects.filter(project=project).values("origin")
-    kept = Gene.objects.filter(owner=person, everywhere=True).values("project")
-    trees = list(Tree.objects.filter(Q(pk=project.pk) | Q(pk__in=followed.union(kept))))
-    own = next((tree for tree in trees if tree.pk == project.pk), None) or Tree.of(project)
-    others = [tree.pk for tree in trees if tree.pk != project.pk]
-    trees = [own]
-    if others:
-        others += origins_of(project.pk)
-        trees += Tree.objects.filter(pk__in=others, project__deleting=False).order_by("pk")
+    own = fetch(Tree, _HEAD, project.pk, person and person.pk, project.pk, project.pk)
+    trees = [own or Tree.of(project)]
+    if own is None or vars(own)["has_others"]:
+        kept = Gene.objects.filter(owner=person, everywhere=True).values("project")
+        others = Tree.objects.filter(Q(pk__in=origins_of(project.pk)) | Q(pk__in=kept))
+        trees += others.filter(project__deleting=False).exclude(pk=project.pk).order_by("pk")
     parts = [project.activation_mode, reads_turns(), *(tree.edition for tree in trees)]
     etag = hashlib.blake2b(str(parts).encode(), digest_size=16).hexdigest()
-    return Head(etag, own.generation, sum(tree.erasures for tree in trees))
+    return Head(etag, trees[0].generation, sum(tree.erasures for tree in trees))
 
 
 def genes_in_force(project: Project, person: User | None) -> list[dict[str, Any]]:
@@ -160,15 +158,3 @@ def _skills(project: Project, rules_by_skill: dict[int, list[str]]) -> list[dict
         elif skill.imported:
             logger.error("Skill %d no longer matches its source hash and is withheld.", skill.pk)
     return skills
-
-
-def is_settling(project: Project, person: User) -> bool:
-    just_now = timezone.now() - WORTH_WAITING_FOR
-    said = Message.objects.filter(
-        person=person, probable=True, said_at__gte=just_now, project=project
-    )
-    verifying = Q(sources__gene__verified_at=None, sources__gene__state__in=Gene.BEFORE_TRIAL)
-    held = Hit.objects.filter(
-        held_for=person, project=project, verdict="", created_at__gte=just_now
-    )
-    return said.filter(Q(read=False) | verifying).exists() or held.exists()

@@ -285,8 +285,8 @@ class TreeMachine(RuleBasedStateMachine):
             paused = pauses_of(project, user, protected)
             for gene in delivery.genes_in_force(project, user):
                 if gene["id"] in protected:
-                    rule = gene["definition"] or (gene["sentence"], gene["text"])
-                    holds[gene["id"], user] = (rule, gene["ends_at"], gene["held"])
+                    words = gene["definition"] or (gene["sentence"], gene["text"])
+                    holds[gene["id"], user] = (words, gene["ends_at"], gene["held"])
                     assert gene["id"] not in paused or user.pk in self.pausers()
         return holds
 
@@ -298,15 +298,15 @@ class TreeMachine(RuleBasedStateMachine):
     def only_a_signed_in_admin_loosens_an_approved_or_locked_gene_for_others(self):
         before, self.holds = self.holds, self.what_protected_genes_hold()
         admin_decided, self.admin_decided = self.admin_decided, False
-        for (gene_id, user), (rule, ends_at, held) in () if admin_decided else before.items():
+        for (gene_id, user), (words, ends_at, held) in () if admin_decided else before.items():
             now = self.holds.get((gene_id, user))
-            if now in ((rule, ends_at, held), (rule, ends_at, False)):
+            if now in ((words, ends_at, held), (words, ends_at, False)):
                 continue
             if ends_at and ends_at <= timezone.now():
                 continue
             gene = Gene.objects.get(pk=gene_id)
             assert gene.in_force
-            assert not (now or gene.is_check or gene.locked)
+            assert (now, gene.is_check, gene.locked) == (None, False, False)
             objected = gene.invitations.filter(asked_by=user, state="open")
             assert objected or gene.challenged_by.filter(challenger__sources__person=user)
 
