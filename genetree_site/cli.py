@@ -60,10 +60,8 @@ SERVER_COMMANDS = {
     "restore": "load a backup into an empty install",
     "manage": "run a Django management command",
 }
-UNCONVERTED = {
-    "demo": "genes.demo:main",
-    "score": "genes.scoring:main",
-}
+# The site's own commands know what they need of the database; these need it ready.
+NEED_TABLES = ("demo", "import", "export-ledger")
 
 
 def usage() -> str:
@@ -115,18 +113,13 @@ def _run_on_server(name: str, arguments: list[str]) -> int:
 
     from genetree_site.install import installed
 
-    # The site's own commands know what they need of the database; the apps' need it ready.
-    needs_install = name in ("demo", "import", "export-ledger") and not {"-h", "--help"} & set(
-        arguments
-    )
-    with installed() if needs_install else nullcontext():
-        if name == "manage":
-            management.execute_from_command_line(["genetree manage", *arguments])
-        elif (module := name.replace("-", "_")) in management.get_commands():
-            command = management.load_command_class(management.get_commands()[module], module)
-            command.run_from_argv(["genetree", name, *arguments])
-        else:
-            return _run(UNCONVERTED[name], arguments)
+    if name == "manage":
+        management.execute_from_command_line(["genetree manage", *arguments])
+        return 0
+    module, wants_help = name.replace("-", "_"), {"-h", "--help"} & set(arguments)
+    command = management.load_command_class(management.get_commands()[module], module)
+    with installed() if name in NEED_TABLES and not wants_help else nullcontext():
+        command.run_from_argv(["genetree", name, *arguments])
     return 0
 
 

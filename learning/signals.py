@@ -4,4 +4,4 @@ from django.dispatch import Signal
 
 mode_changed = Signal()  # actor, project
 approval_waiting = Signal()  # approval
-member_removed = Signal()  # actor, project, person, erase_words
+member_removed = Signal()  # actor, project, person, erase_words, through_group

@@ -12,11 +12,11 @@ from genes.actions.teaching import current_conversation
 from genes.gates.program_checks import require_cadence
 from genes.models import AgendaItem, Duty, Gene
 from genes.queries.agenda import agenda_for
+from learning import audit
 from learning.accounts.access import Actor, locked, require_role, require_signed_in
 from learning.errors import Conflict, InvalidInput, NotAllowed, NotFound
 from learning.models import Project, Role
 from learning.privacy.redaction import redact
-from learning.projects import audit
 
 MAX_OPEN_COMMITMENTS = 100
 

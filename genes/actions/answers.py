@@ -12,11 +12,10 @@ from genes.actions.wording import reword
 from genes.language.replies import SpokenAnswer
 from genes.models import Gene, Invitation, Message, Notice, Rivalry, Source
 from genes.queries.invitations import answerable_invitations, choices_of, with_subjects
-from learning import approvals
+from learning import approvals, audit
 from learning.accounts.access import Actor, Via, locked, require_role, role_of
 from learning.errors import Conflict, GeneTreeError, InvalidInput, NotAllowed, NotFound
 from learning.models import Role
-from learning.projects import audit
 
 Kind = Invitation.Kind
 Cause = Invitation.Cause

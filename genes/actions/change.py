@@ -7,11 +7,10 @@ from django.utils import timezone
 
 from genes.actions import invitations
 from genes.models import Gene, Invitation, Revision, Rivalry
-from learning import approvals
+from learning import approvals, audit
 from learning.accounts.access import Actor
 from learning.errors import NotFound
 from learning.models import Project
-from learning.projects import audit
 
 
 class Change:

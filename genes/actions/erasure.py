@@ -34,11 +34,11 @@ from genes.models import (
     Turn,
 )
 from genes.queries.erasure import genes_that_outlive, repeats_in_other_words
+from learning import audit
 from learning.accounts.access import SYSTEM, Actor, locked, refuse_agent_token
 from learning.errors import NotFound
 from learning.models import Project
 from learning.privacy.scrubbing import scrub_after_commit
-from learning.projects import audit
 
 # Longer than a client would plausibly hold an event that was already stored.
 RECEIPT_LIFETIME = timedelta(days=90)

@@ -27,19 +27,19 @@ from genes.models import (
     Turn,
 )
 from learning import signals
-from learning.accounts.access import Actor, Via
+from learning.accounts.access import Actor
 from learning.models import Project
 from learning.privacy.scrubbing import scrub_after_commit
 
 
 @receiver(signals.member_removed)
 def forget_member(
-    actor: Actor, project: Project, person: User, erase_words: bool, **_: Any
+    actor: Actor, project: Project, person: User, erase_words: bool, through_group: bool, **_: Any
 ) -> None:
-    """Nobody could erase their private words later, so those always go with them."""
+    """Their private words go with them; what they said to the team, only if asked."""
     theirs = {"project": project, "person": person}
     with changing(actor, project, "A member left") as change:
-        if actor.via == Via.SIGN_ON:  # A provider may drop a group by mistake.
+        if through_group:  # One slip, at the provider or here, can drop a whole group.
             Checkout.objects.filter(**theirs).delete()
             invitations.hand_over_orphaned_questions(project)
             return

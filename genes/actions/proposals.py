@@ -6,11 +6,11 @@ from typing import Any
 from genes.actions.wording import set_wording
 from genes.language.draft import Draft
 from genes.models import Gene, Source
+from learning import audit
 from learning.accounts.access import Actor
 from learning.jobs import enqueue
 from learning.models import Project
 from learning.pipeline.ledgers import record_gene_feedback
-from learning.projects import audit
 
 
 def propose(

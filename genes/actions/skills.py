@@ -7,10 +7,10 @@ from genes.actions.change import Change
 from genes.actions.commit import changing
 from genes.language.skill_format import SkillPackage, hash_of
 from genes.models import Gene, Invitation, Skill
+from learning import audit
 from learning.accounts.access import Actor, require_role, require_signed_in
 from learning.errors import Conflict, InvalidInput, NotAllowed
 from learning.models import Project, Role
-from learning.projects import audit
 
 MAX_SKILLS = 100
 

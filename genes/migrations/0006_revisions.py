@@ -9,7 +9,7 @@ from django.db import migrations, models
 class Migration(migrations.Migration):
     dependencies = [
         ("genes", "0005_audience"),
-        ("learning", "0002_submission"),
+        ("learning", "0002_people_and_submissions"),
         migrations.swappable_dependency(settings.AUTH_USER_MODEL),
     ]
 

@@ -9,7 +9,7 @@ from django.db import migrations, models
 class Migration(migrations.Migration):
     dependencies = [
         ("genes", "0011_drop_turn_lists"),
-        ("learning", "0004_earlier_people"),
+        ("learning", "0003_earlier_people"),
         migrations.swappable_dependency(settings.AUTH_USER_MODEL),
     ]
 

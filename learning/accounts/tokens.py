@@ -59,7 +59,7 @@ def authenticate(secret: str) -> Actor | None:
         return None
     # The account's other columns are loaded if anything asks for them.
     token.owner = User.from_db(
-        token._state.db, ["id", "username"], [token.owner_id, token.username]
+        token._state.db, ["id", "username"], [token.owner_id, vars(token)["username"]]
     )
     now = timezone.now()
     if token.last_used_at is None or now - token.last_used_at > LAST_USED_PRECISION:

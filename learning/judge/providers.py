@@ -223,8 +223,10 @@ def _send(name: str, request: Coroutine[Any, Any, T]) -> T:
 def _trivial_request(name: str) -> Coroutine[Any, Any, object]:
     model = model_named(name)
     if isinstance(model, DecisionModel):
-        question = {"1_ready": NoulQuestion(instructions="Is `word` a word?")}
-        return model.decide(DecisionRequest(state={"word": "ready"}, questions=question), {})
+        question = NoulQuestion(instructions="Is `word` a word?")
+        return model.decide(
+            DecisionRequest(state={"word": "ready"}, questions={"1_ready": question}), {}
+        )
     messages = [ModelRequest.user_text_prompt("Reply with the word ready.")]
     return model_request(model, messages, model_settings={"max_retries": 0})
 

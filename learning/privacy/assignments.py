@@ -107,7 +107,7 @@ class _Assignment:
     def __init__(self, text: str, name_start: int, kind: str, link: re.Match[str]) -> None:
         self.text, self.kind, self.link = text, kind, link
         self.name = text[name_start : link.start()]
-        self.before = text[max(name_start - 8, 0) : name_start]
+        self.before = text[max(name_start - 40, 0) : name_start]
         self.form = link.lastgroup
         self.is_variable = self.name.isupper() and len(self.name) > 3
 
@@ -186,7 +186,7 @@ class _Assignment:
         """`["password", "email2"]` gives no default, as `getenv("PASSWORD", "x")` does."""
         if not self.link["default"] or not self.link["default"].startswith(",") or self.is_variable:
             return False
-        return self.name == "auth" or self.before[-2:-1] != "("
+        return self.name == "auth" or not re.search(r"\([\"'][\w.]*\Z", self.before)
 
     def _is_passphrase(self, value: str) -> bool:
         """Quoted text with spaces is more often a label or a message."""

@@ -40,6 +40,7 @@ _TOKEN_FORMATS = {
     "atatt": r"ATATT[\w=-]{30,}+",
     "age-secret-key-": r"AGE-SECRET-KEY-1[0-9A-Z]{40,}+",
     ".atlasv1.": r"[A-Za-z0-9]{14}\.atlasv1\.[\w=-]{40,}+",
+    ".": r"[MNO][DTjz][\w-]{10,26}+\.[\w-]{6,7}+\.(?=[\w-]{0,40}\d)[\w-]{20,}+",
     ":aa": r"\d{8,10}:AA[\w-]{30,}+",
     "gt": r"gt[a-z]?_(?=[\w-]{0,60}[0-9A-Z])[\w-]{32,}+",
 }
@@ -98,7 +99,10 @@ _URL_PASSWORD = (
 )
 _URL_USER = r"://([\w.~%+=-]{8,300}+)(:[^\s/@]{0,20}+)?@"
 # Not a piece of a path, of a checksum or of longer base64.
-_UNKNOWN_TOKEN = r"(?<![\w/+.,-])(?<!h1:)(?!sha\d+-)[\w-]{32,200}+(?![\w/+=-]|\.\w)"
+_UNKNOWN_TOKEN = (
+    r"(?<![\w/+.,-])(?<!h1:)(?!sha\d+-)(?=[\w.+-]{32})[\w+-]{6,200}+(?:\.[\w-]{6,200}+){0,2}+={0,2}+"
+    r"(?![\w/+=-]|\.\w)"
+)
 
 
 def format_spans(text: str, lowered: str) -> Iterator[Span]:

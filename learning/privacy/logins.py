@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from learning.privacy.values import Span, looks_like_password
+from learning.privacy.values import Span, looks_like_password, looks_random
 
 _LOGIN_CUES = (
     "auth",
@@ -18,9 +18,17 @@ _LOGIN_CUES = (
     "account",
 )
 _LOGIN_CALL = (
-    rf"(?i:{'|'.join(_LOGIN_CUES)})\w{{0,20}}+(?: ?[=:] ?)?[(\[][^\n,]{{1,200}}+(,[^\n]{{1,300}})"
+    rf"(?i:{'|'.join(_LOGIN_CUES)})\w{{0,40}}+(?: ?[=:] ?)?[(\[][^\n,]{{1,200}}+(,[^\n]{{1,300}})"
 )
 _LATER_ARGUMENT = r", ?([\"'])(?P<text>.{1,200}?)\1(?=[)\]]|, )"
+# In these places a password needs less to show for itself.
+_LIKELY_PLACES = (
+    r"(?i:auth|login|password)\w{0,20}+(?: ?[=:] ?)?[(\[](?:[^\n,()]{1,200}+, ?){1,2}"
+    r"([\"'])(?P<text>[^\s/:]{6,200}?)\1[)\]]",
+    r"([\"'])(?P<text>\S{6,200}?)\1\.toCharArray",
+    r"(?<= )(?:-u|--user(?:name)?) \S{1,100}+ -p (?P<text>[^\s/:]{6,200}+)(?!\S)",
+    r"(?:\b7za? \w [^\n]{0,200}?(?<= )-p|rootpw --\w++ )(?P<text>\S++)",
+)
 _USER_AND_PASSWORD = (
     r"(?i:login|log in|cred\w{0,8}|account|user\w{0,4})\b[^\n]{0,60}? [\w.@-]{2,60}+"
     r"(?: / |[/:])(?P<text>\S{5,99}[^\s.,])"
@@ -34,9 +42,15 @@ _COMPLEX_WORD = (
 
 
 def login_spans(text: str, lowered: str) -> Iterator[Span]:
-    if not any(cue in lowered for cue in (*_LOGIN_CUES, "log in", "admin", "root", "pass")):
+    if not any(
+        cue in lowered for cue in (*_LOGIN_CUES, "log in", "admin", "root", "pass", "tochar", " -p")
+    ):
         return
     found = [*re.finditer(_USER_AND_PASSWORD, text), *re.finditer(_COMPLEX_WORD, text, re.ASCII)]
     for call in re.finditer(_LOGIN_CALL, text):
         found += re.compile(_LATER_ARGUMENT).finditer(text, *call.span(1))
     yield from (match.span("text") for match in found if looks_like_password(match["text"]))
+    for place in _LIKELY_PLACES:
+        for match in re.finditer(place, text):
+            if looks_random(match["text"]) and not re.search(r"@[\w-]+\.[a-z]", match["text"]):
+                yield match.span("text")

@@ -123,7 +123,10 @@ def looks_like_password(value: str) -> bool:
 
 def is_generated(value: str, shortest: int = 20) -> bool:
     """So long and mixed that it is a secret under the weakest of labels."""
-    return len(re.findall(r"[A-Za-z]\d", value)) >= 3 and looks_random(value, shortest)
+    is_mixed = len(re.findall(r"[A-Za-z]\d", value)) >= 3 or (
+        is_jumbled(value) and _is_noise(value)
+    )
+    return is_mixed and looks_random(value, shortest)
 
 
 def is_plain_password(value: str) -> bool:

@@ -1,6 +1,5 @@
 """Creating, configuring, staffing and deleting projects."""
 
-from learning import audit
 from learning.projects.configuration import Policy, set_mode, set_policy, set_repository
 from learning.projects.lifecycle import SLUG_PATTERN, create_project, delete_project
 from learning.projects.members import set_group_role, set_groups, set_role
@@ -8,7 +7,6 @@ from learning.projects.members import set_group_role, set_groups, set_role
 __all__ = [
     "SLUG_PATTERN",
     "Policy",
-    "audit",
     "create_project",
     "delete_project",
     "set_group_role",

@@ -55,6 +55,7 @@ def changing_roles(
     reason: str = "",
     *,
     erase_words: bool = False,
+    through_group: bool = False,
 ) -> Iterator[Project]:
     """Whatever the block does to these people's roles is recorded, and has its consequences."""
     with locked(project) as project:
@@ -73,7 +74,7 @@ def changing_roles(
             if person.pk in after:
                 Departure.objects.filter(project=project, person=person).delete()
             else:
-                _remove(actor, project, person, erase_words)
+                _remove(actor, project, person, erase_words, through_group)
 
 
 def _record(
@@ -93,7 +94,9 @@ def _record(
         notify(people_with(project, Role.ADMIN), f"{actor.person}, as staff, {change} {project}.")
 
 
-def _remove(actor: Actor, project: Project, person: User, erase_words: bool) -> None:
+def _remove(
+    actor: Actor, project: Project, person: User, erase_words: bool, through_group: bool = False
+) -> None:
     revoke_all(person.tokens.filter(project=project))
     if erase_words:
         Departure.objects.filter(project=project, person=person).delete()
@@ -101,7 +104,12 @@ def _remove(actor: Actor, project: Project, person: User, erase_words: bool) -> 
     else:
         Departure.objects.get_or_create(project=project, person=person)
     signals.member_removed.send(
-        Project, actor=actor, project=project, person=person, erase_words=erase_words
+        Project,
+        actor=actor,
+        project=project,
+        person=person,
+        erase_words=erase_words,
+        through_group=through_group,
     )
 
 
@@ -132,7 +140,9 @@ def set_role(
 
 def set_group_role(actor: Actor, project: Project, group: Group, role: Role | None) -> None:
     _require_person_or_staff(actor)
-    with changing_roles(actor, project, group.user_set.all(), f"Group {group}") as project:
+    with changing_roles(
+        actor, project, group.user_set.all(), f"Group {group}", through_group=True
+    ) as project:
         require_role(actor, project, Role.ADMIN)
         before = group_roles(project).get(group.pk)
         # Otherwise anyone could make a project to learn who is in any group.
@@ -153,7 +163,9 @@ def set_groups(actor: Actor, person: User, groups: Collection[Group]) -> None:
         # Always in one order, so that two of these cannot wait for each other's locks.
         for project in concerned.distinct().order_by("pk"):
             stack.enter_context(
-                changing_roles(actor, project, only(person), "Their groups changed")
+                changing_roles(
+                    actor, project, only(person), "Their groups changed", through_group=True
+                )
             )
         person.groups.set(groups)
 

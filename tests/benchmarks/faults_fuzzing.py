@@ -5,7 +5,7 @@ import tempfile
 from argparse import ArgumentParser
 from contextlib import ExitStack
 
-from tests.faults.fuzzing import fuzz
+from tests.faults.fuzzing import KNOWN, fuzz
 from tests.support.server import Server
 from tests.support.services import Postgres
 
@@ -14,7 +14,7 @@ if __name__ == "__main__":
     parser.add_argument("--examples", type=int, default=50, help="for each operation")
     parser.add_argument("--phases", default="coverage,fuzzing")
     parser.add_argument("--postgres", action="store_true")
-    parser.add_argument("--pinned", nargs="*", choices=["slug", "name"], default=["slug", "name"])
+    parser.add_argument("--pinned", nargs="*", choices=KNOWN, default=list(KNOWN))
     options = parser.parse_args()
     with ExitStack() as stack:
         database = stack.enter_context(Postgres()).url if options.postgres else ""

@@ -14,6 +14,8 @@ headers = {{ Authorization = "Bearer {token}" }}
 [parameters]
 {parameters}
 """
+# What `_furnish` makes.
+KNOWN = {"slug": "shop", "name": "answer", "gene_id": 1, "version": "v1"}
 
 
 def _furnish(server):
@@ -26,11 +28,10 @@ def _furnish(server):
     server.api.post("/projects/shop/targets/answer/versions/v1/activate").raise_for_status()
 
 
-def fuzz(server, *, examples, phases, pinned=("slug", "name")):
+def fuzz(server, *, examples, phases, pinned=tuple(KNOWN)):
     """Returns the finished run. Pinned path parameters let requests get past the first 404."""
     _furnish(server)
-    known = {"slug": "shop", "name": "answer"}
-    parameters = "\n".join(f'"path.{name}" = {json.dumps(known[name])}' for name in pinned)
+    parameters = "\n".join(f'"path.{name}" = {json.dumps(KNOWN[name])}' for name in pinned)
     configuration = CONFIGURATION.format(url=server.url, token=server.token, parameters=parameters)
     (server.home / "schemathesis.toml").write_text(configuration)
     command = [

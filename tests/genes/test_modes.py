@@ -3,10 +3,9 @@
 import pytest
 
 from genes.models import Gene
-from learning import approvals, projects
+from learning import approvals, audit, projects
 from learning.accounts import tokens
 from learning.errors import Conflict, InvalidInput, NotAllowed
-from learning.projects import audit
 from tests.support.tree import banned_call, fresh, make_repository
 
 EVERYONE = {"admin", "teacher", "teammate"}

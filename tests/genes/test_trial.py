@@ -5,11 +5,10 @@ from genes.models import Hit, Turn
 from genes.queries.generations import compare_generations
 from genes.queries.trial import counted
 from genes.tasks import after_turn
-from learning import approvals
+from learning import approvals, audit
 from learning.accounts import tokens
 from learning.errors import Conflict, NotAllowed
 from learning.jobs import enqueue
-from learning.projects import audit
 from tests.support.tree import banned_call, fresh, make_repository, new_id, text_rule
 
 RULE = "Ask before you rename a public endpoint."

@@ -131,9 +131,11 @@ def test_erased_words_are_in_no_row_of_postgresql(team):
         (AUTHORITY, "elsewhere.example", "mismatch"),
     ],
 )
-def test_redis_must_prove_its_name(team, authority, name, complaint):
+@pytest.mark.parametrize("names_authority", [False, True])
+def test_redis_must_prove_its_name(team, trust, names_authority, authority, name, complaint):
+    query = f"?ssl_ca_certs={trust['SSL_CERT_FILE']}" * names_authority
     code = "from genetree_site.celery import app; app.connection().ensure_connection(max_retries=0)"
     with services.TlsRedis(authority.issue_cert(name)) as impostor:
-        variables = {"CELERY_BROKER_URL": impostor.url}
+        variables = {"CELERY_BROKER_URL": impostor.url + query}
         result = team.run("manage", "shell", "-c", code, env=variables, check=False)
     assert complaint in result.stderr

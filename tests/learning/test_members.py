@@ -60,12 +60,14 @@ def test_guardians_grant_to_a_group_is_a_role(cast, group):
 def test_losing_a_groups_role_is_leaving_the_project(cast, group, removed, way):
     projects.set_group_role(SYSTEM, cast.project, group, Role.MEMBER)
     agent = cast.outsider.agent
+    TreeDriver(cast).say(cast.outsider, "what is canary77?")
     if way.startswith("the person"):
         projects.set_groups(SYSTEM, cast.outsider.user, [])
     else:
         cast.admin.pages.post("/p/shop/settings/members/", {"group": group.pk, "role": "none"})
     assert agent.get("/me").status_code == 401
     assert removed == [("outsider", False)]
+    assert tables_holding("canary77") == {"Message"}, "It may be a slip, so nothing is erased."
 
 
 def test_removing_someone_whom_a_group_keeps_in_is_refused_with_the_groups_name(cast, group):
@@ -88,6 +90,14 @@ def test_anyone_can_leave_but_only_an_admin_removes_another(cast, removed):
     cast.viewer.pages.post(removal(cast.viewer), {"erase_words": "on"})
     assert cast.admin.pages.post(removal(cast.admin)).status_code == 409
     assert removed == [("viewer", True)]
+
+
+def test_the_page_for_leaving_names_the_genes_that_will_stay(cast):
+    tree = TreeDriver(cast)
+    tree.approve(tree.teach(cast.teacher, "never call exec()"))
+    tree.teach(cast.teacher, "never call eval()")
+    page = cast.teacher.pages.get(removal(cast.teacher)).text
+    assert ("exec()" in page, "eval()" in page) == (True, False)
 
 
 def test_someone_who_was_removed_can_still_erase_their_words(cast):

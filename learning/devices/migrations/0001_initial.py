@@ -10,7 +10,7 @@ class Migration(migrations.Migration):
     initial = True
 
     dependencies = [
-        ("learning", "0002_submission"),
+        ("learning", "0002_people_and_submissions"),
         migrations.swappable_dependency(settings.AUTH_USER_MODEL),
     ]
 

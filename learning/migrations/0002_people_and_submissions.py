@@ -9,11 +9,37 @@ from django.db import migrations, models
 class Migration(migrations.Migration):
     dependencies = [
         ("auth", "0012_alter_user_first_name_max_length"),
-        ("learning", "0002_submission"),
+        ("learning", "0001_initial"),
         migrations.swappable_dependency(settings.AUTH_USER_MODEL),
     ]
 
     operations = [
+        migrations.CreateModel(
+            name="Submission",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("page", models.CharField(max_length=64)),
+                ("fields", models.CharField(max_length=64)),
+                (
+                    "location",
+                    models.TextField(blank=True, help_text="Where it led. Empty while it runs."),
+                ),
+                (
+                    "created_at",
+                    models.DateTimeField(db_index=True, default=django.utils.timezone.now),
+                ),
+            ],
+            options={
+                "constraints": [
+                    models.UniqueConstraint(fields=("page", "fields"), name="one_submission")
+                ],
+            },
+        ),
         migrations.RemoveField(
             model_name="link",
             name="code",

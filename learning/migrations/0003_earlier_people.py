@@ -38,7 +38,10 @@ def revoke_tokens_of_the_deactivated(apps: Any, schema_editor: Any) -> None:
 
 
 class Migration(migrations.Migration):
-    dependencies = [("learning", "0003_people"), ("guardian", "0002_generic_permissions_index")]
+    dependencies = [
+        ("learning", "0002_people_and_submissions"),
+        ("guardian", "0002_generic_permissions_index"),
+    ]
 
     operations = [
         migrations.RunPython(step, migrations.RunPython.noop)
