@@ -61,6 +61,7 @@ class Derivable:
 class Document(Derivable):
     def __init__(self, text: str, path: str = "", kind: str = "write") -> None:
         super().__init__()
+        self._stripped: dict[int, str] = {}
         self.raw = text
         self.text = clean_text(text)
         self.path = path
@@ -73,8 +74,10 @@ class Document(Derivable):
 
     def line(self, number: int) -> str:
         """Without its indentation; "" if there is no such line."""
-        lines = self.derived(_stripped_lines)
-        return lines[number - 1] if 0 < number <= len(lines) else ""
+        if number not in self._stripped:
+            is_there = 0 < number <= len(self.lines)
+            self._stripped[number] = self.lines[number - 1].strip() if is_there else ""
+        return self._stripped[number]
 
     def findings_at(self, spans: list[Span]) -> list[Finding]:
         findings = []
@@ -109,10 +112,6 @@ class Subject(Derivable):
 
 def _lines(document: Document) -> list[str]:
     return document.text.removesuffix("\n").split("\n") if document.text else []
-
-
-def _stripped_lines(document: Document) -> list[str]:
-    return [line.strip() for line in document.lines]
 
 
 def excerpt(line: str, around: str = "") -> str:

@@ -11,6 +11,7 @@ Needs = list[list[list[bytes]]]
 NON_ASCII = b"\xff"  # No UTF-8 text holds this byte, so it is free to mean "any other alphabet".
 # Stand in a command's haystack for operands that reach a file without naming it.
 COMPUTED = b"a_computed_operand"
+RECURSIVE = b"a_recursive_flag"
 WILDCARD = b"a_wildcard_operand"
 _WORD_BYTES = b"abcdefghijklmnopqrstuvwxyz0123456789_"
 _BLANK_THE_REST = bytes(byte if byte in _WORD_BYTES else 32 for byte in range(256))

@@ -4,12 +4,13 @@ import os
 
 from genes.checks.actions import Action, Command, CommitMessage, Reply, Write, text_of
 from genes.checks.document import unreadable
-from genes.checks.haystack import COMPUTED, WILDCARD, Haystack
+from genes.checks.haystack import COMPUTED, RECURSIVE, WILDCARD, Haystack
 
 _PACKAGE_MANAGERS = (b" npm ", b" pnpm ", b" yarn ", b" bun ")
-# With these, a script may be another package's.
-_ELSEWHERE = ("cd ", "pushd ", " -C", " -F", " -w", " -r", "--prefix", "--dir", "--cwd", "--filter")
-_MAX_LINKS = 50
+# With these, the scripts that run could be those of any package.
+_ANY_PACKAGE = (" -F", " -w", " -r ", "--recursive", "--filter", "workspace", "run-", "turbo")
+_OTHER_SHELLS = ("pwsh", "powershell", "cmd /", "cmd.exe")
+_MAX_PATHS = 50
 
 
 def haystack_of(action: Action) -> Haystack | None:
@@ -27,7 +28,7 @@ def _command_haystack(command: Command) -> Haystack | None:
     """Also holds what the command would reach through links and package scripts."""
     text, root = command.command, command.context.root
     haystack = Haystack(_with_hints(text, command))
-    if any(map(haystack.holds, (b" pwsh ", b" powershell ", b" cmd "))):
+    if any(shell in text for shell in _OTHER_SHELLS):
         return None
     if command.shell == "powershell":
         from genes.checks.shell.powershell import uses_own_words
@@ -36,22 +37,41 @@ def _command_haystack(command: Command) -> Haystack | None:
             return None
     if not any(map(haystack.holds, _PACKAGE_MANAGERS)):
         return haystack
-    scripts = _scripts_named(text, os.path.join(root, command.cwd), root) if root else ""
+    scripts = (
+        "".join(_scripts_named(text, folder, root) for folder in _folders(command)) if root else ""
+    )
     whole = f"{text}\n{scripts}"
-    is_elsewhere = any(sign in whole for sign in (*_ELSEWHERE, "workspace", "run-", "turbo"))
-    return None if is_elsewhere or command.context.given else Haystack(_with_hints(whole, command))
+    is_anywhere = any(sign in whole for sign in _ANY_PACKAGE) or "cd " in scripts
+    if is_anywhere or text.count("cd ") > 1 or command.context.given:
+        return None
+    return Haystack(_with_hints(whole, command))
 
 
 def _with_hints(text: str, command: Command) -> str:
-    unquoted = text.replace("\\\n", "").translate({34: None, 39: None, 92: None})
+    unquoted = _unquoted(text)
     signs = {WILDCARD: ("*", "?", "[", "{"), COMPUTED: ("$(", "`", "read ")}
     hints = [hint.decode() for hint in signs if any(sign in unquoted for sign in signs[hint])]
-    if root := command.context.root:
-        words = unquoted.translate(dict.fromkeys(b";&|<>()", " ")).split()[:_MAX_LINKS]
-        paths = [os.path.join(root, command.cwd, word.partition("/")[0]) for word in words]
-        paths += [os.path.join(root, command.cwd, word) for word in words if "/" in word]
-        hints += [os.path.realpath(path) for path in paths if os.path.islink(path)]
+    if any(word[0] == "-" and not set(word).isdisjoint("rRa") for word in unquoted.split()):
+        hints.append(RECURSIVE.decode())
+    hints += [os.path.realpath(path) for path in _paths(text, command) if os.path.islink(path)]
     return "\n".join([text, unquoted, command.cwd, *hints])
+
+
+def _unquoted(text: str) -> str:
+    return text.replace("\\\n", "").translate({34: None, 39: None, 92: None})
+
+
+def _paths(text: str, command: Command) -> set[str]:
+    """What the words would be if they were paths, and the folders that they start with."""
+    root = command.context.root
+    words = _unquoted(text).translate(dict.fromkeys(b";&|<>()=", " ")).split()[:_MAX_PATHS]
+    names = {*words, *(word.partition("/")[0] for word in words)}
+    return {os.path.join(root, command.cwd, name) for name in names} if root else set()
+
+
+def _folders(command: Command) -> list[str]:
+    paths = _paths(f". {command.command}", command)
+    return sorted({os.path.normpath(path) for path in paths if os.path.isdir(path)})
 
 
 def _scripts_named(text: str, folder: str, root: str) -> str:

@@ -33,12 +33,19 @@ _GLOBAL_SCOPES = (
     "Swift.",
     ".",
 )
-# Where a call needs parentheses: they follow, or the name is given an alias.
-_AFTER_A_CALLED_NAME = {
-    "python": r"[\s\\]*(?:\(|as\b)",
-    "go": r"\s*[(\[/]",
-    "java": r"\s*[(</]",
+# Where a call needs parentheses: what follows a name that is called, and one that gets an alias.
+_IN_JAVASCRIPT = (
+    r"\s*(?:[(<`]|[?!]\.?\s*\(|/\*)",
+    r"""\s+as\b|["'`]\s*\)|\s*:[\w\s,:$]*\}\s*=""",
+)
+_AFTER_A_NAME = {
+    "python": (r"[\s\\]*\(", r"[\s\\]+as\b"),
+    "go": (r"\s*[(\[/]", r"\Z"),
+    "java": (r"\s*[(</]", r"\Z"),
+    "javascript": _IN_JAVASCRIPT,
+    "typescript": _IN_JAVASCRIPT,
 }
+UNCALLED, AS_WRITTEN, THROUGH_IMPORTS = range(3)
 
 
 class Calls(SyntaxMatcher):
@@ -62,11 +69,12 @@ calls: "print" (that function, not obj.print), "os.system", "console.*", ".forEa
         return [literals.whole_words(name) for name in check["calls"]]
 
     def spans(self, check: Check, document: Document) -> list[Span]:
-        wanted = [dotted(name.rstrip("!")) for name in check["calls"]]
-        wanted = [name for name in wanted if _may_be_called(name, document)]
+        names = [dotted(name.rstrip("!")) for name in check["calls"]]
+        uses = {name: _use_of(name, document) for name in names}
+        wanted = [name for name in names if uses[name] != UNCALLED]
         if not wanted:
             return []
-        origins = document.derived(_origins)
+        origins = document.derived(_origins) if THROUGH_IMPORTS in uses.values() else {}
         return [
             span
             for span, callee in _callees(document, _mentioning(wanted, origins))
@@ -77,19 +85,43 @@ calls: "print" (that function, not obj.print), "os.system", "console.*", ".forEa
 MATCHERS = [Calls("calls")]
 
 
-def _may_be_called(name: str, document: Document) -> bool:
+def _use_of(name: str, document: Document) -> int:
     """Most mentions of a name are no call, and this spares parsing the file for them."""
-    last = name.rpartition(".")[2]
-    if "*" in last or document.language not in _AFTER_A_CALLED_NAME:
+    if document.path.endswith(".d.ts"):  # It holds only declarations, and is often huge.
+        return UNCALLED
+    if "*" in name or "?" in name or document.language not in _AFTER_A_NAME:
+        return THROUGH_IMPORTS
+    called, renamed = _AFTER_A_NAME[document.language]
+    owner, dot, last = name.rpartition(".")
+    owner, use = owner.rpartition(".")[2], UNCALLED
+    for mention in re.finditer(re.escape(last) + r"(?![\w$])", document.text):
+        before = document.text[max(0, mention.start() - 80) : mention.start()]
+        after = document.text[mention.end() : mention.end() + 200]
+        if before[-1:].isidentifier() or before.endswith(" def "):
+            continue
+        if re.match(renamed, after) or _is_imported_module(before, after):
+            return THROUGH_IMPORTS
+        is_method = not dot and before.endswith(".") and not before.endswith(_GLOBAL_SCOPES[:-1])
+        if is_method or not (re.match(called, after) or before.endswith(("new ", f"new {owner}."))):
+            continue
+        if dot and (name.count(".") > 1 or not before.endswith(f"{owner}.")):
+            if not owner or _may_be_imported(owner, document):
+                return THROUGH_IMPORTS
+            if not re.search(rf"{re.escape(owner)}[\s\\?!]*\.[\s\\]*\Z", before):
+                continue
+        use = AS_WRITTEN
+    return use
+
+
+def _is_imported_module(before: str, after: str) -> bool:
+    """As in `import get from "axios"`, where calling `get` is calling `axios`."""
+    return after.startswith(("'", '"')) and " from " in before.rpartition("\n")[2]
+
+
+def _may_be_imported(owner: str, document: Document) -> bool:
+    if document.language not in ("javascript", "typescript"):
         return True
-    for mention in re.finditer(
-        re.escape(last) + _AFTER_A_CALLED_NAME[document.language], document.text
-    ):
-        before = document.text[max(0, mention.start() - 9) : mention.start()]
-        is_method = name == last and before.endswith(".") and before != "builtins."
-        if not (is_method or before[-1:].isidentifier() or before.endswith(" def ")):
-            return True
-    return False
+    return bool(re.search(re.escape(owner) + r"""(?:["'`]|\s+as\b|\s*[:,}])""", document.text))
 
 
 def _mentioning(names: list[str], origins: dict[str, list[str]]) -> dict[str, str]:

@@ -7,7 +7,7 @@ import os
 from genes.checks import fields, globs
 from genes.checks.actions import Action, ChangeSet, PlannedWrite, Read, Write
 from genes.checks.document import Check, Outcome, Report, Subject
-from genes.checks.haystack import COMPUTED, WILDCARD, Needs, fold
+from genes.checks.haystack import COMPUTED, RECURSIVE, WILDCARD, Needs, fold
 from genes.checks.matchers.base import Matcher, Part, Problem, describe_exclusions, either, quoted
 from genes.checks.places import places
 from genes.checks.trigger import selects
@@ -29,9 +29,11 @@ GERUNDS = {
     "commit": "committing",
 }
 # Words of the commands that reach files without naming them.
-_SWEEP_CHANGES = "rm rimraf trash mv find fd xargs parallel rsync patch rmtree rmsync rm_rf rm_r"
+_SWEEP_CHANGES = "rimraf trash mv rsync patch rmtree rmsync rm_rf rm_r"
 _SWEEP_IN_GIT = "clean stash checkout switch restore reset apply"
-_SWEEP_READS = "grep egrep fgrep rg ag find fd xargs parallel tar zip rsync cp scp"
+_SWEEP_READS = "rg ag tar"
+_SWEEP_READS_WITH_FLAG = "grep egrep fgrep zip rsync cp scp"
+_SWEEP_ANY = "xargs parallel delete exec execdir ok okdir fd"
 
 
 class Protect(Matcher):
@@ -229,7 +231,9 @@ def _command_needs(check: Check) -> Needs:
     ]
     if set(CHANGES).intersection(check["against"]):
         changers = [b">", *any_of(" ".join(name.split()[-1] for name in FILE_CHANGERS))]
-        needs += [[unnamed, changers], [any_of(_SWEEP_CHANGES)], [git, any_of(_SWEEP_IN_GIT)]]
+        needs += [[unnamed, changers], [any_of("rm"), [RECURSIVE]], [git, any_of(_SWEEP_IN_GIT)]]
+        needs += [[any_of(f"{_SWEEP_CHANGES} {_SWEEP_ANY}")]]
     if "read" in check["against"]:
-        needs += [[unnamed], [any_of(_SWEEP_READS)]]
+        needs += [[unnamed], [any_of(f"{_SWEEP_READS} {_SWEEP_ANY}")], [git, any_of("grep")]]
+        needs += [[any_of(_SWEEP_READS_WITH_FLAG), [RECURSIVE]]]
     return needs + [[git, any_of("commit add")]] * ("commit" in check["against"])

@@ -8,7 +8,6 @@ from genes.checks.literals import Groups, one_of, whole_words
 from genes.checks.shell.arguments import Arguments
 from genes.checks.shell.parser import Invocation
 from genes.checks.shell.programs import (
-    PACKAGE_COMMANDS,
     SHORT_VERSION,
     SINGLE_DASH_PROGRAMS,
     SYNONYMS,
@@ -45,7 +44,7 @@ def spellings(invocation: Invocation) -> Iterator[Invocation]:
     program, words, arguments = invocation.program, invocation.words, invocation.arguments
     if call := script_call(program, words):
         yield invocation.spelled("run", *call)
-        if call[0] in ("test", "start") or (program != "npm" and call[0] not in PACKAGE_COMMANDS):
+        if script_call(program, call):
             yield invocation.spelled(*call)
     elif program in ("terraform", "tofu", "terragrunt") and arguments.subcommand == "apply":
         if arguments.has("-destroy", "--destroy"):

@@ -7,6 +7,7 @@ from typing import Any
 
 from genes.checks.actions import tidy_path
 from genes.checks.checkout import Checkout
+from genes.checks.document import clean_text
 from genes.checks.globs import name_matches
 from genes.checks.shell.parser import Invocation
 from genes.checks.shell.programs import PACKAGE_MANAGERS
@@ -22,16 +23,16 @@ def scripts_run_by(
     """Each script's folder and text, with its `pre` and `post` scripts around it."""
     if invocation.program in PACKAGE_MANAGERS:
         call = script_call(invocation.program, invocation.words)
-        names, extra = call[:1], [word for word in call[1:] if word != "--"]
+        names, globs, extra = call[:1], [], [word for word in call[1:] if word != "--"]
     else:
-        names, extra = invocation.arguments.operands, []
-    for package, manifest in _packages(invocation, folder, checkout) if names else []:
-        scripts = manifest.get("scripts") if isinstance(manifest.get("scripts"), dict) else {}
-        for name in [key for wanted in names for key in scripts or {} if name_matches(wanted, key)]:
+        names, globs, extra = [], invocation.arguments.operands, []
+    for package, manifest in _packages(invocation, folder, checkout) if names or globs else []:
+        scripts = manifest["scripts"] if isinstance(manifest.get("scripts"), dict) else {}
+        for name in names or [key for glob in globs for key in scripts if name_matches(glob, key)]:
             for key, words in (f"pre{name}", []), (name, extra), (f"post{name}", []):
-                if isinstance(script := manifest["scripts"].get(key), str):
-                    text = f"{script} {shlex.join(words)}".strip()
-                    yield package, text.encode(errors="replace").decode().replace(UNKNOWN, "…")
+                if name in scripts and isinstance(scripts.get(key), str):
+                    text = clean_text(f"{scripts[key]} {shlex.join(words)}".strip())
+                    yield package, text.replace(UNKNOWN, "…")
 
 
 def _packages(

@@ -35,7 +35,8 @@ def reached(effect: Effect, files: Trigger, checkout: Checkout) -> Iterator[str]
     elif checkout.knows_files and not effect.path.startswith("~"):
         yield from _real_files(effect, files, checkout)
     elif found := [effect.path] * is_named or _assumed_files(effect, files):
-        if only and (only.containing or (depends_on_git and "ignored" not in only.kinds)):
+        is_unsure = only and (only.containing or (depends_on_git and "ignored" not in only.kinds))
+        if is_unsure and not effect.path.startswith("~"):  # The home folder is never searched.
             raise lacking("the checkout's files")
         yield from found
 

@@ -92,7 +92,8 @@ def script_call(program: str, words: list[str]) -> list[str]:
     if program == "npm":
         name = {"t": "test"}.get(rest[0], rest[0]) if rest else ""
         return [name, *rest[1:]] if name in ("test", "start", "stop", "restart") else []
-    return rest if rest and rest[0] not in programs.PACKAGE_COMMANDS else []
+    is_own = rest[:1] in (["test"], ["build"]) and program == "bun"
+    return rest if rest and rest[0] not in programs.PACKAGE_COMMANDS and not is_own else []
 
 
 def _executed(program: str, words: list[str]) -> Iterator[list[str]]:

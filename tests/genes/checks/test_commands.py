@@ -132,6 +132,7 @@ PSQL = {"run": "psql", "flag": "-c", "must_not_match": "(?i)truncate"}
         ("pytest", ["pytest -v"], ["pytest --version"]),
         ("pnpm run deploy", ["pnpm deploy:all; pnpm run deploy"], ["pnpm deploy"]),
         ("npm test", ["npm run test", "npm t"], ["npm run testing"]),
+        ("bun test", ["bun test a"], ["bun run test"]),
         ("yarn release", ["yarn run release"], ["yarn add release"]),
         ("black", ["uv run --with black black .", "uvx black"], ["uv run --with black ruff"]),
         ("manage.py flush", ["python manage.py flush"], ["python manage.py test flush"]),

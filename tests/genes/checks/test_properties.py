@@ -1,23 +1,29 @@
 import marshal
 import shlex
 from contextlib import suppress
+from unittest.mock import patch
 
+import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from wcmatch import glob
 
 from genes.checks import globs
-from genes.checks.actions import Command, Reply, Write
+from genes.checks.actions import JSON_TYPES, ChangeSet, Command, Reply, Write, parse_action
 from genes.checks.compiled import compile_checks
+from genes.checks.context import Context
 from genes.checks.definition import KEYS, validate_definition
 from genes.checks.describe import describe
+from genes.checks.document import Document
 from genes.checks.engine import Verdict, run_checks, settle
 from genes.checks.fields import DefinitionError
 from genes.checks.haystack import Haystack
 from genes.checks.literals import proof_of, regex_needs
+from genes.checks.matchers import calls
 from genes.checks.matchers.commands import ENTRY_KEYS
 from genes.checks.regexes import compile_regex
-from tests.genes.checks.support import denies, verdict
+from learning.errors import InvalidInput
+from tests.genes.checks.support import commit, denies, verdict, write_files
 
 
 def joined(*pieces, between="", least=1, most=8):
@@ -76,6 +82,25 @@ def test_moving_lines_introduces_nothing_and_adding_one_introduces_it(before, da
         result = verdict({"calls": "print"}, write)
         assert [hit.excerpt for hit in result.hits] == added
         assert result.old.get(1, 0) == old
+
+
+JAVASCRIPT = [
+    *("import fs from 'fs';", "import * as f from 'node:fs';", "import { rm as a } from 'fs';"),
+    *("const { rm: a } = require('fs');", "const { rm } = await import('fs');", "f.rm(1);"),
+    *("import a from 'rm';", "const a = require('rm');", "a(1);", "rm(1);", "rm?.(1);", "rm`a`;"),
+    *("fs.rm(1);", "fs\n  ?.rm<T>(1);", "window.rm(1);", "new rm;", "new fs.rm;", "b.rm(1);"),
+]
+
+
+@settings(max_examples=200)
+@given(joined(*JAVASCRIPT, between="\n", most=3), st.sampled_from(["rm", "fs.rm", ".rm"]))
+def test_the_quick_look_for_a_call_hides_none(text, name):
+    def spans():
+        return calls.MATCHERS[0].spans({"calls": [name]}, Document(text, "a.ts"))
+
+    found = spans()
+    with patch.object(calls, "_use_of", return_value=calls.THROUGH_IMPORTS):
+        assert found == spans()
 
 
 DISGUISES = [
@@ -190,7 +215,93 @@ def test_the_quick_test_never_hides_a_command(prefix, program, operands, cwd):
     assert run_checks(PROTECTED, action).hits == settle(on_commands, action, Verdict()).hits
 
 
-WORDS = st.sampled_from(["a", "python", "reply", "code", "read", "-a", "*", "a b", "!a", "{", "a|"])
+CONTEXTUAL = compile_checks(
+    {
+        1: {"protect": ["a/b/**", ".env", "~/.a"], "against": ["read", "edit", "delete", "commit"]},
+        2: {"commands": ["git commit", {"run": "git push", "to": "main"}], "branch": "main"},
+        3: {"commands": ["git push origin main", "git reset --hard", "tsc a"]},
+        4: {"run_first": "pytest", "before": ["commit", "turn_end"]},
+        5: {"paths": "a/", "changes_with": "$dir/$name", "before": ["commit", "push"]},
+        6: {"on": "commit_message", "words": "a"},
+        7: {"new_dependencies": True, "dropped_tests": True, "max_changed_lines": 0},
+        8: {"fetch": "!a", "mcp": [{"tool": "a/*", "must_match": "a"}]},
+    }
+)
+PROGRAMS = [
+    *(f"git {name}" for name in ("add", "commit", "push", "stash", "clean", "checkout", "grep")),
+    *("git apply", "git reset", "git -C", "grep -r", "rg", "find", "fd", "xargs", "tar", "zip"),
+    *("rsync", "cp", "rm", "cat", "npm", "pnpm run", "curl", "python -c", "printf", "parallel"),
+    *("Remove-Item", "gci", "sls", "pwsh -c", "pwsh -e", "dotenv", "cd", "sed -i"),
+]
+OPERANDS = joined(
+    *("a", "a/b", ".", "..", "~", "*", "**", "{a,b}", "[", "$a", "''", "--", "-", ":", ":!", "+"),
+    *(".e*", "-r", "-f", "-x", "-A", "-l", "-m", "-F", "-b", "-u", "--hard", "--delete", "HEAD"),
+    *("-name", "-exec", "-prune", "-delete", "{}", "cf", "add", "build", "link", "'", "@(", "`"),
+    between=" ",
+    least=0,
+    most=4,
+)
+LINES_OF_PROGRAMS = st.lists(
+    st.tuples(st.sampled_from(PROGRAMS), OPERANDS, st.sampled_from(["|", "&&", ";"])).map(" ".join),
+    min_size=1,
+    max_size=2,
+).map(lambda parts: " ".join(parts).rstrip("|&;"))
+
+
+@pytest.fixture(scope="module")
+def checkout(tmp_path_factory):
+    root = tmp_path_factory.mktemp("fuzzed")
+    manifest = '{"scripts": {"build": "npm run a", "a": "tsc a; git reset --hard"}}'
+    commit(root, {"a/b/c": "a", ".gitignore": ".env", "package.json": manifest})
+    write_files(root, {".env": "a", "a/b/c": "a a"})
+    (root / "link").symlink_to(".env")
+    return str(root)
+
+
+@settings(max_examples=100)
+@given(LINES_OF_PROGRAMS, st.sampled_from(["bash", "bash", "powershell"]))
+def test_in_a_checkout_no_command_breaks_a_check_or_hides_from_one(checkout, command, shell):
+    action = Command(command, shell=shell, context=Context(checkout, history=list))
+    numbers = sorted({number for _, _, keys in CONTEXTUAL["command"] for _, number in keys})
+    every_check = [marshal.loads(CONTEXTUAL["checks"][number])[::2] for number in numbers]
+    result = settle(every_check, action, Verdict())
+    assert [why for why in result.unchecked.values() if "run time" not in why] == []
+    assert run_checks(CONTEXTUAL, action).hits == result.hits
+
+
+JSON = st.recursive(
+    st.sampled_from([None, True, 1, "", "a", "a/b", "package.json", "git commit", "\ud800", "\0"]),
+    lambda inner: (
+        st.lists(inner, max_size=2)
+        | st.dictionaries(
+            st.sampled_from(["path", "content", "branch", "staged", "history", "ran", "edited"]),
+            inner,
+            max_size=2,
+        )
+    ),
+    max_leaves=4,
+)
+FIELDS = ["path", "content", "command", "text", "tool", "url", "pattern", "arguments", "files"]
+
+
+@settings(max_examples=200)
+@given(
+    st.sampled_from(JSON_TYPES),
+    st.sampled_from(["a", "package.json", "git commit -m a", "\ud800", "[", "~/.a"]),
+    st.dictionaries(st.sampled_from([*FIELDS, "type", "at", "context"]), JSON, max_size=2),
+)
+def test_any_action_in_json_is_refused_or_gets_a_verdict(kind, text, changes):
+    with suppress(InvalidInput):
+        action = parse_action(dict.fromkeys(FIELDS[:-1], text) | {"type": kind} | changes)
+        assert not any("failed" in why for why in run_checks(CONTEXTUAL, action).unchecked.values())
+
+
+WORDS = st.sampled_from(
+    [
+        *("a", "python", "reply", "code", "read", "-a", "*", "a b", "!a", "{", "a|", "a/b", "~/"),
+        *("!", "commit", "turn_end", "commit_message", "ask", "deleted"),
+    ]
+)
 SCALARS = WORDS | st.text(max_size=4) | st.integers(-1, 3) | st.none() | st.booleans()
 ENTRIES = st.fixed_dictionaries(
     {"run": WORDS}, optional=dict.fromkeys(list(ENTRY_KEYS)[1:3], WORDS)
@@ -198,7 +309,7 @@ ENTRIES = st.fixed_dictionaries(
 VALUES = WORDS | st.recursive(
     SCALARS | ENTRIES, lambda inner: st.lists(inner, max_size=2), max_leaves=3
 )
-DEFINITIONS = st.dictionaries(st.sampled_from([*KEYS, "any"]), VALUES, min_size=1, max_size=2)
+DEFINITIONS = st.dictionaries(st.sampled_from([*KEYS, "any"]), VALUES, min_size=1, max_size=3)
 
 
 @settings(max_examples=300)
@@ -213,6 +324,10 @@ def test_any_definition_is_refused_or_works(definition):
         assert validate_definition(guard) == guard
         assert describe(guard)
         compiled = marshal.loads(marshal.dumps(compile_checks({1: guard})))
-        for action in Write("a.py", "import a\na(b)", "a"), Command("a -a b > a"), Reply("a b"):
+        context = Context(given={"branch": "a", "staged": [("a", "a", None)], "history": []})
+        write = Write("a.py", "import a\na(b)", "a")
+        commands = Command("a -a b > a"), Command("git commit -m a")
+        for action in write, *commands, Reply("a b"), ChangeSet([write], files_checked=True):
+            action.context = context
             assert run_checks(compiled, action).unchecked == {}
     assert problems != []

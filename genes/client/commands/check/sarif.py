@@ -3,7 +3,6 @@
 import json
 import os
 from typing import Any
-from urllib.parse import quote
 
 from genes.client.commands.check.report import Report, message_of
 
@@ -56,6 +55,8 @@ def _message(text: str) -> dict[str, str]:
 
 def _file(path: str) -> dict[str, Any]:
     """Code hosts need a file even for a result about the whole change."""
+    from urllib.parse import quote
+
     return {
         "artifactLocation": {"uri": quote(os.fsencode(path or ".git")), "uriBaseId": "%SRCROOT%"}
     }
