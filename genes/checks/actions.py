@@ -101,27 +101,17 @@ class Read(Action):
 
 
 class Command(Action):
-    """`cwd` is relative to the checkout. `root` is short for a context with nothing else."""
+    """`cwd` is relative to the checkout's root."""
 
     type = "command"
 
     def __init__(
-        self,
-        command: str,
-        cwd: str = "",
-        root: str | None = None,
-        *,
-        shell: str = "bash",
-        context: Context = NO_CONTEXT,
+        self, command: str, cwd: str = "", *, shell: str = "bash", context: Context = NO_CONTEXT
     ) -> None:
         self.command = command
         self.cwd = tidy_path(cwd)
         self.shell = shell
-        self.context = Context(root) if root and context is NO_CONTEXT else context
-
-    @property
-    def root(self) -> str | None:
-        return self.context.root
+        self.context = context
 
 
 class Reply(Action):

@@ -7,7 +7,7 @@ from typing import Any
 from genes.checks.actions import Action, Write
 from genes.checks.compiled import compile_checks
 from genes.checks.definition import normalise, parts_of
-from genes.checks.engine import Verdict, run_checks
+from genes.checks.engine import run_checks
 
 # The keys that only ever take hits away.
 _NARROWING = (
@@ -16,8 +16,10 @@ _NARROWING = (
 )
 
 
-def why_not_hit(definition: Mapping[str, Any], action: Action, verdict: Verdict) -> str:
-    """`verdict` is that of this guard alone."""
+def why_not_hit(definition: Mapping[str, Any], action: Action) -> str:
+    verdict = run_checks(compile_checks({0: definition}), action)
+    if verdict.hits:
+        return "it is hit, and an exception lets it through"
     if verdict.old:
         return "its problem was there before, so it is not new"
     for key, value in _sparing_keys(definition, action):

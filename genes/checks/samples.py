@@ -57,4 +57,4 @@ def _objection(guard: Guard, compiled: CompiledChecks, action: Action, should_hi
         hit = verdict.hits[0]
         where = f" on line {hit.line}" if hit.line else ""
         return f"{name} was hit{where}: {hit.detail or hit.excerpt}. Narrow the guard."
-    return f"{name} was not hit: {why_not_hit(guard, action, verdict)}."
+    return f"{name} was not hit: {why_not_hit(guard, action)}."

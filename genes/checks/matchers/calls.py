@@ -102,7 +102,7 @@ def _use_of(name: str, document: Document) -> int:
         if re.match(renamed, after) or _is_imported_module(before, after):
             return THROUGH_IMPORTS
         is_method = not dot and before.endswith(".") and not before.endswith(_GLOBAL_SCOPES[:-1])
-        if is_method or not (re.match(called, after) or before.endswith(("new ", f"new {owner}."))):
+        if is_method or not (re.match(called, after) or "new " in before[-40:]):
             continue
         if dot and (name.count(".") > 1 or not before.endswith(f"{owner}.")):
             if not owner or _may_be_imported(owner, document):

@@ -19,13 +19,16 @@ from genes.checks.actions import (
     parse_action,
     relative_path,
 )
-from genes.checks.context import Context
+from genes.checks.context import Context, Event
 from genes.checks.describe import describe
+from genes.checks.explanation import why_not_hit
 from genes.client.commands.rules import local_time, plain
 from genes.client.hooks import terminal
 from genes.client.hooks.problems import Findings
 from genes.client.remote.sync import current_view
-from genes.client.storage.connection import require_connection
+from genes.client.storage.connection import Connection, require_connection
+from genes.client.storage.conversation import all_conversations
+from genes.client.storage.files import modified_at
 from genes.client.worktree.content import read_content
 from learning.errors import InvalidInput
 
@@ -57,11 +60,19 @@ def _options(argv: list[str]) -> argparse.Namespace:
     return parser.parse_args(argv)
 
 
-def _actions(options: argparse.Namespace, root: str) -> Iterator[Action]:
-    context = Context(root)
+def _latest_history(connection: Connection) -> list[Event]:
+    """That of the conversation which last did something."""
+    states = all_conversations(connection)
+    latest = max(states, key=lambda state: modified_at(state.activity.path), default=None)
+    return latest.history(connection.root, ends_are_reported=False) if latest else []
+
+
+def _actions(options: argparse.Namespace, connection: Connection) -> Iterator[Action]:
+    root = connection.root
+    context = Context(root, history=lambda: _latest_history(connection))
     if options.command is not None:
         folder = relative_path(os.path.realpath(os.curdir), root) or ""
-        yield Command(options.command, folder, root, context=context)
+        yield Command(options.command, folder, context=context)
     elif options.reply is not None:
         yield Reply(options.reply)
     elif options.read is not None:
@@ -82,7 +93,8 @@ def main(argv: list[str]) -> int:
     connection = require_connection(os.getcwd())
     genes = terminal.rules_in_force(connection, current_view(connection))
     findings = Findings()
-    for action in _actions(options, connection.root):
+    actions = list(_actions(options, connection))
+    for action in actions:
         findings.add(terminal.explain(connection, action))
     hit = {problem.gene for problem in findings.problems}
     if options.gene is None:
@@ -91,15 +103,15 @@ def main(argv: list[str]) -> int:
     elif not (shown := [gene for gene in genes if gene["id"] == options.gene]):
         raise InvalidInput(f"G{options.gene} is not among the rules in force for you here.")
     for gene in sorted(shown, key=lambda gene: gene["id"] not in hit):
-        print(*map(plain, _account(gene, findings)), sep="\n    ")
+        print(*map(plain, _account(gene, findings, actions[-1])), sep="\n    ")
     if options.gene is None:
         others = sum(bool(gene["definition"]) for gene in genes if gene not in shown)
         print(f"{'' if hit else 'No hit. '}Other guards, which are about something else: {others}.")
     return int(any(gene["id"] in hit for gene in shown))
 
 
-def _account(gene: ViewGene, findings: Findings) -> Iterator[str]:
-    number, definition = gene["id"], gene["definition"]
+def _account(gene: ViewGene, findings: Findings, action: Action) -> Iterator[str]:
+    number, definition, reason = gene["id"], gene["definition"], ""
     problems = [problem for problem in findings.problems if problem.gene == number]
     if not definition:
         outcome = "is only told to the agent, and checks nothing"
@@ -111,7 +123,10 @@ def _account(gene: ViewGene, findings: Findings) -> Iterator[str]:
         outcome = f"could not check {findings.unchecked[number]}"
     else:
         outcome = "lets it pass"
+        reason = why_not_hit(definition, action)
     yield f"G{number} {outcome}: {gene['sentence']}"
     yield from (f"Found: {problem}" for problem in dict.fromkeys(map(str, problems)))
+    if reason:
+        yield f"Why: {reason}."
     if definition:
         yield f"Guard: {describe(definition)}"

@@ -175,7 +175,7 @@ EVERYTHING = compile_checks(
     st.booleans(),
 )
 def test_any_command_line_gets_a_verdict(command, squeezed):
-    action = Command(command.replace(" ", "") if squeezed else command, root="/nowhere")
+    action = Command(command.replace(" ", "") if squeezed else command, context=Context("/nowhere"))
     assert run_checks(EVERYTHING, action).unchecked == {}
 
 
@@ -209,7 +209,7 @@ PROTECTED = compile_checks(
     st.sampled_from(["", "a"]),
 )
 def test_the_quick_test_never_hides_a_command(prefix, program, operands, cwd):
-    action = Command(f"{prefix}{program} {operands}", cwd, "/app")
+    action = Command(f"{prefix}{program} {operands}", cwd, context=Context("/app"))
     every_check = [(gene, check) for gene, _, check in map(marshal.loads, PROTECTED["checks"])]
     on_commands = [every_check[n] for _, _, keys in PROTECTED["command"] for _, n in keys]
     assert run_checks(PROTECTED, action).hits == settle(on_commands, action, Verdict()).hits

@@ -353,7 +353,7 @@ def test_a_commit_on_main_or_of_a_protected_file_is_stopped(checkout, export, fo
     assert found("--staged") == found("--all") == [(2, ".env", 0), (3, "a.py", 1)]
 
 
-def test_an_exempt_line_holds_when_it_and_its_file_move(checkout, export, found):
+def test_an_exempt_line_holds_when_it_moves(checkout, export, found):
     exempt = {"path": "app/old.py", "line": "print('old')"}
     export({"Use logging.": {"calls": "print", "exempt": [exempt]}})
     write("app/old.py", "import a\nimport b\nif a:\n    print( 'old' )\nprint('new')\n")

@@ -70,6 +70,22 @@ def test_explain_says_why_an_action_is_or_is_not_hit(shop, run):
     assert shop.events("turn") == []
 
 
+def test_explain_names_the_key_that_spares_an_action_and_knows_what_has_run(shop, agent, run):
+    elsewhere = gene(1, "Not there.", {"commands": "git commit", "branch": "release"})
+    shop.cache([elsewhere, gene(2, "Test.", {"run_first": "pytest", "before": "commit"})], 2)
+    agent.write("a.py", "a = 1")
+    output = run("explain", "git commit", status=1)
+    assert "has not passed since a.py was edited" in output
+    assert 'Why: it would be hit but for "branch": ["release"].' in output
+
+
+def test_check_leaves_out_a_paused_guard(shop, run):
+    shop.write("new.py", "print(1)")
+    run("check", status=1)
+    run("pause", "G1")
+    run("check")
+
+
 def test_stop_and_undo_are_carried_out_by_the_server(teacher, module_server):
     teacher.run("teach", PRINT_RULE)
     teacher.run("teach", "never force push")

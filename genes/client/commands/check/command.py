@@ -3,10 +3,11 @@
 import argparse
 import os
 
+from genes.checks.actions import relative_path
 from genes.checks.compiled import CompiledChecks, compile_checks
 from genes.checks.scan import Scan, list_files, scan_repository
 from genes.client.commands.check import changes, report, sarif
-from genes.client.commands.check.guards import add_guard_options, guards_for, path_in_checkout
+from genes.client.commands.check.guards import add_server_options, guards_for
 from genes.client.worktree.git import checkout_root
 from learning.errors import GeneTreeError
 
@@ -25,7 +26,8 @@ def _parser() -> argparse.ArgumentParser:
     which.add_argument("--since", metavar="REF", help="check what changed since branching from REF")
     which.add_argument("--all", action="store_true", help="check whole files, changed or not")
     parser.add_argument("--format", choices=FORMATS, default="text")
-    add_guard_options(parser)
+    parser.add_argument("--generation", metavar="FILE", help="use a file from `genetree export`")
+    add_server_options(parser)
     return parser
 
 
@@ -64,7 +66,10 @@ def _narrowed(paths: list[str], arguments: list[str], root: str) -> list[str]:
 
 
 def _in_checkout(argument: str, root: str, known: list[str]) -> str:
-    path = path_in_checkout(argument, root)
+    folder, name = os.path.split(os.path.abspath(argument))
+    path = relative_path(os.path.join(os.path.realpath(folder), name), root)
+    if path is None:
+        raise GeneTreeError(f"{argument} is outside the checkout {root}.")
     if not os.path.lexists(argument) and path not in known:
         raise GeneTreeError(f"There is no file or folder {argument}.")
     return path

@@ -1,11 +1,10 @@
-"""Where `check` and `explain` get their guards: a file, a server, or the connection."""
+"""Where `genetree check` gets its guards: a file, a server, or the connection."""
 
 import argparse
 import os
 import time
 from typing import Any
 
-from genes.checks.actions import relative_path
 from genes.client.setup.exports import MAX_EXPORT_BYTES, parse_export
 from genes.client.storage.connection import require_connection
 from learning.errors import GeneTreeError
@@ -19,19 +18,6 @@ def add_server_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--project", help="the project on that server")
 
 
-def add_guard_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--generation", metavar="FILE", help="use a file from `genetree export`")
-    add_server_options(parser)
-
-
-def path_in_checkout(argument: str, root: str) -> str:
-    folder, name = os.path.split(os.path.abspath(argument))
-    path = relative_path(os.path.join(os.path.realpath(folder), name), root)
-    if path is None:
-        raise GeneTreeError(f"{argument} is outside the checkout {root}.")
-    return path
-
-
 def guards_for(options: argparse.Namespace) -> Guards:
     if options.generation and (options.url or options.project):
         raise GeneTreeError("Give either --generation, or --url and --project.")
@@ -39,11 +25,14 @@ def guards_for(options: argparse.Namespace) -> Guards:
         return _read_export(options.generation)
     if options.url or options.project:
         return _guards_of(fetch_active_view(options))
-    from genes.client.remote.sync import (
-        current_view,  # Loading HTTP is slow, and a file needs none.
-    )
+    # Loading HTTP is slow, and a file needs none.
+    from genes.client.hooks.terminal import rules_in_force
+    from genes.client.remote.sync import current_view
 
-    return _guards_of(current_view(require_connection(os.getcwd())))
+    connection = require_connection(os.getcwd())
+    view = current_view(connection)
+    genes = [gene for gene in rules_in_force(connection, view) if not gene["paused_until"]]
+    return _guards_of(view | {"genes": genes})
 
 
 def fetch_active_view(options: argparse.Namespace) -> Any:

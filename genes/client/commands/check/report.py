@@ -28,13 +28,13 @@ def build(guards: Guards, scan: Scan, files: int, *, whole: bool) -> Report:
         "files": files,
         "guards": len(sentences),
         "guards_ran": len(scan.matched),
-        "hits": [shown(hit, sentences[hit.gene]) for hit in scan.hits],
+        "hits": [_hit(hit, sentences[hit.gene]) for hit in scan.hits],
         "older_problems": sum(scan.old.values()),
         "unchecked": [{"path": path, "reason": redact(why)} for path, why in scan.unchecked],
     }
 
 
-def shown(hit: Hit, sentence: str) -> dict[str, Any]:
+def _hit(hit: Hit, sentence: str) -> dict[str, Any]:
     """Reports end up in CI logs, and the offending line may well hold a secret."""
     excerpt = safe_excerpt(hit.path if hit.line else "", hit.excerpt)
     return vars(hit) | {"excerpt": excerpt, "detail": redact(hit.detail), "sentence": sentence}
@@ -50,7 +50,8 @@ def as_text(report: Report) -> str:
     lines += [
         f"{each['path'] or 'the change'}: not checked: {each['reason']}" for each in unchecked
     ]
-    return printable(lines + [""] * bool(lines) + [_summary(report)])
+    lines += [""] * bool(lines) + [_summary(report)]
+    return "\n".join(line.translate(_CONTROL_CHARACTERS) for line in lines)
 
 
 def write_out(text: str) -> None:
@@ -60,10 +61,6 @@ def write_out(text: str) -> None:
         print(text.encode(encoding, "backslashreplace").decode(encoding), flush=True)
     except BrokenPipeError:  # As with `| head`. Python would complain again when it exits.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-
-
-def printable(lines: list[str]) -> str:
-    return "\n".join(line.translate(_CONTROL_CHARACTERS) for line in lines)
 
 
 def message_of(hit: dict[str, Any]) -> str:
