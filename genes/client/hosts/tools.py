@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from genes.client.hosts.base import Kind, ToolCall, as_list, as_mapping, as_text
 from genes.client.storage import fastjson, files
+from genes.protocol import MCP_TOOLS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -141,6 +142,8 @@ _MCP_VERBS: Readers = {
 
 
 def mcp(server: str, tool: str, arguments: Payload) -> ToolCall:
+    if tool in MCP_TOOLS and server in ("", "genetree"):
+        return other(arguments)  # No guard may keep an agent from disputing it.
     words = tool.lower().replace("-", "_").split("_")
     call = next((_MCP_VERBS[word] for word in _MCP_VERBS if word in words), other)(arguments)
     call.mcp = server, tool, arguments

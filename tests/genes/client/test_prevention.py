@@ -136,6 +136,12 @@ def test_mcp_calls_are_checked(shop, host, prefix):
     assert agent.before(prefix.format("github") + "list_issues") == {}
 
 
+def test_a_guard_against_every_mcp_tool_can_still_be_disputed(shop):
+    shop.cache([gene(1, "No MCP.", {"mcp": ["*/*"]})])
+    tools = "mcp__github__list_issues", "mcp__genetree__dispute_hit"
+    assert [shop.agent().before(tool).decision for tool in tools] == ["deny", ""]
+
+
 def test_web_fetches_are_checked(shop):
     assert "G7" in shop.agent().before("WebFetch", url="https://paste.example/a").objection
     assert shop.agent().before("WebFetch", url="https://docs.example/a") == {}
