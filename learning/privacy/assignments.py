@@ -54,7 +54,8 @@ _QUOTED = (
     r"(?P<text>[^\n]{0,2000}?)(?P=quote)"
     r"(?=[,;.)\]}`]{0,4}+(?:\s|\Z|[^\x00-\u04ff])|[)\]}]{0,4}+, ?\\?[\"'{]\w++\\?[\"':]"
     r"| ?/?>(?:\s|<[/a-z]{2}|\Z)"
-    r"|[,;] ?[a-z_]{3,}+[=:]|\)?\.\w{3,}+\(|[)\]}]{1,4}+[\"'`](?:\s|\Z))"
+    r"|[,;] ?[a-z_]{3,}+[=:]|\)?\.[a-z]{2,}+[A-Za-z]{0,12}+\((?![^\s]{0,20}?(?P=quote)[,;]?(?:\s|\Z))"
+    r"|[)\]}]{1,4}+[\"'`](?:\s|\Z))"
 )
 _BARE = r"[^\s\u2e80-\uffff]"
 _JUDGED_LENGTH = 200
@@ -117,7 +118,11 @@ class _Assignment:
         if quoted and (quoted["text"] or not self.text[quoted.end() :][:1].strip(" \n,;)]}")):
             return quoted.span("text") if self._is_secret(quoted["text"], None) else None
         run = re.compile(rf"{_BARE}{{1,{_JUDGED_LENGTH}}}+").match(self.text, start)
-        if not run or self.form in ("default", "call") or re.match(r"[\"']{2}\.\w+\(", run[0]):
+        if (
+            not run
+            or self.form in ("default", "call")
+            or re.match(r"[\"']{2}\.[a-z]{3,}\(", run[0])
+        ):
             return None
         value = self._without_surroundings(run[0])
         rest = self.text[start + len(value) : start + 2 * _JUDGED_LENGTH].partition("\n")[0]

@@ -13,11 +13,11 @@ _PLACEHOLDER = (
     r"(?: .*|![rs]|:-|:\?.*|\(.*\)|\[.*\])? *(?:\}\}?))?|\{\}|\{%|<%=?|"
     r"<[A-Za-z][a-z _-]{2,}>?|<[A-Z _-]{3,}>|%s|%\(\w+\)s|%[A-Z_]+%|[*•]{3,}|[xX]{3,}|"
     r"[\w-]{0,8}(?:\.\.\.|…)|"
-    r"(?i:your[_-][a-z_-]+)|[a-z]{2,}://.*|(?:~|\.{1,2})?(?:/[a-z.][a-z0-9_.-]+)+/?|![A-Za-z]{3,9}"
+    r"(?i:your[_-][a-z_-]+)|[a-z]{2,}://.*|(?:~|\.{1,2})?(?:/[a-z.][a-z0-9_.-]+){2,}/?|[~.]*/[a-z._-]*/?|![A-Za-z]{3,9}"
 )
 _NAME = r"[A-Za-z_$@][\w$]*+"
 _PATH = rf"[!&*:(]?{_NAME}(?:(?:\.|::|->|[?!]\.){_NAME})*+"
-_STRING = r"(?<=[(\[{,=: ])[bf]?(?:\"[^\"]*+\"|'[^']*+'|`[^`]*+`)"
+_STRING = r"(?<=[(\[{,=: ])[bf]?(?:\"[^\"]*+\"|'[^']*+'|`[^`]*+`)(?=[\s,.:)\]}])"
 _ACRONYM = r"OAuth|ID|UR[LI]|API|JW[TK]|DB|HTTPS?|SSH|SMTP|AWS|[CX]SRF|UUID|RSA|TLS|JSON|XML|SQL"
 _IRREGULAR = (
     r"[A-Z]{2}_?[a-z]|[A-Z]{2}_[A-Z][a-z]|[a-z][A-Z][^a-z\]>]|"
@@ -78,22 +78,30 @@ def is_wordy(value: str) -> bool:
 
 def is_code(value: str, rest_of_line: str = "") -> bool:
     """An expression that starts with `value`, which holds no space."""
-    shape = re.sub(_STRING, "", value + rest_of_line)
-    first = re.sub(_ALGORITHM, "", shape.split(" ")[0])
-    if re.search(r"\d{4}|[#^~\\\"'`]", first) or (
-        len(first) > 7 and is_jumbled(first) and not re.fullmatch(r"[a-z_.()\[\],;]+", first)
-    ):
+    line = re.sub(_STRING, "", value + rest_of_line).rstrip()
+    first = re.sub(_ALGORITHM, "", line.split(" ")[0])
+    if re.search(r"\d{4}|[#^~\\\"'`]", first) or (len(first) > 5 and _is_noise(first)):
         return False
     if re.fullmatch(rf"{_PATH}[!?]?[,;)\]}}]*+", first):
         is_name = not re.search(r"\d|\w\$|^[A-Z][a-z]+!", first)
-        return is_name and bool(re.search(r"[._:>]|^[&*]", first)) and not _is_noise(first)
-    if not re.match(rf"(?:{_PATH}!?)?[(\[{{<]", shape):
-        return False
-    if not all(shape.count(opener) <= shape.count(closer) for opener, closer in ("()", "[]", "{}")):
-        goes_on = re.search(r"[(\[{,]\s*\Z", shape)
-        return bool(goes_on) and not (re.search(r"[\d@%$*+|?]", first) or _is_noise(first))
-    closed = re.search(r"[)\]}>](?:\.\w++)*+[!?]?[,;:]?(?:\s|\Z)", shape)
-    return bool(closed) and not re.search(r"\{[)\]]|\([<\]}]|\[[)}]", first)
+        return is_name and bool(re.search(r"[._:>]|^[&*]", first))
+    is_call = re.match(
+        rf"{_PATH}(?:!?\(|\[|<[A-Za-z]{{3}})|[(\[{{](?:[A-Za-z$]{{2}}|[\s,)\]}}]|\Z)", line
+    )
+    return bool(is_call) and not re.search(r"[@%|;].", first) and _brackets_fit(line)
+
+
+def _brackets_fit(line: str) -> bool:
+    """They nest, and the line ends after a closed one or goes on below."""
+    opened = []
+    for bracket in re.findall(r"[()\[\]{}]", line):
+        if bracket in "([{":
+            opened.append(bracket)
+        elif opened and opened.pop() + bracket not in ("()", "[]", "{}"):
+            return False
+    if opened:
+        return bool(re.search(r"[a-z]{3}[(\[{]+\Z|^[(\[{]+\Z| .*[(\[{,]\Z", line))
+    return bool(re.search(r"[)\]}>](?:\.\w++)*+[!?]?[,;:]?(?:\s|\Z)", line))
 
 
 def is_technical(value: str) -> bool:
