@@ -13,6 +13,7 @@ from itertools import islice, takewhile
 from pathlib import Path
 from typing import Any, NamedTuple
 from uuid import uuid4
+from weakref import WeakSet
 
 from learning.client.transport import Refused, Transport, Unreachable
 from learning.client.versions import write_whole
@@ -22,6 +23,16 @@ logger = logging.getLogger("learning.client")
 MAX_WAITING = 10_000
 BATCH_SIZE = 100
 FIRST_PAUSE, LONGEST_PAUSE = 0.2, 30.0
+# The thread then ends, so that a client which nobody closes can still be collected.
+IDLE_SECONDS = 5
+
+_open: "WeakSet[Reporter]" = WeakSet()
+
+
+@atexit.register
+def _close_all() -> None:
+    for reporter in list(_open):
+        reporter.close()
 
 
 class _Report(NamedTuple):
@@ -43,7 +54,7 @@ class Reporter:
         self._transport, self._timeout, self._on_error = transport, timeout, on_error
         self._folder = folder / f"unsent-{hashlib.sha256(transport.base.encode()).hexdigest()[:16]}"
         self._reset()
-        atexit.register(self.close)
+        _open.add(self)
         self._take_up_unsent()
 
     def _reset(self) -> None:
@@ -88,7 +99,7 @@ class Reporter:
 
     def close(self) -> None:
         """What cannot be sent in time stays on disk, for the next client of this project."""
-        atexit.unregister(self.close)
+        _open.discard(self)
         self.flush()
         with self._changed:
             self._closed.set()
@@ -139,7 +150,9 @@ class Reporter:
 
     def _next_batch(self) -> list[_Report]:
         with self._changed:
-            self._changed.wait_for(lambda: self._waiting or self._closed.is_set())
+            self._changed.wait_for(lambda: self._waiting or self._closed.is_set(), IDLE_SECONDS)
+            if not self._waiting:
+                self._thread = None
             first = islice(self._waiting, BATCH_SIZE)
             return list(takewhile(lambda each: each.target == self._waiting[0].target, first))
 

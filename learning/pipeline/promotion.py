@@ -84,6 +84,13 @@ class CaseResult:
         return bool(self.passed) and not self.error
 
     @property
+    def pass_rate(self) -> float:
+        """A flaky case's first trial was picked for differing, so it does not count."""
+        if self.flaky:
+            return (self.passes - self.succeeded) / (self.trials - 1)
+        return self.succeeded
+
+    @property
     def did_not_run(self) -> bool:
         return bool(self.error) and not self.output
 
@@ -130,7 +137,7 @@ def compare(baseline: Sequence[CaseResult], candidate: Sequence[CaseResult]) -> 
     return Comparison(
         pairs=pairs,
         score=fmean(new.points for _, new in pairs),
-        pass_rate=fmean(new.succeeded for _, new in pairs),
+        pass_rate=fmean(new.pass_rate for _, new in pairs),
         baseline_score=fmean(old.points for old, _ in pairs),
         improvement=fmean(gains),
         interval=improvement_interval(gains),

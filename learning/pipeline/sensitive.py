@@ -120,22 +120,26 @@ def holders_of(
 
     An experience is its input and all of its text; a version is its name and content.
     """
-    holders: dict[object, set[str]] = defaultdict(set)
+    # One bit for each version, since a set for each of a million marks would fill the memory.
+    holders: dict[object, int] = defaultdict(int)
+    names: list[str] = []
     for version, content in versions:
         marks = _fingerprints(content, _QUOTE_WORDS)
         for text in strings_in(content):
             marks.add(hash(tuple(words_of(text))))
             marks.update(*(_passages(text, length) for length in _SHORT_QUOTES))
         for mark in marks:
-            holders[mark].add(version)
-    found: set[str] = set()
+            holders[mark] |= 1 << len(names)
+        names.append(version)
+    found = 0
     for given, text in experiences if holders else ():
         marks = {*personal_details(text), *_passages(text, _QUOTE_WORDS)}
         for words in filter(None, map(words_of, strings_in(parsed_input(given)))):
             marks.add(hash(tuple(words)))
             marks.update(hash(tuple(words[:n])) for n in _SHORT_QUOTES if len(words) == n + 1)
-        found.update(*(holders.get(mark, ()) for mark in marks))
-    return sorted(found)
+        for mark in marks:
+            found |= holders.get(mark, 0)
+    return sorted(name for bit, name in enumerate(names) if found >> bit & 1)
 
 
 def text_of(fields: Mapping[str, Any]) -> str:

@@ -241,7 +241,8 @@ def _gene_routes(cast, text):
 
 
 def _pipeline_routes(cast, text):
-    bench = Bench(cast)
+    # A prompt would refuse the template syntax in hostile text.
+    bench = Bench(cast, kind="custom")
     for version in "v1", "v2":
         bench.release(version, f"{version} {text}")
     for version in "v3", "v4":

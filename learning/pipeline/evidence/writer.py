@@ -214,7 +214,8 @@ class LedgerWriter:
         known = {c.key: (c.input, c.expected, c.scorer, *c.assertions) for c in cases}
         values = []
         for place, (key, mark, row) in enumerate(zip(keys, marks, rows, strict=True)):
-            if known.get(key, mark) != mark:
+            # With no id of its own, it is known by its first form, and may have been edited since.
+            if row.id and known.get(key, mark) != mark:
                 self.problems[place] = f"The id {key} already belongs to another case."
             elif key not in known:
                 known[key] = mark

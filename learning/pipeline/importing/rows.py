@@ -166,7 +166,7 @@ class RowReader:
                     values[field] = self._converter(field)(cell)
             return _experience(values) if self._ledger == Ledger.EXPERIENCES else _reward(values)
         except InvalidInput as problem:
-            return problem
+            return InvalidInput(" ".join(_cell_problems(columns, cells)) or str(problem))
         except (ValueError, TypeError) as error:
             return InvalidInput(f"{error}.")
 
@@ -243,6 +243,15 @@ class RowReader:
         if file.header and file.header.line > 1:
             parts["Took the header from"] = f"{file.unit.lower()} {file.header.line}"
         return sanitized(" ".join(f"{verb} {names}." for verb, names in parts.items() if names))
+
+
+def _cell_problems(columns: list[tuple[str, int, Convert]], cells: list[Any]) -> Iterator[str]:
+    for _, place, convert in columns:
+        try:
+            if cells[place] not in (None, ""):
+                convert(cells[place])
+        except InvalidInput as problem:
+            yield str(problem)
 
 
 def _reward(values: dict[str, Any]) -> Row:

@@ -38,10 +38,11 @@ def _filled(cells: Sequence[str]) -> int:
 
 
 def _is_title(cells: list[str], below: NumberedRows) -> bool:
-    """Whether it is plainly no header: it starts at the left, and is narrower than the table."""
+    """Whether it is plainly no header: it is narrower than the table, or mostly empty."""
     widths = Counter(_filled(row) for _, row in below)
     usual = max(widths, key=lambda width: (widths[width], width), default=0)
-    return _filled(cells) < usual and (bool(cells[0].strip()) or 2 * _filled(cells) < usual)
+    # A header may leave its first name blank, and a title starts at the left.
+    return len(cells) < usual or 2 * _filled(cells) < usual + bool(cells[0].strip())
 
 
 def _choose_header(

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from copy import copy
 from dataclasses import dataclass
-from functools import reduce
+from functools import cache, reduce
 from operator import getitem
 from statistics import fmean
 from typing import Any, TypeVar, cast
@@ -100,11 +100,12 @@ class _Search:
         self._needed = variables_in(self.seed)
         self.validated: dict[str, float] = {}
         self._calls = 0
+        self._objection = cache(self._find_objection)
 
     def content_with(self, text: str) -> Any:
         return _with_text(self._baseline.content, self._place, text)
 
-    def _objection(self, text: str) -> str:
+    def _find_objection(self, text: str) -> str:
         """What would stop it at staging or at the gate, so that no call is spent on it."""
         if text == self.seed:
             return ""

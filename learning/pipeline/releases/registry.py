@@ -149,7 +149,9 @@ def end_canary(actor: Actor, target: Target, successor: Artifact, is_rollback: b
         canary.state = Artifact.State.ROLLED_BACK if is_rollback else Artifact.State.SUPERSEDED
         canary.save(update_fields=["state"])
         states = {"from_state": canary.version, "to_state": successor.version}
-        audit.record(actor, target.project, target, "canary ended", **states)
+        audit.record(
+            actor, target.project, target, f"canary {canary.get_state_display().lower()}", **states
+        )
     target.canary_share, target.canary_since = 0, None
     target.save(update_fields=["canary_share", "canary_since"])
 

@@ -33,4 +33,4 @@ def figure(value: float, sign: str = "") -> str:
 @register.filter
 def estimate(value: float) -> str:
     """A mean, with no more digits than it deserves."""
-    return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
+    return f"{value:,.0f}" if abs(value) >= 100 else f"{value:#.3g}"

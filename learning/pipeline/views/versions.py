@@ -61,6 +61,7 @@ def overview(view: TargetRequest) -> HttpResponse:
     context = {
         "page": paginate(view.request, _with_status(registry.lineage(target)), 20),
         "canary": registry.canary_artifact(target),
+        "canary_events": audit.history(target).filter(action__startswith="canary").reverse()[:5],
         "decline": monitoring.find_decline(target),
         "objectives": monitoring.scores_by_objective(target),
         "failed": latest if latest and latest.status == Status.ACTIVATION_FAILED else None,

@@ -89,6 +89,7 @@ def test_a_single_case_is_edited_and_what_waits_is_evaluated_again(table, cast):
     assert [cast.admin.pages.post(page, form).status_code for _ in range(2)] == [302, 409]
     settle()
     edited = Case.objects.get(key=case.key)
+    assert table.add_cases([("c", "3")]) == 0
     assert (edited.input, edited.expectation) == ("c", "contains: 9")
     assert Candidate.objects.get(status="approval_required").score == 0.4
     cast.admin.pages.post(f"{table.page}suite/{edited.pk}/", {"action": "remove"})

@@ -49,6 +49,7 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(data):
     ("data", "message"),
     [
         ('input,reward\n"two\nlines",1\nb,lots\n', 'Line 4: reward is "lots"'),
+        ("input,kind,reward\na,odd,x\n", '"odd"). reward is "x"'),
         ("input,reward\na,NaN\n", "not a finite number"),
         ("input,reward,weight\na,1,-1\n", "Line 2: weight"),
         ("input;reward\na;1.234\n", "set the decimal mark"),

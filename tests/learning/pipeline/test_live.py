@@ -97,6 +97,7 @@ def test_a_worse_canary_is_noticed_and_rolled_back_by_one_click(canary, cast, pl
     assert set(served(canary).values()) == {"v1"}
     watch_live_versions(0)
     assert (canary.states()["v2"], asked().count()) == ("rolled_back", 0)
+    assert "Canary rolled back: v2" in cast.viewer.pages.get(canary.page).text
 
 
 def test_an_equal_canary_raises_no_alarm_however_often_it_is_looked_at(canary):

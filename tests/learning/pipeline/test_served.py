@@ -198,6 +198,17 @@ def test_one_command_stages_a_file_and_gives_the_gates_verdict(
     assert ok(server.api.get(path))["active"] == "better"
 
 
+def test_a_script_that_ends_without_closing_its_client_still_reports(server, tmp_path):
+    path = released(server, "script", "Hello {{name}}")
+    code = (
+        "import os, sys; from learning.client import Client\n"
+        "Client(sys.argv[1], os.environ['TOKEN'], 'script', timeout=30).record_reward('t', 7)"
+    )
+    env = os.environ | {"TOKEN": server.token, "GENETREE_HOME": str(tmp_path)}
+    subprocess.run([sys.executable, "-c", code, server.url], env=env, check=True)
+    assert [row["value"] for row in ok(server.api.get(f"{path}/rewards"))["items"]] == [7]
+
+
 def test_a_server_that_hangs_holds_up_no_report_and_raises_nothing(tmp_path):
     errors = []
     with socket.create_server(("127.0.0.1", 0)) as silent:
