@@ -119,7 +119,10 @@ class RealCheckout(Checkout):
             for parent, _, names in os.walk(os.path.join(self.root, folder))
             for name in names
         )
-        return list(islice(paths, MAX_WALKED_FILES))
+        found = list(islice(paths, MAX_WALKED_FILES + 1))
+        if len(found) > MAX_WALKED_FILES:
+            raise Unchecked(f"it reaches over {MAX_WALKED_FILES:,} files that git does not list")
+        return found
 
     def read(self, path: str) -> str | None:
         full = os.path.join(self.root, path)

@@ -1,6 +1,6 @@
 """Turns definitions into plain data that `marshal` stores and a hook searches without decoding.
 
-Each matcher of each guard becomes one *check*. Checks that share a trigger share a `Bundle`.
+Each matcher of each guard becomes one *check*. Checks that share a trigger share a *bundle*.
 """
 
 import marshal
@@ -16,10 +16,9 @@ from genes.checks.haystack import Needs, key_of
 from genes.checks.matchers.base import Matcher, Part
 from genes.checks.trigger import EVERYWHERE, Trigger
 
-# The genes, then for each way to hit a key to look up and its check's number.
-Bundle = tuple[Trigger, list[int], list[tuple[bytes, int]]]
-# Bundles by type of action; "checks": [bytes]; "broken": {gene: why}; "history": whether any
-# check reads it; "triggers": the files that any check reads.
+# "checks": [bytes]; "broken": {gene: why}; "history": whether any check reads it; "triggers": the
+# files that any check reads. Under each type of action, its bundles: a trigger, its genes, and for
+# each way to hit a key to look up and its check's number.
 CompiledChecks = dict[str, Any]
 
 _CHANGES_AT = {"turn_end": ("change", "uncommitted"), "commit": ("commit", "uncommitted")}

@@ -76,7 +76,7 @@ class Worker:
         """Returns fewer outcomes than checks if the worker died on the next one."""
         outcomes: list[Outcome] = []
         try:
-            _send(self.requests, (checks, action, seconds))
+            _send(self.requests, (checks, action, seconds, CHECK_CPU_SECONDS))
             for _ in checks:
                 outcomes.append(marshal.loads(_receive(self.answers)))
         except (EOFError, OSError, ValueError):
@@ -187,19 +187,19 @@ def serve(requests: IO[bytes], answers: IO[bytes]) -> None:
     # With backtraces on, each rule that a grammar refuses would cost a tenth of a second.
     os.environ["RUST_LIB_BACKTRACE"] = "0"
     while request := _receive(requests):
-        checks, packed, seconds = marshal.loads(request)
+        checks, packed, seconds, cpu_seconds = marshal.loads(request)
         # Its watchdog is a native thread, so it fires even while the GIL is held.
         faulthandler.dump_traceback_later(seconds, exit=True, file=2)
         subject = Subject(_unpacked(*packed))
         for check in checks:
-            _send(answers, _evaluate(subject, check))
+            _send(answers, _evaluate(subject, check, cpu_seconds))
         faulthandler.cancel_dump_traceback_later()
 
 
-def _evaluate(subject: Subject, check: Check) -> Outcome:
+def _evaluate(subject: Subject, check: Check, cpu_seconds: float) -> Outcome:
     from genes.checks.evaluation import evaluate
 
-    _limit_processor_time(CHECK_CPU_SECONDS)
+    _limit_processor_time(cpu_seconds)
     try:
         return evaluate(check, subject)
     except (Unchecked, GeneTreeError) as reason:

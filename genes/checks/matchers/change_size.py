@@ -30,7 +30,7 @@ class ChangeSize(Matcher):
             w for w in change.writes if selects(check["files"], w.path) and w.path not in moved
         ]
         unit = self.key.rpartition("_")[2]
-        size = len(writes) if unit == "files" else sum(map(_changed_lines, writes))
+        size = len(writes) if unit == "files" else sum(changed_lines(w).total() for w in writes)
         if size > check[self.key]:
             yield "", 0, "", f"{size:,} {unit} changed; the limit is {check[self.key]:,}"
 
@@ -38,9 +38,9 @@ class ChangeSize(Matcher):
 MATCHERS = [ChangeSize("max_changed_files"), ChangeSize("max_changed_lines")]
 
 
-def _changed_lines(write: Write) -> int:
-    """A line that only moved is not counted, which keeps the cost linear."""
+def changed_lines(write: Write) -> Counter[str]:
+    """Those added or removed. A line that only moved is left out, which keeps the cost linear."""
     if unreadable(write.content) or unreadable(write.before):
-        return 0
+        return Counter()
     now, before = (Counter((text or "").splitlines()) for text in (write.content, write.before))
-    return (now - before).total() + (before - now).total()
+    return (now - before) + (before - now)

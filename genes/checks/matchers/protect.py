@@ -92,12 +92,10 @@ protect: globs (also "~/.ssh/**") that no tool or command may touch, directly or
         for path in _names_of(action.path, root, check, follows=change != "delete"):
             if path and selects(check["files"], path):
                 return [_report(path, change)], 0
+        if root and os.path.lexists(full):
+            return None if os.path.isdir(full) else ([], 0)
         is_search = isinstance(action, Read) and action.pattern is not None
-        is_folder = os.path.isdir(full) if root else is_search
-        is_one_file = os.path.isfile(full) if root else False
-        return (
-            None if not is_one_file and (is_folder or globs.has_wildcard(action.path)) else ([], 0)
-        )
+        return None if is_search or globs.has_wildcard(action.path) else ([], 0)
 
     def evaluate(self, check: Check, subject: Subject) -> Outcome:
         """For a tool that works on a whole folder."""
@@ -113,9 +111,7 @@ protect: globs (also "~/.ssh/**") that no tool or command may touch, directly or
         elif action.pattern is None:  # Reading a folder only lists it.
             change, only = "read", None
         else:  # Hosts search with ripgrep, perhaps in any case, and leave out ignored files.
-            selected = (
-                action.glob.split() if "{" in action.glob else action.glob.replace(",", " ").split()
-            )
+            selected = action.glob.replace(",", "," if "{" in action.glob else " ").split()
             change, only = "read", search_filter(f"(?i){action.pattern}", selected, ALL_FILES[:2])
         checkout = checkout_of(action.context)
         for folder in places(action.path, action.context.root):
@@ -128,9 +124,8 @@ protect: globs (also "~/.ssh/**") that no tool or command may touch, directly or
         from genes.checks.shell.reach import reached
 
         if "commit" in check["against"] and invocation.program == "git":
-            yield from (
-                (p, f"commits {p}, which is protected") for p in _committed(check, invocation, line)
-            )
+            for path in _committed(check, invocation, line):
+                yield path, f"commits {path}, which is protected"
         events = line.command.context.given.get("history", [])
         for effect in effects_of(invocation, line):
             change = "edit" if effect.change == REVERT else effect.change
@@ -220,14 +215,9 @@ def _command_needs(check: Check) -> Needs:
         return [b" %b " % word for word in fold(words).replace(b"-", b" ").split()]
 
     unnamed, git = [WILDCARD, COMPUTED], [b"git"]
+    literals = [map(globs.literal_in, segments) for _, segments in check["files"][0]]
     needs = [
-        [
-            [piece]
-            for name in segments
-            if name != "~"
-            for piece in fold(globs.literal_in(name)).split()
-        ]
-        for _, segments in check["files"][0]
+        [[piece] for piece in fold(" ".join(each)).split() if piece != b"~"] for each in literals
     ]
     if set(CHANGES).intersection(check["against"]):
         changers = [b">", *any_of(" ".join(name.split()[-1] for name in FILE_CHANGERS))]

@@ -1,6 +1,5 @@
 """`changes_with`: files that must change together, such as a schema and its migration."""
 
-from collections import Counter
 from collections.abc import Iterator
 
 from genes.checks import fields, globs
@@ -8,6 +7,7 @@ from genes.checks.actions import ChangeSet, Write
 from genes.checks.document import Check, Document, Report
 from genes.checks.haystack import Needs
 from genes.checks.matchers.base import FILE_OPTIONS, Matcher, Part, applies, describe_files, quoted
+from genes.checks.matchers.change_size import changed_lines
 from genes.checks.matchers.protect import CHANGES, GERUNDS
 from genes.checks.trigger import selects
 
@@ -64,10 +64,7 @@ MATCHERS = [ChangesWith("changes_with")]
 def _needs_company(check: Check, write: Write) -> bool:
     if not selects(check["files"], write.path) or write.change not in check.get("against", CHANGES):
         return False
-    if "when" not in check:
-        return True
-    now, before = (Counter((text or "").splitlines()) for text in (write.content, write.before))
-    return applies(check, Document("\n".join((now - before) + (before - now)), write.path))
+    return "when" not in check or applies(check, Document("\n".join(changed_lines(write))))
 
 
 def _filled_in(glob: str, path: str) -> str:

@@ -38,7 +38,7 @@ _SECOND_PATH = (
 )
 _SHELL_CALL = (
     r"\b(?:system|popen|execSync|shell_exec|subprocess\.\w+)"
-    rf"\(\s*(?:({_STRING})|\[((?:\s*{_STRING}\s*,?)+)\])"
+    rf"\(\s*(?:({_STRING})|\[((?:\s*+{_STRING}\s*+,?)++)\])"
 )
 
 

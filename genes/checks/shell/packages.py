@@ -7,14 +7,14 @@ from typing import Any
 
 from genes.checks.actions import tidy_path
 from genes.checks.checkout import Checkout
-from genes.checks.document import clean_text
+from genes.checks.document import Unchecked, clean_text
 from genes.checks.globs import name_matches
 from genes.checks.shell.parser import Invocation
 from genes.checks.shell.programs import PACKAGE_MANAGERS
 from genes.checks.shell.words import UNKNOWN
 from genes.checks.shell.wrappers import script_call
 
-MAX_PACKAGES = 500
+MAX_PACKAGES = 2000
 
 
 def scripts_run_by(
@@ -45,7 +45,9 @@ def _packages(
     wanted += arguments.operands[1:2] if arguments.subcommand == "workspace" else []
     if wanted or arguments.has("-r", "--recursive", "--workspaces") or arguments.program == "turbo":
         paths = [path for path in checkout.paths(["tracked"]) if path.endswith("/package.json")]
-        folders = [path.rpartition("/")[0] for path in paths[:MAX_PACKAGES]]
+        if len(paths) > MAX_PACKAGES:
+            raise Unchecked(f"the workspace has more than {MAX_PACKAGES:,} packages")
+        folders = [path.rpartition("/")[0] for path in paths]
         packages = [(each, _manifest(each, checkout) or {}) for each in folders]
         return [package for package in packages if _is_selected(*package, wanted or ["*"])]
     for each in arguments.values("--prefix", "-C", "--dir", "--cwd"):

@@ -2,8 +2,10 @@
 
 import pytest
 
+from genes.checks import checkout
 from genes.checks.actions import ChangeSet, Command, PlannedWrite, Read, Write
 from genes.checks.context import Context
+from genes.checks.document import Unchecked
 from tests.genes.checks.support import commit, denies, git, hits, sample, verdict, write_files
 
 KEEP = {"protect": [".env", "vendor/**"]}
@@ -216,3 +218,12 @@ def test_a_generated_file_may_be_changed_by_its_generator_and_not_by_an_edit():
     assert [command for command in denied + passed if denies(guard, command)] == denied
     assert hits(guard, Write("uv.lock", "b", "a"))
     assert not hits(guard, Write("uv.lock", "b", "a", by_hand=False))
+
+
+def test_outside_git_a_folder_is_searched_up_to_a_limit(tmp_path, monkeypatch):
+    write_files(tmp_path, {"config/.env": "", "config/a": "", "src/a": ""})
+    assert denies(KEEP, "rm -r config", root=tmp_path)
+    assert not denies(KEEP, "rm -r src", root=tmp_path)
+    monkeypatch.setattr(checkout, "MAX_WALKED_FILES", 1)
+    with pytest.raises(Unchecked, match="over 1 files"):
+        checkout.checkout_of(Context(str(tmp_path))).walk("config")

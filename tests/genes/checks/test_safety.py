@@ -30,7 +30,8 @@ DEEP = Write("a.py", "print(1)\n" + "[" * 150 + "]" * 150)
 SLOW_THEN_QUICK = {1: slow_rule(), 2: {"calls": "print"}}
 
 
-def test_a_slow_rule_is_unchecked_while_other_guards_and_threads_carry_on():
+def test_a_slow_rule_is_unchecked_while_other_guards_and_threads_carry_on(monkeypatch):
+    monkeypatch.setattr(isolation, "CHECK_CPU_SECONDS", 0.5)
     ticks, done = [], threading.Event()
 
     def tick():
@@ -42,7 +43,7 @@ def test_a_slow_rule_is_unchecked_while_other_guards_and_threads_carry_on():
     done.set()
     assert "too slow" in result.unchecked[1]
     assert (result.ran, [hit.gene for hit in result.hits]) == ({2}, [2])
-    assert max(later - earlier for earlier, later in pairwise(ticks)) < 1
+    assert max(later - earlier for earlier, later in pairwise(ticks)) < 0.25
 
 
 def test_many_slow_rules_share_one_deadline(monkeypatch):
