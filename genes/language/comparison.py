@@ -93,7 +93,10 @@ def _relate_guards(old: Draft, new: Draft) -> Relation:
     is_choice = differ_in_one_choice(before, after)
     if is_choice and forbids_choice_of(old, new) and forbids_choice_of(new, old):
         return Relation.OPPOSITE
-    relation = relate_definitions(old.definition or {}, new.definition or {})
+    guards = (old.definition or {}, new.definition or {})
+    relation = relate_definitions(
+        *guards, states_exception=bool(before.permitted | after.permitted)
+    )
     adds_words = relation is Relation.DUPLICATE and _says_more_than_its_guard(new, old)
     return Relation.OVERLAP if adds_words else relation
 

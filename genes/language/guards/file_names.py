@@ -15,7 +15,7 @@ def file_names(phrase: Phrase, context: Context, spared: Scope, *, banned: bool)
     shapes = table("requirements")["names"]
     if not regex(shapes["about"]).search(context.text):
         return None
-    if regex(shapes["of_folders"]).search(phrase.original):
+    if regex(shapes["not_of_files"]).search(phrase.original):
         return None
     # Some words of a place, such as "models", are also filler for a name.
     place = phrase.trial()

@@ -89,11 +89,8 @@ def required_content(phrase: Phrase, context: Context) -> list[Part]:
     at_start, at_end = phrase.take(shapes["at_start"]), phrase.take(shapes["at_end"])
     of_every_file = phrase.find(shapes["every"]) and (scope.paths or scope.languages)
     contains = phrase.take(shapes["contains"])
-    if not (
-        literals
-        and scope
-        and (at_start or at_end or (contains and (of_every_file or scope.channels)))
-    ):
+    demands = at_start or at_end or contains
+    if not (literals and demands and (of_every_file or scope.channels)):
         return []
     is_choice = phrase.find("or") and len(literals) > 1
     if is_choice or phrase.find(shapes["not_per_file"]) or phrase.find("<<negation>>"):

@@ -94,7 +94,7 @@ def _forms(word: str) -> list[str]:
             re.sub(ending, form, word)
             for ending, forms in inflections
             for form in forms
-            if re.search(ending, word)
+            if word.isalpha() and re.search(ending, word)
         ),
     ]
 

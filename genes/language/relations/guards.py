@@ -38,13 +38,17 @@ class Matcher:
         )
 
 
-def relate_definitions(old: Json, new: Json) -> Relation:
+def relate_definitions(old: Json, new: Json, *, states_exception: bool = False) -> Relation:
     before, after = matchers_of(old), matchers_of(new)
     if all(any(a.covers(b) for a in before) for b in after):
         return Relation.DUPLICATE
     if any(a.covers(b) or b.covers(a) for a in before for b in after):
         return Relation.OVERLAP
     differing = {key for key in old.keys() | new.keys() if old.get(key) != new.get(key)}
+    if differing == {"exclude"} and not states_exception:
+        # An author leaves out the usual files unasked, which is no change of mind.
+        is_wider = set(old.get("exclude", ())) <= set(new.get("exclude", ()))
+        return Relation.DUPLICATE if is_wider else Relation.OVERLAP
     limits = [{key for key in each if key.startswith("max_")} for each in (old, new)]
     changes_terms = all(key.startswith(_TERMS) for key in differing) and limits[0] == limits[1]
     return Relation.OPPOSITE if changes_terms else Relation.UNRELATED

@@ -83,6 +83,7 @@ def test_one_rule_said_several_ways_is_a_duplicate(wordings):
         ("Never use print, use logging.", "print is fine now", Relation.OPPOSITE),
         ("Never use print.", "Never use print, except in scripts/", Relation.OPPOSITE),
         ("Never call eval or exec.", "No eval.", Relation.DUPLICATE),
+        ("No hardcoded secrets.", "Never hardcode secrets, use `.env`", Relation.OVERLAP),
         ("No print.", "No print in src/.", Relation.DUPLICATE),
         ("No print in src/.", "No print.", Relation.OVERLAP),
         ("No print, use logging.", "No print, use structlog.", Relation.OVERLAP),
