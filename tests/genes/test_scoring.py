@@ -210,3 +210,21 @@ def test_an_agents_answers_are_played_through_the_real_tools(cast, tmp_path, mon
 def test_each_invitation_needs_exactly_one_answer(ids, cause):
     with pytest.raises(InvalidInput, match=cause):
         play_back({"a": None}, [Answer(id=each, calls=[]) for each in ids])
+
+
+@pytest.mark.django_db(transaction=True)
+def test_a_reader_learns_the_rules_that_the_detector_alone_missed(cast, tmp_path, monkeypatch):
+    monkeypatch.setenv("GENETREE_HOME", str(tmp_path / "home"))
+    lines = (Path(__file__).parents[1] / "cases" / "mistakes.jsonl").read_text("utf-8").splitlines()
+    kinds = ("missed_", "needs_", "sentence_lacks")
+    rows = [row for row in map(json.loads, lines) if row["kind"].startswith(kinds)]
+    scorer = Scorer(cast.teacher.actor, has_reader=True)
+    scorer.say(read_cases(save(tmp_path, messages=[row | {"lasting": True} for row in rows])))
+    assert len(scorer.invited) == len(rows)
+
+    def answer(key, said):
+        arguments = banned_call("f") | {"quote": said.text.splitlines()[0]}
+        return Answer(id=key, calls=[{"tool": "propose_gene", "arguments": arguments}])
+
+    play_back(scorer.invited, [answer(*each) for each in scorer.invited.items()])
+    assert all(said.simulation.is_hit(write("f(7)")) for said in scorer.invited.values())
