@@ -6,7 +6,7 @@ from django.db.models import Q
 from django.utils import timezone
 
 from genes.actions import invitations
-from genes.models import Gene, Invitation, Revision, Rivalry
+from genes.models import Gene, Invitation, Revision, Rivalry, Tree
 from learning import approvals, audit
 from learning.accounts.access import Actor
 from learning.errors import NotFound
@@ -41,6 +41,9 @@ class Change:
         for name, value in facts.items():
             setattr(gene, name, value)
         gene.save(update_fields=facts)
+        # Clients are told of these too, although no generation records them.
+        if facts.keys() & {"owner", "locked", "everywhere"}:
+            Tree.outdate_views(self.project)
 
     def note(self, gene: Gene, action: str, reason: str = "") -> None:
         audit.record(self.actor, self.project, gene, action, reason=reason)

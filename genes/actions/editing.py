@@ -150,7 +150,8 @@ def _close(revision: Revision, state: State, detail: str = "") -> None:
 def tell_author(revision: Revision, news: str) -> None:
     """The line holds no words of the gene, so erasure need not find it."""
     gene = revision.gene
-    if revision.person and revision.authority != Authority.SIGNED_IN:
+    sees_it = revision.authority == Authority.SIGNED_IN and revision.state != State.DID_NOT_PASS
+    if revision.person and not sees_it:
         line = f"The edit of {gene.label} {news} {absolute_url(gene.get_absolute_url())}"
         Notice.objects.create(project=gene.project, person=revision.person, remark=line[:300])
 

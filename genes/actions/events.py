@@ -31,6 +31,10 @@ from learning.models import Project, Role
 
 # With a commit for each event, a backlog waits behind the jobs that its first events started.
 EVENTS_PER_COMMIT = 25
+_CONTACT = """INSERT INTO "genes_checkout"
+(project_id, person_id, key, host, generation, last_event_at, created_at)
+VALUES (%s, %s, %s, %s, %s, %s, %s) ON CONFLICT (project_id, person_id, key, host)
+DO UPDATE SET generation = excluded.generation, last_event_at = excluded.last_event_at"""
 _RECEIPT = """INSERT INTO "genes_receipt" (project_id, person_id, key, created_at)
 VALUES (%s, %s, %s, %s) ON CONFLICT DO NOTHING"""
 
@@ -38,15 +42,9 @@ VALUES (%s, %s, %s, %s) ON CONFLICT DO NOTHING"""
 def note_checkout(
     actor: Actor, project: Project, key: str, host: str, generation: int | None
 ) -> None:
-    latest: dict[str, object] = {"generation": generation}
-    if host != Checkout.COMMAND_LINE:
-        latest["last_event_at"] = timezone.now()
-    Checkout.objects.bulk_create(
-        [Checkout(project=project, person=actor.person, key=key, host=host, **latest)],
-        update_conflicts=True,
-        unique_fields=["project", "person", "key", "host"],
-        update_fields=list(latest),
-    )
+    now = timezone.now()
+    last_event_at = None if host == Checkout.COMMAND_LINE else now
+    execute(_CONTACT, project.pk, actor.person.pk, key, host, generation, last_event_at, now)
 
 
 def store_events(

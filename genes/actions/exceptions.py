@@ -7,7 +7,7 @@ from genes.actions import editing, invitations
 from genes.actions.commit import changing
 from genes.checks.editing import with_exemption
 from genes.gates.results import Outcome, Result
-from genes.models import Gene, Hit, Revision, RuleException, Tree
+from genes.models import Gene, Hit, Revision, RuleException
 from genes.queries.editing import draft_to_edit, pending_revisions
 from genes.queries.genes import get_gene
 from learning.accounts.access import Actor, require_role, require_signed_in
@@ -54,4 +54,3 @@ def set_locked(actor: Actor, gene: Gene, locked: bool) -> None:
             change.update(gene, locked=locked)
             change.note(gene, "locked" if locked else "unlocked")
             invitations.hand_to_admins(gene)
-            Tree.outdate_views(change.project)

@@ -75,7 +75,6 @@ def keep_everywhere(actor: Actor, gene: Gene, everywhere: bool) -> None:
         if gene.everywhere != everywhere:
             change.update(gene, everywhere=everywhere)
             change.note(gene, "kept for all projects" if everywhere else "kept for this project")
-            Tree.outdate_views(change.project)
 
 
 def propose_elsewhere(actor: Actor, gene: Gene, target: Project) -> Gene:

@@ -53,8 +53,9 @@ def sync(request: ApiRequest, slug: str, body: SyncIn) -> dict[str, Any]:
     refused = _store(actor, project, body)
     # Asked before the view is read, so that "settled" always comes with the view that it made.
     pending = pending_for(project, person, body)
-    is_current = delivery.head_of(project, person).etag == body.view
-    view = None if is_current else delivery.view_for(project, person, body.checkout)
+    head = delivery.head_of(project, person)
+    is_current = head.etag == body.view
+    view = None if is_current else delivery.view_for(project, person, body.checkout, head)
     generation = view["generation"] if view else body.generation
     if generation is None or generation != pending.noted_generation:
         events.note_checkout(actor, project, body.checkout, body.host, generation)

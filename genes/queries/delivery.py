@@ -3,11 +3,13 @@
 import hashlib
 import logging
 from collections import defaultdict
+from functools import lru_cache
 from typing import Any, NamedTuple
+from uuid import UUID
 
 from django.conf import settings
 from django.contrib.auth.models import User
-from django.db.models import Q, QuerySet
+from django.db.models import Q
 from django.utils import timezone
 
 from genes.language.skill_format import MANIFEST, write_manifest
@@ -15,11 +17,10 @@ from genes.models import (
     Gene,
     Instructions,
     Skill,
-    Source,
     Tree,
 )
 from genes.models.generations import Reach
-from genes.models.sql import fetch
+from genes.models.sql import fetch, select
 from genes.queries.exceptions import pauses_of
 from genes.queries.following import genes_from_elsewhere, origins_of
 from learning.models import Project
@@ -47,14 +48,24 @@ _HEAD = """
 SELECT *, EXISTS (SELECT 1 FROM genes_following WHERE project_id = %s)
 OR EXISTS (SELECT 1 FROM genes_gene WHERE owner_id = %s AND everywhere AND project_id <> %s)
 AS has_others FROM genes_tree WHERE project_id = %s"""
+_GENERATION = "SELECT generation FROM genes_tree WHERE project_id = %s"
+_FILES = """
+SELECT id, file, restated_genes FROM genes_instructions
+WHERE project_id = %s AND person_id = %s AND checkout = %s ORDER BY file"""
+_UNREMINDED = """
+SELECT gene_id, quote FROM genes_source
+WHERE project_id = %s AND person_id = %s AND teaches AND NOT reminded AND quote <> ''"""
+_SKILLS = "SELECT * FROM genes_skill WHERE project_id = %s AND enabled ORDER BY number"
 
 
 class Head(NamedTuple):
     """What a person's view is made from. Nothing is copied to followers, so nothing can lag."""
 
     etag: str
+    edition: UUID
     generation: int
     erasures: int
+    has_other_trees: bool
 
 
 def reads_turns() -> bool:
@@ -70,54 +81,72 @@ def head_of(project: Project, person: User | None) -> Head:
         trees += others.filter(project__deleting=False).exclude(pk=project.pk).order_by("pk")
     parts = [project.activation_mode, reads_turns(), *(tree.edition for tree in trees)]
     etag = hashlib.blake2b(str(parts).encode(), digest_size=16).hexdigest()
-    return Head(etag, trees[0].generation, sum(tree.erasures for tree in trees))
+    return Head(
+        etag,
+        trees[0].edition,
+        trees[0].generation,
+        sum(tree.erasures for tree in trees),
+        len(trees) > 1,
+    )
 
 
-def genes_in_force(project: Project, person: User | None) -> list[dict[str, Any]]:
+@lru_cache(maxsize=64)
+def _rows_in_force(project_id: int, edition: UUID) -> list[tuple[Reach, dict[str, Any]]]:
+    """Read once for all who ask after a change. A new `edition` makes the old rows unreachable."""
+    genes = Gene.objects.filter(project=project_id, state__in=Gene.IN_FORCE).order_by("pk")
+    return [
+        (Reach(everyone, only_for, except_for), dict(zip(_FIELDS, values, strict=True)))
+        for everyone, only_for, except_for, *values in genes.values_list(*_REACH, *_FIELDS.values())
+    ]
+
+
+def genes_in_force(
+    project: Project, person: User | None, head: Head | None = None
+) -> list[dict[str, Any]]:
     """With no person, only what is active for everyone."""
-    states = Gene.IN_FORCE if person else [Gene.State.ACTIVE]
-    own = Gene.objects.visible_to(person).filter(project=project, state__in=states)
-    rows = _unexpired(own).values_list(*_REACH, *_FIELDS.values())
+    head, person_id = head or head_of(project, person), person.pk if person else None
     genes = [
-        dict(zip(_FIELDS, values, strict=True), origin="")
-        for everyone, only_for, except_for, *values in rows
-        if Reach(everyone, only_for, except_for).includes(person.pk if person else None)
+        gene | {"origin": ""}
+        for reach, gene in _rows_in_force(project.pk, head.edition)
+        if reach.includes(person_id)
+        and gene["owner"] in (None, person_id)
+        and (person or gene["state"] == Gene.State.ACTIVE)
     ]
-    others = _unexpired(genes_from_elsewhere(project, person))
-    return genes + [
-        dict(zip(_FIELDS, values, strict=True), origin=origin, skill=None, held=False)
-        for origin, *values in others.values_list("project__slug", *_FIELDS.values())
-    ]
+    if head.has_other_trees:
+        others = genes_from_elsewhere(project, person).order_by("pk")
+        genes += [
+            dict(zip(_FIELDS, values, strict=True), origin=origin, skill=None, held=False)
+            for origin, *values in others.values_list("project__slug", *_FIELDS.values())
+        ]
+    now = timezone.now()
+    return [gene for gene in genes if gene["ends_at"] is None or gene["ends_at"] > now]
 
 
-def _unexpired(genes: QuerySet[Gene]) -> QuerySet[Gene]:
-    return genes.exclude(wording__ends_at__lte=timezone.now()).order_by("pk")
-
-
-def view_for(project: Project, person: User | None, checkout: str = "") -> dict[str, Any]:
+def view_for(
+    project: Project, person: User | None, checkout: str = "", head: Head | None = None
+) -> dict[str, Any]:
     """Read again if a generation was committed meanwhile, so that it is of exactly one."""
+    head = head or head_of(project, person)
     while True:
-        head = head_of(project, person)
         view = _view(project, person, checkout, head)
-        if Tree.of(project).generation == head.generation:
+        if select(_GENERATION, project.pk) == [(head.generation,)]:
             return view
+        head = head_of(project, person)
 
 
 def _stated_in(project: Project, person: User | None, checkout: str) -> dict[int, list[str]]:
-    files = Instructions.objects.filter(project=project, person=person, checkout=checkout)
     stated: dict[int, list[str]] = defaultdict(list)
-    for name, genes in files.order_by("file").values_list("file", "restated_genes"):
-        for gene in genes:
-            stated[gene].append(name)
+    for row in Instructions.objects.raw(_FILES, [project.pk, person and person.pk, checkout]):
+        for gene in row.restated_genes:
+            stated[gene].append(row.file)
     return stated
 
 
 def _view(project: Project, person: User | None, checkout: str, head: Head) -> dict[str, Any]:
-    genes = genes_in_force(project, person)
+    genes = genes_in_force(project, person, head)
     stated = _stated_in(project, person, checkout)
     pauses = pauses_of(project, person, [gene["id"] for gene in genes if not gene["locked"]])
-    unreminded = Source.objects.filter(project=project, person=person, teaches=True, reminded=False)
-    quotes = dict(unreminded.exclude(quote="").values_list("gene", "quote"))
+    quotes = dict(select(_UNREMINDED, project.pk, person and person.pk))
     rules_by_skill = defaultdict(list)
     for gene in genes:
         paused_until = pauses.get(gene["id"])
@@ -146,7 +175,7 @@ def _view(project: Project, person: User | None, checkout: str, head: Head) -> d
 
 def _skills(project: Project, rules_by_skill: dict[int, list[str]]) -> list[dict[str, Any]]:
     skills = []
-    for skill in Skill.objects.filter(project=project, enabled=True).order_by("number"):
+    for skill in Skill.objects.raw(_SKILLS, [project.pk]):
         skill.project = project
         if not skill.imported and skill.pk in rules_by_skill:
             text = write_manifest(

@@ -12,6 +12,9 @@ from genes.models import Dispute, Gene, RuleException
 from learning.models import Project
 
 Kind = RuleException.Kind
+_PAUSES = """
+SELECT id, gene_id, until FROM genes_ruleexception WHERE project_id = %s AND person_id = %s
+AND created_at >= %s AND kind IN ('pause', 'resume') ORDER BY created_at, id"""
 
 
 def pauses_of(project: Project, person: User | None, genes: Collection[int]) -> dict[int, datetime]:
@@ -19,15 +22,11 @@ def pauses_of(project: Project, person: User | None, genes: Collection[int]) -> 
     if not (genes and person):
         return {}
     now = timezone.now()
-    said = RuleException.objects.filter(
-        project=project,
-        person=person,
-        kind__in=(Kind.PAUSE, Kind.RESUME),
-        created_at__gte=now - timedelta(seconds=LONGEST_PAUSE),
-    )
+    earliest = now - timedelta(seconds=LONGEST_PAUSE)
     ends: dict[int | None, datetime | None] = {}
-    for gene, until in said.order_by("created_at", "pk").values_list("gene", "until"):
-        ends = (ends if gene else {}) | {gene: until if until and until > now else None}
+    for said in RuleException.objects.raw(_PAUSES, [project.pk, person.pk, earliest]):
+        until = said.until if said.until and said.until > now else None
+        ends = (ends if said.gene_id else {}) | {said.gene_id: until}
     return {gene: end for gene in genes if (end := ends.get(gene, ends.get(None)))}
 
 

@@ -57,18 +57,16 @@ def switched_off(project: Project) -> set[int]:
 
 
 def personal_genes_from_elsewhere(project: Project, person: User | None) -> GeneQuerySet:
-    if person is None or project.activation_mode == Mode.STAGE_ONLY:
+    genes = Gene.objects.filter(owner=person, everywhere=True, state__in=Gene.IN_FORCE)
+    if person is None or project.activation_mode == Mode.STAGE_ONLY or not genes.exists():
         return Gene.objects.none()
     theirs = visible_projects(Actor(person, Via.PAGE), Role.MEMBER).exclude(pk=project.pk)
-    genes = Gene.objects.filter(owner=person, everywhere=True, state__in=Gene.IN_FORCE)
     return genes.filter(project__in=theirs)
 
 
 def genes_from_elsewhere(project: Project, person: User | None) -> GeneQuerySet:
-    off = SwitchedOff.objects.filter(project=project).values("gene")
-    return offered_genes(project).exclude(pk__in=off) | personal_genes_from_elsewhere(
-        project, person
-    )
+    followed = offered_genes(project).exclude(pk__in=switched_off(project))
+    return followed | personal_genes_from_elsewhere(project, person)
 
 
 def followed_hits(project: Project, person: User | None) -> QuerySet[FollowedHit]:

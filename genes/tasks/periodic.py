@@ -72,10 +72,12 @@ def compare_turns(project_id: int) -> None:
 def _evidence(project: Project, corrected: list[Turn], clean: list[Turn]) -> Comparison:
     def with_correction(turn: Turn) -> str:
         later = Source.objects.filter(conversation=turn.conversation, said_at__gte=turn.created_at)
-        quote = later.exclude(quote="").order_by("said_at").values_list("quote", flat=True).first()
+        later = later.filter(gene__owner=None).exclude(quote="")
+        quote = later.order_by("said_at").values_list("quote", flat=True).first()
         return f"{turn.work}\n\nThe person's correction:\n{quote or '(erased)'}"
 
-    rules = text_rules(project).order_by("-deliveries")[:RULES_SHOWN]
+    # What it proposes is the team's, so it is shown nothing that is personal.
+    rules = text_rules(project).filter(owner=None).order_by("-deliveries")[:RULES_SHOWN]
     return Comparison(
         corrected_turns=[with_correction(turn) for turn in corrected],
         clean_turns=[turn.work for turn in clean],

@@ -101,7 +101,9 @@ def _make_repository(folder):
     folder.mkdir()
     for number in range(200):
         (folder / f"module_{number}.py").write_text(f"def step():\n    return {number}\n" * 20)
-    run(["git", "init", "-q", str(folder)], check=True)
+    identity = ["-c", "user.name=teacher", "-c", "user.email=teacher@example.com"]
+    for command in ["init", "-q"], ["add", "."], ["commit", "-qm", "Start"]:
+        run(["git", "-C", folder, *identity, *command], check=True)
     return folder
 
 

@@ -6,6 +6,7 @@ import time_machine
 from django.utils import timezone
 
 from genes.actions import editing
+from genes.language.author import draft_genes
 from genes.models import Message, Revision, Source
 from genes.queries.editing import preview
 from learning import approvals
@@ -193,3 +194,21 @@ def test_a_preview_shows_samples_and_hits_and_stores_nothing(cast, tree, guard, 
     assert (shown.objections, shown.violating, shown.lost_hits) == ([], [(IN_APP, True)], [lost])
     assert [finding.path for finding in shown.repository.findings] == ["b.py"]
     assert (guard.revisions.count(), guard.hits.count()) == (0, 1)
+
+
+@pytest.mark.parametrize("glob", ["src/**", "src/", "src", "src/**/*.py", "src/{app,lib}/*"])
+def test_samples_follow_a_guard_into_its_new_scope(cast, tree, guard, glob):
+    definition = {"languages": ["python"], "calls": ["print"], "paths": [glob]}
+    assert edit(cast.teacher.api, guard, definition=definition).state == "current"
+    inside = write("print(1)\n", "src/app/a.py")
+    assert [tree.hits(cast.teacher, each) for each in (inside, IN_APP)] == [[guard.pk], []]
+
+
+def test_an_edit_that_contradicts_another_rule_does_not_pass(cast, tree):
+    other = tree.teach(cast.teacher, "use pnpm, not npm")
+    [opposite] = draft_genes("use npm, not pnpm", explicit=True, now=timezone.now())
+    gene = tree.teach(cast.teacher, "never force push")
+    revision = editing.revise_gene(cast.teacher.actor, gene, opposite)
+    settle()
+    revision.refresh_from_db()
+    assert (revision.state, other.label in revision.detail) == ("did_not_pass", True)

@@ -163,6 +163,7 @@ def test_sharing_can_be_undone(cast, tree, mode):
     [gene] = Gene.objects.filter(pk__in=tree.say(cast.teacher, "never call canary9()")["genes"])
     command(tree, cast.teacher, f"share {gene.label}")
     assert "canary9" in cast.viewer.api.get(f"genes/{gene.pk}").text
+    assert not tree.view(cast.teacher)["genes"][0]["personal"]
     command(tree, cast.teacher, "undo")
     assert cast.viewer.api.get(f"genes/{gene.pk}").status_code == 404
     assert (tree.reach(gene), approvals.open_approval(gene)) == ({"teacher"}, None)

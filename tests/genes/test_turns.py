@@ -5,6 +5,8 @@ from datetime import timedelta
 
 import pytest
 import time_machine
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from genes.models import Entry, Gene, GeneSet, Instructions, Receipt, Turn
@@ -108,3 +110,20 @@ def test_an_instruction_file_is_forgotten_with_its_checkout(cast, tree, end):
             tree.sync(cast.teacher, checkout="desktop")
         after_days(tree, 31)
     assert (tables_holding("canary6"), Instructions.objects.get().checkout) == (set(), "desktop")
+
+
+def test_an_ordinary_sync_is_one_commit_and_few_queries(cast, tree, guard):
+    def sync(**event):
+        body = {"host": "claude", "checkout": "laptop", "conversation": "work", "moment": "prompt"}
+        held = {"view": view["etag"], "generation": view["generation"]}
+        events = [event | {"id": new_id(), "conversation": "work"}]
+        with CaptureQueriesContext(connection) as captured:
+            cast.teacher.agent.post("sync", body | held | {"events": events})
+        return [query["sql"] for query in captured]
+
+    tree.turn(cast.teacher, ran=[guard.pk])
+    view = tree.sync(cast.teacher, moment="end")["view"]
+    message = sync(type="message", text="Why does the checkout test fail?")
+    turn = sync(type="turn", turn="next", ran=[guard.pk])
+    assert [queries.count("COMMIT") for queries in (message, turn)] == [1, 1]
+    assert max(len(message), len(turn)) <= 16
