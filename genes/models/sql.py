@@ -16,7 +16,7 @@ def fetch(model: type[Row], sql: str, *parameters: object) -> Row | None:
 def select(sql: str, *parameters: object) -> list[tuple[Any, ...]]:
     with connection.cursor() as cursor:
         cursor.execute(sql, list(map(connection.ops.adapt_unknown_value, parameters)))
-        return cursor.fetchall()
+        return list(cursor.fetchall())
 
 
 def execute(sql: str, *parameters: object) -> int:

@@ -105,7 +105,7 @@ def genes_in_force(
 ) -> list[dict[str, Any]]:
     """With no person, only what is active for everyone."""
     head, person_id = head or head_of(project, person), person.pk if person else None
-    genes = [
+    genes: list[dict[str, Any]] = [
         gene | {"origin": ""}
         for reach, gene in _rows_in_force(project.pk, head.edition)
         if reach.includes(person_id)
