@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 
 CHECK_CPU_SECONDS = 2
 MAX_IDLE_WORKERS = 4
+WORKERS = min(os.cpu_count() or 1, MAX_IDLE_WORKERS)
 TOO_SLOW = "the check was too slow, or its parser crashed"
 _BOOT = (
     "import sys; sys.path[:] = sys.argv[1:]; from genes.checks.isolation import serve;"
@@ -108,6 +109,12 @@ _idle: dict[int, list[Worker]] = {}
 def _close_idle_workers() -> None:
     for worker in _idle.pop(os.getpid(), []):
         worker.close()
+
+
+def start_workers() -> None:
+    """Ahead of a long scan. Until a thread exists they are forked, with all that is loaded."""
+    idle = _idle.setdefault(os.getpid(), [])
+    idle += [Worker() for _ in range(WORKERS - len(idle))]
 
 
 def run_isolated(checks: list[Check], action: Action) -> list[Outcome]:

@@ -4,7 +4,6 @@ import os
 import stat
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import islice
 from typing import TypeVar
 
@@ -14,7 +13,7 @@ from genes.checks.context import Context
 from genes.checks.document import Check
 from genes.checks.engine import Hit, Verdict, candidates, settle
 from genes.checks.git import MAX_READ_BYTES, GitError, decode, git_fields, read_texts
-from genes.checks.isolation import MAX_IDLE_WORKERS, TOO_SLOW
+from genes.checks.isolation import TOO_SLOW, WORKERS
 from genes.checks.trigger import selects
 from learning.errors import GeneTreeError
 
@@ -56,6 +55,8 @@ def verdicts(
     compiled: CompiledChecks, actions: Iterable[Action]
 ) -> Iterator[tuple[Action, Verdict]]:
     """In order, from several workers at once."""
+    from concurrent.futures import Future, ThreadPoolExecutor
+
     waiting: deque[tuple[Action, Verdict, Future[None] | None]] = deque()
     timeouts: Counter[int] = Counter()
 
@@ -65,7 +66,7 @@ def verdicts(
             work.result()
         return action, verdict
 
-    with ThreadPoolExecutor(min(os.cpu_count() or 1, MAX_IDLE_WORKERS)) as pool:
+    with ThreadPoolExecutor(WORKERS) as pool:
         for action in actions:
             verdict = Verdict()
             checks = candidates(compiled, action, verdict)

@@ -36,7 +36,7 @@ _GLOBAL_SCOPES = (
 # Where a call needs parentheses: what follows a name that is called, and one that gets an alias.
 _IN_JAVASCRIPT = (
     r"\s*(?:[(<`]|[?!]\.?\s*\(|/\*)",
-    r"""\s+as\b|["'`]\s*\)|\s*:[\w\s,:$]*\}\s*=""",
+    r"""\s+as\s+[\w$]+\s*[,}/]|\s*:[\w\s,:$]*\}\s*=""",
 )
 _AFTER_A_NAME = {
     "python": (r"[\s\\]*\(", r"[\s\\]+as\b"),
@@ -99,6 +99,8 @@ def _use_of(name: str, document: Document) -> int:
         after = document.text[mention.end() : mention.end() + 200]
         if before[-1:].isidentifier() or before.endswith(" def "):
             continue
+        if document.language != "python" and _is_in_comment(document.text, mention.start()):
+            continue
         if re.match(renamed, after) or _is_imported_module(before, after):
             return THROUGH_IMPORTS
         is_method = not dot and before.endswith(".") and not before.endswith(_GLOBAL_SCOPES[:-1])
@@ -115,7 +117,19 @@ def _use_of(name: str, document: Document) -> int:
 
 def _is_imported_module(before: str, after: str) -> bool:
     """As in `import get from "axios"`, where calling `get` is calling `axios`."""
-    return after.startswith(("'", '"')) and " from " in before.rpartition("\n")[2]
+    is_quoted = after.startswith(("'", '"', "`"))
+    return is_quoted and bool(re.search(r"""(?:from|require\(|import\()\s*["'`]\S*\Z""", before))
+
+
+def _is_in_comment(text: str, position: int) -> bool:
+    """Only where that is sure: on a line of its own, as most comments in C's family are."""
+    nearby = text[max(0, position - 2000) : position]
+    _, is_whole, line = nearby.rpartition("\n")
+    if not is_whole or "${" in line or "*/" in line:
+        return False
+    line = line.lstrip()
+    in_block = line.startswith("* ") and nearby.rfind("/**\n") > nearby.rfind("*/")
+    return in_block or line.startswith("// ")
 
 
 def _may_be_imported(owner: str, document: Document) -> bool:

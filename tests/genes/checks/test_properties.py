@@ -88,6 +88,7 @@ JAVASCRIPT = [
     *("import fs from 'fs';", "import * as f from 'node:fs';", "import { rm as a } from 'fs';"),
     *("const { rm: a } = require('fs');", "const { rm } = await import('fs');", "f.rm(1);"),
     *("import a from 'rm';", "const a = require('rm');", "a(1);", "rm(1);", "rm?.(1);", "rm`a`;"),
+    *("// rm(1)", "/**\n * rm(1)\n */ rm(2)", "b = 1\n * rm(1)", "b = `\n// ${rm(1)}`"),
     *("fs.rm(1);", "fs\n  ?.rm<T>(1);", "window.rm(1);", "new rm;", "new fs.rm;", "b.rm(1);"),
 ]
 

@@ -5,6 +5,7 @@ import os
 
 from genes.checks.actions import relative_path
 from genes.checks.compiled import CompiledChecks, compile_checks
+from genes.checks.isolation import start_workers
 from genes.checks.scan import Scan, list_files, scan_repository
 from genes.client.commands.check import changes, report, sarif
 from genes.client.commands.check.guards import add_server_options, guards_for
@@ -48,6 +49,7 @@ def main(argv: list[str]) -> int:
 def _scan(root: str, compiled: CompiledChecks, options: argparse.Namespace) -> tuple[Scan, int]:
     """The result, and how many files were in view."""
     if options.all:
+        start_workers()
         paths = _narrowed(list_files(root), options.paths, root)
         return scan_repository(root, compiled, paths), len(paths)
     diff = changes.Diff(root, options.since, staged=options.staged)
