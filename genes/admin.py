@@ -28,12 +28,16 @@ from genes.models import (
     Turn,
 )
 from genes.queries.figures import Scope
-from genes.views import evolution
+from genes.views import evolution, listings
 from genes.views.tree import tree_context
 from genes.views.wording import source_text
 from learning.accounts.access import get_project
 from learning.admin import ProjectAdmin, RowsAdmin, register_rows, staff_actor
-from learning.models import Project
+from learning.models import Judgment, Project
+
+
+def staff_scope(request: HttpRequest) -> Scope:
+    return Scope(staff_actor(request), Project.objects.filter(deleting=False))
 
 
 class StaffPages(RowsAdmin):
@@ -62,7 +66,12 @@ class InvitationAdmin(RowsAdmin):
 
 class GenerationAdmin(RowsAdmin):
     def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:
-        return Scope(staff_actor(request), Project.objects.filter(deleting=False)).generations()
+        return staff_scope(request).generations()
+
+
+class JudgmentAdmin(RowsAdmin):
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:
+        return listings.judgments(staff_scope(request))
 
 
 def all_but(model: type[Model], *shown: str) -> list[str]:
@@ -185,4 +194,11 @@ register_rows(
     ["generation", "corrected", "erased"],
     filters=["corrected"],
     hidden=all_but(Turn, "generation", "duty", "corrected", "erased"),
+)
+register_rows(
+    Judgment,
+    ["question", "subject", "answer", "model"],
+    search=["question"],
+    filters=["answer"],
+    base=JudgmentAdmin,
 )

@@ -16,7 +16,7 @@ from genes.models import Gene, Hit, Invitation, Tree
 from genes.protocol.events import EVENT, ReportedHit
 from genes.queries import delivery
 from learning import projects
-from learning.accounts.access import SYSTEM, Actor, Via
+from learning.accounts.access import SYSTEM, Actor, Via, visible_projects
 from learning.errors import GeneTreeError
 from learning.jobs import run_due_jobs
 from learning.models import Job, Project, Role
@@ -142,10 +142,14 @@ def _teach_rules(you: SampleUser, teammate: SampleUser) -> None:
 
 
 def _follow_company_rules(you: SampleUser) -> None:
-    company = projects.create_project(you.actor, f"{you.project.slug[:56]}-company", is_sample=True)
-    there = SampleUser(you.actor, company, you.host)
-    there.press("right", there.teach("never commit .env"))
-    following.follow(you.actor, you.project, company)
+    """An earlier sample may have left the company's project behind, and a real one is left be."""
+    slug = f"{you.project.slug[:56]}-company"
+    if not Project.objects.filter(slug=slug).exists():
+        company = projects.create_project(you.actor, slug, is_sample=True)
+        there = SampleUser(you.actor, company, you.host)
+        there.press("right", there.teach("never commit .env"))
+    for company in visible_projects(you.actor).filter(slug=slug, is_sample=True):
+        following.follow(you.actor, you.project, company)
 
 
 def _make_exceptions(you: SampleUser, teammate: SampleUser) -> None:

@@ -9,7 +9,7 @@ from django.http import HttpRequest
 from learning import audit, jobs
 from learning.accounts import tokens
 from learning.admin.base import RowsAdmin, register_rows
-from learning.models import Approval, AuditEntry, Job, Judgment, Token
+from learning.models import Approval, AuditEntry, Job, Token
 from learning.pipeline import models as pipeline
 
 
@@ -63,9 +63,6 @@ register_rows(
     ["action", "subject_kind", "subject_id", "person", "via"],
     search=["action", "person__username"],
     base=AuditAdmin,
-)
-register_rows(
-    Judgment, ["question", "subject", "answer", "model"], search=["question"], filters=["answer"]
 )
 register_rows(
     pipeline.Target, ["name", "kind"], search=["name"], filters=["kind"], hidden=["signing_secret"]

@@ -184,6 +184,9 @@ def test_a_personal_gene_is_in_no_count_until_its_right_shares_it(cast, tree):
 
     assert (empty_for(cast.teacher), empty_for(cast.admin)) == (set(), set(nothing))
     assert cast.admin.pages.get(gene.get_absolute_url()).status_code == 404
+    for rows in "genes/gene", "genes/hit", "genes/generation", "learning/judgment":
+        listed = cast.staff.pages.get(f"/admin/{rows}/").context["cl"].result_list
+        assert [row for row in listed if "message" not in getattr(row, "subject", "")] == [], rows
     assert "Right also shares it" in cast.teacher.pages.get(gene.get_absolute_url()).text
     cast.teacher.pages.post(gene.get_absolute_url(), {"action": "right_for_me"})
     assert empty_for(cast.admin) == set(nothing)

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from genes.models import Gene, Hit, Skill
 from genes.views import layout
+from learning import projects
 from learning.models import Project
 from tests.pages.browsing import approval_url
 from tests.support.cast import settle
@@ -196,6 +197,7 @@ def test_a_rule_moves_to_another_skill_and_a_skill_is_imported(cast, tree, tmp_p
 
 
 def test_the_demo_grows_every_branch_and_is_marked_as_a_sample(cast, capsys):
+    projects.create_project(cast.staff.actor, "sample-shop-company", is_sample=True)
     call_command("demo")
     assert "/p/sample-shop/" in capsys.readouterr().out
     genes = Gene.objects.filter(project=Project.objects.get(slug="sample-shop", is_sample=True))
