@@ -77,7 +77,7 @@ def test_a_header_that_names_no_input_is_refused_rather_than_looked_for_below(he
 
 def test_a_header_with_a_blank_name_is_no_title():
     with pytest.raises(InvalidInput, match="Line 1: No column holds input"):
-        read("Nachricht,Art,\nWhy?,question,x\nThanks,praise,y\n")
+        read("Nachricht,,Art\nWhy?,question,x\nThanks,praise,y\n")
 
 
 def test_the_header_can_be_named():
