@@ -11,6 +11,7 @@ from django.db import connection, transaction
 from django.db.models import Q, QuerySet
 from django.http import HttpRequest
 
+from learning import sql
 from learning.errors import NotAllowed, NotFound
 from learning.models import Project, ProjectGroupPermission, ProjectPermission, Role, Token
 
@@ -148,12 +149,8 @@ def refuse_agent_token(actor: Actor) -> None:
         raise NotAllowed("An agent's token can only teach, fetch and report.")
 
 
-def _fetch(sql: str, key: int | str) -> Project | None:
-    return next(iter(Project.objects.raw(sql, [key])), None)
-
-
 def get_project(actor: Actor, slug: str, role: Role = Role.VIEWER) -> Project:
-    project = _fetch(_PROJECT, slug) if slug.isprintable() else None
+    project = sql.first(Project, _PROJECT, slug) if slug.isprintable() else None
     if project is None:
         raise NotFound("There is no such project.")
     require_role(actor, project, role)
@@ -169,7 +166,7 @@ def locked(project: Project) -> Iterator[Project]:
     with transaction.atomic():
         # On SQLite the transaction itself keeps other writers out.
         lock = " FOR NO KEY UPDATE" if connection.vendor == "postgresql" else ""
-        fresh = _fetch(_LIVE_PROJECT + lock, project.pk)
+        fresh = sql.first(Project, _LIVE_PROJECT + lock, project.pk)
         if fresh is None:
             raise NotFound("There is no such project.")
         before = _locks_held.set(_locks_held.get() | {fresh.pk})

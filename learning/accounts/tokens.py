@@ -6,7 +6,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from learning import audit
+from learning import audit, sql
 from learning.accounts.access import Actor, Via, refuse_agent_token, require_role
 from learning.errors import NotFound
 from learning.models import Project, Role, Token
@@ -54,7 +54,7 @@ def revoke_all(tokens: QuerySet[Token]) -> int:
 
 
 def authenticate(secret: str) -> Actor | None:
-    token = next(iter(Token.objects.raw(_LIVE_TOKEN, [digest_of(secret)])), None)
+    token = sql.first(Token, _LIVE_TOKEN, digest_of(secret))
     if token is None:
         return None
     # The account's other columns are loaded if anything asks for them.

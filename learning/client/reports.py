@@ -6,6 +6,7 @@ import json
 import logging
 import os
 import threading
+import time
 from collections import deque
 from collections.abc import Callable, Mapping
 from contextlib import suppress
@@ -63,6 +64,7 @@ class Reporter:
         self._changed, self._closed = threading.Condition(), threading.Event()
         self._thread: threading.Thread | None = None
         self._taken_up: list[Path] = []
+        self._patient_until = 0.0
 
     def _own(self) -> None:
         """A forked process has no thread, and its parent sends what waited."""
@@ -140,6 +142,8 @@ class Reporter:
                 self._send(batch)
             # Whatever went wrong, this thread must live on.
             except Exception as error:
+                if not isinstance(error, Refused):
+                    self._patient_until = time.monotonic() + 2 * LONGEST_PAUSE
                 if pause == FIRST_PAUSE and not self._closed.is_set():
                     logger.warning("%s Reports wait, and are sent later.", error)
                 self._closed.wait(pause)
@@ -174,6 +178,9 @@ class Reporter:
             self._transport.send("POST", str(batch[0].target), "entries", content=body)
         except Refused as refusal:
             if len(batch) == 1:
+                # After an outage, another process may have yet to send a reward's experience.
+                if "has no experience" in str(refusal) and time.monotonic() < self._patient_until:
+                    raise
                 self._fail(refusal)
                 return
             # A request is all or nothing, and one bad report must not cost the others.

@@ -3,13 +3,6 @@
 They are SQL because the ORM takes several times longer to build one than the database to run it.
 """
 
-from typing import Any, TypeVar
-
-from django.db import connection
-from django.db.models import Model
-
-M = TypeVar("M", bound=Model)
-
 TARGET = "SELECT * FROM pipeline_target WHERE project_id = %s AND name = %s"
 VERSION = "SELECT * FROM pipeline_artifact WHERE target_id = %s AND version = %s"
 ACTIVE = "SELECT * FROM pipeline_artifact WHERE target_id = %s AND state = 'active'"
@@ -32,17 +25,3 @@ WHERE c.artifact_id = %s AND r.activation_mode <> 'stage_only' AND (
 OPEN_DECISIONS = """
 SELECT id FROM learning_approval WHERE state = 'open' AND project_id = %s
 AND subject_kind IN ('artifact', 'rollbackrequest') LIMIT 1"""
-
-
-def rows(sql: str, *values: int | str) -> list[tuple[Any, ...]]:
-    with connection.cursor() as cursor:
-        cursor.execute(sql, values)
-        return list(cursor.fetchall())
-
-
-def ids(sql: str, *values: int | str) -> list[int]:
-    return [row[0] for row in rows(sql, *values)]
-
-
-def first(model: type[M], sql: str, *values: int | str) -> M | None:
-    return next(iter(model._default_manager.raw(sql, values)), None)

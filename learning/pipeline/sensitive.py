@@ -49,17 +49,18 @@ def find_secret(content: Any) -> str:
     """The start of a secret's word, or nothing.
 
     Redaction errs toward hiding, and takes "login" in "password -> login" for a value. Here a
-    word counts only if it also holds a digit or an assignment.
+    word counts only if it also holds a digit or an assignment, or is very long.
     """
     text = PLACEHOLDER.sub(" ", "\n.\n".join(_labelled_strings(content)))
-    if (redacted := redact(text)) == text:
-        return ""
-    kept = set(redacted.split())
-    for word in text.split():
-        is_secret_like = re.search(r"\d|\w=\W?\w", word) and re.search(r"[^\W\d]", word)
-        if word not in kept and len(word) >= 7 and (is_secret_like or len(word) >= 20):
-            return word[:3]
-    return ""
+    suspects = [word for word in dict.fromkeys(text.split()) if _may_be_secret(word)]
+    kept = set(redact(text).split()) if suspects else set()
+    return next((word[:3] for word in suspects if word not in kept), "")
+
+
+def _may_be_secret(word: str) -> bool:
+    if len(word) < 7 or len(word) >= 20:
+        return len(word) >= 20
+    return bool(re.search(r"\d|\w=\W?\w", word) and re.search(r"[^\W\d]", word))
 
 
 def words_of(text: str) -> list[str]:

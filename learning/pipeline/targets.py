@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 from django.db import connection
 
-from learning import audit
+from learning import audit, sql
 from learning.accounts.access import Actor, get_project, locked, refuse_agent_token, require_role
 from learning.errors import Conflict, InvalidInput, NotFound
 from learning.models import Project, Role
@@ -33,9 +33,7 @@ def require_name(text: str, of: str) -> None:
 
 
 def find_target(project: Project, name: str) -> Target | None:
-    target = (
-        hot_queries.first(Target, hot_queries.TARGET, project.pk, name) if is_name(name) else None
-    )
+    target = sql.first(Target, hot_queries.TARGET, project.pk, name) if is_name(name) else None
     if target:
         target.project = project
     return target
@@ -111,4 +109,4 @@ def policy_of(target: Target) -> Policy:
 
 def suite_batches(target: Target) -> list[int]:
     """Empty if the target has no suite."""
-    return hot_queries.ids(hot_queries.SUITE_BATCHES, target.pk)
+    return [pk for (pk,) in sql.rows(hot_queries.SUITE_BATCHES, target.pk)]

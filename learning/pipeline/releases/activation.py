@@ -9,7 +9,7 @@ from typing import Any
 from django.urls import reverse
 from django.utils import timezone
 
-from learning import approvals, audit, outbound
+from learning import approvals, audit, outbound, sql
 from learning.accounts.access import SYSTEM, Actor, require_signed_in
 from learning.errors import Conflict, InvalidInput, NotFound
 from learning.jobs import enqueue
@@ -36,8 +36,8 @@ UNEVALUATED = "Unevaluated: the target has no suite."
 
 
 def _in_progress(artifact: Artifact) -> Candidate | None:
-    found = hot_queries.ids(hot_queries.RELEASE_IN_PROGRESS, artifact.pk)
-    return artifact.candidate_set.get(pk=found[0]) if found else None
+    found = sql.rows(hot_queries.RELEASE_IN_PROGRESS, artifact.pk)
+    return artifact.candidate_set.get(pk=found[0][0]) if found else None
 
 
 def set_status(actor: Actor, candidate: Candidate, status: Status, reason: str = "") -> None:
@@ -199,7 +199,7 @@ def _reevaluate(candidate: Candidate, mode: Mode) -> None:
 
 def reevaluate_waiting(target: Target) -> None:
     """No admin is left to decide on evidence that has gone stale."""
-    if not hot_queries.ids(hot_queries.OPEN_DECISIONS, target.project_id):
+    if not sql.rows(hot_queries.OPEN_DECISIONS, target.project_id):
         return
     withdraw_rollback_requests(target)
     for candidate in target.candidate_set.filter(status=Status.APPROVAL_REQUIRED):

@@ -5,7 +5,7 @@ from typing import Any
 
 from django.db.models import QuerySet
 
-from learning import audit
+from learning import audit, sql
 from learning.accounts.access import Actor, locked, refuse_agent_token, require_role
 from learning.errors import Conflict, InvalidInput, NotFound, TooLarge
 from learning.models import Project, Role
@@ -25,13 +25,13 @@ def _of(target: Target, artifact: Artifact | None) -> Artifact | None:
 
 
 def active_artifact(target: Target) -> Artifact | None:
-    return _of(target, hot_queries.first(Artifact, hot_queries.ACTIVE, target.pk))
+    return _of(target, sql.first(Artifact, hot_queries.ACTIVE, target.pk))
 
 
 def find_artifact(target: Target, version: str) -> Artifact | None:
     if not is_name(version):
         return None
-    return _of(target, hot_queries.first(Artifact, hot_queries.VERSION, target.pk, version))
+    return _of(target, sql.first(Artifact, hot_queries.VERSION, target.pk, version))
 
 
 def get_artifact(target: Target, version: str) -> Artifact:

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from learning import sql
 from learning.accounts.access import Actor, Via, get_project
 from learning.errors import NotAllowed, NotFound
 from learning.pipeline import hot_queries
@@ -44,5 +45,5 @@ def served_as_json(actor: Actor, slug: str, name: str, pin: str, user: str) -> t
 
 
 def _live_versions(project_id: int, name: str) -> dict[str, list[Any]]:
-    rows = hot_queries.rows(hot_queries.SERVED, project_id, name, project_id, name)
+    rows = sql.rows(hot_queries.SERVED, project_id, name, project_id, name)
     return {state: rest for state, *rest in rows}
