@@ -123,7 +123,7 @@ def _unstop(change: Change, gene: Gene, step: AuditEntry) -> str:
     if gene.cause != Cause.STOPPED or not gene.ended_at or gene.ended_at > step.created_at:
         return ""
     together = Q(pk=gene.pk)
-    if gene.entry:
+    if gene.entry and gene.entry.state == Gene.State.RETIRED:
         together |= Q(entry__generation=gene.entry.generation_id, cause=Cause.STOPPED)
     if gene.reason:  # An agent that clears the backlog drops one gene after another.
         batch = AuditEntry.objects.filter(
