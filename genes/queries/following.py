@@ -3,9 +3,8 @@
 from collections import defaultdict
 
 from django.contrib.auth.models import User
-from django.db.models import Q, QuerySet
 
-from genes.models import FollowedHit, Following, Gene, SwitchedOff
+from genes.models import Following, Gene, SwitchedOff
 from genes.models.genes import GeneQuerySet
 from learning.accounts.access import Actor, Via, visible_projects
 from learning.models import Mode, Project, Role
@@ -67,9 +66,3 @@ def personal_genes_from_elsewhere(project: Project, person: User | None) -> Gene
 def genes_from_elsewhere(project: Project, person: User | None) -> GeneQuerySet:
     followed = offered_genes(project).exclude(pk__in=switched_off(project))
     return followed | personal_genes_from_elsewhere(project, person)
-
-
-def followed_hits(project: Project, person: User | None) -> QuerySet[FollowedHit]:
-    """They stay in the project where they happened, and are no evidence in the gene's own."""
-    hits = FollowedHit.objects.filter(Q(gene__owner=None) | Q(gene__owner=person), project=project)
-    return hits.select_related("gene__wording", "gene__project").order_by("-pk")

@@ -85,7 +85,7 @@ def test_an_approved_gene_changes_only_once_an_admin_agrees(cast, tree, guard, m
     name, token = editor.split(".")
     revision = edit(getattr(getattr(cast, name), token), guard, definition=NARROW)
     assert (revision.state, tree.hits(cast.teacher, IN_SCRIPT)) == ("waiting", [guard.pk])
-    shown = approvals.SUBJECTS["revision"].context(revision.pk)["preview"]
+    shown = approvals.SUBJECTS["revision"].context(approvals.open_approval(revision))["preview"]
     assert shown.lost_samples == [IN_SCRIPT]
     decide(cast, revision)
     assert (fresh(guard).state, tree.hits(cast.teammate, IN_SCRIPT)) == ("active", [])

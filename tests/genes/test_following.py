@@ -2,7 +2,7 @@ import pytest
 
 from genes.actions import following
 from genes.models import Gene
-from genes.queries.following import followed_hits
+from genes.queries.figures import Scope
 from learning import projects
 from learning.accounts import tokens
 from learning.accounts.access import SYSTEM
@@ -101,7 +101,7 @@ def test_a_followers_hits_and_exceptions_stay_in_its_own_project(cast, tree, com
     for _ in range(3):
         tree.say(cast.teacher, f"allow {rule.label}", "work")
     tree.say(cast.teacher, f"stop {rule.label}", "work")
-    [stored] = followed_hits(cast.project, cast.viewer.user)
+    [stored] = Scope(cast.viewer.actor, [cast.project]).followed_hits()
     assert (stored.path, stored.outcome) == ("canary4.py", "allowed")
     assert (rule.hits.count(), fresh(rule).runs, company.invitations()) == (0, 0, [])
     assert "canary4" not in cast.admin.pages.get(rule.get_absolute_url()).text

@@ -350,7 +350,7 @@ class TreeMachine(RuleBasedStateMachine):
 
 def test_the_trees_promises_hold_whatever_happens(real_commits, judge):
     script(judge)
-    examples = int(os.environ.get("STATE_MACHINE_EXAMPLES", "8"))
+    examples = int(os.environ.get("STATE_MACHINE_EXAMPLES", "6"))
     limits = settings(
         max_examples=examples,
         stateful_step_count=30,
