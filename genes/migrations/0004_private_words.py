@@ -100,5 +100,5 @@ def keep_words_private(apps: Any, _: Any) -> None:
 
 
 class Migration(migrations.Migration):
-    dependencies = [("genes", "0007_reading"), ("pipeline", "0001_initial")]
+    dependencies = [("genes", "0003_fill_new_fields"), ("pipeline", "0001_initial")]
     operations = [migrations.RunPython(keep_words_private, migrations.RunPython.noop)]
