@@ -15,6 +15,7 @@ def mark_what_was_said_to_the_team(apps: Any) -> None:
     """`explicit` also stood for "remember:" and for a confirmed suggestion."""
     messages = apps.get_model("genes", "Message").objects.filter(explicit=True)
     messages.update(marked=True)
+    messages.filter(imported=True).update(explicit=False)  # Nobody has confirmed these yet.
     by_form_or_command = Q(key__startswith="form-") | Q(conversation__host="cli")
     confirmed = Q(said_at__gt=F("created_at") + timedelta(seconds=1))
     by_api = Q(conversation__host__in=["", "custom"]) & ~Q(text__regex=MARKER) & ~confirmed
