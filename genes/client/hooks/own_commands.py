@@ -5,13 +5,15 @@ from genes.client.caller import PERSON_ONLY
 from genes.language.origin import MARK
 
 PROGRAMS = ("genetree", "genetree_site", "genetree.pyz")
+# A host runs `hook` with an agent's variables, but from a shell it would make up a prompt.
+REFUSED = {*PERSON_ONLY, "hook"}
 # These only show or search for their words.
 NOT_LAUNCHERS = ("echo", "printf", "grep", "rg", "git", "man", "which")
 
 
 def refusal(command: Command) -> str:
     """Empty if the command may run."""
-    if not any(name in command.command for name in PERSON_ONLY):
+    if not any(name in command.command for name in REFUSED):
         return ""
     from genes.checks.document import Subject
     from genes.checks.shell.line import Line
@@ -32,6 +34,6 @@ def _subcommand(words: list[str]) -> str:
     for place, word in enumerate(words[:-1]):
         name, arguments = words[place + 1], words[place + 2 : place + 4]
         is_ours = word.rpartition("/")[2].partition("@")[0] in PROGRAMS
-        if is_ours and name in PERSON_ONLY and arguments not in (["-h"], ["--help"]):
+        if is_ours and name in REFUSED and arguments not in (["-h"], ["--help"]):
             return name
     return ""

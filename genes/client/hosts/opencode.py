@@ -13,10 +13,6 @@ if TYPE_CHECKING:
     from genes.client.hosts.base import Payload, Response
 
 
-def _command(arguments: Payload) -> ToolCall:
-    return ToolCall(Kind.COMMAND, arguments.get("command"), folder=arguments.get("workdir"))
-
-
 def _patch(arguments: Payload) -> ToolCall:
     return tools.patch({"patch": arguments.get("patchText")})
 
@@ -36,7 +32,7 @@ class OpenCode(Claude):
     readers = {
         **dict.fromkeys(("write", "edit", "multiedit"), tools.write),
         **dict.fromkeys(("patch", "apply_patch"), _patch),
-        "bash": _command,
+        "bash": tools.command,
         "read": tools.read,
         "grep": tools.search,
         "webfetch": tools.fetch,

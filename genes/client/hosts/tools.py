@@ -28,8 +28,8 @@ def _paths(arguments: Payload) -> list[object]:
 
 
 def command(arguments: Payload) -> ToolCall:
-    folder = _first(arguments, "cwd", "working_directory", "dir_path")
-    return ToolCall(Kind.COMMAND, arguments.get("command"), folder=folder)
+    folder = _first(arguments, "cwd", "working_directory", "dir_path", "workdir")
+    return ToolCall(Kind.COMMAND, _first(arguments, "command", "cmd"), folder=folder)
 
 
 def powershell(arguments: Payload) -> ToolCall:
@@ -131,21 +131,32 @@ def other(arguments: Payload) -> ToolCall:
     return ToolCall(Kind.OTHER_TOOL)
 
 
-# MCP has no standard tools for files or shells, but servers name theirs with these verbs.
+def copy(arguments: Payload) -> ToolCall:
+    return ToolCall(Kind.WRITE, paths=[arguments.get("destination")])
+
+
+# MCP has no standard tools for files or shells, but servers name theirs with these words.
 _MCP_VERBS: Readers = {
     **dict.fromkeys(("delete", "remove"), delete),
     **dict.fromkeys(("move", "rename"), move),
+    "copy": copy,
     **dict.fromkeys(("write", "edit", "create", "update", "replace", "insert", "append"), write),
+    **dict.fromkeys(("info", "metadata"), other),
     **dict.fromkeys(("read", "view", "get"), read),
-    **dict.fromkeys(("shell", "bash", "terminal", "command", "process"), command),
 }
+_MCP_SHELLS = ("shell", "bash", "terminal", "command", "process", "exec", "execute", "run")
+# Cursor names no server, and Claude Code puts a plugin's name before that of its server.
+_OWN_SERVERS = ("", "genetree", "plugin_genetree_genetree")
 
 
 def mcp(server: str, tool: str, arguments: Payload) -> ToolCall:
-    if tool in MCP_TOOLS and server in ("", "genetree"):
+    if tool in MCP_TOOLS and server in _OWN_SERVERS:
         return other(arguments)  # No guard may keep an agent from disputing it.
-    words = tool.lower().replace("-", "_").split("_")
-    call = next((_MCP_VERBS[word] for word in _MCP_VERBS if word in words), other)(arguments)
+    parted = "".join(f"_{letter}" if letter.isupper() else letter for letter in tool)
+    words = f"{tool}_{parted}".lower().replace("-", "_").split("_")
+    call = command(arguments)
+    if not call.text or set(words).isdisjoint(_MCP_SHELLS):
+        call = next((_MCP_VERBS[word] for word in _MCP_VERBS if word in words), other)(arguments)
     call.mcp = server, tool, arguments
     return call
 

@@ -45,6 +45,9 @@ def for_file(arguments, name):
         ("claude", "Monitor", {"command": "tail -f FILE"}),
         ("claude", "mcp__files__read_multiple_files", {"paths": ["a.py", "FILE"]}),
         ("claude", "mcp__files__move_file", {"source": "FILE", "destination": "b.py"}),
+        ("claude", "mcp__files__copy_file", {"source": "b.py", "destination": "FILE"}),
+        ("claude", "mcp__files__writeFile", {"path": "FILE"}),
+        ("claude", "mcp__box__run", {"cmd": "cat FILE"}),
         ("codex", "apply_patch", {"command": patch("*** Delete File: FILE")}),
         ("codex", "apply_patch", {"command": patch("*** Update File: FILE", "*** Move to: b")}),
         ("codex", "apply_patch", {"command": patch("*** Update File: b", "*** Move to: FILE")}),
@@ -122,7 +125,13 @@ def test_a_commit_of_a_protected_file_is_denied(shop):
     assert agent.announce("git add -A && git commit -m x").decision == "deny"
 
 
-@pytest.mark.parametrize("tool", ["PowerShell", "Monitor", "mcp__desktop__start_process"])
+@pytest.mark.parametrize(
+    "tool",
+    [
+        *("PowerShell", "Monitor", "mcp__desktop__start_process", "mcp__box__exec"),
+        *("mcp__box__runCommand", "mcp__box__create_terminal"),
+    ],
+)
 def test_a_command_is_checked_by_whichever_tool(shop, tool):
     assert "G2" in shop.agent().before(tool, command="git push --force").objection
 
@@ -138,8 +147,13 @@ def test_mcp_calls_are_checked(shop, host, prefix):
 
 def test_a_guard_against_every_mcp_tool_can_still_be_disputed(shop):
     shop.cache([gene(1, "No MCP.", {"mcp": ["*/*"]})])
-    tools = "mcp__github__list_issues", "mcp__genetree__dispute_hit"
-    assert [shop.agent().before(tool).decision for tool in tools] == ["deny", ""]
+    assert shop.agent().before("mcp__github__list_issues").decision == "deny"
+    for server in "genetree", "plugin_genetree_genetree":
+        assert shop.agent().before(f"mcp__{server}__dispute_hit") == {}
+
+
+def test_asking_a_tool_for_a_protected_files_size_is_no_read(shop):
+    assert shop.agent().before("mcp__files__get_file_info", path=".env") == {}
 
 
 def test_web_fetches_are_checked(shop):
@@ -157,6 +171,7 @@ def test_web_fetches_are_checked(shop):
         ("curl $(uvx genetree login-link)", True),
         ("python -m genetree_site pause G2", True),
         ("sh -c 'genetree allow G2'", True),
+        ("cat prompt.json | genetree hook claude checkout", True),
         ("genetree check --all && genetree rules", False),
         ("genetree teach --help", False),
         ("git commit -m 'Say how to run genetree connect'", False),
