@@ -12,7 +12,6 @@ from genes.client.storage.connection import (
     SETUP_FILE,
     Connection,
     client_dir,
-    find_connection,
     folders_above,
     git_dir,
     load_connection,
@@ -23,16 +22,20 @@ from genes.client.storage.connection import (
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterator
+
     from genes.client.storage.notes import Notes
 
 OPTED_OUT = "disconnected"
 
 
-def discover(folder: str, notes: Notes) -> Connection | None:
-    found = find_connection(folder)
+def discover(folder: str, notes: Notes, *, outer: bool = True) -> Connection | None:
+    """Unless `outer`, a repository does not share the connection of one that it lies in."""
+    above = folders_above if outer else _folders_in_repository
+    found = next(filter(None, map(load_connection, above(folder))), None)
     if found and not found.source:
         return found
-    for root in filter(git_dir, folders_above(folder)):
+    for root in filter(git_dir, above(folder)):
         stamp, last = _stamp(root), files.read_line(_stamp_file(root))
         if last not in (stamp, OPTED_OUT):
             from contextlib import nullcontext
@@ -46,6 +49,14 @@ def discover(folder: str, notes: Notes) -> Connection | None:
         if connection := load_connection(root):
             return connection
     return None
+
+
+def _folders_in_repository(start: str) -> Iterator[str]:
+    """A submodule is a part of the repository that holds it."""
+    for folder in folders_above(start):
+        yield folder
+        if (found := git_dir(folder)) and "/modules/" not in found.partition("/.git")[2]:
+            return
 
 
 def _stamp_file(root: str) -> str:

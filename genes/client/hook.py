@@ -69,7 +69,7 @@ def _answer(installed: Host, payload: Payload, notes: Notes) -> dict[str, Any]:
     if duplicates.answered_elsewhere(answered, fastjson.dumps(payload), _level()):
         return {}
     if step.kind == Kind.PROMPT:
-        duplicates.forget_old(answered)
+        files.remove_older(answered, 2 * duplicates.KEPT_SECONDS)
     if step.kind == Kind.PROMPT and host is installed:
         with notes:
             _update_hooks(connection, host, notes)
@@ -83,12 +83,13 @@ def _level() -> str:
 
 
 def _connection(folders: list[str], notes: Notes) -> Connection | None:
+    runs_everywhere = _level() in ("machine", "plugin")
     # The agent may have left the checkout, but the host starts its hooks in there.
     for folder in *folders, os.curdir:
-        if connection := discover(folder, notes):
+        if connection := discover(folder, notes, outer=not runs_everywhere):
             return connection
-    if _level() in ("machine", "plugin"):
-        return None  # These hooks run in every folder.
+    if runs_everywhere:
+        return None
     raise GeneTreeError(
         f"{folders[0]} has GeneTree's hooks but is not connected, so no rule is in force. "
         "Run `genetree connect` there."

@@ -19,13 +19,3 @@ def answered_elsewhere(folder: str, payload: bytes, level: str) -> bool:
     except OSError:
         pass  # With a full disk, answering twice beats not answering.
     return False
-
-
-def forget_old(folder: str) -> None:
-    for name in files.names_in(folder):
-        path = os.path.join(folder, name)
-        try:
-            if time.time() - os.lstat(path).st_mtime > 2 * KEPT_SECONDS:
-                os.unlink(path)
-        except FileNotFoundError:
-            continue  # A parallel hook has removed it.

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from genes.checks.git import read_blobs
 from genes.client.hosts.base import HOST_NAMES
-from genes.client.remote.sync import Exchange
+from genes.client.remote.sync import HOOK_TIMEOUT, Exchange
 from genes.client.setup.exports import parse_export
 from genes.client.setup.leaving import leave
 from genes.client.setup.local_server import local_url
@@ -22,6 +22,7 @@ from genes.client.storage.connection import (
     state_folder,
 )
 from genes.client.storage.notes import Notes
+from genes.client.worktree.git import worktrees
 from learning.errors import GeneTreeError
 
 if TYPE_CHECKING:
@@ -33,7 +34,9 @@ AGENT_TOKEN_PREFIX = "gta_"
 
 def adopt(root: str, notes: Notes) -> None:
     """Makes, changes or ends the checkout's connection, to fit what now leads to a project."""
-    old, committed = load_connection(root), read_setup(root)
+    # Worktrees share a connection, so one on a branch without the set-up must not end it.
+    committed = next(filter(None, map(read_setup, dict.fromkeys([root, *worktrees(root)]))), None)
+    old = load_connection(root)
     new = _by_remote(root) or (_by_setup(root, committed[0], old, notes) if committed else None)
     if old and (not new or (new.url, new.project) != (old.url, old.project)):
         for line in leave(old):
@@ -47,7 +50,9 @@ def adopt(root: str, notes: Notes) -> None:
     if committed and committed[1]["project"] == new.project and not fetched:
         cache.store_view(new, committed[1])
     if new.token and cached is None:
-        Exchange(new, notes=notes).attempt()
+        exchange = Exchange(new, notes=notes)
+        exchange.timeout = HOOK_TIMEOUT
+        exchange.attempt()
 
 
 def read_setup(root: str) -> tuple[Export, View] | None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import time
 from _blake2 import blake2b  # hashlib would load OpenSSL, on every tool call
 
 from genes.client.storage import fastjson
@@ -127,6 +128,15 @@ def remove_folder(path: str) -> None:
         os.rmdir(path)
     except OSError:
         return  # Already gone, or a parallel hook has just written into it.
+
+
+def remove_older(folder: str, seconds: float) -> None:
+    for path in (os.path.join(folder, name) for name in names_in(folder)):
+        try:
+            if time.time() - os.lstat(path).st_mtime > seconds:
+                os.unlink(path)
+        except FileNotFoundError:
+            continue  # A parallel hook has removed it.
 
 
 def names_in(folder: str) -> list[str]:
