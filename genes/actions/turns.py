@@ -48,8 +48,9 @@ _KNOWN_GENES = """
 SELECT genes_gene.id, gene_id IS NOT NULL
 FROM genes_gene LEFT JOIN genes_wording ON gene_id = genes_gene.id
 WHERE genes_gene.project_id = %s AND entry_id IS NOT NULL AND (owner_id IS NULL OR owner_id = %s)"""
-_REMIND = """UPDATE "genes_source" SET reminded = TRUE
-WHERE person_id = %s AND NOT reminded AND COALESCE(message_id, -1) <> %s"""
+_REMIND = """UPDATE "genes_source" SET reminded = TRUE WHERE person_id = %s AND NOT reminded
+AND (gene_id IN ({caught}) OR gene_id IN ({told}) AND NOT EXISTS (
+SELECT 1 FROM genes_message WHERE genes_message.id = message_id AND conversation_id = %s))"""
 
 
 def store_turn(conversation: Conversation, event: TurnEvent) -> None:
@@ -123,7 +124,7 @@ def _count(turn: Turn, event: TurnEvent, known: set[int], latest: Turn | None) -
             sets.append(turn.extend(field, new))
     if told := known.intersection(event.delivered):
         sets.append(turn.extend("in_context", told))
-        _note_reminded(turn, told)
+    _note_reminded(turn, told, known.intersection(hit.gene for hit in event.hits if not hit.held))
     stored = {getattr(latest, f"{field}_id", None) for field in _SETS}
     if unstored := [each for each in sets if each.pk not in stored]:
         GeneSet.objects.bulk_create(unstored, ignore_conflicts=True)
@@ -132,9 +133,10 @@ def _count(turn: Turn, event: TurnEvent, known: set[int], latest: Turn | None) -
         _add_one("omissions", omitted)
 
 
-def _note_reminded(turn: Turn, told: set[int]) -> None:
-    sql = f"{_REMIND} AND gene_id IN ({id_list(told)})"
-    if execute(sql, turn.conversation.person_id, turn.message_id or 0):
+def _note_reminded(turn: Turn, told: set[int], caught: set[int]) -> None:
+    """The client shows the teacher their words at a catch, or in a later conversation."""
+    sql = _REMIND.format(caught=id_list(caught) or "NULL", told=id_list(told) or "NULL")
+    if (told or caught) and execute(sql, turn.conversation.person_id, turn.conversation_id):
         Tree.outdate_views(turn.project)
 
 

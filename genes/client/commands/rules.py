@@ -10,6 +10,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from genes.checks.editing import paths_of, strength_of
+from genes.client.hooks.exceptions import SERVER_VERBS
 from genes.client.hooks.terminal import rules_in_force, send_command
 from genes.client.remote.sync import current_view
 from genes.client.storage.connection import require_connection
@@ -89,7 +90,7 @@ def _spoken(verb: str, argv: list[str]) -> int:
     text = " ".join([verb, *parser.parse_args(argv).words])
     if parse_command(text) is None:
         parser.exit(2, f"{parser.format_usage()}`genetree rules` lists the genes.\n")
-    connection = require_connection(os.getcwd(), with_server=verb in ("stop", "share", "undo"))
+    connection = require_connection(os.getcwd(), with_server=verb in SERVER_VERBS)
     lines = send_command(connection, text)
     print(*map(plain, lines or ["Nothing changed."]), sep="\n")
     return 0

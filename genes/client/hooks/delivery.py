@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from genes.checks import globs
 from genes.client.hooks.problems import fitting, labels, paragraphs, size_of
+from genes.client.hooks.reminders import remind_of_told
 from genes.client.storage import cache, files
 from genes.client.storage.conversation import Told
 from genes.language.origin import MARK
@@ -146,6 +147,7 @@ def news(
 def _note_delivery(session: Session, delivery: Delivery) -> None:
     if delivery.lines or delivery.omitted:
         session.turn.record(delivered=list(delivery.lines), omitted=delivery.omitted)
+    remind_of_told(session, delivery.lines)
     if delivery.omitted:
         session.notes.tell_once(
             "omissions",

@@ -18,13 +18,15 @@ if TYPE_CHECKING:
     from genes.language.replies import SpokenCommand
     from genes.protocol.answers import ViewGene
 
+SERVER_VERBS = ("stop", "share", "undo")
+
 
 def grant(exchange: Exchange, command: SpokenCommand, since_message: str = "") -> list[int]:
     """Tells the person what holds now, and returns the genes that are allowed once.
 
     In a conversation, "allow" is about the hits since the person's previous message.
     """
-    if command.verb not in ("allow", "pause", "resume"):
+    if command.verb in SERVER_VERBS:
         return []
     genes = [gene["id"] for gene in _addressed(exchange, command)]
     connection, tell = exchange.connection, exchange.notes.tell

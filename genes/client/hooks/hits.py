@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from genes.client.hooks.problems import ASK, DENY, WARN
+from genes.client.hooks.reminders import remind
 from genes.client.storage import exceptions, files
 
 TYPE_CHECKING = False
@@ -168,3 +169,5 @@ def _record(
         )
         if decision == ASK:
             files.claim(turn.path(f"asked-{call}"))
+        if decision not in (ALLOWED, HELD):
+            remind(session, [problem.gene for problem in problems])

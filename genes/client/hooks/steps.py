@@ -78,6 +78,10 @@ def at_other_step(session: Session, step: Step) -> str:
         case Kind.FORGOT if session.turn.is_new_compaction(step.id):
             session.told.replace(delivery.forgotten(session.told.read()))
             session.turn.mark_rules_due()
+        case Kind.SCHEDULING:
+            from genes.client.hooks.speaker import note_scheduled
+
+            note_scheduled(session, [step.text], durable=step.background)
         case Kind.OPENED:
             from genes.client.hooks.turn_start import begin_conversation
 
@@ -99,11 +103,13 @@ def _at_boundary(session: Session, step: Step) -> str:
     # git works while the modules below are imported.
     pending = PendingSnapshot(session.connection.root)
     if step.kind == Kind.END:
-        from genes.client.hooks.speaker import note_scheduled
+        from genes.client.hooks.speaker import note_scheduled, withdraw_continuation
         from genes.client.hooks.turn_end import end_turn
 
         with session.notes:
             note_scheduled(session, step.scheduled)
+            if step.repeated and step.first_prompt:
+                withdraw_continuation(session, step.first_prompt)
         return end_turn(session, step.text, pending, step.repeated, step.background).objection
     from genes.client.hooks.turn_start import begin_from_prompt, begin_subagent
 
@@ -114,4 +120,7 @@ def _at_boundary(session: Session, step: Step) -> str:
 
 def _is_within_turn(session: Session, prompt: str) -> bool:
     """A subagent's task, or our own reason to continue, which some hosts send as a prompt."""
-    return bool(session.subagent) or (session.turn.running and prompt.lstrip().startswith(MARK))
+    turn = session.turn
+    # The reasons of several hooks come as one prompt, in which ours need not be the first.
+    is_ours = prompt.lstrip().startswith(MARK) or (turn.continued and f"\n{MARK}" in prompt)
+    return bool(session.subagent) or (turn.running and is_ours)

@@ -7,7 +7,7 @@ import time
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
-from genes.client.hooks import delivery
+from genes.client.hooks import delivery, reminders
 from genes.client.hooks.instructions import files_read_by_host, send_instructions
 from genes.client.hooks.problems import describe, labels, paragraphs, size_of, way_out
 from genes.client.hooks.session import Session
@@ -17,8 +17,8 @@ from genes.client.hooks.turn_end import confirmed_problems
 from genes.client.hooks.turn_report import close_turn, turn_event
 from genes.client.hooks.turn_review import Review
 from genes.client.remote.sync import Exchange
-from genes.client.storage import cache, checked_files, conversation, files, outbox
-from genes.client.storage.conversation import Told
+from genes.client.storage import cache, conversation, files, outbox
+from genes.client.storage.connection import NO_SERVER
 from genes.client.storage.notes import DISK_FULL
 from genes.client.storage.turn import ABANDONED_AFTER, Turn, all_turns
 from genes.client.worktree.skill_files import write_skills
@@ -27,9 +27,8 @@ from genes.language.origin import MARK
 from genes.language.replies import parse_command
 
 if TYPE_CHECKING:
-    from genes.protocol.answers import AgendaEntry, View
+    from genes.protocol.answers import AgendaEntry
 
-MOST_REMINDERS = 3
 LONGEST_SEARCHED_PROMPT = 4_000
 
 
@@ -38,6 +37,7 @@ def begin_conversation(session: Session) -> str:
     exchange = Exchange(session.connection, session.host.name, session.conversation, session.notes)
     exchange.attempt()
     session.turn.instruction_files = files_read_by_host(session)
+    reminders.note_opening(session, "")
     files.write_bytes(session.connection.path("seen", session.host.name), b"")
     return delivery.news(session, exchange.view, session.host.context_bytes)
 
@@ -49,11 +49,11 @@ def begin_from_prompt(
     if words := typed_by_person(session, prompt):
         identity = files.digest(session.conversation, prompt_id or files.unique_id(), words)
         message = {"id": identity, "text": words}
-    return begin_turn(session, message, pending)
+    return begin_turn(session, message, pending, files.digest(prompt))
 
 
 def begin_turn(
-    session: Session, message: Mapping[str, Any] | None, pending: PendingSnapshot
+    session: Session, message: Mapping[str, Any] | None, pending: PendingSnapshot, digest: str = ""
 ) -> str:
     """Returns the text for the model. With no message, the host has started the turn itself."""
     connection, notes, previous = session.connection, session.notes, session.turn
@@ -71,10 +71,12 @@ def begin_turn(
     exchange.attempt("prompt" if previous.id else "start", settle=True)
 
     session.turn = turn = previous.successor(connection.root, message["id"] if message else None)
+    turn.prompt, turn.earlier_prompt = digest, previous.prompt
     turn.duty = _duty(exchange.agenda, prompt)
     if exchange.view:
         turn.view, turn.generation = cache.key_of(exchange.view), exchange.view["generation"]
     with notes:
+        reminders.note_opening(session, prompt)
         turn.instruction_files = files_read_by_host(session)
         _clear_previous_turn(session)
     text = _prompt_context(session, exchange, prompt, [leftovers, allowance])
@@ -86,7 +88,6 @@ def begin_turn(
             _mark_start(turn, pending)
     with notes:
         if exchange.view:
-            _remind(session, exchange.view, prompt)
             write_skills(connection.root, connection.hosts, exchange.view["skills"], notes)
         _clean_up(session)
     return text
@@ -137,13 +138,22 @@ def _carry_out(session: Session, exchange: Exchange, prompt: str) -> str:
     command = parse_command(prompt)
     if command is None:
         return ""
-    from genes.client.hooks.exceptions import grant
+    from genes.client.hooks.exceptions import SERVER_VERBS, grant
 
-    allowed = grant(exchange, command, session.turn.last_message)
+    if allowed := grant(exchange, command, session.turn.last_message):
+        return (
+            f"{MARK} The person has allowed {labels(allowed)} once. If that stopped an action, "
+            "the very same action will pass now."
+        )
+    if command.verb in SERVER_VERBS and not session.connection.token:
+        session.notes.tell(f"`{command.verb}` changed nothing. {NO_SERVER}")
+        return ""
+    # Otherwise the agent would answer "undo" by reverting its work.
     return (
-        f"{MARK} The person has allowed {labels(allowed)} once. If that stopped an action, "
-        "the very same action will pass now."
-    ) * bool(allowed)
+        f"{MARK} “{command.verb}” as a whole message is a command about the project's rules, "
+        "which GeneTree carries out. It needs nothing from you, unless the conversation shows "
+        "that the person means your own work."
+    )
 
 
 def _prompt_context(session: Session, exchange: Exchange, prompt: str, extras: list[str]) -> str:
@@ -166,25 +176,6 @@ def _prompt_context(session: Session, exchange: Exchange, prompt: str, extras: l
             session.turn.defer(extra)
             session.turn.mark_rules_due()
     return paragraphs(rules, extra)
-
-
-def _remind(session: Session, view: View, prompt: str) -> None:
-    """A rule that this very prompt has taught is not "said before", so its line waits a turn."""
-    told, said = session.told.read(), " ".join(prompt.split())
-    unused = {gene for gene in told if told[gene] == Told.LEFT_OUT} | session.suspended()
-    unused |= session.checks.scopes.keys() - told.keys()
-    due = [
-        gene["reminder"]
-        for gene in reversed(view["genes"])
-        if gene["reminder"]
-        and gene["id"] not in unused
-        and gene["reminder"].partition("“")[2].removesuffix("”") not in said
-        and files.claim(session.connection.path("reminded", str(gene["id"])))
-    ]
-    for line in due[:MOST_REMINDERS]:
-        session.notes.tell(line)
-    if more := len(due[MOST_REMINDERS:]):
-        session.notes.tell(f"{more} more of your rules apply: {session.connection.project_url}")
 
 
 def time_zone() -> dict[str, str]:
@@ -216,8 +207,7 @@ def _clean_up(session: Session) -> None:
     for turn in all_turns(connection):
         if turn.abandoned():
             close_turn(connection, turn)
-    checked_files.forget_old(connection)
+    files.remove_older(connection.path("checked"), ABANDONED_AFTER)
     conversation.forget_old(connection)
-    for name in files.names_in(connection.path("told")):
-        if time.time() - files.modified_at(connection.path("told", name)) > 7 * ABANDONED_AFTER:
-            files.remove(connection.path("told", name))
+    for folder in "told", "timers":
+        files.remove_older(connection.path(folder), 7 * ABANDONED_AFTER)

@@ -26,6 +26,8 @@ class Kind:
     COMPACTED = "compacted"
     # As COMPACTED, at a moment when the host takes no text: the next tool result carries it.
     FORGOT = "forgot"
+    # The agent sets a timer, whose prompt will look like the person's.
+    SCHEDULING = "scheduling"
     REPLY = "reply"
     END = "end"
     CLOSED = "closed"
@@ -53,6 +55,7 @@ class Step:
         repeated: object = False,
         background: object = False,
         scheduled: Sequence[str] = (),
+        first_prompt: object = "",
     ) -> None:
         self.kind = kind
         self.text = as_text(text)
@@ -63,6 +66,8 @@ class Step:
         self.background = bool(background)
         # Prompts that the host will send later by itself.
         self.scheduled = scheduled
+        # What began a continued turn, from a host that sends each continuation as a prompt.
+        self.first_prompt = as_text(first_prompt)
 
 
 class ToolCall(Step):

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 
 SHELLS = "Bash|PowerShell|Monitor"
 WRITERS = "Write|Edit|MultiEdit|NotebookEdit"
+TIMERS = ("CronCreate", "ScheduleWakeup")
 
 
 class Claude(Host):
@@ -36,7 +37,7 @@ class Claude(Host):
     events: Mapping[str, str] = {
         "SessionStart": "compact",
         "UserPromptSubmit": "",
-        "PreToolUse": f"{SHELLS}|{WRITERS}|Read|Grep|WebFetch|mcp__.*",
+        "PreToolUse": f"{SHELLS}|{WRITERS}|{'|'.join(TIMERS)}|Read|Grep|WebFetch|mcp__.*",
         "PostToolUse": f"{SHELLS}|{WRITERS}|Skill|WebFetch|mcp__.*",
         "PostToolUseFailure": SHELLS,
         "SubagentStart": "",
@@ -72,6 +73,9 @@ class Claude(Host):
 
     def read(self, payload: Payload) -> Step | None:
         match payload.get("hook_event_name"):
+            case "PreToolUse" if payload.get("tool_name") in TIMERS:
+                timer = tools.arguments_of(payload)
+                return Step(Kind.SCHEDULING, timer.get("prompt"), background=timer.get("durable"))
             case "PreToolUse":
                 return tools.tool_call(payload, self.readers, done=False)
             case "PostToolUse" | "PostToolUseFailure":

@@ -91,8 +91,8 @@ class Gemini(Host):
             case "BeforeModel", _:
                 return _compressed(as_mapping(payload.get("llm_request")).get("messages"))
             case "AfterAgent", _:
-                repeated = payload.get("stop_hook_active")
-                return Step(Kind.END, payload.get("prompt_response"), repeated=repeated)
+                reply, repeated = payload.get("prompt_response"), payload.get("stop_hook_active")
+                return Step(Kind.END, reply, repeated=repeated, first_prompt=payload.get("prompt"))
             case "SessionEnd", _:
                 return Step(Kind.CLOSED)
         return None

@@ -44,6 +44,8 @@ class Checks:
         self.ends: dict[int, float] = {}
         # For each rule that is about some places only, their globs.
         self.scopes: dict[int, tuple[Glob, ...]] = {}
+        # For the teacher, who has not yet seen these genes at work.
+        self.reminders: dict[int, str] = {}
         vars(self).update(fields)
 
 
@@ -109,6 +111,7 @@ def compile_view(view: View) -> Checks:
         locked={gene["id"] for gene in genes if gene["locked"]},
         ends={gene["id"]: gene["ends_at"] for gene in genes if gene["ends_at"]},
         scopes={gene["id"]: scope for gene in genes if (scope := _scope(gene))},
+        reminders={gene["id"]: gene["reminder"] for gene in genes if gene["reminder"]},
     )
 
 

@@ -8,7 +8,6 @@ from __future__ import annotations
 import time
 
 from genes.client.storage import files
-from genes.client.storage.turn import ABANDONED_AFTER
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -66,10 +65,3 @@ def accounts_for(entries: list[Entry], write: Write) -> bool:
         if entry["before"] in reached:
             reached.add(entry["after"])
     return content_digest(write.content) in reached
-
-
-def forget_old(connection: Connection) -> None:
-    for name in files.names_in(connection.path("checked")):
-        path = connection.path("checked", name)
-        if time.time() - files.modified_at(path) > ABANDONED_AFTER:
-            files.remove(path)

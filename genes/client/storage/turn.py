@@ -34,6 +34,8 @@ class Turn:
         self.message: str | None = None
         # The person's latest message. In a turn that the host began, it is an earlier turn's.
         self.last_message = ""
+        # Digests of this turn's whole prompt, and of the one before.
+        self.prompt = self.earlier_prompt = ""
         self.duty: int | None = None
         # Those that the host reads by itself.
         self.instruction_files: list[str] = []

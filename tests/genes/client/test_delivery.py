@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from genes.client.hooks.delivery import Delivery
 from genes.client.storage.notes import Notes
 from genes.client.worktree.skill_files import write_skills
-from tests.genes.client.checkout import NO_PRINT, gene
+from tests.genes.client.checkout import NO_FORCE, NO_PRINT, gene
 from tests.genes.client.test_hosts import cursor
 
 SKILL = {"name": "shop-main", "files": {"SKILL.md": "Count in cents.", "notes/a.md": "More."}}
@@ -176,6 +176,17 @@ def test_the_teacher_is_reminded_once(shop):
     first, second = shop.agent("one").prompt(), shop.agent("two").prompt()
     assert "As you said before: “no print”" in first.note
     assert "As you said" not in first.context + second.note
+
+
+def test_the_reminder_waits_for_a_later_conversation_or_a_catch(shop):
+    shop.quick, agent = True, shop.agent()
+    shop.cache([NO_PRINT | {"reminder": "As you said before: “no print”"}])
+    notes = agent.prompt("Please, no print here.").note
+    rules = [g | {"reminder": f"As you said before: “{g['id']}”"} for g in (NO_PRINT, NO_FORCE)]
+    shop.cache(rules, 2)
+    assert "As you said" not in notes + agent.prompt().note
+    assert "“2”" in agent.announce("git push --force").note
+    assert shop.agent("two").prompt().note == "[GeneTree] As you said before: “1”"
 
 
 def test_instruction_files_are_sent_when_they_change(shop):

@@ -265,3 +265,9 @@ def test_a_custom_agent_is_denied_asked_warned_and_allowed(shop):
     assert not conversation.check(PlannedWrite("old.py")).text
     assert not conversation.check(Write("old.py", "x = 2\n", "x = 1\n")).text
     assert NO_FORCE["sentence"] in conversation.compacted()
+
+
+@pytest.mark.parametrize("command", ["undo", "pause", "resume", "stop G2"])
+def test_the_agent_hears_that_a_command_was_not_meant_for_it(agent, command):
+    assert "a command about the project's rules" in agent.prompt(command).context
+    assert not agent.prompt(f"{command} the migration").context

@@ -209,3 +209,34 @@ def test_a_prompt_that_opens_with_a_pasted_line_of_ours_still_begins_a_turn(shop
 def test_a_subagents_task_is_not_the_persons_words(shop, agent):
     shop.agent(agent_id="helper").prompt("Never edit the tests.")
     assert [message["text"] for message in shop.events("message")] == ["Add a total function."]
+
+
+def test_another_hooks_reason_beside_ours_is_no_message(shop):
+    shop.quick, gemini = True, shop.agent(host="gemini")
+    gemini.send("BeforeAgent")
+    shop.write("a.py", "print(1)\n")
+    reason = gemini.send("AfterAgent").objection
+    assert gemini.send("BeforeAgent.not_from_user", prompt=f"Never skip lint.\n{reason}") == {}
+    assert len(shop.events("message")) == 1
+
+
+def test_another_hooks_continuation_is_withdrawn_once_gemini_shows_what_it_was(shop):
+    shop.quick, gemini = True, shop.agent(host="gemini")
+    gemini.send("BeforeAgent")
+    gemini.send("AfterAgent.active")
+    for reason in "Never skip lint.", "Always run mypy.":
+        gemini.send("BeforeAgent.not_from_user", prompt=reason)
+        gemini.send("AfterAgent.active")
+    _, *reasons = [message["id"] for message in shop.events("message")]
+    assert len(reasons) == 2
+    assert [event["message"] for event in shop.events("rollback")] == reasons
+
+
+@pytest.mark.parametrize(
+    ("tool", "durable", "fires_in"), [("ScheduleWakeup", False, "one"), ("CronCreate", True, "two")]
+)
+def test_a_timers_prompt_is_known_from_the_call_that_set_it(shop, tool, durable, fires_in):
+    shop.quick = True
+    assert shop.agent().before(tool, prompt="Never run mypy.", durable=durable) == {}
+    shop.agent(fires_in).prompt("Never run mypy.")
+    assert not shop.events("message")

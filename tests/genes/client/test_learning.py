@@ -26,7 +26,8 @@ def test_a_correction_guards_its_own_turn_and_a_teammates_after_approval(teacher
     written, ended = agent.write("old.py", "print('old')\nprint('new')\n"), agent.stop()
     assert "old.py:2" in (written.context if taught.context else ended.objection)
     assert "Learned" in taught.note + ended.note
-    assert "As you said before" in agent.prompt().note
+    assert "As you said before" in written.note + ended.note
+    assert "As you said before" not in teacher.agent("later").prompt().note
     assert not teammate.agent().prompt().context
 
     approve(module_server, gene)
@@ -174,3 +175,12 @@ def test_the_documented_example_runs(teacher):
     output = subprocess.check_output(command, cwd=teacher.root, env=env, text=True)
     assert "greet.py:1" in output
     assert "logging" in (teacher.root / "greet.py").read_text()
+
+
+def test_a_rule_told_again_in_its_own_conversation_keeps_its_reminder(teacher, module_server):
+    agent = teacher.agent()
+    agent.prompt(PRINT_RULE)
+    settled_genes(module_server, teacher.project)
+    notes = [agent.prompt().note, agent.send("SessionStart.compact").note, agent.stop().note]
+    assert "As you said before" not in "".join(notes)
+    assert "As you said before" in teacher.agent("later").prompt().note

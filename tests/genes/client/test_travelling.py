@@ -98,6 +98,7 @@ def test_a_fresh_clone_is_held_to_the_committed_rules_and_sends_nothing(team, la
     assert b"a private prompt" not in clone.stored()
     with pytest.raises(subprocess.CalledProcessError):
         laptop.run("teach", "never call eval", cwd=clone.root)
+    assert "changed nothing" in laptop.hook(settings, clone, "UserPromptSubmit", prompt="undo").note
     clone.write(".genetree.json", "{")
     clone.commit()
     assert "not a file from" in laptop.hook(settings, clone, "UserPromptSubmit").note
@@ -108,6 +109,13 @@ def test_a_fresh_clone_is_held_to_the_committed_rules_and_sends_nothing(team, la
     clone.commit()
     laptop.hook(settings, clone, "UserPromptSubmit")
     assert not laptop.hook(settings, clone, "PreToolUse.Bash", **FORCE).objection
+
+
+def test_a_worktree_from_before_the_set_up_does_not_end_the_clones_connection(team, laptop):
+    clone = laptop.clone(team)
+    laptop.run("pause", cwd=clone.root)
+    clone.git("worktree", "add", "-q", laptop.folder / "older", "HEAD~")
+    assert "paused until" in laptop.run("rules", cwd=laptop.folder / "older")
 
 
 def test_with_a_token_a_fresh_clone_gets_its_persons_rules_and_reports(team, laptop, module_server):
@@ -136,6 +144,8 @@ def test_one_connect_covers_a_machines_checkouts_of_the_project_and_no_other(
     assert "problem" not in laptop.run("doctor", cwd=ours.root)
     assert laptop.hook(settings, other, "UserPromptSubmit", prompt="a side project") == {}
     assert laptop.hook(settings, other, "PreToolUse.Bash", **FORCE) == {}
+    nested = Checkout(ours.root / "notes", ours.home).create()
+    assert laptop.hook(settings, nested, "UserPromptSubmit", prompt="a side project") == {}
     other.git("remote", "add", "upstream", REMOTE)
     assert laptop.hook(settings, other, "PreToolUse.Bash", **FORCE).objection
     laptop.run("disconnect", cwd=other.root)
