@@ -128,6 +128,8 @@ def test_a_port_in_use_gets_a_plain_message(make_server):
         ("GENETREE_PUBLIC_URL", "genetree.example.com", "a scheme and a host"),
         ("GENETREE_PUBLIC_URL", "https://genetree.example.com", "GENETREE_TRUSTED_PROXIES"),
         ("GENETREE_TRUSTED_PROXIES", "nginx", "addresses or networks"),
+        ("GENETREE_OIDC_ISSUER", "http://id.example.com", "must be an https URL"),
+        ("GENETREE_OIDC_ISSUER", "https://id.example.com", "GENETREE_OIDC_CLIENT_ID"),
         ("GENETREE_MODEL_TIMEOUT", "30s", "a number above 0"),
     ],
 )
