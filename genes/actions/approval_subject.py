@@ -39,10 +39,10 @@ class GeneSubject:
 
     def context(self, approval: Approval) -> dict[str, Any]:
         replaced = displacing(approval.subject_id).select_related("rival__wording")
+        # A gene can become personal again, and its withdrawn approval must not show it.
+        genes = Gene.objects.visible_to(None).select_related("wording", "project", "entry")
         return {
-            "gene": Gene.objects.select_related("wording", "project", "entry").get(
-                pk=approval.subject_id
-            ),
+            "gene": genes.get(pk=approval.subject_id),
             "replaced": [rivalry.rival for rivalry in replaced],
         }
 
@@ -72,7 +72,7 @@ class RevisionSubject:
 
     def _get(self, subject_id: int) -> Revision:
         revisions = Revision.objects.select_related("project", "gene__wording", "gene__project")
-        return revisions.get(pk=subject_id)
+        return revisions.get(pk=subject_id, gene__owner=None)
 
     def basis(self, subject_id: int) -> approvals.Basis:
         revision = self._get(subject_id)

@@ -6,7 +6,7 @@ from genes.actions.commit import changing
 from genes.actions.proposals import record_correction
 from genes.actions.rivalries import apply_relations
 from genes.gates.comparison import Relations
-from genes.models import Gene
+from genes.models import Gene, Tree
 from learning.accounts.access import SYSTEM
 from learning.errors import Conflict
 from learning.jobs import enqueue
@@ -28,6 +28,7 @@ def share_gene(change: Change, gene: Gene) -> None:
 
 def _give_to_team(change: Change, gene: Gene) -> None:
     change.update(gene, owner=None, everywhere=False)
+    Tree.outdate_views(change.project)  # It may reach the same people, and so need no generation.
     if gene.state == Gene.State.ACTIVE:
         change.move(gene, Gene.State.ON_TRIAL, "It was shared, so the project's mode decides now.")
     # At once, so that an admin's Right finds the approval that it also gives.

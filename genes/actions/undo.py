@@ -13,7 +13,7 @@ from genes.actions.trial import recount
 from genes.actions.withdrawal import is_theirs_alone, stop_for_person
 from genes.actions.wording import erase_experiences_of
 from genes.gates.program_checks import run_program_checks
-from genes.models import Gene, Invitation, Message, Notice, Revision, Rivalry, Source
+from genes.models import Gene, Invitation, Message, Notice, Revision, Rivalry, Source, Tree
 from genes.queries.editing import needs_approval
 from learning import audit
 from learning.errors import Conflict
@@ -182,6 +182,7 @@ def _unshare(change: Change, gene: Gene, step: AuditEntry) -> str:
     _unshare_words(change, gene, step)
     change.withdraw_revisions(gene, "Its gene is personal again.")
     change.update(gene, owner=change.actor.person, clearance="")
+    Tree.outdate_views(change.project)
     asked = Invitation.objects.filter(Q(gene=gene) | Q(rivalry__rival=gene), kind="replace")
     Invitation.objects.filter(pk__in=list(asked.values_list("pk", flat=True))).delete()
     gene.challenged_by.exclude(challenger__owner=change.actor.person).update(open=False)

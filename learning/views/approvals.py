@@ -92,7 +92,7 @@ def _show(request: HttpRequest, approval: Approval, status: int = 200) -> HttpRe
         basis = subject.basis(approval.subject_id)
         context = subject.context(approval)
     except ObjectDoesNotExist:
-        raise NotFound("What this approval was about has been erased.") from None
+        raise NotFound("What this approval was about was erased or taken back.") from None
     is_admin = role_of(actor, approval.project) == Role.ADMIN
     context |= {
         "project": approval.project,

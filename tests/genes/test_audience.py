@@ -196,3 +196,14 @@ def test_someone_who_is_removed_leaves_no_private_word_and_no_gene_on_trial(cast
     projects.set_role(cast.admin.actor, cast.project, cast.teacher.user, None)
     assert tables_holding("CANARY_77") == set()
     assert (fresh(on_trial).cause, tree.held_to(cast.teammate)) == ("teacher_left", [approved.pk])
+
+
+def test_a_gene_that_is_personal_again_leaves_its_approval_page(cast, tree):
+    gene = say_rule(tree, cast.teacher, BREACH, "talk")
+    tree.say(cast.teacher, f"share {gene.label}", "talk")
+    page = f"/inbox/approvals/{approvals.open_approval(gene).pk}/"
+    assert "CANARY_77" in cast.viewer.pages.get(page).text
+    etag = tree.view(cast.teacher)["etag"]
+    tree.say(cast.teacher, "undo", "talk")
+    assert [each.pages.get(page).status_code for each in (cast.viewer, cast.admin)] == [404, 404]
+    assert tree.sync(cast.teacher, view=etag)["view"]["genes"][0]["personal"]
