@@ -266,7 +266,7 @@ def go_back(change: Change, gene: Gene, previous: Revision) -> None:
 
 
 def erase_revisions(change: Change, came_from_it: Q, genes: set[int], why: Erased) -> None:
-    """`genes` have lost a source, whose words any revision of theirs may repeat."""
+    """`genes` were worded from what is erased, so any revision of theirs may repeat it."""
     made_from_it = Revision.objects.filter(came_from_it, project=change.project, erased="")
     affected = list(made_from_it.values_list("pk", "gene", "state"))
     made_from_it.update(quote="", erased=why)

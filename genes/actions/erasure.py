@@ -78,8 +78,9 @@ def _erase(change: Change, messages: QuerySet[Message], came_from_it: Q, why: Er
 def erase_sources(change: Change, sources: QuerySet[Source], revisions: Q, why: Erased) -> None:
     gene_ids = set(sources.values_list("gene", flat=True))
     staying = {gene.pk for gene in genes_that_outlive(sources)}
+    worded = set(sources.filter(gave_words=True).values_list("gene", flat=True))
     sources.update(quote="", incident=None, erased=why)
-    erase_revisions(change, revisions, gene_ids, why)
+    erase_revisions(change, revisions, worded, why)
     for gene in map(change.gene, sorted(gene_ids)):
         if gene.pk in staying:
             change.note(gene, f"quote {why}", "It stands on something else too.")

@@ -37,6 +37,10 @@ def repeats_in_other_words(gene: Gene) -> list[Gene]:
     usable = list(intact.select_related("wording").order_by(F("owner").asc(nulls_first=True), "pk"))
     if gene.approved or gene.locked:
         # What an admin approved must go on doing the same, and stay the team's.
-        same = gene.wording.definition
-        return [r for r in usable if same and r.wording.definition == same and not r.personal]
+        return [repeat for repeat in usable if _does_the_same(gene, repeat) and not repeat.personal]
     return usable
+
+
+def _does_the_same(gene: Gene, repeat: Gene) -> bool:
+    ours, theirs = gene.wording, repeat.wording
+    return gene.is_check and (ours.definition, ours.ends_at) == (theirs.definition, theirs.ends_at)

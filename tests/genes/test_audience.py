@@ -207,3 +207,10 @@ def test_a_gene_that_is_personal_again_leaves_its_approval_page(cast, tree):
     tree.say(cast.teacher, "undo", "talk")
     assert [each.pages.get(page).status_code for each in (cast.viewer, cast.admin)] == [404, 404]
     assert tree.sync(cast.teacher, view=etag)["view"]["genes"][0]["personal"]
+
+
+def test_an_approved_gene_takes_no_end_date_from_a_repeat(cast, tree):
+    gene = tree.approve(tree.teach(cast.teacher, "never run terraform destroy", "talk"))
+    assert tree.teach(cast.teacher, "never run terraform destroy until Friday").parent == gene
+    delete(cast.teacher)
+    assert (fresh(gene).wording.ends_at, tree.reach(gene)) == (None, EVERYONE)

@@ -212,3 +212,13 @@ def test_an_edit_that_contradicts_another_rule_does_not_pass(cast, tree):
     settle()
     revision.refresh_from_db()
     assert (revision.state, other.label in revision.detail) == ("did_not_pass", True)
+
+
+def test_deleting_a_repeat_leaves_the_genes_edits(cast, tree):
+    gene = tree.approve(tree.teach(cast.teacher, "never call eval"))
+    edit_on_the_page(cast.admin, gene, sentence="Never call eval().")
+    edit(cast.teacher.api, gene, sentence="Never call eval() at all.")
+    assert gene.pk in tree.say(cast.teammate, "never call eval", "talk")["genes"]
+    cast.teammate.api.delete("conversations/talk")
+    kept = [(each.state, bool(each.draft())) for each in gene.revisions.order_by("number")]
+    assert kept == [("replaced", True), ("current", True), ("waiting", True)]
