@@ -13,6 +13,7 @@ from genes.actions.trial import recount
 from genes.actions.withdrawal import is_theirs_alone, stop_for_person
 from genes.actions.wording import erase_experiences_of
 from genes.gates.program_checks import run_program_checks
+from genes.language.replies import parse_command
 from genes.models import Gene, Invitation, Message, Notice, Revision, Rivalry, Source, Tree
 from genes.queries.editing import needs_approval
 from learning import audit
@@ -28,6 +29,7 @@ STEPS_READ = 100
 
 def undo_last(change: Change, message: Message) -> str:
     """What came of it, in a line. Each step is undone once, so a second undo goes further back."""
+    _refuse_after_exception(message)
     steps = AuditEntry.objects.filter(
         Q(to_state=Gene.State.RETIRED) | ~Q(action="moved"),
         project=change.project,
@@ -43,6 +45,17 @@ def undo_last(change: Change, message: Message) -> str:
         ):
             return line[:300]
     raise Conflict("Nothing was learned, edited, stopped or shared for you in the last day.")
+
+
+def _refuse_after_exception(message: Message) -> None:
+    """Right after a pause, "undo" means the pause, and must not cost the rule that was paused."""
+    previous = message.conversation.messages.filter(pk__lt=message.pk).exclude(text="").last()
+    command = parse_command(previous.text) if previous else None
+    if command and command.verb in ("allow", "pause", "resume"):
+        raise Conflict(
+            "An allowance is used once, and “resume” ends a pause. "
+            "Say “undo” again to take back the last change to a rule."
+        )
 
 
 def _labels(genes: Iterable[Gene]) -> str:
@@ -96,6 +109,8 @@ def _restore(change: Change, gene_ids: Iterable[int]) -> list[Gene]:
             continue
         if gene.wording.ends_at and gene.wording.ends_at <= timezone.now():
             continue
+        if gene.is_protected_in(change.project):
+            continue  # A signed-in admin ended it, and no token overrules that.
         derived = gene.derived.filter(cause=Cause.LESSON_GONE, ended_at__gte=gene.ended_at)
         _revive(change, gene, slot)
         restored += [gene, *_restore(change, derived.values_list("pk", flat=True))]
@@ -122,6 +137,8 @@ def _unstop(change: Change, gene: Gene, step: AuditEntry) -> str:
     """All that were stopped at one stroke come back together."""
     if gene.cause != Cause.STOPPED or not gene.ended_at or gene.ended_at > step.created_at:
         return ""
+    if gene.is_protected_in(change.project):
+        raise Conflict(f"{gene.label} would need a new approval, so teach it again.")
     together = Q(pk=gene.pk)
     if gene.entry and gene.entry.state == Gene.State.RETIRED:
         together |= Q(entry__generation=gene.entry.generation_id, cause=Cause.STOPPED)

@@ -231,3 +231,17 @@ def test_a_disputes_reason_goes_with_its_conversation(cast, tree, guard):
     dispute(cast.teacher, guard, "It prints canary3.")
     cast.teacher.api.delete("conversations/work")
     assert (tables_holding("canary3"), Dispute.objects.count()) == (set(), 1)
+
+
+def test_undo_brings_back_no_approved_gene_that_an_admin_stopped(cast, tree, approved):
+    tree.press(cast.admin, approved, "stop")
+    assert "new approval" in command(tree, cast.admin, "undo")
+    assert tree.reach(approved) == set()
+
+
+@pytest.mark.parametrize("verb", ["pause", "allow"])
+def test_undo_right_after_an_exception_costs_no_rule(cast, tree, guard, verb):
+    command(tree, cast.teacher, f"{verb} {guard.label}")
+    assert "changed nothing" in command(tree, cast.teacher, "undo")
+    assert fresh(guard).in_force
+    assert f"Undone: {guard.label}" in command(tree, cast.teacher, "undo")
