@@ -1,6 +1,6 @@
 """What the rest of GeneTree asks of a definition, and the changes that people commonly make."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from genes.checks import matchers
@@ -27,6 +27,23 @@ def _paths(matcher: Matcher, part: Part) -> list[str]:
     if paths := part.get("protect" if matcher.key == "protect" else "paths"):
         return [] if any(path.startswith("~/") for path in paths) else list(paths)
     return [glob for language in part.get("languages", []) for glob in globs_of(language)]
+
+
+def with_paths(
+    definition: Mapping[str, Any], paths: Sequence[str], *, override: bool = False
+) -> dict[str, Any]:
+    """In each part that reads files. One with paths of its own keeps them, unless `override`."""
+
+    def scoped(part: Part) -> dict[str, Any]:
+        takes_paths = any(matcher.takes("paths") for matcher in matchers.used_by(part))
+        fits = takes_paths and "write" in part.get("on", ["write"])
+        return (
+            {**part, "paths": list(paths)}
+            if fits and (override or "paths" not in part)
+            else {**part}
+        )
+
+    return normalise({"any": list(map(scoped, parts_of(normalise(definition))))})
 
 
 def strength_of(definition: Mapping[str, Any]) -> str:

@@ -1,15 +1,18 @@
 """A gene as a reader writes it: the agent in the conversation, or a configured model."""
 
+from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, date, datetime, time, tzinfo
 from typing import Annotated, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PlainValidator
 
-from genes.checks.definition import is_tool
+from genes.checks.definition import DefinitionError, is_tool
+from genes.checks.editing import paths_of, with_paths
 from genes.language.draft import Draft, Kind
 from genes.protocol.events import ActionJson, Count, JsonObject, Key, KeyOrBlank
 from learning.api import Id, Text
+from learning.errors import InvalidInput
 
 MAX_NAMED = 20
 
@@ -48,6 +51,22 @@ def end_moment(end: date | datetime | None, zone: tzinfo) -> datetime | None:
     return moment if moment.tzinfo else moment.replace(tzinfo=zone)
 
 
+def _scoped(draft: Draft) -> Draft:
+    """A guard reads its scope from its definition alone, so the paths of its rule go there."""
+    if draft.definition and draft.paths:
+        with suppress(DefinitionError):  # The first gate names the fault.
+            return replace(draft, definition=with_paths(draft.definition, draft.paths), paths=())
+    return draft
+
+
+def _rescoped(draft: Draft) -> Draft:
+    assert draft.definition
+    definition = with_paths(draft.definition, draft.paths, override=True)
+    if not set(draft.paths) & set(paths_of(definition)):
+        raise InvalidInput("`paths` has no effect on this guard. Change its `definition`.")
+    return replace(draft, definition=definition, paths=())
+
+
 class WrittenGene(BaseModel):
     kind: Kind
     sentence: Annotated[Text, Field(max_length=2000)]
@@ -57,7 +76,7 @@ class WrittenGene(BaseModel):
     violating: list[ActionJson] = Field([], max_length=20)
     compliant: list[ActionJson] = Field([], max_length=20)
     cadence: Annotated[Text, Field(max_length=100)] = ""
-    paths: Paths = Field([], description="Globs of the files that a text rule is about.")
+    paths: Paths = Field([], description="Globs of the files that the rule is about.")
     ends_at: End = Field(None, description="The last day, or the moment, of a temporary rule.")
     audience: Literal["team", "personal"] = "team"
     repeats: Named = []
@@ -65,7 +84,7 @@ class WrittenGene(BaseModel):
     replaces: Named = []
 
     def draft(self, zone: tzinfo = UTC) -> Draft:
-        return Draft(
+        draft = Draft(
             kind=self.kind,
             quote=self.quote.strip(),
             sentence=self.sentence,
@@ -77,6 +96,7 @@ class WrittenGene(BaseModel):
             ends_at=end_moment(self.ends_at, zone),
             paths=tuple(self.paths),
         )
+        return _scoped(draft)
 
     @property
     def relations(self) -> dict[int, str]:
@@ -122,7 +142,9 @@ class Edit(BaseModel):
         elif "definition" in given and draft.definition:
             given.setdefault("kind", "skill")
         given |= {name: tuple(value) for name, value in given.items() if isinstance(value, list)}
-        return replace(draft, **given)
+        draft = replace(draft, **given)
+        moves_guard = self.paths and draft.definition and "definition" not in given
+        return _rescoped(draft) if moves_guard else _scoped(draft)
 
 
 class Decision(Edit):

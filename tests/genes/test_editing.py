@@ -222,3 +222,35 @@ def test_deleting_a_repeat_leaves_the_genes_edits(cast, tree):
     cast.teammate.api.delete("conversations/talk")
     kept = [(each.state, bool(each.draft())) for each in gene.revisions.order_by("number")]
     assert kept == [("replaced", True), ("current", True), ("waiting", True)]
+
+
+def in_and_outside_src(tree, person):
+    return [bool(tree.hits(person, write("eval(a)\n", path))) for path in ("src/a.py", "b.py")]
+
+
+IN_SRC = {"violating": [write("eval(1)\n", "src/app.py")]}
+
+
+def test_paths_narrow_a_guard_when_it_is_edited(cast, tree):
+    gene = tree.teach(cast.teacher, "never call eval")
+    assert edit(cast.teacher.api, gene, paths=["lib/**"]).state == "current"
+    assert edit(cast.teacher.api, gene, paths=["src/**"]).state == "current"
+    assert in_and_outside_src(tree, cast.teacher) == [True, False]
+
+
+def test_paths_narrow_a_guard_when_it_is_proposed(cast, tree):
+    tree.teach_through_agent(cast.teacher, banned_call("eval") | IN_SRC | {"paths": ["src/**"]})
+    assert in_and_outside_src(tree, cast.teacher) == [True, False]
+
+
+def test_a_text_rule_keeps_its_paths_when_it_gains_a_guard(cast, tree):
+    rule = {"kind": "skill", "sentence": "Avoid eval.", "paths": ["src/**"]}
+    gene = tree.teach_through_agent(cast.teacher, rule)
+    edit(cast.teacher.api, gene, definition={"calls": ["eval"]}, **IN_SRC)
+    assert in_and_outside_src(tree, cast.teacher) == [True, False]
+
+
+def test_paths_that_a_guard_cannot_take_are_refused(cast, tree):
+    gene = tree.teach(cast.teacher, "never run helm uninstall")
+    answer = cast.teacher.api.post(f"genes/{gene.pk}/revisions", {"paths": ["src/**"]})
+    assert (answer.status_code, "no effect" in answer.text) == (422, True)

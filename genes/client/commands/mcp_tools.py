@@ -37,7 +37,7 @@ GATE_NAMES = {1: "program checks", 2: "diff review", 3: "real execution"}
 
 Quote = Annotated[str, Field(description="The person's own words, copied exactly.")]
 GeneId = Annotated[int | str, Field(description="The rule's number, as in G12.")]
-Paths = Annotated[list[str], Field(description="Globs, if a text rule is only about some files.")]
+Paths = Annotated[list[str], Field(description="Globs, if the rule is only about some files.")]
 Violating = Annotated[list[Json], Field(description="Sample actions that the guard must hit.")]
 Compliant = Annotated[list[Json], Field(description="Near misses that it must let through.")]
 
