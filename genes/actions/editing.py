@@ -18,7 +18,7 @@ from genes.language.draft import Draft
 from genes.models import Erased, GateResult, Gene, Invitation, Notice, Replay, Revision, Source
 from genes.models.genes import TOOL_SLOTS
 from genes.models.revisions import words_of
-from genes.queries.editing import needs_approval, normalised, pending_revisions
+from genes.queries.editing import draft_to_edit, needs_approval, normalised, pending_revisions
 from learning import approvals
 from learning.accounts.access import SYSTEM, Actor, Via, require_role
 from learning.accounts.links import absolute_url
@@ -44,7 +44,9 @@ def revise_gene(
     draft = normalised(gene.draft(), draft)
     clean = without_secrets(draft)
     # A guard against secrets has them in its samples, which are redacted before they are stored.
-    checked = run_program_checks(draft, source.incident if source else None)
+    checked = run_program_checks(
+        draft, source.incident if source else None, stored=draft_to_edit(gene, actor.person)
+    )
     with changing(actor, gene.project, "Edited") as change:
         return submit(change, change.gene(gene.pk), clean, checked, source=source, seen=seen)
 

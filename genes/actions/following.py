@@ -8,6 +8,8 @@ from genes.actions.change import Change
 from genes.actions.commit import changing
 from genes.actions.proposals import propose
 from genes.actions.teaching import open_conversation
+from genes.actions.verification import record_gate
+from genes.gates.program_checks import run_program_checks
 from genes.models import Following, Gene, Message, Source, SwitchedOff, Tree
 from genes.queries.following import offered_genes, origins_of
 from genes.queries.genes import get_gene
@@ -84,6 +86,7 @@ def propose_elsewhere(actor: Actor, gene: Gene, target: Project) -> Gene:
     gene = get_gene(actor, gene.project, gene.pk)
     if not gene.has_words or target.pk == gene.project_id:
         raise Conflict("Choose a gene that has its words, and another project than its own.")
+    checked = run_program_checks(gene.draft(), stored=gene.draft() if gene.verified else None)
     with locked(target) as target:
         require_role(actor, target, Role.MEMBER)
         own = Gene.objects.live().filter(project=target, sources__person=actor.person)
@@ -104,4 +107,6 @@ def propose_elsewhere(actor: Actor, gene: Gene, target: Project) -> Gene:
             **said,
         )
         source = Source(message=message, quote=gene.sentence, shared=True, **said)
-        return propose(actor, target, gene.draft(), Gene.Origin.PERSON, [source])
+        proposed = propose(actor, target, gene.draft(), Gene.Origin.PERSON, [source])
+        record_gate(proposed, checked)
+        return proposed

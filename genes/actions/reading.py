@@ -73,9 +73,10 @@ def _learn(change: Change, message: Message, proposal: Proposal, reading: Readin
 
 def _revise(change: Change, message: Message, gene: Gene, draft: Draft, source: Source) -> None:
     draft = normalised(gene.draft(), draft)
+    checked = run_program_checks(draft, stored=gene.draft())
     try:
         with transaction.atomic():
-            editing.submit(change, gene, draft, run_program_checks(draft), source=source)
+            editing.submit(change, gene, draft, checked, source=source)
     except GeneTreeError as refusal:
         remark(message, f"{gene.label} was not changed. {refusal}")
 

@@ -175,7 +175,7 @@ def _unedit(change: Change, gene: Gene, step: AuditEntry) -> str:
     if gene.ended or revision.state != Revision.State.CURRENT or not (previous and draft):
         raise Conflict(f"Your last edit of {gene.label} is not in force, or cannot be taken back.")
     if needs_approval(gene, change.actor.person, Revision.Authority.PERSON):
-        editing.submit(change, gene, draft, run_program_checks(draft), review=False)
+        editing.submit(change, gene, draft, run_program_checks(draft, stored=draft), review=False)
         return f"{gene.label} holds other people too, so an admin decides whether it goes back."
     editing.go_back(change, gene, previous)
     return f"Undone: {gene.label} is as it was before the edit."

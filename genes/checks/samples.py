@@ -22,8 +22,9 @@ class _Unfinished(Exception):
 
 
 def sample_objections(
-    definition: Mapping[str, Any], violating: Samples, compliant: Samples
+    definition: Mapping[str, Any], violating: Samples, compliant: Samples, excused: Samples = ()
 ) -> list[str]:
+    """Those in `excused` are not run."""
     try:
         guard = validate_definition(definition)
     except DefinitionError as error:
@@ -36,6 +37,8 @@ def sample_objections(
         tried = with_exemptions(guard, []) if label == "Violating" else guard
         compiled = compile_checks({0: tried})
         for number, sample in enumerate(samples, 1):
+            if sample in excused:
+                continue
             try:
                 objection = _objection(tried, compiled, parse_action(sample), label == "Violating")
             except InvalidInput as error:

@@ -55,14 +55,20 @@ def require_cadence(cadence: str) -> None:
         raise InvalidInput(f'The cadence must be cron, such as "0 9 * * 1": {error}') from None
 
 
-def run_program_checks(draft: Draft, incident: Mapping[str, Any] | None = None) -> Result:
+def run_program_checks(
+    draft: Draft, incident: Mapping[str, Any] | None = None, *, stored: Draft | None = None
+) -> Result:
+    """`stored` passed earlier. A sample of it may since have lost the secret that it was hit for."""
     try:
         _require_valid_structure(draft)
     except InvalidInput as error:
         return Result(1, Outcome.FAILED, str(error), Gene.Cause.INVALID)
     if draft.definition is None:
         return Result(1, Outcome.PASSED, "Its structure is valid.")
-    if objections := sample_objections(draft.definition, draft.violating, draft.compliant):
+    redacted = [each for each in stored.violating if REDACTED in str(each)] if stored else []
+    if objections := sample_objections(
+        draft.definition, draft.violating, draft.compliant, redacted
+    ):
         return Result(1, Outcome.FAILED, "\n".join(objections), Gene.Cause.SAMPLES)
     detail = (
         f"It hits every violating sample ({len(draft.violating)}) "

@@ -131,7 +131,7 @@ def preview(gene: Gene, draft: Draft) -> Preview:
     """Stores nothing, and fetches no repository."""
     before = gene.draft()
     draft = normalised(before, draft)
-    checked = run_program_checks(draft)
+    checked = run_program_checks(draft, stored=before)
     objections = checked.detail.split("\n") if checked.cause else []
     if checked.cause == Gene.Cause.INVALID:
         return Preview(objections)

@@ -5,7 +5,7 @@ import pytest
 import time_machine
 from django.utils import timezone
 
-from genes.actions import editing
+from genes.actions import editing, following
 from genes.language.author import draft_genes
 from genes.models import Message, Revision, Source
 from genes.queries.editing import preview
@@ -13,7 +13,7 @@ from learning import approvals
 from learning.accounts import tokens
 from learning.errors import Conflict, NotAllowed
 from learning.jobs import sweep
-from tests.support.cast import settle
+from tests.support.cast import make_cast, settle
 from tests.support.leftovers import tables_holding
 from tests.support.tree import banned_call, fresh, make_repository, write
 
@@ -254,3 +254,15 @@ def test_paths_that_a_guard_cannot_take_are_refused(cast, tree):
     gene = tree.teach(cast.teacher, "never run helm uninstall")
     answer = cast.teacher.api.post(f"genes/{gene.pk}/revisions", {"paths": ["src/**"]})
     assert (answer.status_code, "no effect" in answer.text) == (422, True)
+
+
+def test_a_guard_against_secrets_can_be_edited_and_taken_elsewhere(cast, tree):
+    definition, key = {"regex": ["AKIA[0-9A-Z]{16}"]}, write("AKIA" + "QWERTYUIOPASDFGH")
+    draft = {"kind": "guard", "sentence": "No AWS keys.", "definition": definition}
+    gene = tree.teach_through_agent(cast.teacher, draft | {"violating": [key]})
+    assert "REDACTED" in str(gene.wording.violating)
+    narrower = definition | {"exclude": ["fixtures/**"]}
+    assert edit(cast.teacher.api, gene, definition=narrower).state == "current"
+    copy = following.propose_elsewhere(cast.teacher.actor, gene, make_cast("other").project)
+    settle()
+    assert (tree.hits(cast.teacher, key), fresh(copy).state) == ([gene.pk], "on_trial")
