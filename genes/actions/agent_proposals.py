@@ -7,6 +7,7 @@ from typing import Any
 from django.contrib.auth.models import User
 
 from genes.actions.commit import changing
+from genes.actions.editing import require_future_end
 from genes.actions.proposals import propose
 from genes.actions.reading import mark_learned, remark, withdraw_gene
 from genes.actions.teaching import current_conversation
@@ -41,13 +42,15 @@ def propose_as_agent(
         if source is None and written.audience == "personal":
             raise InvalidInput(f"A personal gene needs the person's words. {NOT_THEIR_WORDS}")
         source = source or _own_conclusion(project, person, conversations)
+        clean = replace(clean, ends_at=end_moment(written.ends_at, zone_of(source)))
+        require_future_end(clean)
         source.incident = redact_all(incident)
         if source.teaches and source.message:
             mark_learned(source.message)
         gene = propose(
             actor,
             project,
-            replace(clean, ends_at=end_moment(written.ends_at, zone_of(source))),
+            clean,
             Gene.Origin.AGENT,
             [source],
             owner=person if written.audience == "personal" else None,

@@ -104,8 +104,16 @@ def _current_revision(gene: Gene) -> Revision:
 def _require_possible(before: Draft, draft: Draft) -> None:
     if (before.kind == "schedule") != (draft.kind == "schedule") or before.cadence != draft.cadence:
         raise InvalidInput("An edit changes no cadence. Reschedule the duty, or teach a new one.")
-    if draft.ends_at and draft.ends_at != before.ends_at and draft.ends_at <= timezone.now():
-        raise InvalidInput("The end date has passed. To end the rule now, stop using it.")
+    if draft.ends_at != before.ends_at:
+        require_future_end(draft)
+
+
+def require_future_end(draft: Draft) -> None:
+    if draft.ends_at and draft.ends_at <= timezone.now():
+        raise InvalidInput(
+            f"The end date has passed: today is {timezone.now():%Y-%m-%d}. "
+            "To end a rule now, stop using it."
+        )
 
 
 def _authority(actor: Actor, gene: Gene, draft: Draft, source: Source | None) -> Authority:

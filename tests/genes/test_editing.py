@@ -266,3 +266,8 @@ def test_a_guard_against_secrets_can_be_edited_and_taken_elsewhere(cast, tree):
     copy = following.propose_elsewhere(cast.teacher.actor, gene, make_cast("other").project)
     settle()
     assert (tree.hits(cast.teacher, key), fresh(copy).state) == ([gene.pk], "on_trial")
+
+
+def test_a_proposal_that_has_already_ended_is_refused(cast):
+    answer = cast.teacher.agent.post("proposals", banned_call("eval") | {"ends_at": "2020-01-31"})
+    assert (answer.status_code, "has passed" in answer.text) == (422, True)
