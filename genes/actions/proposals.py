@@ -27,7 +27,7 @@ def propose(
     for source in sources:
         source.project, source.gene = project, gene
         source.save()
-        if source.shared and source.message and origin != Gene.Origin.HARDENING:
+        if source.shared and origin != Gene.Origin.HARDENING:
             record_correction(source)
     audit.record(actor, project, gene, "proposed", to_state=gene.state, reason=str(origin.label))
     enqueue("admit_gene", gene.pk, project)
@@ -36,7 +36,7 @@ def propose(
 
 def record_correction(source: Source) -> None:
     """The whole team reads the ledger of experiences, so only a shared quote goes there."""
-    if source.quote:
+    if source.quote and source.message_id:
         origin = f"message:{source.message_id}"
         record_gene_feedback(
             source.project,

@@ -81,8 +81,15 @@ def _count_repeat(change: Change, gene: Gene, first: Gene, opposites: list[Gene]
     invitations.tell_teachers(gene)
     known_to_them = speakers <= first.teachers()
     missed = any(first.reaches(speaker) for speaker in speakers)
-    _inherit_sources(gene, first, gave_words=False, repeat=missed or known_to_them, reminded=True)
-    action = "corrected again" if missed or known_to_them else "taught by one more person"
+    corrects = (missed or known_to_them) and gene.origin != Gene.Origin.IMPORT
+    _inherit_sources(gene, first, gave_words=False, repeat=corrects, reminded=True)
+    action = (
+        "corrected again"
+        if corrects
+        else "taught again"
+        if known_to_them
+        else "taught by one more person"
+    )
     change.note(first, action, f"See {gene}.")
     recount(change, first)
     if _may_overturn(gene):

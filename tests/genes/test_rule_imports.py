@@ -112,3 +112,10 @@ def test_an_edit_of_agents_md_is_noticed_with_no_new_import(cast, tree):
             cast.teacher, {"type": "instructions", "id": new_id(), "files": {"AGENTS.md": text}}
         )
     assert [asked.gene for asked in tree.invitations(kind="retire")] == [guard]
+
+
+def test_a_line_that_repeats_a_rule_costs_it_no_level(cast, tree):
+    gene = tree.press(cast.admin, tree.teach(cast.teacher, "never call eval"), "right")
+    send(cast.admin, GUARD)
+    assert decide(cast.admin)[-1].parent == gene
+    assert (fresh(gene).level, gene.sources.filter(repeat=True).count()) == (1, 0)
