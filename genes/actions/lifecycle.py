@@ -27,6 +27,17 @@ def _is_outranked(gene: Gene, rivalry: Rivalry) -> bool:
     return gene.personal and not rivalry.rival.personal
 
 
+def _holds_owner(project: Project, gene: Gene, rival: Gene) -> bool:
+    """By the rival's facts: one that is being approved in this change has no entry for it yet."""
+    is_for_all = rival.for_everyone or _is_trusted_for_team(project, rival)
+    return rival.in_force and (is_for_all or gene.owner_id in rival.teachers())
+
+
+def _is_moot(project: Project, gene: Gene, rivalry: Rivalry) -> bool:
+    """A teammate's rule takes nobody's personal gene from them before it reaches them."""
+    return _is_outranked(gene, rivalry) and not _holds_owner(project, gene, rivalry.rival)
+
+
 def open_rivalries(gene: Gene) -> list[Rivalry]:
     return list(gene.challenges.filter(open=True).select_related("rival__entry").order_by("pk"))
 
@@ -34,6 +45,8 @@ def open_rivalries(gene: Gene) -> list[Rivalry]:
 def _has_won(project: Project, gene: Gene, rivalry: Rivalry) -> bool:
     """Whether the gene may take its rival's place with no further answer or approval."""
     rival = rivalry.rival
+    if _is_outranked(gene, rivalry) and not rival.teachers():
+        return False
     is_own = rival.teachers() <= gene.teachers()
     # With either of these, nobody is left with neither rule.
     is_for_all = gene.for_everyone or _is_trusted_for_team(project, gene)
@@ -52,7 +65,7 @@ def _must_wait(project: Project, gene: Gene, dispute: Rivalry) -> bool:
     rival = dispute.rival
     if not dispute.contrary:
         return False
-    if not (dispute.by_person or dispute.granted):
+    if rival.locked or not (dispute.by_person or dispute.granted):
         return True
     if not (rival.is_check and rival.in_force):
         return False
@@ -64,11 +77,12 @@ def _must_wait(project: Project, gene: Gene, dispute: Rivalry) -> bool:
 
 def _waits_for(project: Project, gene: Gene, disputes: list[Rivalry]) -> Waiting | None:
     mode = mode_for(project, gene)
-    if gene.state == State.ACTIVE:
+    is_overruled = any(dispute.contrary and _is_outranked(gene, dispute) for dispute in disputes)
+    if gene.state == State.ACTIVE and not is_overruled:
         return None
     if mode == Mode.STAGE_ONLY and not gene.approved:
         return Waiting.STAGED
-    if any(dispute.contrary and _is_outranked(gene, dispute) for dispute in disputes):
+    if is_overruled:
         return Waiting.TEAM_RULE
     if any(_must_wait(project, gene, dispute) for dispute in disputes):
         return Waiting.RIVAL
@@ -85,13 +99,14 @@ def update_state(change: Change, gene: Gene) -> None:
         return
     project = change.project
     rivalries = open_rivalries(gene)
-    disputes = [rivalry for rivalry in rivalries if not _has_won(project, gene, rivalry)]
+    won = [rivalry for rivalry in rivalries if _has_won(project, gene, rivalry)]
+    disputes = [each for each in rivalries if not (each in won or _is_moot(project, gene, each))]
     waiting = _waits_for(project, gene, disputes)
     for rivalry in rivalries:
         if rivalry in disputes:
             if waiting != Waiting.STAGED and not _is_outranked(gene, rivalry):
                 invitations.invite_to_replace(gene, rivalry)
-        elif not waiting or not rivalry.rival.in_force:
+        elif rivalry in won and not (waiting and rivalry.rival.in_force):
             _replace_rival(change, gene, rivalry)
     if gene.ended:
         return
@@ -114,10 +129,12 @@ def _replace_rival(change: Change, gene: Gene, rivalry: Rivalry) -> None:
 
 
 def _move(change: Change, gene: Gene, waiting: Waiting | None, *, disputed: bool) -> None:
-    if gene.state == State.ACTIVE:
+    if gene.state == State.ACTIVE and not waiting:
         return
     trusted = mode_for(change.project, gene) == Mode.TRUSTED_AUTOMATIC
     if waiting:
+        if gene.in_force and waiting == Waiting.TEAM_RULE:
+            invitations.tell_teachers(gene)
         if gene.waiting != waiting:
             change.move(gene, State.PROPOSED, str(waiting.label), waiting=waiting)
     elif gene.earned and not disputed and (gene.approved or trusted):

@@ -27,6 +27,7 @@ def apply_relations(change: Change, gene: Gene, relations: Relations) -> None:
             change.retire(old, Gene.Cause.DUPLICATE, f"It repeats {first}.")
     else:
         _challenge(change, gene, rivals)
+        _overrule(change, gene, relations.overruled)
         gene.look_alikes.add(*relations.unrelated[:LOOK_ALIKES])
         if relations.derived_from:
             change.update(gene, derived_from=relations.derived_from, parent=relations.derived_from)
@@ -44,6 +45,16 @@ def _challenge(change: Change, gene: Gene, rivals: dict[Gene, Rivalry.Relation])
         )
         if loses_nothing:
             _inherit_sources(old, gene, teaches=False, repeat=False, reminded=True)
+
+
+def _overrule(change: Change, gene: Gene, personal: list[Gene]) -> None:
+    """Each will wait once the team's gene reaches its owner, as if it had been said later."""
+    for old in Gene.objects.live().filter(pk__in=[each.pk for each in personal]):
+        facts = {"relation": Rivalry.Relation.OPPOSITE, "by_person": False}
+        Rivalry.objects.get_or_create(
+            project=change.project, challenger=old, rival=gene, defaults=facts
+        )
+        change.touch(old.pk)
 
 
 def _may_overturn(gene: Gene) -> bool:

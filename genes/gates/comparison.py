@@ -30,6 +30,8 @@ class Relations:
     rivals: dict[Gene, Rivalry.Relation] = field(default_factory=dict)
     unrelated: list[Gene] = field(default_factory=list)
     """The nearest of the rest, nearest first."""
+    overruled: list[Gene] = field(default_factory=list)
+    """Other people's personal genes that say the opposite."""
 
     def relies_on(self) -> set[int]:
         genes = [self.duplicate_of, self.derived_from, *self.merged]
@@ -59,6 +61,15 @@ def nearest_rules(gene: Gene, rules: QuerySet[Gene]) -> list[Gene]:
         chosen += ids[::-1][:RULES_COMPARED]
     chosen = list(dict.fromkeys(chosen))[:RULES_COMPARED]
     return sorted(rules.filter(pk__in=chosen), key=lambda rule: chosen.index(rule.pk))
+
+
+def opposites_among(draft: Draft, rules: QuerySet[Gene]) -> list[Gene]:
+    """By structure alone, so that no model or judge's record is shown another's rule."""
+    sentences = dict(rules.values_list("pk", "wording__sentence"))
+    ids = list(sentences)
+    closest = [ids[n] for n in nearest(draft.sentence, [*sentences.values()], RULES_COMPARED)]
+    alike = rules.filter(pk__in=closest).select_related("wording", "project").order_by("pk")
+    return [rule for rule in alike if relate(rule.draft(), draft) == Relation.OPPOSITE]
 
 
 def judge_relation(old: Gene, new: Gene) -> Relation | None:
@@ -92,6 +103,9 @@ def compare_with_rules(gene: Gene, merge: Merge) -> Relations:
         _plan_named(relations, gene, old, merge)
     for old in nearest_rules(gene, others.exclude(pk__in=named)):
         _plan(relations, gene, old, judge_relation(old, gene), merge)
+    if not gene.personal:
+        unseen = Gene.objects.live().filter(project=gene.project_id, owner__isnull=False)
+        relations.overruled = opposites_among(gene.draft(), unseen.exclude(pk__in=rules))
     return relations
 
 

@@ -2,6 +2,7 @@
 
 import pytest
 
+from genes.actions.exceptions import set_locked
 from genes.models import Conversation, Gene
 from genes.queries.erasure import genes_that_stay
 from learning import approvals, projects
@@ -214,3 +215,34 @@ def test_an_approved_gene_takes_no_end_date_from_a_repeat(cast, tree):
     assert tree.teach(cast.teacher, "never run terraform destroy until Friday").parent == gene
     delete(cast.teacher)
     assert (fresh(gene).wording.ends_at, tree.reach(gene)) == (None, EVERYONE)
+
+
+@pytest.mark.parametrize("personal_first", [True, False])
+def test_a_personal_gene_gives_way_just_while_the_teams_reaches_its_owner(
+    cast, tree, personal_first
+):
+    if not personal_first:
+        team = tree.teach(cast.teacher, PNPM)
+    own = tree.press(cast.teammate, say_rule(tree, cast.teammate, NPM), "right_for_me")
+    if personal_first:
+        team = tree.teach(cast.teacher, PNPM)
+    assert (tree.held_to(cast.teammate), fresh(own).state) == ([own.pk], "active")
+    tree.sync(cast.teammate, moment="end")
+    tree.approve(team)
+    answer = tree.sync(cast.teammate, moment="end")
+    assert [gene["id"] for gene in answer["view"]["genes"]] == [team.pk]
+    assert "contradicts a team rule" in answer["notices"][0]
+    assert tree.invitations() == []
+    assert own.sentence not in cast.admin.pages.get(team.get_absolute_url()).text
+    tree.press(cast.admin, team, "stop")
+    assert (tree.held_to(cast.teammate), fresh(own).state) == ([own.pk], "active")
+
+
+def test_the_rival_of_a_locked_text_rule_waits(cast, tree):
+    rule = tree.approve(tree.teach_through_agent(cast.teacher, text_rule("Reply in French.")))
+    set_locked(cast.admin.actor, rule, True)
+    words = "from now on always reply in German"
+    tree.say(cast.teammate, words)
+    rival = text_rule("Reply in German.") | {"replaces": [rule.pk]}
+    rival = tree.propose(cast.teammate, rival, quote=words)
+    assert (rival.waiting, tree.reach(rule)) == ("rival", EVERYONE)
