@@ -58,7 +58,7 @@ def require_cadence(cadence: str) -> None:
 def run_program_checks(
     draft: Draft, incident: Mapping[str, Any] | None = None, *, stored: Draft | None = None
 ) -> Result:
-    """`stored` passed earlier. A sample of it may since have lost the secret that it was hit for."""
+    """`stored` passed earlier, but its samples may have lost the secret that they were hit for."""
     try:
         _require_valid_structure(draft)
     except InvalidInput as error:

@@ -1,8 +1,11 @@
 """The second gate: the judge's review. Only a clear fault blocks; doubt goes on to the trial."""
 
+from django.db.models import QuerySet
+
 from genes.gates import questions
-from genes.gates.comparison import Relations
+from genes.gates.comparison import Relations, opposites_among
 from genes.gates.results import Outcome, Result
+from genes.language.draft import Draft
 from genes.models import Gene
 from learning.judge.asking import ask
 from learning.judge.questions import Answer
@@ -15,8 +18,22 @@ REVIEW_LABELS = {
 }
 
 
-def review_draft(gene: Gene, relations: Relations) -> Result:
+def conflict_with(followed: QuerySet[Gene], draft: Draft) -> Result | None:
+    """A followed gene cannot be replaced from here, so both would hold."""
+    opposed = opposites_among(draft, followed)
+    if not opposed:
+        return None
+    detail = (
+        f"It says the opposite of {opposed[0].label}, which this project follows from "
+        f"{opposed[0].project.slug}. An admin here can switch that off."
+    )
+    return Result(2, Outcome.FAILED, detail, Gene.Cause.CONFLICT)
+
+
+def review_draft(gene: Gene, relations: Relations, followed: QuerySet[Gene]) -> Result:
     draft = relations.draft
+    if conflict := conflict_with(followed, draft):
+        return conflict
     state = {
         "quote": "\n".join(source.quote for source in gene.sources.all() if source.quote),
         "rule": questions.rule_text(draft),

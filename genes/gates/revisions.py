@@ -1,7 +1,10 @@
 """The second gate for an edit: the judge's review, against the other rules that its person sees."""
 
+from django.db.models import QuerySet
+
 from genes.gates import questions
 from genes.gates.results import Outcome, Result
+from genes.gates.review import conflict_with
 from genes.language.comparison import Relation, nearest, relate
 from genes.language.draft import Draft
 from genes.models import Gene
@@ -22,7 +25,10 @@ def _nearest_rules(gene: Gene, draft: Draft) -> list[Gene]:
     return [listed[n] for n in closest if relate(listed[n].draft(), before) != Relation.OPPOSITE]
 
 
-def review_revision(gene: Gene, draft: Draft) -> Result:
+def review_revision(gene: Gene, draft: Draft, followed: QuerySet[Gene]) -> Result:
+    conflict = conflict_with(followed, draft)
+    if conflict and not conflict_with(followed, gene.draft()):
+        return conflict
     others = _nearest_rules(gene, draft)
     opposed = [old.label for old in others if relate(old.draft(), draft) == Relation.OPPOSITE]
     state = {

@@ -8,6 +8,7 @@ from genes.gates.execution import BEFORE_TRIAL, execute
 from genes.gates.program_checks import run_program_checks
 from genes.gates.review import review_draft
 from genes.models import Gene
+from genes.queries.following import genes_from_elsewhere
 from genes.tasks.authors import authoring
 from learning.jobs import job
 from learning.models import Project
@@ -35,7 +36,8 @@ def admit_gene(gene_id: int) -> None:
         else:
             with authoring(gene.project) as author:
                 relations = compare_with_rules(gene, author.merge)
-            review = None if relations.duplicate_of else review_draft(gene, relations)
+            followed = genes_from_elsewhere(gene.project, None)
+            review = None if relations.duplicate_of else review_draft(gene, relations, followed)
             verification.admit(gene, relations, review)
 
 

@@ -133,3 +133,13 @@ def test_a_gene_proposed_in_another_project_needs_that_projects_approval(cast, t
     assert (copy, fresh(copy).kind, other.reach(copy)) == (again, "guard", {"teammate"})
     with pytest.raises(NotAllowed):
         following.propose_elsewhere(cast.viewer.actor, gene, other.project)
+
+
+def test_the_opposite_of_a_followed_gene_passes_only_once_that_is_off(cast, tree, company):
+    followed = company.approve(company.teach(company.cast.teacher, "use pnpm, not npm"))
+    refused = tree.teach(cast.teacher, "use npm, not pnpm")
+    assert (refused.cause, tree.held_to(cast.teacher)) == ("conflict", [followed.pk])
+    assert followed.label in refused.gates.get(number=2).detail
+    following.switch_followed_gene(cast.admin.actor, cast.project, followed.pk, on=False)
+    own = tree.teach(cast.teacher, "use npm, not pnpm")
+    assert tree.held_to(cast.teacher) == [own.pk]
