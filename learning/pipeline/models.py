@@ -13,7 +13,7 @@ from django.urls import reverse
 from learning.immutability import immutable
 from learning.models import Mode, ProjectRow, strictest
 from learning.pipeline.repeats import DEFAULT_REPEATS
-from learning.pipeline.scoring import Assertion, assertion_of, format_assertion
+from learning.pipeline.scoring import NO_ASSERTION, Assertion, assertion_of, format_assertion
 from learning.pipeline.vocabulary import FeedbackKind, Ledger, RunState, Scorer, Status, TargetKind
 
 
@@ -283,6 +283,10 @@ class Case(LedgerRow):
     def all_assertions(self) -> list[Assertion]:
         first = [assertion_of(self.scorer, self.expected)] if self.expected else []
         return [*first, *self.assertions]
+
+    @property
+    def is_checked(self) -> bool:
+        return any(each["type"] != NO_ASSERTION for each in self.all_assertions)
 
     @property
     def expectation(self) -> str:

@@ -16,6 +16,8 @@ from learning.pipeline.vocabulary import Scorer
 Assertion = dict[str, Any]
 
 RUBRIC = "llm-rubric"
+# Holds the place in an imported test that asserts nothing, which the gate leaves out.
+NO_ASSERTION = "no-assertion"
 OF_SCORER = {
     Scorer.EXACT: "equals",
     Scorer.CONTAINS: "icontains",
@@ -115,6 +117,7 @@ _CHECKS: dict[str, Callable[[str, Any], bool]] = {
     "is-json": lambda output, value: any(map(_validator(value).is_valid, _whole_json(output))),
     "contains-json": lambda text, value: any(map(_validator(value).is_valid, _embedded_json(text))),
     "calls-tool": _calls_tool,
+    NO_ASSERTION: lambda output, value: True,
 }
 _OF_LISTS = ("equals-any", "contains-any", "icontains-any", "contains-all", "icontains-all")
 _OF_SCHEMAS = ("is-json", "contains-json")
@@ -138,6 +141,8 @@ def make_assertion(name: str, value: Any = None) -> Assertion:
 
 
 def _usable(kind: str, value: Any) -> Any:
+    if kind == NO_ASSERTION:
+        return None
     if kind in _OF_SCHEMAS:
         schema = json.loads(value.strip() or "null") if isinstance(value, str) else value
         if not isinstance(schema, dict | None):

@@ -57,8 +57,11 @@ def require_evaluable(target: Target) -> None:
             )
     elif not uses_router(target):
         raise Conflict(f"A target of kind {target.kind} needs an evaluation endpoint.")
+    cases = cases_of(target)
+    if cases.exists() and not any(case.is_checked for case in cases.iterator()):
+        raise Conflict("No case has an expected output or an assertion, so none would be a test.")
     for_judge = Q(scorer=Scorer.JUDGE, expected__gt="") | Q(assertions__icontains=f'{RUBRIC}"')
-    if not has_model_judge() and cases_of(target).filter(for_judge).exists():
+    if not has_model_judge() and cases.filter(for_judge).exists():
         raise Conflict("The suite has cases for the judge, and GENETREE_JUDGE_MODEL is not set.")
 
 

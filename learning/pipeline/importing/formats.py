@@ -10,7 +10,13 @@ from typing import Any
 
 from learning.errors import InvalidInput
 from learning.pipeline.prompts import is_conversation, parsed_input
-from learning.pipeline.scoring import Assertion, LackingAssertion, make_assertion, parse_assertion
+from learning.pipeline.scoring import (
+    NO_ASSERTION,
+    Assertion,
+    LackingAssertion,
+    make_assertion,
+    parse_assertion,
+)
 from learning.pipeline.templating import as_text, render, strings_in, variables_in
 
 Fields = dict[str, Any]
@@ -133,8 +139,7 @@ class Converter:
             raise InvalidInput(f"GeneTree has no assertion {', '.join(lacking)}.")
         self.skipped |= lacking
         self.unasserted += not assertions
-        # In promptfoo such a test passes whenever the model answers.
-        return assertions or [make_assertion("not-equals", "")]
+        return assertions or [make_assertion(NO_ASSERTION)]
 
 
 def _promptfoo_assertion(given: Any, values: Fields) -> Assertion:

@@ -113,6 +113,7 @@ class _StoredRun:
         if not run.has_proposed:
             _optimize(run, baseline, cases, context)
         self._load()
+        checked = [case for case in cases if case.is_checked]
         versions = [candidate.version for candidate in self.report.candidates]
         # The active version itself was submitted for evaluation, to be scored alone.
         is_alone = not run.optimizer and versions == [baseline]
@@ -120,7 +121,7 @@ class _StoredRun:
         # A first version by hand is what runs today: experiences quote it, not the reverse.
         is_first = not run.optimizer and (is_alone or baseline is None)
         return Gate(
-            lambda version, _: evaluate_suite(target, cases, version, context),
+            lambda version, _: evaluate_suite(target, checked, version, context),
             None if is_alone else baseline,
             Policy(**run.policy),
             context,

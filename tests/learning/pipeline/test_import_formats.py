@@ -281,6 +281,12 @@ def test_langfuses_items_traces_and_scores_are_read(bench):
     assert bench.items("experiences")[0]["feedback"] == {"tone": "warm"}
 
 
-def test_promptfoo_tests_with_no_assertion_are_counted_and_only_need_an_answer(bench):
-    assert "any answer passes: 1." in bench.load("- vars: {q: a}\n", "suite").note
-    assert bench.items("suite")[0]["assertions"] == [{"type": "not-equals", "value": ""}]
+def test_promptfoo_tests_with_no_assertion_pass_no_candidate(bench, model_server):
+    model_server.use_chat(lambda prompt, system: "anything")
+    assert "until they have one: 1." in bench.load("- vars: {q: a}\n", "suite").note
+    assert bench.load(bench.export("suite", "csv"), "suite").state == "done"
+    ok(bench.stage("v1"), 201)
+    assert "No case has" in ok(bench.activate("v1"), 409)["detail"]
+    bench.add_cases([("b", "right")])
+    [candidate] = bench.offer("Say {{q}}")["candidates"]
+    assert (candidate["status"], candidate["cases"], candidate["pass_rate"]) == ("rejected", 1, 0)
