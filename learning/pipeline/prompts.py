@@ -137,14 +137,9 @@ def build_request(content: Any, given: Any = None, /, **values: Any) -> dict[str
     if earlier and not slots:
         last_turn = len(filled) - (filled[-1]["role"] == "user")
         filled[last_turn:last_turn] = earlier
-    is_asked = any(message.get("role") == "user" for message in filled[-1:])
-    if given is not None and (not names - slots or not (is_asked or _ends_in_prefill(filled))):
+    if given is not None and not names - slots:
         filled.append({"role": "user", "content": as_text(given)})
     return {**render(settings, values), "messages": filled}
-
-
-def _ends_in_prefill(messages: list[Any]) -> bool:
-    return messages[-1].get("role") in ("assistant", "tool")
 
 
 def parsed_input(given: Any) -> Any:

@@ -197,3 +197,9 @@ def test_a_version_keeps_its_message_and_an_unknown_field_is_refused(bench):
     assert (staged["message"], staged["commit"]) == ("Shorter", "abc123")
     assert "Shorter" in bench.cast.viewer.pages.get(f"{bench.page}versions/v1/").text
     assert bench.stage("v2", label="production").status_code == 422
+
+
+@pytest.mark.parametrize("given", ["Hi", '{"q": "Hi"}', '{"q": "Hi", "answer": "unseen"}'])
+def test_an_input_that_fills_a_system_message_is_not_sent_again(given):
+    content = [turn("system", "Answer {{q}}")]
+    assert build_request(content, given) == ActiveVersion("v", content).request(q="Hi")
