@@ -40,7 +40,7 @@ LACKING = re.compile(
     r"gleu|meteor|rouge-\w|perplexity(-score)?|classifier|moderation|guardrails|factuality|g-eval|"
     r"select-best|max-score|word-count|finish-reason|(answer|context|conversation)-(relevance|"
     r"recall|faithfulness)|model-graded-\w+|search-rubric|tool-call-f1|trace-[\w-]+|"
-    r"(is|contains)-(sql|xml|html|refusal)|is-valid-[\w-]+"
+    r"(is|contains)-(sql|xml|html|refusal)|is-valid-[\w-]+|agent-rubric|skill-used|trajectory"
 )
 _PREFIX = re.compile(r"(not-)?([a-z][a-z0-9-]{1,40})(?:\([\d.]+\))?(?::(.*))?", re.DOTALL)
 _FENCED = re.compile(r"```\w*\n(.*)```", re.DOTALL)

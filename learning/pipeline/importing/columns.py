@@ -39,6 +39,7 @@ _SYNONYMS = {
     "reward": [["value"]],
     "value": [["reward"]],
     "experience": [["experience_id"], ["trace_id"]],
+    "assertions": [["assert"]],
     "tags": [["tag"], ["category"]],
 }
 

@@ -21,6 +21,7 @@ from learning.pipeline.templating import as_text, render, strings_in, variables_
 
 Fields = dict[str, Any]
 MAX_COMBINATIONS = 1000
+_OPENAI, _LANGFUSE = "OpenAI chat lines", "a Langfuse export"
 _LANGFUSE_COLUMNS = {"expectedOutput", "traceId", "sessionId", "bookmarked", "sourceTraceId"}
 # They change what is sent or what is checked, so a test cannot be run without them.
 _TEST_KEYS = ("provider", "providerOutput", "threshold", "assertScoringFunction")
@@ -65,7 +66,10 @@ def _merged(default: Fields, test: Any, config: Fields) -> Any:
     for key in "vars", "options", "metadata":
         if isinstance(default.get(key), dict) and isinstance(test.get(key), dict):
             merged[key] = default[key] | test[key]
-    lists = (_resolved(each.get("assert") or [], config) for each in (default, test))
+    options = test.get("options")
+    is_alone = isinstance(options, dict) and options.get("disableDefaultAsserts")
+    sources = [test] if is_alone else [default, test]
+    lists = (_resolved(each.get("assert") or [], config) for each in sources)
     merged["assert"] = [_resolved(one, config) for each in lists for one in _listed(each)]
     return merged
 
@@ -82,7 +86,14 @@ class Converter:
         self.skipped: dict[str, None] = {}
         self.format, self.unasserted = "", 0
 
-    def for_columns(self, names: Sequence[str]) -> Callable[[Fields], Iterator[Fields]] | None:
+    @property
+    def has_literal_answers(self) -> bool:
+        """In these, an expected value is an output as it was given, and never an assertion."""
+        return self.format in (_OPENAI, _LANGFUSE)
+
+    def for_columns(
+        self, names: Sequence[str], has_input: bool
+    ) -> Callable[[Fields], Iterator[Fields]] | None:
         present = set(names)
         if "vars" in present or ("assert" in present and "input" not in present):
             self.format = "promptfoo tests"
@@ -90,11 +101,16 @@ class Converter:
         if any(name.startswith("__expected") for name in names):
             self.format = "promptfoo tests"
             return self._promptfoo_row
-        if "messages" in present and "input" not in present:
-            self.format = "OpenAI chat lines"
+        # Some sets of chats repeat the first question as "prompt".
+        if (
+            "messages" in present
+            and "input" not in present
+            and (not has_input or "prompt" in present)
+        ):
+            self.format = _OPENAI
             return _openai_chat
         if present & _LANGFUSE_COLUMNS:
-            self.format = "a Langfuse export"
+            self.format = _LANGFUSE
             return _langfuse_row
         return None
 
@@ -122,8 +138,11 @@ class Converter:
         needs += [text for text in strings_in(given) if text.startswith(("file://", "package:"))]
         if needs:
             raise InvalidInput(f"GeneTree cannot run a test with {needs[0][:60]}.")
+        asserted = _listed(test.get("assert") or [])
+        if test.get("expected") is not None:
+            asserted = [*asserted, as_text(test["expected"])]
         for values in _combinations(given, expand=not options.get("disableVarExpansion")):
-            assertions = self._assertions(_listed(test.get("assert") or []), values)
+            assertions = self._assertions(asserted, values)
             yield {"input": values, "assertions": assertions, "tags": _tags(test.get("metadata"))}
 
     def _assertions(self, given: list[Any], values: Fields) -> list[Assertion]:
@@ -223,7 +242,7 @@ def _langfuse_row(row: Fields) -> Iterator[Fields]:
     if str(row.get("id")).startswith('"'):
         # Some of its CSV exports write every cell as JSON.
         row = {name: _from_json(cell) for name, cell in row.items()}
-    if row.get("status") == "ARCHIVED":
+    if row.get("status") == "ARCHIVED" and "expectedOutput" in row:
         return
     row |= {name: _message_text(row[name]) for name in ("output", "expectedOutput") if name in row}
     if isinstance(scores := parsed_input(row.get("scores")), dict):

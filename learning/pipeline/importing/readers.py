@@ -18,7 +18,8 @@ from learning.pipeline.vocabulary import Ledger
 
 _OBJECT_LINE = re.compile(r'\s*\{\s*"[^"]+"\s*:.*\}\s*')
 _DOCUMENT = re.compile(r"\[\s*[{\]]|\{\s*\n|\{\s*\"(data|items|tests)\"\s*:\s*\[")
-_YAML = re.compile(r"(---|(- +)?(tests|prompts|providers|defaultTest|description|vars|assert):)\s")
+_YAML_START = re.compile(r"(---|- +[\w$]+:)\s")
+_YAML_KEY = re.compile(r"(tests|prompts|providers|defaultTest|description|vars|assert):\s")
 _UNDECODED = re.compile("[\udc80-\udcff]")
 _TOO_LARGE = f"Such a file is at most {MAX_DOCUMENT_BYTES:,} bytes. Use CSV or JSON Lines."
 _FIRST_LINES = 40
@@ -61,8 +62,7 @@ class FileReader:
         lines, start = chain(first, lines), "".join(first).lstrip()
         if not start:
             raise InvalidInput("The file is empty.")
-        opening = next((line for line in first if line.strip() and line[0] != "#"), "")
-        if _DOCUMENT.match(start) or _YAML.match(opening + "\n"):
+        if _DOCUMENT.match(start) or _is_yaml(first):
             self.unit, self.format = "Item", "JSON" if _DOCUMENT.match(start) else "YAML"
             text = _whole(lines)
             document = _parse_json(text) if self.format == "JSON" else load_yaml(text)
@@ -81,8 +81,9 @@ class FileReader:
         known, convert = None, None
         for record in self._records:
             number, names, cells = record
-            if names is not known:
-                known, convert = names, self.converter.for_columns(names)
+            if names != known:
+                has_input = "messages" in names and self._names_fields(names)
+                known, convert = names, self.converter.for_columns(names, has_input)
             if convert is None or isinstance(cells, InvalidInput):
                 yield record
                 continue
@@ -92,6 +93,13 @@ class FileReader:
                 yield number, names, problem
             else:
                 yield from (_record(number, fields) for fields in converted)
+
+
+def _is_yaml(lines: list[str]) -> bool:
+    """A table's title can look like a key too, so a mapping needs one of promptfoo's."""
+    opening = next((line for line in lines if line.strip() and line[0] != "#"), "")
+    is_mapping = re.match(r"[\w$]+:\s", opening) and any(map(_YAML_KEY.match, lines))
+    return bool(is_mapping or _YAML_START.match(opening))
 
 
 def _decoded_lines(file: IO[bytes], encoding: str) -> Iterator[str]:

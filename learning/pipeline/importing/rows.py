@@ -173,6 +173,8 @@ class RowReader:
     def _case(self, values: dict[str, Any]) -> CaseRow:
         defaults = {field: cell for field, cell in self._options.defaults.items() if cell}
         scorer = plain(defaults.pop("scorer", Scorer.EXACT))
+        if self.file.converter.has_literal_answers:
+            defaults["scorer"] = scorer
         read = schemas.read_expected(defaults | values, scorer)
         self._interpreted += bool(values.get("expected") and not read["expected"])
         return schemas.validated(CaseRow, read)

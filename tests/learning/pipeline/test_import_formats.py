@@ -290,3 +290,38 @@ def test_promptfoo_tests_with_no_assertion_pass_no_candidate(bench, model_server
     bench.add_cases([("b", "right")])
     [candidate] = bench.offer("Say {{q}}")["candidates"]
     assert (candidate["status"], candidate["cases"], candidate["pass_rate"]) == ("rejected", 1, 0)
+
+
+@pytest.mark.parametrize("answer", ['["a", "b"]', "grade: A", "python: print(1)"])
+def test_a_recorded_answer_is_never_an_assertion(answer):
+    turns = [{"role": "user", "content": "q"}, {"role": "assistant", "content": answer}]
+    for record in {"messages": turns}, {"input": "q", "expectedOutput": answer}:
+        [case] = read(lines(record), "suite")
+        assert (case.expected, case.assertions) == (answer, [])
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        "- input: a\n  assertions: ['equals: b']\n",
+        "env:\n  X: y\ndefaultTest:\n  assert: [{type: equals, value: b}]\ntests: [vars: {q: a}]\n",
+        "defaultTest:\n  assert: [{type: equals, value: c}]\ntests:\n"
+        "- options: {disableDefaultAsserts: true}\n  assert: [{type: equals, value: b}]\n",
+        lines({"vars": {"q": "a"}, "expected": "b"}),
+        lines({"input": "a", "assert": [{"type": "equals", "value": "b"}]}),
+    ],
+)
+def test_a_case_has_the_assertions_that_its_file_gives_it(data):
+    [case] = read(data, "suite")
+    assert case.assertions == [{"type": "equals", "value": "b"}]
+
+
+@pytest.mark.parametrize("cell", ["skill-used: x", "trajectory:tool-used: x", "agent-rubric: x"])
+def test_promptfoos_assertions_on_agents_are_named(cell):
+    with pytest.raises(InvalidInput, match="has no assertion"):
+        read(f"q,__expected\na,{cell}\n", "suite")
+
+
+def test_a_helpdesks_columns_are_not_taken_for_another_tools():
+    rows = read("Report: March\nquestion,messages,status,sessionId\na,3,ARCHIVED,s\nb,4,OPEN,t\n")
+    assert [row.input for row in rows] == ["a", "b"]
