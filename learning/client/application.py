@@ -14,6 +14,7 @@ from learning.client.transport import Transport
 from learning.client.versions import ActiveVersion, CachedVersion
 from learning.errors import GeneTreeError
 from learning.home import home_dir
+from learning.pipeline.templating import variables_in
 
 FeedbackKind = Literal["correction", "preference", "outcome", "positive", "negative"]
 
@@ -52,6 +53,14 @@ class _BaseClient:
         _served.set({**_served.get({}), **served})
         return chosen
 
+    def _serve_for_values(
+        self, target: str, live: ActiveVersion, values: Mapping[str, Any]
+    ) -> ActiveVersion:
+        """`user` picks the canary's side, unless it is one of the prompt's variables."""
+        names = variables_in(live.content) if live.canary else ()
+        is_variable = any(name.partition(".")[0] == "user" for name in names)
+        return self._serve(target, live, None if is_variable else values.get("user"))
+
     def _version_served(self, target: str, user: object) -> str:
         """Empty where it could be either of two."""
         served_to, version = _served.get({}).get(self._transport.base + target, ("", ""))
@@ -60,7 +69,9 @@ class _BaseClient:
         held = self._source(target).held
         if held is None or (held.canary and not _name(user)):
             return ""
-        return held.for_user(_name(user)).version
+        theirs = held.for_user(_name(user)).version
+        # What was fetched for nobody may have been shown to this user.
+        return "" if held.canary and version and not served_to and theirs != version else theirs
 
     def record_experience(
         self,
@@ -151,10 +162,10 @@ class Client(_BaseClient):
         return self._serve(target, source.fresh(age) or source.fetch(age), user)
 
     def render(self, target: str, /, **values: Any) -> Any:
-        return self.active(target).render(**values)
+        return self._serve_for_values(target, self.active(target), values).render(**values)
 
     def request(self, target: str, input: Any = None, /, **values: Any) -> dict[str, Any]:
-        return self.active(target).request(input, **values)
+        return self._serve_for_values(target, self.active(target), values).request(input, **values)
 
     def route(self, target: str, text: str, *, user: object = None) -> str:
         return self.active(target, user=user).route(text)
@@ -183,10 +194,11 @@ class AsyncClient(_BaseClient):
         return self._serve(target, live, user)
 
     async def render(self, target: str, /, **values: Any) -> Any:
-        return (await self.active(target)).render(**values)
+        return self._serve_for_values(target, await self.active(target), values).render(**values)
 
     async def request(self, target: str, input: Any = None, /, **values: Any) -> dict[str, Any]:
-        return (await self.active(target)).request(input, **values)
+        live = await self.active(target)
+        return self._serve_for_values(target, live, values).request(input, **values)
 
     async def route(self, target: str, text: str, *, user: object = None) -> str:
         return (await self.active(target, user=user)).route(text)
