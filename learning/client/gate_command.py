@@ -133,12 +133,12 @@ def _run_gate(target: _Target, given: argparse.Namespace) -> int:
         raise GeneTreeError(f"{given.project} has no target {given.target} with an active version.")
     if is_active and given.file:
         print(f"{given.file} is the active version, which is scored alone.")
-    version = active["version"] if is_active else _stage(target, given, content)
     action = "activate" if given.submit and not is_active else "evaluate"
     try:
+        version = active["version"] if is_active else _stage(target, given, content)
         started = target.call("POST", f"versions/{quote(version)}/{action}")
     except Refused as refusal:
-        if "was rejected" not in str(refusal):
+        if refusal.status != 422 and "was rejected" not in str(refusal):
             raise
         print(refusal)
         return 1

@@ -191,6 +191,7 @@ def test_one_command_stages_a_file_and_gives_the_gates_verdict(
     assert (code, "regressed 1" in printed, '"new password"' in printed) == (1, True, True)
     staged = ok(server.api.get(f"{path}/versions/worse"))
     assert (staged["message"], len(staged["commit"])) == ("Change the routes", 40)
+    assert gate("{billing: not a list}")[0] == 1
     better = first.replace("}", ", shipping: [my parcel]}")
     assert gate(better, "--version=better")[0] == 0
     assert ok(server.api.get(path))["active"] != "better"
