@@ -242,7 +242,7 @@ def _langfuse_row(row: Fields) -> Iterator[Fields]:
     if str(row.get("id")).startswith('"'):
         # Some of its CSV exports write every cell as JSON.
         row = {name: _from_json(cell) for name, cell in row.items()}
-    if row.get("status") == "ARCHIVED" and "expectedOutput" in row:
+    if row.get("status") == "ARCHIVED" and row.keys() & {"expectedOutput", "sourceTraceId"}:
         return
     row |= {name: _message_text(row[name]) for name in ("output", "expectedOutput") if name in row}
     if isinstance(scores := parsed_input(row.get("scores")), dict):

@@ -239,7 +239,7 @@ class RowReader:
             "Read": ", ".join(renamed),
             "Ignored": ", ".join(f'"{name}"' for name in self._ignored),
             "Left out the assertions": ", ".join(file.converter.skipped),
-            "Tests with no assertion, which the gate leaves out until they have one:": file.converter.unasserted,
+            "Tests with no assertion, left out of the gate:": file.converter.unasserted,
             "Of several sheets, read": file.format if len(file.sheets) > 1 else "",
         }
         if file.header and file.header.line > 1:

@@ -283,7 +283,7 @@ def test_langfuses_items_traces_and_scores_are_read(bench):
 
 def test_promptfoo_tests_with_no_assertion_pass_no_candidate(bench, model_server):
     model_server.use_chat(lambda prompt, system: "anything")
-    assert "until they have one: 1." in bench.load("- vars: {q: a}\n", "suite").note
+    assert "left out of the gate: 1." in bench.load("- vars: {q: a}\n", "suite").note
     assert bench.load(bench.export("suite", "csv"), "suite").state == "done"
     ok(bench.stage("v1"), 201)
     assert "No case has" in ok(bench.activate("v1"), 409)["detail"]
