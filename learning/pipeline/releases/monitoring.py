@@ -1,6 +1,7 @@
 """Comparing versions by the rewards that they earn, and noticing a live one that does worse."""
 
 import math
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -96,39 +97,46 @@ def _is_clearly_worse(target: Target, objective: str, new: Mean, old: Mean) -> b
     return min(new.count, old.count) >= MIN_REWARDS and loss > Z_CLEAR * noise
 
 
-def find_decline(target: Target) -> Decline | None:
+def _declines(target: Target) -> Iterator[Decline]:
     """A canary is held against the active version, and that against the one before it."""
     current, days = history(target).first(), recent_days(target)
     if current is None:
-        return None
+        return
     if (canary := canary_artifact(target)) and target.canary_since:
         live, fallback, since = canary, current.artifact, target.canary_since
         days = days.filter(day__gte=since.date())
     elif current.previous and not current.is_rollback:
         live, fallback, since = current.artifact, current.previous, current.created_at
     else:
-        return None
+        return
     days = days.filter(version__in=[live.version, fallback.version])
     means = means_by(days, "objective", "version")
     for objective in objectives_of(days):
         new, old = means.get((objective, live.version)), means.get((objective, fallback.version))
         if new and old and _is_clearly_worse(target, objective, new, old):
-            return Decline(live, fallback, objective, since)
-    return None
+            yield Decline(live, fallback, objective, since)
 
 
-def _is_new(target: Target, decline: Decline | None) -> bool:
+def find_decline(target: Target) -> Decline | None:
+    return next(_declines(target), None)
+
+
+def _new_decline(target: Target) -> Decline | None:
     """The admins are asked once for each release and objective."""
-    return decline is not None and not target.rollbackrequest_set.filter(
-        artifact=decline.live, objective=decline.objective, created_at__gte=decline.since
-    )
+    for decline in _declines(target):
+        asked = target.rollbackrequest_set.filter(
+            artifact=decline.live, objective=decline.objective
+        )
+        if not asked.filter(created_at__gte=decline.since).exists():
+            return decline
+    return None
 
 
 def _ask_about_rollback(target: Target) -> None:
     with locked_target(target) as target:
-        decline = find_decline(target)
+        decline = _new_decline(target)
         waits = any(map(approvals.open_approval, target.rollbackrequest_set.all()))
-        if decline and _is_new(target, decline) and not waits:
+        if decline and not waits:
             request = RollbackRequest.objects.create(
                 project=target.project,
                 target=target,
@@ -145,5 +153,5 @@ def watch_live_versions(_: int) -> None:
     rewarded = Q(rewardday__day__gte=yesterday, rewardday__version__gt="")
     for target in Target.objects.filter(rewarded, project__deleting=False).distinct():
         with suppress(NotFound):
-            if _is_new(target, find_decline(target)):
+            if _new_decline(target):
                 _ask_about_rollback(target)

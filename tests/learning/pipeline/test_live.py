@@ -4,6 +4,7 @@ import random
 
 import pytest
 
+from learning import approvals
 from learning.client import ActiveVersion
 from learning.models import Approval
 from learning.pipeline.releases.monitoring import find_decline, watch_live_versions
@@ -174,3 +175,14 @@ def test_an_export_follows_the_pages_filter_and_numbers_keep_their_digits(bench,
     link = f"{bench.page}export/?source=chat&ledger=rewards"
     assert link.replace("&", "&amp;") in page
     assert b"".join(cast.viewer.pages.get(link).streaming_content).count(b"\n") == 2
+
+
+def test_keeping_a_version_despite_one_objective_silences_no_other(bench):
+    for version, value in ("v1", 1), ("v2", 0):
+        bench.release(version)
+        rows = [{"value": value, "objective": name, "version": version} for name in "ab" * 30]
+        ok(bench.post("entries", {"rewards": rows}), 201)
+    for _ in range(2):
+        watch_live_versions(0)
+        approvals.withdraw_approval(bench.target.rollbackrequest_set.latest("pk"), "It stays.")
+    assert {each.objective for each in bench.target.rollbackrequest_set.all()} == {"a", "b"}
