@@ -15,7 +15,6 @@ from genes.models import (
     Erased,
     Message,
 )
-from genes.models.sql import execute
 from genes.protocol.events import (
     EditEvent,
     Event,
@@ -25,6 +24,7 @@ from genes.protocol.events import (
     RollbackEvent,
     TurnEvent,
 )
+from learning import sql
 from learning.accounts.access import Actor, locked, require_role
 from learning.errors import GeneTreeError, NotFound
 from learning.models import Project, Role
@@ -44,7 +44,7 @@ def note_checkout(
 ) -> None:
     now = timezone.now()
     last_event_at = None if host == Checkout.COMMAND_LINE else now
-    execute(_CONTACT, project.pk, actor.person.pk, key, host, generation, last_event_at, now)
+    sql.execute(_CONTACT, project.pk, actor.person.pk, key, host, generation, last_event_at, now)
 
 
 def store_events(
@@ -94,7 +94,7 @@ def _store(
     if isinstance(event, MessageEvent) and said:
         store_message(project, person, event.conversation, event.id, said, host)
         return
-    if not execute(_RECEIPT, project.pk, person.pk, event.id, timezone.now()):
+    if not sql.execute(_RECEIPT, project.pk, person.pk, event.id, timezone.now()):
         return
     match event:
         case EditEvent() | RollbackEvent():

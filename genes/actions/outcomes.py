@@ -10,8 +10,8 @@ from genes.actions.trial import recount
 from genes.gates.objections import objects_to
 from genes.language.replies import parse_command
 from genes.models import Conversation, Dispute, FollowedHit, Gene, Hit, Message, Turn
-from genes.models.sql import select
 from genes.protocol.events import HitOutcome
+from learning import sql
 from learning.accounts.access import SYSTEM, Actor, require_role
 from learning.errors import Conflict
 from learning.models import Project, Role
@@ -110,7 +110,7 @@ def note_reaction(message: Message) -> None:
     """A message in another conversation counts only until one comes in the hit's own."""
     if not message.text or message.imported or message.explicit:
         return
-    if not select(_ANY_WAITING, message.project_id, message.conversation_id):
+    if not sql.rows(_ANY_WAITING, message.project_id, message.conversation_id):
         return
     waiting = Hit.objects.filter(project=message.project_id, outcome=Outcome.FIXED)
     waiting = waiting.filter(

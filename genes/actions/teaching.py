@@ -16,9 +16,9 @@ from genes.language.origin import persons_words
 from genes.language.replies import parse_answer, parse_command
 from genes.language.triage import triage
 from genes.models import Conversation, Message
-from genes.models.sql import execute, fetch
 from genes.protocol.events import NewMessage
 from genes.queries.quotes import latest_conversation
+from learning import sql
 from learning.accounts.access import Actor, locked, require_role
 from learning.errors import Conflict, InvalidInput, NotFound, TooLarge
 from learning.jobs import enqueue
@@ -85,7 +85,7 @@ def _first_look(text: str, explicit: bool, imported: bool) -> dict[str, bool]:
 
 
 def find_conversation(project: Project, person: User, key: str) -> Conversation | None:
-    if found := fetch(
+    if found := sql.first(
         Conversation, f"SELECT * FROM genes_conversation {_OWN}", project.pk, person.pk, key
     ):
         found.project, found.person = project, person
@@ -99,7 +99,7 @@ def open_conversation(project: Project, person: User, key: str, host: str = "") 
 
 def _arrival_time(project: Project) -> datetime:
     """A later statement beats an earlier one, even if the clock has stepped back between them."""
-    last, now = fetch(Message, _LATEST, project.pk), timezone.now()
+    last, now = sql.first(Message, _LATEST, project.pk), timezone.now()
     return max(now, last.created_at + timedelta(microseconds=1)) if last else now
 
 
@@ -108,11 +108,13 @@ def store_message(
 ) -> Message:
     """The same key again adds nothing."""
     own = {"project": project, "person": person, "key": key}
-    if known := fetch(Message, f"SELECT * FROM genes_message {_OWN}", project.pk, person.pk, key):
+    if known := sql.first(
+        Message, f"SELECT * FROM genes_message {_OWN}", project.pk, person.pk, key
+    ):
         return known
     opened = open_conversation(project, person, conversation, host)
     now = _arrival_time(project)
-    execute(_CONTINUE, now, opened.pk)
+    sql.execute(_CONTINUE, now, opened.pk)
     times = {"created_at": now, "said_at": now - said.age}
     message = Message.objects.create(conversation=opened, **own, **times, **said.fields)
     if not message.read:

@@ -21,10 +21,10 @@ from genes.models import (
     Tree,
     Turn,
 )
-from genes.models.sql import execute, fetch, id_list, select
 from genes.protocol.events import MAX_COMMANDS, MAX_DIFF, ReportedHit, TurnEvent
 from genes.queries.delivery import reads_turns
 from genes.queries.following import genes_from_elsewhere
+from learning import sql
 from learning.jobs import enqueue
 from learning.judge.asking import has_model_judge
 from learning.models import Project
@@ -55,7 +55,7 @@ SELECT 1 FROM genes_message WHERE genes_message.id = message_id AND conversation
 
 def store_turn(conversation: Conversation, event: TurnEvent) -> None:
     project = conversation.project
-    latest = fetch(Turn, _LATEST_TURN, conversation.pk)
+    latest = sql.first(Turn, _LATEST_TURN, conversation.pk)
     turn = _open_turn(conversation, event, latest)
     known = _known_genes(conversation, event)
     _count(turn, event, set(known), latest)
@@ -76,13 +76,13 @@ def store_turn(conversation: Conversation, event: TurnEvent) -> None:
 def _open_turn(conversation: Conversation, event: TurnEvent, latest: Turn | None) -> Turn:
     """An agent is told a rule once, so a new turn starts with what the last one knew."""
     project = conversation.project
-    turn = latest and fetch(Turn, _NAMED_TURN, conversation.pk, event.turn)
+    turn = latest and sql.first(Turn, _NAMED_TURN, conversation.pk, event.turn)
     turn = turn or Turn(key=event.turn, in_context_id=latest.in_context_id if latest else None)
     turn.project, turn.conversation = project, conversation
     if event.generation is not None:
         turn.generation = event.generation
     if event.message and turn.message_id is None:
-        turn.message = fetch(
+        turn.message = sql.first(
             Message, _MESSAGE, project.pk, conversation.person_id, event.message, conversation.pk
         )
     if event.duty:
@@ -106,12 +106,14 @@ def _known_genes(conversation: Conversation, event: TurnEvent) -> dict[int, bool
     named.update(*(getattr(event, name) for name in _COUNTED))
     if not named:
         return {}
-    sql = f"{_KNOWN_GENES} AND genes_gene.id IN ({id_list(named)})"
-    return dict(select(sql, conversation.project_id, conversation.person_id))
+    query = f"{_KNOWN_GENES} AND genes_gene.id IN ({sql.id_list(named)})"
+    return dict(sql.rows(query, conversation.project_id, conversation.person_id))
 
 
 def _add_one(counter: str, genes: set[int]) -> None:
-    execute(f'UPDATE "genes_gene" SET {counter} = {counter} + 1 WHERE id IN ({id_list(genes)})')
+    sql.execute(
+        f'UPDATE "genes_gene" SET {counter} = {counter} + 1 WHERE id IN ({sql.id_list(genes)})'
+    )
 
 
 def _count(turn: Turn, event: TurnEvent, known: set[int], latest: Turn | None) -> None:
@@ -135,8 +137,8 @@ def _count(turn: Turn, event: TurnEvent, known: set[int], latest: Turn | None) -
 
 def _note_reminded(turn: Turn, told: set[int], caught: set[int]) -> None:
     """The client shows the teacher their words at a catch, or in a later conversation."""
-    sql = _REMIND.format(caught=id_list(caught) or "NULL", told=id_list(told) or "NULL")
-    if (told or caught) and execute(sql, turn.conversation.person_id, turn.conversation_id):
+    query = _REMIND.format(caught=sql.id_list(caught) or "NULL", told=sql.id_list(told) or "NULL")
+    if (told or caught) and sql.execute(query, turn.conversation.person_id, turn.conversation_id):
         Tree.outdate_views(turn.project)
 
 

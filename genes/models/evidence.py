@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from genes.models.conversations import Conversation, Erased, Message
 from genes.models.genes import Gene
-from genes.models.sql import fetch
+from learning import sql
 from learning.models import Judgment, ProjectRow
 
 
@@ -58,8 +58,8 @@ class Turn(ProjectRow):
     def genes_in(self, field: str) -> set[int]:
         digest = getattr(self, f"{field}_id")
         if digest and not self._meta.get_field(field).is_cached(self):  # type: ignore[union-attr]
-            sql = "SELECT digest, genes FROM genes_geneset WHERE digest = %s"
-            setattr(self, field, fetch(GeneSet, sql, digest))
+            query = "SELECT digest, genes FROM genes_geneset WHERE digest = %s"
+            setattr(self, field, sql.first(GeneSet, query, digest))
         found: GeneSet | None = getattr(self, field)
         return set(found.genes if found else ())
 

@@ -20,9 +20,9 @@ from genes.models import (
     Tree,
 )
 from genes.models.generations import Reach
-from genes.models.sql import fetch, select
 from genes.queries.exceptions import pauses_of
 from genes.queries.following import genes_from_elsewhere, origins_of
+from learning import sql
 from learning.models import Project
 
 logger = logging.getLogger(__name__)
@@ -73,7 +73,7 @@ def reads_turns() -> bool:
 
 
 def head_of(project: Project, person: User | None) -> Head:
-    own = fetch(Tree, _HEAD, project.pk, person and person.pk, project.pk, project.pk)
+    own = sql.first(Tree, _HEAD, project.pk, person and person.pk, project.pk, project.pk)
     trees = [own or Tree.of(project)]
     if own is None or vars(own)["has_others"]:
         kept = Gene.objects.filter(owner=person, everywhere=True).values("project")
@@ -129,7 +129,7 @@ def view_for(
     head = head or head_of(project, person)
     while True:
         view = _view(project, person, checkout, head)
-        if select(_GENERATION, project.pk) == [(head.generation,)]:
+        if sql.rows(_GENERATION, project.pk) == [(head.generation,)]:
             return view
         head = head_of(project, person)
 
@@ -146,7 +146,7 @@ def _view(project: Project, person: User | None, checkout: str, head: Head) -> d
     genes = genes_in_force(project, person, head)
     stated = _stated_in(project, person, checkout)
     pauses = pauses_of(project, person, [gene["id"] for gene in genes if not gene["locked"]])
-    quotes = dict(select(_UNREMINDED, project.pk, person and person.pk))
+    quotes = dict(sql.rows(_UNREMINDED, project.pk, person and person.pk))
     rules_by_skill = defaultdict(list)
     for gene in genes:
         paused_until = pauses.get(gene["id"])

@@ -6,8 +6,8 @@ from typing import NamedTuple
 from django.contrib.auth.models import User
 from django.utils import timezone
 
-from genes.models.sql import select
 from genes.protocol.events import SyncIn
+from learning import sql
 from learning.models import Project
 
 # A prompt waits only for work that has just begun, so an outage slows one prompt and not all.
@@ -51,7 +51,7 @@ class Pending(NamedTuple):
 
 def pending_for(project: Project, person: User, sync: SyncIn) -> Pending:
     now, own = timezone.now(), (project.pk, person.pk)
-    [row] = select(
+    [row] = sql.rows(
         _PENDING,
         *(*own, now - WORTH_WAITING_FOR) * 2,
         *own,
