@@ -25,7 +25,7 @@ from genes.protocol.events import (
     TurnEvent,
 )
 from learning import sql
-from learning.accounts.access import Actor, locked, require_role
+from learning.accounts.access import Actor, locked, require_role, role_of
 from learning.errors import GeneTreeError, NotFound
 from learning.models import Project, Role
 
@@ -74,6 +74,9 @@ def _commit(
             for event, said in read:
                 _store(actor, fresh, *sender, event, said)
     except GeneTreeError as error:
+        if role_of(actor, project) == Role.VIEWER:
+            # Their hooks report as anyone's do. They need only hear that they cannot teach.
+            return {event.id: str(error) for event, said in read if said and said.is_for_genetree}
         if len(read) == 1:
             return {read[0][0].id: str(error)}
         alone = (_commit(actor, project, sender, [each]) for each in read)

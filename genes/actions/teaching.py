@@ -40,6 +40,11 @@ class Said:
     fields: dict[str, Any]
     age: timedelta = timedelta()
 
+    @property
+    def is_for_genetree(self) -> bool:
+        """It is plainly a rule, a command or an answer."""
+        return bool(self.fields.get("probable") or self.fields["imported"])
+
     @classmethod
     def of(
         cls,

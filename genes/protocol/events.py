@@ -157,9 +157,6 @@ class TurnEvent(_Event):
     reply: Annotated[Text, _trimmed(MAX_SAMPLE), _filtered(2000)] = ""
     diff: Annotated[Text, _trimmed(MAX_SAMPLE), AfterValidator(_safe_diff)] = ""
     commands: Annotated[list[CommandLine], BeforeValidator(_latest)] = []
-    denied: list[Annotated[Text, _trimmed(1000)]] = Field(
-        [], description="Those of `commands` that were denied."
-    )
     written: list[Annotated[Text, _trimmed(1000)]] = Field([], description="Paths, not content.")
     outcomes: Annotated[list[HitOutcome], Field(max_length=1000)] = []
 

@@ -37,6 +37,8 @@ def _news_of(gene: Gene, person_id: int) -> str:
         return f"{rule} contradicts a team rule, which holds. {way_on}"
     if gene.waiting:
         return f"Learned {rule}. {gene.get_waiting_display()}."
+    if gene.approved:
+        return f"An admin approved {rule}. It holds everyone.{_replacement(gene)}"
     audience = "everyone" if gene.reaches_everyone else "you alone" if gene.personal else "you"
     kind, state = gene.get_kind_display().lower(), gene.get_state_display().lower()
     until = f" until {gene.wording.ends_at:%Y-%m-%d %H:%M} UTC" if gene.wording.ends_at else ""

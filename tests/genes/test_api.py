@@ -176,3 +176,22 @@ def test_a_possible_correction_is_a_suggestion_that_its_author_confirms(cast, tr
 def test_an_imported_rule_is_only_ever_a_suggestion(cast, tree):
     outcome = tree.say(cast.teacher, MESSAGE["text"], explicit=True, imported=True)
     assert (outcome["outcome"], outcome["genes"]) == ("suggested", [])
+
+
+def test_a_viewers_hooks_hear_of_a_refusal_only_when_they_try_to_teach(cast, tree):
+    def refused(text):
+        message = {"type": "message", "id": text, "conversation": "talk", "text": text}
+        turn = {"type": "turn", "id": f"turn {text}", "conversation": "talk", "turn": "1"}
+        return [each["id"] for each in tree.sync(cast.viewer, turn, message)["refused"]]
+
+    assert refused("add a footer") == []
+    assert refused("never force push") == ["never force push"]
+    assert not Message.objects.exists()
+
+
+def test_an_approval_is_news_and_offers_no_undo(cast, tree):
+    gene = tree.teach(cast.teacher, "never force push")
+    tree.sync(cast.teacher, moment="prompt", conversation="talk")
+    tree.approve(gene)
+    [line] = tree.sync(cast.teacher, moment="prompt", conversation="talk")["notices"]
+    assert (line.startswith(f"An admin approved {gene.label}"), "undo" in line) == (True, False)

@@ -54,7 +54,6 @@ def turn_event(
         "reply": reply if is_read else "",
         "diff": diff_of(writes) if is_read else "",
         "commands": [_safe("", entry["command"]) for entry in commands],
-        "denied": [_safe("", entry["command"]) for entry in commands if entry.get("denied")],
         "written": list(dict.fromkeys(reversed(written)))[:MOST_WRITTEN][::-1],
     }
 

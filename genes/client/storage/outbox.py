@@ -18,7 +18,7 @@ MAX_EVENTS = 2_000
 BATCH_EVENTS = 50
 BATCH_BYTES = 500_000
 TEXT_LIMITS = {"text": 50_000, "reply": 2_000, "diff": 6_000, "summary": 500}
-TEXT_LIMITS |= {"commands": 500, "denied": 500}
+TEXT_LIMITS |= {"commands": 500}
 IDENTIFIERS = frozenset({"id", "type", "conversation", "turn", "message", "timezone", "outcome"})
 # A person's words and their withdrawal outlast reports when the queue overflows.
 EXPENDABLE = ("-turn.json", "-fault.json")

@@ -9,4 +9,3 @@ class Relation(StrEnum):
     OPPOSITE = "opposite"
     OVERLAP = "overlap"
     UNRELATED = "unrelated"
-    UNSURE = "unsure"

@@ -5,6 +5,7 @@ import time
 
 import pytest
 
+from genes.client.worktree.net_change import FILE_CLOCK_LAG
 from tests.genes.client.checkout import Checkout, gene
 
 LONG = "print('old')\n" + "".join(f"x{n} = {n}\n" for n in range(30))
@@ -358,6 +359,7 @@ def test_a_branch_that_ignores_less_does_not_blame_the_files_that_it_uncovers(sh
     shop.write(".gitignore", "vendor/\n")
     shop.write("vendor/theirs.py", "print('theirs')\n")
     shop.commit()
+    time.sleep(2 * FILE_CLOCK_LAG)  # A file that is any younger may be the turn's own.
     agent = shop.agent()
     agent.prompt()
     shop.git("switch", "-q", "earlier")

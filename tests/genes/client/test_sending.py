@@ -89,10 +89,7 @@ def test_an_interrupted_turns_actions_arrive_before_the_message_that_corrects_th
     listener.answer = {"invitation": "[GeneTree] The propose_gene tool records a rule."}
     assert agent.prompt("don't ever do that again").context.endswith("records a rule.")
     report, message = listener.events[1:]
-    assert (report["commands"], report["denied"]) == (
-        ["git push -f", "npm install"],
-        ["git push -f"],
-    )
+    assert report["commands"] == ["git push -f", "npm install"]
     assert (report["written"], message["text"]) == (["a.py"], "don't ever do that again")
 
 
