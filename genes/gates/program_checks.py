@@ -15,6 +15,7 @@ from genes.checks.samples import sample_objections
 from genes.gates.results import Outcome, Result
 from genes.language.draft import Draft
 from genes.models import Gene
+from genes.protocol import SECRET_IN_DEFINITION
 from learning.errors import InvalidInput
 from learning.privacy.redaction import REDACTED, redact_all
 
@@ -88,7 +89,5 @@ def run_program_checks(
 def without_secrets(draft: Draft) -> Draft:
     clean = Draft(**redact_all(vars(draft)))
     if clean.definition != draft.definition:
-        raise InvalidInput(
-            "The definition holds what looks like a secret. Match its shape instead."
-        )
+        raise InvalidInput(SECRET_IN_DEFINITION)
     return clean

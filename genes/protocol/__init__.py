@@ -3,6 +3,7 @@
 # Raised by any change that an older client or server would misread.
 VERSION = 2
 MAX_IMPORTED_LINES = 5000
+SECRET_IN_DEFINITION = "The definition holds what looks like a secret. Match its shape instead."
 MCP_TOOLS = (
     "propose_gene",
     "revise_gene",

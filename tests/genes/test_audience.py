@@ -3,7 +3,7 @@
 import pytest
 
 from genes.actions.exceptions import set_locked
-from genes.models import Conversation, Gene
+from genes.models import Checkout, Conversation, Gene
 from genes.queries.erasure import genes_that_stay
 from learning import approvals, projects
 from learning.errors import NotFound
@@ -195,7 +195,7 @@ def test_someone_who_is_removed_leaves_no_private_word_and_no_gene_on_trial(cast
     )
     on_trial = tree.teach(cast.teacher, NPM)
     projects.set_role(cast.admin.actor, cast.project, cast.teacher.user, None)
-    assert tables_holding("CANARY_77") == set()
+    assert (tables_holding("CANARY_77"), Checkout.objects.exists()) == (set(), False)
     assert (fresh(on_trial).cause, tree.held_to(cast.teammate)) == ("teacher_left", [approved.pk])
 
 

@@ -20,7 +20,9 @@ from genes.client.storage.connection import Connection, require_connection
 from genes.client.storage.turn import Turn, all_turns
 from genes.language.draft import Json, Kind
 from genes.language.ranking import rank
+from genes.protocol import SECRET_IN_DEFINITION
 from learning.errors import InvalidInput
+from learning.privacy.redaction import redact, redact_all
 
 # Hosts give a tool call a minute at most.
 GATE_WAIT_SECONDS = 40
@@ -38,7 +40,9 @@ GATE_NAMES = {1: "program checks", 2: "diff review", 3: "real execution"}
 Quote = Annotated[str, Field(description="The person's own words, copied exactly.")]
 GeneId = Annotated[int | str, Field(description="The rule's number, as in G12.")]
 Paths = Annotated[list[str], Field(description="Globs, if the rule is only about some files.")]
-Violating = Annotated[list[Json], Field(description="Sample actions that the guard must hit.")]
+Violating = Annotated[
+    list[Json], Field(description="Actions that the guard must hit. Make up any secret in them.")
+]
 Compliant = Annotated[list[Json], Field(description="Near misses that it must let through.")]
 
 
@@ -102,9 +106,25 @@ def _post_on_words(path: str, quote: str, body: Json) -> Any:
     turns = sorted(all_turns(connection), key=Turn.last_active, reverse=True)
     running = [turn for turn in turns if turn.running] or turns[:1]
     conversations = list(dict.fromkeys(turn.conversation for turn in running if turn.conversation))
-    return request(
-        connection, "POST", path, body | {"quote": quote, "conversation": conversations[:20]}
-    )
+    sent = _redacted(body | {"quote": quote}) | {"conversation": conversations[:20]}
+    return request(connection, "POST", path, sent)
+
+
+def _redacted(fields: Json) -> Json:
+    """A guard against secrets keeps its made-up samples, since the first gate must see it hit."""
+    clean: Json = redact_all(fields)
+    if "decisions" in fields:
+        clean["decisions"] = list(map(_redacted, fields["decisions"]))
+    if not (definition := fields.get("definition")):
+        return clean
+    if clean["definition"] != definition:
+        raise InvalidInput(SECRET_IN_DEFINITION)
+    samples = fields.get("violating", [])
+    if clean.get("violating", []) != samples and sample_objections(
+        definition, clean["violating"], []
+    ):
+        clean["violating"] = samples
+    return clean
 
 
 def _await_gates(connection: Connection, gene: Json) -> Json:
@@ -285,7 +305,7 @@ def read_agenda() -> str:
 
 def record_commitment(text: str) -> str:
     """Put work that you promised to do later on the agenda, for a later conversation to see."""
-    item = request(_connection(), "POST", "agenda", {"text": text})
+    item = request(_connection(), "POST", "agenda", {"text": redact(text)})
     return f"It is item {item['id']} on the agenda."
 
 

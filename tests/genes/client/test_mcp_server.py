@@ -9,6 +9,7 @@ from anyio.from_thread import start_blocking_portal
 from mcp import Client, StdioServerParameters
 
 from genes.checks.reference import LANGUAGE_REFERENCE
+from genes.client.commands import mcp_tools
 from tests.support.tree import banned_call, make_repository, new_id, text_rule, write
 
 # A host may cut a tool's description; our own part of it must fit in this much.
@@ -135,3 +136,23 @@ def test_guards_can_be_tried_with_no_connection_and_other_tools_say_what_to_do(t
         ]:
             assert expected in tools.call("try_guard", definition=definition, **samples)
         assert "genetree connect" in tools.call("list_rules", fails=True)
+
+
+def test_secrets_in_a_tools_arguments_stay_in_the_checkout(monkeypatch):
+    secret, sent = "DB_PASSWORD=FAKE-pw-123", []
+    monkeypatch.setattr(mcp_tools, "_connection", lambda: None)
+    monkeypatch.setattr(mcp_tools, "sync", lambda connection: None)
+    monkeypatch.setattr(mcp_tools, "all_turns", lambda connection: [])
+    monkeypatch.setattr(
+        mcp_tools, "request", lambda *call: sent.append(call[3]) or {"id": 1, "items": []}
+    )
+    guard = banned_call("eval") | {"violating": [write(f"eval(x)  # {secret}\n")], "text": secret}
+    mcp_tools.resolve_backlog(f"backlog {secret}", [guard])
+    mcp_tools.record_commitment(secret)
+    assert (len(sent), "FAKE-pw-123" in str(sent)) == (2, False)
+
+    made_up = [write("DB_PASSWORD=abc123xyz\n")]
+    mcp_tools.resolve_backlog(
+        "backlog", [{"definition": {"regex": ["[a-z]{3}[0-9]{3}"]}, "violating": made_up}]
+    )
+    assert sent[-1]["decisions"][0]["violating"] == made_up
