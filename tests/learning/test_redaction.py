@@ -4,6 +4,7 @@ import string
 import subprocess
 import sys
 import time
+import timeit
 from pathlib import Path
 
 import pytest
@@ -286,9 +287,8 @@ def test_redacting_twice_changes_nothing(fragments, gap):
 )
 def test_work_grows_in_step_with_the_text(piece):
     def cost(repeats):
-        start = time.process_time()
-        redact(piece * repeats)
-        return time.process_time() - start
+        # timeit holds off the collector, whose pauses in a long run dwarf this work.
+        return timeit.timeit(lambda: redact(piece * repeats), timer=time.thread_time, number=1)
 
     assert cost(4000) < 30 * cost(400) + 0.05
 

@@ -1,4 +1,5 @@
 import time
+import timeit
 from datetime import UTC, datetime, timedelta
 from zoneinfo import ZoneInfo
 
@@ -185,9 +186,11 @@ def test_any_message_gives_sound_drafts(message):
 
 def test_a_pasted_list_is_read_in_linear_time():
     def seconds(items):
-        start = time.process_time()
-        draft_genes("never use " + "a, " * items)
-        return time.process_time() - start
+        # timeit holds off the collector, whose pauses in a long run dwarf this work.
+        text = "never use " + "a, " * items
+        return min(
+            timeit.repeat(lambda: draft_genes(text), timer=time.thread_time, number=1, repeat=3)
+        )
 
     seconds(100)
     assert seconds(2000) < 10 * seconds(400)
