@@ -3,10 +3,17 @@
 import json
 import statistics
 import time
+from collections import Counter
+from contextlib import suppress
+
+import psutil
 
 from tests.faults.rig import running_rig
 from tests.faults.traffic import Caller, Teacher, audit, calling, make_agents, wait_for_idle
 from tests.support.services import wait_until
+
+AGENTS_PER_PROJECT = 10
+CORRECTION_SHARE = 0.02
 
 
 def milliseconds(seconds):
@@ -31,22 +38,42 @@ def flood(rig, rows):
     assert importer.call("GET", batch_path)["rows_added"] == rows
 
 
-def carry_load(*, team, agents, seconds, pause, flood_rows, processes=1):
+def processor_seconds(rig):
+    """What each part has used so far, with the programs that it started."""
+    parts = {"web": [rig.web], "quick workers": rig.quick, "long worker": [rig.long]}
+    if rig.postgres:
+        parts |= {"PostgreSQL": [rig.postgres], "Redis": [rig.redis]}
+    used = Counter({"agents": time.process_time()})
+    for name, servers in parts.items():
+        for root in (psutil.Process(server.process.pid) for server in servers):
+            for process in root, *root.children(recursive=True):
+                with suppress(psutil.NoSuchProcess):
+                    used[name] += sum(process.cpu_times()[:4])
+    return used
+
+
+def carry_load(*, team, agents, seconds, pause, flood_rows, processes=1, **server):
     """Returns the figures and the problems."""
-    with running_rig(team=team, web_processes=processes, quick_workers=processes) as rig:
-        projects = max(agents // 10, 1)
-        crowd = make_agents(rig, agents, projects=projects, pause=pause, correction_share=0.02)
+    with running_rig(team=team, web_processes=processes, quick_workers=processes, **server) as rig:
+        projects = max(agents // AGENTS_PER_PROJECT, 1)
+        crowd = make_agents(
+            rig, agents, projects=projects, pause=pause, correction_share=CORRECTION_SHARE
+        )
         rig.web.add_project("probe")
         teacher = Teacher("t", rig.web.port, "probe", rig.web.token, min(seconds / 20, 4))
-        started = time.monotonic()
+        used_before, started = processor_seconds(rig), time.monotonic()
         with calling([*crowd, teacher]):
             time.sleep(seconds / 2)
             flood_start = time.monotonic()
             flood(rig, flood_rows)
             flood_end = time.monotonic()
             time.sleep(max(started + seconds - flood_end, 0))
-        elapsed = time.monotonic() - started
+            stopped = time.monotonic()
+        until_idle = wait_for_idle(rig, 300)
+        elapsed, used = time.monotonic() - started, processor_seconds(rig) - used_before
         events = sum(len(agent.messages) + len(agent.turns) for agent in crowd)
+        # Once told to stop, every agent reports its open turn in the same instant.
+        syncs = [taken for agent in crowd for began, taken in agent.calls if began < stopped]
         waits = {True: [], False: []}
         for sent_at, waited in teacher.waits:
             waits[flood_start < sent_at < flood_end].append(waited)
@@ -54,12 +81,14 @@ def carry_load(*, team, agents, seconds, pause, flood_rows, processes=1):
         figures = {
             "seconds": round(elapsed),
             "events": events,
+            # Until the workers are done too, so that work which is put off still counts.
             "events a second": round(events / elapsed, 1),
-            "sync ms": milliseconds([taken for agent in crowd for taken in agent.seconds]),
+            "sync ms": milliseconds(syncs),
             "correction ms": milliseconds(waits[False]),
             "correction ms during the flood": milliseconds(waits[True]),
             "seconds of flood": round(flood_end - flood_start),
-            "seconds until idle": round(wait_for_idle(rig, 300), 1),
+            "seconds until idle": round(until_idle, 1),
+            "CPU ms an event": {name: round(used[name] * 1000 / events, 2) for name in used},
             "summed RSS in MB": memory // 10**6,
         }
         outages = [f"no answer: {agent.outages}" for agent in crowd if agent.outages]

@@ -20,9 +20,13 @@ _POPULATE = """
 import json, sys
 from django.contrib.auth.models import User
 from learning import projects
-from learning.accounts import tokens
-from learning.accounts.access import SYSTEM, Actor, Via
 from learning.models import Mode, Role
+try:
+    from learning.accounts import tokens
+    from learning.accounts.access import SYSTEM, Actor, Via
+except ImportError:  # Version 0.1.0, as a benchmark's peer.
+    from learning import tokens
+    from learning.access import SYSTEM, Actor, Via
 
 agents, project_count, repository = int(sys.argv[1]), int(sys.argv[2]), sys.argv[3]
 admin = Actor(User.objects.get(username="admin"), Via.PAGE)
@@ -109,7 +113,7 @@ def _make_repository(folder):
 
 @contextmanager
 def running_rig(*, team, web_processes=1, quick_workers=1, **variables):
-    """With `team` it starts a PostgreSQL and a Redis of its own."""
+    """With `team` it starts a PostgreSQL and a Redis of its own. The rest goes to `Server`."""
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="genetree-rig-")))
         receiver = stack.enter_context(Receiver())

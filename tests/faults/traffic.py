@@ -26,7 +26,9 @@ class Caller(threading.Thread):
         self.port, self.project, self.token, self.pause = port, project, token, pause
         self.random = random.Random(name)
         self.stopping = threading.Event()
-        self.seconds, self.outages, self.errors = [], Counter(), []
+        self.outages, self.errors = Counter(), []
+        # When each answered call began, and how long it took.
+        self.calls = []
 
     def send(self, method, path, body):
         # Hooks open a connection for each call too.
@@ -49,7 +51,7 @@ class Caller(threading.Thread):
                 status, answer = 503, {"detail": type(error).__name__}
             if status != 503:
                 assert status < 300, f"{path}: {status} {answer}"
-                self.seconds.append(time.monotonic() - started)
+                self.calls.append((started, time.monotonic() - started))
                 return answer
             self.outages[answer["detail"]] += 1
             time.sleep(0.3)
@@ -226,7 +228,10 @@ def audit(rig, agents, releaser=None):
 _NEVER = {
     "failed jobs": "SELECT name, cause FROM learning_job WHERE state = 'failed'",
     "unread messages": "SELECT key FROM genes_message WHERE NOT read",
-    "unverified genes": "SELECT id, state, cause FROM genes_gene WHERE verified_at IS NULL",
+    "unverified genes": (
+        "SELECT id, state, cause FROM genes_gene WHERE state IN ('proposed', 'verifying') "
+        "OR id NOT IN (SELECT gene_id FROM genes_gateresult WHERE number = 3)"
+    ),
     "unjudged hits": "SELECT id FROM genes_hit WHERE key <> '' AND verdict = ''",
     "turns applied twice": "SELECT key FROM genes_turn WHERE CAST(commands AS text) LIKE '%,%'",
     "moves made twice": (

@@ -48,8 +48,9 @@ class Account:
 class Server:
     """`env` is the whole environment of the server, and of clients on its machine."""
 
-    def __init__(self, home, *arguments, **variables):
-        self.home, self.arguments = Path(home), arguments
+    def __init__(self, home, *arguments, interpreter=PYTHON, **variables):
+        self.home, self.arguments, self.interpreter = Path(home), arguments, str(interpreter)
+        self.program = [self.interpreter, *GENETREE[1:]]
         self.home.mkdir(parents=True, exist_ok=True)
         self.port = free_port()
         self.url = f"http://127.0.0.1:{self.port}"
@@ -60,7 +61,7 @@ class Server:
         self.env = inherited | {"GENETREE_HOME": str(self.home)} | variables
 
     def start(self):
-        command = [*GENETREE, "serve", "--port", str(self.port), *self.arguments]
+        command = [*self.program, "serve", "--port", str(self.port), *self.arguments]
         earlier = len(self.output())
         with self.log.open("a") as log:
             self.process = subprocess.Popen(
@@ -103,11 +104,11 @@ class Server:
 
     def run(self, *arguments, cwd=None, env=None, check=True, input=None):
         """Runs `genetree ARGUMENTS`. `env` adds to the server's environment."""
-        return self._call([*GENETREE, *map(str, arguments)], cwd, env, check, input)
+        return self._call([*self.program, *map(str, arguments)], cwd, env, check, input)
 
     def python(self, code, *arguments):
         """Runs code with Django set up on this server's database, and returns what it prints."""
-        return self._call([PYTHON, "-c", _DJANGO + code, *arguments]).stdout.strip()
+        return self._call([self.interpreter, "-c", _DJANGO + code, *arguments]).stdout.strip()
 
     def _call(self, command, cwd=None, env=None, check=True, input=None):
         result = subprocess.run(
