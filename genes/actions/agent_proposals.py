@@ -6,10 +6,11 @@ from typing import Any
 
 from django.contrib.auth.models import User
 
+from genes.actions import notices
 from genes.actions.commit import changing
 from genes.actions.editing import require_future_end
 from genes.actions.proposals import propose
-from genes.actions.reading import mark_learned, remark, withdraw_gene
+from genes.actions.reading import mark_learned, withdraw_gene
 from genes.actions.teaching import current_conversation
 from genes.actions.verification import record_gate
 from genes.gates.program_checks import run_program_checks, without_secrets
@@ -91,5 +92,5 @@ def withdraw_as_agent(actor: Actor, gene: Gene, words: PersonsWords) -> str:
                 f"they can send “stop {gene.label}” as a message of its own."
             )
         line = withdraw_gene(change, change.gene(gene.pk))
-        remark(source.message, line)
+        notices.reply_to(source.message, line)
         return line

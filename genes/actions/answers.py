@@ -1,10 +1,8 @@
 """Answering invitations, in the inbox or in a conversation."""
 
-from dataclasses import replace
-
 from django.db.models import QuerySet
 
-from genes.actions import agenda, invitations, skills, trial
+from genes.actions import agenda, notices, skills, trial
 from genes.actions.approval_subject import SUBJECT, displacing
 from genes.actions.change import Change
 from genes.actions.commit import changing
@@ -13,7 +11,7 @@ from genes.language.replies import SpokenAnswer
 from genes.models import Gene, Invitation, Message, Notice, Rivalry, Source
 from genes.queries.invitations import answerable_invitations, choices_of, with_subjects
 from learning import approvals, audit
-from learning.accounts.access import Actor, Via, locked, require_role, role_of
+from learning.accounts.access import Actor, Via, is_signed_in_admin, locked, require_role, role_of
 from learning.errors import Conflict, GeneTreeError, InvalidInput, NotAllowed, NotFound
 from learning.models import Role
 
@@ -66,7 +64,7 @@ def _apply_answer(change: Change, invitation: Invitation, choice: str) -> None:
         _settle_rivalry(change, gene, invitation.rivalry, choice)
     elif choice == "decline":
         if invitation.kind == Kind.SCHEDULE:
-            as_fact = replace(gene.draft(), kind="lesson", cadence="")
+            as_fact = gene.draft().as_text("lesson")
             reword(change, gene, as_fact, "became a lesson", "Its schedule was declined.")
     elif invitation.kind == Kind.SCHEDULE:
         agenda.start_duty(change, gene)
@@ -86,7 +84,7 @@ def _settle_rivalry(change: Change, gene: Gene, rivalry: Rivalry, choice: str) -
         _require_may_end(change, gene)
         end = change.retire if gene.in_force else change.fail
         end(gene, Gene.Cause.KEPT_OLD, f"{rivalry.rival} was kept.".capitalize())
-        invitations.tell_teachers(gene)
+        notices.tell_teachers(gene)
     else:
         rows.update(granted=True)
         _adopt(change, gene, rivalry.rival)
@@ -97,7 +95,7 @@ def _adopt(change: Change, gene: Gene, rival: Gene) -> None:
     actor = change.actor
     approval = approvals.open_approval(gene)
     if approval and rival.for_everyone:
-        if not invitations.is_signed_in_admin(actor, change.project):
+        if not is_signed_in_admin(actor, change.project):
             raise NotAllowed("The old rule reaches everyone, so a signed-in admin must decide.")
         # Approval replaces every rival, so it waits for the last of their questions.
         if not displacing(gene.pk).filter(invitation__state=Invitation.State.OPEN).exists():
@@ -123,8 +121,8 @@ def answer_in_conversation(message: Message, spoken: SpokenAnswer) -> bool:
         reply = f"That fits several questions. Name one, as in “{spoken.phrase} Q{fitting[0].pk}”."
     else:
         return False
-    with locked(message.project) as project:
-        Notice.objects.create(project=project, person=message.person, remark=reply)
+    with locked(message.project):
+        notices.reply_to(message, reply)
     return True
 
 

@@ -6,7 +6,7 @@ from typing import Any
 from django.db.models import Q, QuerySet
 from django.dispatch import receiver
 
-from genes.actions import editing, invitations, trial
+from genes.actions import editing, invitations, notices, trial
 from genes.actions.commit import changing
 from genes.models import Gene, Invitation, Revision, Rivalry, Wording
 from genes.queries.editing import preview
@@ -56,13 +56,13 @@ class GeneSubject:
             if gene.teachers():
                 trial.confirm(change, gene)
             invitations.hand_to_admins(gene)
-            invitations.tell_teachers(gene)
+            notices.tell_teachers(gene)
 
     def deny(self, actor: Actor, subject_id: int, reason: str) -> None:
         with changing(actor, Project.objects.get(gene=subject_id), "Denied") as change:
             gene = change.gene(subject_id)
             change.fail(gene, Gene.Cause.DENIED, reason)
-            invitations.tell_teachers(gene)
+            notices.tell_teachers(gene)
 
 
 class RevisionSubject:
@@ -111,9 +111,7 @@ approvals.register(Revision, RevisionSubject())
 @receiver(signals.mode_changed)
 def apply_mode(actor: Actor, project: Project, **_: Any) -> None:
     with changing(actor, project, f"Mode changed to {project.activation_mode}") as change:
-        live = Gene.objects.filter(project=project, verified_at__isnull=False).exclude(
-            state__in=Gene.ENDED
-        )
+        live = Gene.objects.live().filter(project=project, verified_at__isnull=False)
         unapproved = ~Q(clearance=Gene.Clearance.APPROVED) & ~Q(state=Gene.State.ACTIVE)
         if project.activation_mode != Mode.TRUSTED_AUTOMATIC:
             live.filter(unapproved, clearance=Gene.Clearance.AUTOMATIC).update(clearance="")

@@ -8,7 +8,7 @@ from django.utils import timezone
 from genes.actions import invitations
 from genes.models import Gene, Invitation, Revision, Rivalry, Tree
 from learning import approvals, audit
-from learning.accounts.access import Actor
+from learning.accounts.access import Actor, is_signed_in_admin
 from learning.errors import NotFound
 from learning.models import Project
 
@@ -82,7 +82,7 @@ class Change:
         invitations.withdraw(questions)
         rivalries.update(open=False)
         gene.agenda_items.filter(done_at=None).delete()
-        for derived in gene.derived.exclude(state__in=Gene.ENDED):
+        for derived in gene.derived.live():
             self.retire_or_ask(self.gene(derived.pk), Gene.Cause.LESSON_GONE)
 
     def withdraw_revisions(self, gene: Gene, reason: str, **which: Any) -> None:
@@ -99,7 +99,7 @@ class Change:
 
     def may_end(self, gene: Gene) -> bool:
         protected = gene.is_protected_in(self.project)
-        return not protected or invitations.is_signed_in_admin(self.actor, self.project)
+        return not protected or is_signed_in_admin(self.actor, self.project)
 
     def retire_or_ask(self, gene: Gene, cause: Gene.Cause) -> None:
         if self.may_end(gene):

@@ -6,6 +6,7 @@ from datetime import timedelta
 from django.db import transaction
 from django.db.models import Q
 
+from genes.actions import notices
 from genes.actions.change import Change
 from genes.actions.commit import changing
 from genes.actions.outcomes import mark_last_hits
@@ -14,7 +15,7 @@ from genes.actions.trial import recount
 from genes.actions.undo import undo_last
 from genes.actions.withdrawal import stop_for_person
 from genes.language.replies import SpokenCommand
-from genes.models import Gene, Hit, Message, Notice, RuleException, Tree
+from genes.models import Gene, Hit, Message, RuleException, Tree
 from genes.queries.genes import get_gene
 from genes.queries.trial import only_asks
 from learning.accounts.access import Actor, Via, require_role
@@ -35,7 +36,7 @@ def apply_command(message: Message, command: SpokenCommand) -> None:
             return
         for gene_id in command.genes or [None]:
             if (line := _attempt(change, message, command, gene_id)) and not is_announced:
-                Notice.objects.create(project=change.project, person=actor.person, remark=line)
+                notices.reply_to(message, line)
 
 
 def _attempt(change: Change, message: Message, command: SpokenCommand, gene_id: int | None) -> str:
@@ -50,7 +51,7 @@ def _attempt(change: Change, message: Message, command: SpokenCommand, gene_id: 
             return _VERBS[command.verb](change, message, command, gene)
     except GeneTreeError as refusal:
         named = f"{command.verb} G{gene_id}" if gene_id else command.verb
-        return f"“{named}” changed nothing. {refusal}"[:300]
+        return f"“{named}” changed nothing. {refusal}"
 
 
 def _require_unlocked(gene: Gene) -> None:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from django.db.models import Max, Q
 from django.utils import timezone
 
-from genes.actions import invitations
+from genes.actions import invitations, notices
 from genes.actions.change import Change
 from genes.actions.commit import changing
 from genes.actions.instructions import find_restated_genes
@@ -15,7 +15,7 @@ from genes.actions.wording import set_wording
 from genes.gates.program_checks import run_program_checks, without_secrets
 from genes.gates.results import Result
 from genes.language.draft import Draft
-from genes.models import Erased, GateResult, Gene, Invitation, Notice, Replay, Revision, Source
+from genes.models import Erased, GateResult, Gene, Invitation, Replay, Revision, Source
 from genes.models.genes import TOOL_SLOTS
 from genes.models.revisions import words_of
 from genes.queries.editing import draft_to_edit, needs_approval, normalised, pending_revisions
@@ -158,12 +158,11 @@ def _close(revision: Revision, state: State, detail: str = "") -> None:
 
 
 def tell_author(revision: Revision, news: str) -> None:
-    """The line holds no words of the gene, so erasure need not find it."""
     gene = revision.gene
     sees_it = revision.authority == Authority.SIGNED_IN and revision.state != State.DID_NOT_PASS
     if revision.person and not sees_it:
         line = f"The edit of {gene.label} {news} {absolute_url(gene.get_absolute_url())}"
-        Notice.objects.create(project=gene.project, person=revision.person, remark=line[:300])
+        notices.remark(gene.project, revision.person, line)
 
 
 def reject(change: Change, revision: Revision, detail: str) -> None:
@@ -270,7 +269,7 @@ def go_back(change: Change, gene: Gene, previous: Revision) -> None:
     previous.gene, draft = gene, previous.draft()
     assert draft
     if draft.kind == "tool" and not (gene.tool_slot or free_tool_slot(change.project)):
-        draft = replace(draft, kind="skill", definition=None, violating=(), compliant=())
+        draft = draft.as_text("skill")
     _make_current(change, previous, draft, State.UNDONE)
     change.note(gene, "edit undone", f"Revision {previous.number} holds again.")
 
@@ -301,4 +300,4 @@ def end_temporary_rules() -> None:
             for gene_id in over.filter(project=project).values_list("pk", flat=True):
                 gene = change.gene(gene_id)
                 change.retire(gene, Gene.Cause.EXPIRED)
-                invitations.tell_teachers(gene)
+                notices.tell_teachers(gene)

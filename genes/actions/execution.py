@@ -2,7 +2,7 @@
 
 from django.utils import timezone
 
-from genes.actions import invitations
+from genes.actions import invitations, notices
 from genes.actions.change import Change
 from genes.actions.commit import changing
 from genes.actions.trial import recount
@@ -39,7 +39,7 @@ def finish_verifying(gene: Gene, execution: Execution) -> None:
         gene = change.gene(gene.pk)
         if gene.settled:
             return
-        invitations.tell_teachers(gene)
+        notices.tell_teachers(gene)
         if execution.finished:
             _record(change, gene, execution)
         else:

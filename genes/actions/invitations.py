@@ -7,22 +7,8 @@ from django.contrib.auth.models import User
 from django.db.models import Q, QuerySet
 
 from genes.models import Gene, Invitation, Notice, Rivalry, Skill
-from learning.accounts.access import Actor, people_with, role_of
+from learning.accounts.access import people_with
 from learning.models import Mode, Project, Role
-
-
-def is_signed_in_admin(actor: Actor, project: Project) -> bool:
-    return actor.signed_in and role_of(actor, project) == Role.ADMIN
-
-
-def tell(gene: Gene, people: Collection[int]) -> None:
-    Notice.objects.bulk_create(
-        Notice(project_id=gene.project_id, person_id=person, gene=gene) for person in people
-    )
-
-
-def tell_teachers(gene: Gene) -> None:
-    tell(gene, gene.teachers())
 
 
 def withdraw(invitations: QuerySet[Invitation]) -> None:

@@ -1,6 +1,6 @@
 """From a gene's facts and its project's mode: what state it is in, and whom it reaches."""
 
-from genes.actions import invitations
+from genes.actions import invitations, notices
 from genes.actions.change import Change
 from genes.models import Duty, Entry, Gene, Invitation, Rivalry
 from learning import approvals
@@ -123,7 +123,7 @@ def _replace_rival(change: Change, gene: Gene, rivalry: Rivalry) -> None:
         change.update(gene, parent=rivalry.rival)
     rival = change.gene(rivalry.rival_id)
     change.retire(rival, cause, f"{cause.label}: see {gene}.")
-    invitations.tell(rival, rival.teachers() - gene.teachers())
+    notices.tell(rival, rival.teachers() - gene.teachers())
     # Retiring the rival retires what was derived from it, which may be this gene.
     gene.refresh_from_db(fields=["state"])
 
@@ -134,7 +134,7 @@ def _move(change: Change, gene: Gene, waiting: Waiting | None, *, disputed: bool
     trusted = mode_for(change.project, gene) == Mode.TRUSTED_AUTOMATIC
     if waiting:
         if gene.in_force and waiting == Waiting.TEAM_RULE:
-            invitations.tell_teachers(gene)
+            notices.tell_teachers(gene)
         if gene.waiting != waiting:
             change.move(gene, State.PROPOSED, str(waiting.label), waiting=waiting)
     elif gene.earned and not disputed and (gene.approved or trusted):

@@ -1,19 +1,39 @@
-"""Handing over what a client is told only once."""
+"""Lines for people's conversations: leaving them, and handing each over once."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 from django.contrib.auth.models import User
 from django.db.models import Q
 from django.utils import timezone
 
-from genes.models import Conversation, Gene, Hit, Invitation, Notice
+from genes.models import Conversation, Gene, Hit, Invitation, Message, Notice
 from genes.queries.notices import line_of
 from learning.accounts.access import locked
 from learning.accounts.links import absolute_url
 from learning.models import Project
 
 NOTICES_AT_ONCE = 5
+
+
+def tell(gene: Gene, people: Collection[int]) -> None:
+    """They hear what has become of the gene by the time that the line is sent."""
+    Notice.objects.bulk_create(
+        Notice(project_id=gene.project_id, person_id=person, gene=gene) for person in people
+    )
+
+
+def tell_teachers(gene: Gene) -> None:
+    tell(gene, gene.teachers())
+
+
+def remark(project: Project, person: User, line: str) -> None:
+    """Erasure does not look here, so the line names genes by their label alone."""
+    Notice.objects.create(project=project, person=person, remark=line[: Notice.MAX_REMARK])
+
+
+def reply_to(message: Message, line: str) -> None:
+    remark(message.project, message.person, line)
 
 
 def take_confirmed_hits(project: Project, person: User) -> Sequence[Mapping[str, Any]]:

@@ -6,7 +6,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from genes.actions import editing
+from genes.actions import editing, notices
 from genes.actions.change import Change
 from genes.actions.commit import changing
 from genes.actions.proposals import propose
@@ -37,15 +37,15 @@ def record_reading(message: Message, reading: Reading, *, suggest: bool = False)
         for proposal in reading.proposals[:MAX_GENES_A_MESSAGE]:
             _learn(change, message, proposal, reading)
         for gene in Gene.objects.filter(pk__in=reading.withdrawn):
-            remark(message, withdraw_gene(change, change.gene(gene.pk)))
+            notices.reply_to(message, withdraw_gene(change, change.gene(gene.pk)))
         if len(reading.proposals) > MAX_GENES_A_MESSAGE:
-            remark(
+            notices.reply_to(
                 message, f"Only the first {MAX_GENES_A_MESSAGE} rules of your message became genes."
             )
         if reading.proposals or reading.withdrawn:
             mark_learned(message)
         elif message.marked and not message.unconfirmed_import:
-            remark(message, NO_RULE)
+            notices.reply_to(message, NO_RULE)
         elif suggest:
             _suggest(message)
 
@@ -78,11 +78,7 @@ def _revise(change: Change, message: Message, gene: Gene, draft: Draft, source: 
         with transaction.atomic():
             editing.submit(change, gene, draft, checked, source=source)
     except GeneTreeError as refusal:
-        remark(message, f"{gene.label} was not changed. {refusal}")
-
-
-def remark(message: Message, line: str) -> None:
-    Notice.objects.create(project=message.project, person=message.person, remark=line[:300])
+        notices.reply_to(message, f"{gene.label} was not changed. {refusal}")
 
 
 def _suggest(message: Message) -> None:

@@ -15,7 +15,14 @@ from genes.gates.program_checks import MAX_SENTENCE
 from genes.language.draft import Draft
 from genes.models import Gene, Invitation, Message, Rivalry, Source
 from learning import approvals
-from learning.accounts.access import SYSTEM, Actor, require_role, require_signed_in, role_of
+from learning.accounts.access import (
+    SYSTEM,
+    Actor,
+    is_signed_in_admin,
+    require_role,
+    require_signed_in,
+    role_of,
+)
 from learning.errors import Conflict, InvalidInput, NotFound
 from learning.jobs import enqueue
 from learning.judge.asking import has_model_judge
@@ -47,7 +54,7 @@ def _right_objection(actor: Actor, gene: Gene) -> str:
 def _approval_by(actor: Actor, gene: Gene) -> Approval | None:
     """The approval that this person's Right would also give."""
     approval = approvals.open_approval(gene)
-    if approval and invitations.is_signed_in_admin(actor, gene.project):
+    if approval and is_signed_in_admin(actor, gene.project):
         return None if approvals.why_not_approve(actor, approval) else approval
     return None
 
@@ -92,9 +99,7 @@ def _mark_right(change: Change, gene: Gene, form: Form) -> None:
 
 
 def _stop_objection(actor: Actor, gene: Gene) -> str:
-    if not gene.is_protected_in(gene.project) or invitations.is_signed_in_admin(
-        actor, gene.project
-    ):
+    if not gene.is_protected_in(gene.project) or is_signed_in_admin(actor, gene.project):
         return ""
     requests = gene.invitations.filter(asked_by=actor.person)
     if request := requests.exclude(state=Invitation.State.WITHDRAWN).first():

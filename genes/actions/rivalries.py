@@ -4,7 +4,7 @@ from datetime import datetime
 
 from django.db.models import Max
 
-from genes.actions import invitations
+from genes.actions import notices
 from genes.actions.change import Change
 from genes.actions.trial import recount
 from genes.gates.comparison import LOOK_ALIKES, Relations
@@ -89,7 +89,7 @@ def _count_repeat(change: Change, gene: Gene, first: Gene, opposites: list[Gene]
     said_before = first.sources.filter(teaches=True, message__in=gene.sources.values("message"))
     if not speakers or said_before.exists() or gene.origin == Gene.Origin.HARDENING:
         return
-    invitations.tell_teachers(gene)
+    notices.tell_teachers(gene)
     known_to_them = speakers <= first.teachers()
     missed = any(first.reaches(speaker) for speaker in speakers)
     corrects = (missed or known_to_them) and gene.origin != Gene.Origin.IMPORT

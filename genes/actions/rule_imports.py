@@ -16,7 +16,13 @@ from genes.models.revisions import draft_of, words_of
 from genes.protocol.rule_imports import RuleImport, SentLine
 from genes.queries.rule_imports import decidable_lines
 from learning import approvals
-from learning.accounts.access import Actor, locked, require_role, require_signed_in
+from learning.accounts.access import (
+    Actor,
+    is_signed_in_admin,
+    locked,
+    require_role,
+    require_signed_in,
+)
 from learning.jobs import enqueue
 from learning.models import Mode, Project, Role
 from learning.privacy.redaction import redact
@@ -105,7 +111,7 @@ def approves(actor: Actor, project: Project, line: ImportedLine) -> bool:
     """Whether choosing the line also approves it for everyone."""
     needs_another = project.needs_second_person and line.person_id == actor.person.pk
     allowed = project.activation_mode != Mode.STAGE_ONLY and not (line.personal or needs_another)
-    return allowed and invitations.is_signed_in_admin(actor, project)
+    return allowed and is_signed_in_admin(actor, project)
 
 
 def decide_lines(

@@ -92,7 +92,7 @@ def set_skill_enabled(actor: Actor, skill: Skill, enabled: bool) -> None:
 
 def disable_skill(change: Change, skill: Skill, merge_into: Skill | None = None) -> None:
     """Its rules retire with it, unless they move into another skill."""
-    live = skill.genes.exclude(state__in=Gene.ENDED)
+    live = skill.genes.live()
     if merge_into:
         _move_rules(change, list(live), merge_into)
     for gene in map(change.gene, live.values_list("pk", flat=True)):

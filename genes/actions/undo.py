@@ -43,7 +43,7 @@ def undo_last(change: Change, message: Message) -> str:
         if gene.owner_id in (None, message.person_id) and (
             line := _UNDO[step.action](change, gene, step)
         ):
-            return line[:300]
+            return line
     raise Conflict("Nothing was learned, edited, stopped or shared for you in the last day.")
 
 

@@ -36,7 +36,7 @@ def raise_retire_invitations(project: Project) -> None:
     suspects = unhelpful_genes(project)
     with locked(project) as project:
         for cause, genes in suspects.items():
-            live = Gene.objects.filter(pk__in=[gene.pk for gene in genes], state__in=Gene.IN_FORCE)
+            live = Gene.objects.in_force().filter(pk__in=[gene.pk for gene in genes])
             for gene in live.exclude(pk__in=_asked(project, cause)):
                 invitations.invite_to_retire(gene, cause)
         for skill in unused_skills(project):
@@ -57,7 +57,9 @@ def _act_on(project: Project, findings: Findings, shown: list[Turn]) -> None:
         propose(SYSTEM, project, patch, Gene.Origin.PERIODIC, [source_in(turn) for turn in shown])
     seen_in = [turn.conversation for turn in shown]
     faults = [(origin, summary, seen_in) for origin, summary in findings.system_faults]
-    faults += [(SystemRecord.Origin.GENETREE, summary, []) for summary in _blind_checks(project)]
+    faults += [
+        (SystemRecord.Origin.GENETREE, summary, []) for summary in _checks_that_cannot_read(project)
+    ]
     for origin, summary, conversations in faults[:MAX_SYSTEM_RECORDS]:
         record_fault(project, origin, summary, conversations)
     _invite_one_merge(project)
@@ -65,10 +67,10 @@ def _act_on(project: Project, findings: Findings, shown: list[Turn]) -> None:
         invitations.invite_to_retire(gene, Invitation.Cause.NO_EFFECT)
 
 
-def _blind_checks(project: Project) -> list[str]:
-    checks = Gene.objects.filter(project=project, state__in=Gene.IN_FORCE)
-    blind = checks.filter(unchecked_runs__gte=MOSTLY_UNCHECKED_RUNS, unchecked_runs__gt=F("runs"))
-    return [f"The check of {gene} leaves most files unchecked." for gene in blind.order_by("pk")]
+def _checks_that_cannot_read(project: Project) -> list[str]:
+    checks = Gene.objects.in_force().filter(project=project)
+    unable = checks.filter(unchecked_runs__gte=MOSTLY_UNCHECKED_RUNS, unchecked_runs__gt=F("runs"))
+    return [f"The check of {gene} leaves most files unchecked." for gene in unable.order_by("pk")]
 
 
 def _rules_without_effect(project: Project, findings: Findings) -> QuerySet[Gene]:

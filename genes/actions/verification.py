@@ -1,10 +1,8 @@
 """Recording what the first two gates found, and finding a new gene its place in the tree."""
 
-from dataclasses import replace
-
 from django.utils import timezone
 
-from genes.actions import invitations
+from genes.actions import invitations, notices
 from genes.actions.change import Change
 from genes.actions.commit import changing
 from genes.actions.editing import free_tool_slot
@@ -45,7 +43,7 @@ def record_gate(gene: Gene, result: Result) -> None:
         )
         if result.cause:
             change.fail(gene, result.cause)
-            invitations.tell_teachers(gene)
+            notices.tell_teachers(gene)
 
 
 def admit(gene: Gene, relations: Relations, review: Result | None) -> None:
@@ -70,10 +68,10 @@ def admit(gene: Gene, relations: Relations, review: Result | None) -> None:
 
 
 def _find_room(change: Change, gene: Gene) -> None:
-    live = Gene.objects.filter(project=change.project).exclude(state__in=Gene.ENDED)
+    live = Gene.objects.live().filter(project=change.project)
     if live.filter(compared_at__isnull=False).count() >= MAX_LIVE_GENES:
         change.fail(gene, Gene.Cause.TREE_FULL, f"A project holds {MAX_LIVE_GENES:,} live genes.")
-        invitations.tell_teachers(gene)
+        notices.tell_teachers(gene)
         return
     if gene.kind == Gene.Kind.TOOL:
         if slot := free_tool_slot(change.project):
@@ -85,7 +83,7 @@ def _find_room(change: Change, gene: Gene) -> None:
 
 
 def _make_skill_rule(change: Change, gene: Gene, tools: list[Gene]) -> None:
-    as_text = replace(gene.draft(), kind="skill", definition=None, violating=(), compliant=())
+    as_text = gene.draft().as_text("skill")
     reason = f"All {TOOL_SLOTS} check-tool slots are taken."
     reword(change, gene, as_text, "became a skill rule", reason)
     for tool in tools:
@@ -97,7 +95,7 @@ def _make_skill_rule(change: Change, gene: Gene, tools: list[Gene]) -> None:
 def fail_unverifiable(gene: Gene) -> None:
     with changing(SYSTEM, gene.project, "Could not be verified") as change:
         change.fail(change.gene(gene.pk), Gene.Cause.FAULT, "The server's log has the cause.")
-        invitations.tell_teachers(gene)
+        notices.tell_teachers(gene)
 
 
 def update_states(project: Project) -> None:

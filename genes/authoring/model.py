@@ -14,7 +14,7 @@ from genes.authoring.fallback import BuiltInAuthor
 from genes.checks.reference import LANGUAGE_REFERENCE
 from genes.gates.program_checks import MAX_SENTENCE, run_program_checks
 from genes.gates.repository import languages_of
-from genes.language.draft import Draft, Json, Kind
+from genes.language.draft import Draft, Json
 from genes.language.terms import terms_in
 from genes.protocol.proposals import GeneName, Named, WrittenGene
 from learning.api import Text
@@ -179,7 +179,7 @@ class ModelAuthor:
 
     def conclude(self, reply: str) -> Draft | None:
         draft = self._one_gene("conclude", {"reply": reply}, lambda _: [])
-        return draft and _as_text(draft, "lesson")
+        return draft and draft.as_text("lesson")
 
     def compare(self, evidence: Comparison) -> Findings:
         given = {
@@ -192,7 +192,7 @@ class ModelAuthor:
             return Findings()
         patches = [replace(patch.draft(), quote="") for patch in answer.skill_patches]
         return Findings(
-            [_as_text(patch, "skill") for patch in patches],
+            [patch.as_text("skill") for patch in patches],
             [(fault.origin, fault.summary) for fault in answer.system_faults],
             [gene_id for gene_id in answer.rules_without_effect if gene_id in evidence.rules],
         )
@@ -287,7 +287,7 @@ def _with_failures_as_skill_rules(
     drafts: list[Draft], incident: Mapping[str, Any] | None
 ) -> list[Draft]:
     def weakened(drafts: list[Draft], incident: Mapping[str, Any] | None) -> list[Draft]:
-        return [_as_text(d, "skill") if _gate_objections(d, incident) else d for d in drafts]
+        return [d.as_text("skill") if _gate_objections(d, incident) else d for d in drafts]
 
     # Dropping one guard can leave another as the only one, which must then hit the incident.
     sound = weakened(drafts, None)
@@ -312,10 +312,6 @@ def _losses(merged: Draft, *parts: Draft) -> list[str]:
 
 def _terms(draft: Draft) -> set[str]:
     return set(terms_in(f"{draft.sentence}\n{draft.text}"))
-
-
-def _as_text(draft: Draft, kind: Kind) -> Draft:
-    return replace(draft, kind=kind, definition=None, violating=(), compliant=(), cadence="")
 
 
 def _shown(draft: Draft) -> Json:

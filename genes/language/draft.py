@@ -1,6 +1,6 @@
 """A gene as an author writes it, before any gate has seen it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any, Literal
 
@@ -25,3 +25,7 @@ class Draft:
     """When a temporary rule stops holding."""
     paths: tuple[str, ...] = ()
     """Globs of the files that a text rule is about. A guard's are in its definition."""
+
+    def as_text(self, kind: Literal["skill", "lesson"]) -> "Draft":
+        """The same words, with nothing that a program would run."""
+        return replace(self, kind=kind, definition=None, violating=(), compliant=(), cadence="")

@@ -9,11 +9,14 @@ from genes.models.evidence import FollowedHit, GeneSet, Hit, Observation, Replay
 from genes.models.exceptions import Dispute, RuleException
 from genes.models.following import Following, SwitchedOff
 from genes.models.generations import Entry, Generation, Tree
-from genes.models.genes import GateResult, Gene, Rivalry, Skill, Source, Wording
+from genes.models.genes import Gene, Wording
 from genes.models.instructions import Instructions
 from genes.models.invitations import AgendaItem, Duty, Invitation, Notice
 from genes.models.revisions import Revision
 from genes.models.rule_imports import ImportedLine
+from genes.models.skills import Skill
+from genes.models.sources import Source
+from genes.models.verification import GateResult, Rivalry
 
 __all__ = [
     "AgendaItem",

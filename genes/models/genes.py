@@ -1,6 +1,4 @@
-"""A gene, its erasable words, and what it stands on."""
-
-import re
+"""A gene and its erasable words."""
 
 from django.contrib.auth.models import User
 from django.db import models
@@ -8,48 +6,12 @@ from django.db.models import Q
 from django.utils import timezone
 
 from genes.language.draft import Draft
-from genes.language.skill_format import hash_of
-from genes.models.conversations import Conversation, Erased, Message
+from genes.models.skills import Skill
 from learning.immutability import immutable
 from learning.models import Mode, Project, ProjectRow
 
 MAX_LEVEL = 5
 TOOL_SLOTS = 8
-
-
-@immutable(except_for=("enabled", "last_loaded_at"))
-class Skill(ProjectRow):
-    """One of the project's own skills, which its rules fill, or an imported one with its files."""
-
-    number = models.PositiveIntegerField()
-    title = models.CharField(max_length=64)
-    description = models.CharField(max_length=1024)
-    files = models.JSONField(default=dict, blank=True)
-    source_hash = models.CharField(max_length=64, blank=True)
-    enabled = models.BooleanField(default=True)
-    last_loaded_at = models.DateTimeField(null=True, blank=True)
-
-    class Meta:
-        constraints = [models.UniqueConstraint(name="one_skill", fields=["project", "number"])]
-
-    def __str__(self) -> str:
-        return self.title
-
-    @property
-    def imported(self) -> bool:
-        return bool(self.source_hash)
-
-    @property
-    def intact(self) -> bool:
-        return hash_of(self.files) == self.source_hash
-
-    @property
-    def name(self) -> str:
-        """The folder that hosts load. It never changes, so no prompt cache is invalidated."""
-        if self.imported:
-            return self.title
-        words = re.findall(r"[a-z0-9]+", self.project.slug[:40])
-        return "-".join([*words, "practices", str(self.number)])
 
 
 class GeneQuerySet(models.QuerySet["Gene"]):
@@ -59,6 +21,9 @@ class GeneQuerySet(models.QuerySet["Gene"]):
 
     def live(self) -> "GeneQuerySet":
         return self.exclude(state__in=Gene.ENDED)
+
+    def in_force(self) -> "GeneQuerySet":
+        return self.filter(state__in=Gene.IN_FORCE)
 
 
 class Gene(ProjectRow):
@@ -362,104 +327,3 @@ class Wording(ProjectRow):
     cadence = models.CharField(max_length=100, blank=True)
     paths = models.JSONField(default=list, blank=True, help_text="What a text rule is about.")
     ends_at = models.DateTimeField(null=True, blank=True)
-
-
-class Source(ProjectRow):
-    """Something that a gene stands on: a person's words, or the turn that an author read."""
-
-    gene = models.ForeignKey(Gene, models.CASCADE, related_name="sources")
-    person = models.ForeignKey(User, models.PROTECT)
-    conversation = models.ForeignKey(Conversation, models.CASCADE, null=True, blank=True)
-    message = models.ForeignKey(
-        Message, models.CASCADE, null=True, blank=True, related_name="sources"
-    )
-    quote = models.TextField(blank=True)
-    shared = models.BooleanField(default=False, help_text="Teammates may see the quote.")
-    incident = models.JSONField(null=True, blank=True)
-    said_at = models.DateTimeField(default=timezone.now)
-    teaches = models.BooleanField(default=True, help_text="Its person is one of the teachers.")
-    gave_words = models.BooleanField(default=True, help_text="The gene was worded from it.")
-    repeat = models.BooleanField(
-        default=False, help_text="It was said again although the gene already reached its person."
-    )
-    reminded = models.BooleanField(default=False)
-    erased = models.CharField(max_length=10, choices=Erased, blank=True)
-
-    @classmethod
-    def quoting(cls, message: Message, quote: str) -> "Source":
-        """An unsaved one. Only what was said to the team starts as shared."""
-        return cls(
-            person=message.person,
-            conversation=message.conversation,
-            message=message,
-            quote=quote,
-            said_at=message.said_at,
-            shared=message.explicit,
-        )
-
-    def quote_for(self, person: User | None) -> str:
-        return self.quote if self.shared or (person and person.pk == self.person_id) else ""
-
-    def copy(self, **changes: object) -> "Source":
-        """An unsaved copy for another gene, so that erasure finds that gene too."""
-        kept = {field.attname: getattr(self, field.attname) for field in self._meta.fields}
-        return Source(**kept | {"id": None, "gene_id": None} | changes)
-
-
-class GateResult(ProjectRow):
-    class Outcome(models.TextChoices):
-        PASSED = "passed", "Passed"
-        UNSURE = "unsure", "Left to the trial"
-        FAILED = "failed", "Failed"
-        NOT_RUN = "not_run", "Did not run"
-
-    NAMES = {1: "Program checks", 2: "Diff review", 3: "Real execution"}
-
-    gene = models.ForeignKey(Gene, models.CASCADE, related_name="gates")
-    number = models.PositiveSmallIntegerField()
-    outcome = models.CharField(max_length=10, choices=Outcome)
-    detail = models.TextField(blank=True)
-
-    class Meta:
-        ordering = ["number"]
-        constraints = [models.UniqueConstraint(name="one_result_a_gate", fields=["gene", "number"])]
-
-    @property
-    def name(self) -> str:
-        return self.NAMES[self.number]
-
-
-class Rivalry(ProjectRow):
-    """A newer gene would take an older one's place."""
-
-    class Relation(models.TextChoices):
-        OPPOSITE = "opposite", "says the opposite of"
-        NARROWS = "narrows", "narrows"
-        REWRITE = "rewrite", "rewrites"
-        INCLUDES = "includes", "includes"
-        DOUBTFUL = "doubtful", "may repeat or contradict"
-
-    challenger = models.ForeignKey(Gene, models.CASCADE, related_name="challenges")
-    rival = models.ForeignKey(Gene, models.CASCADE, related_name="challenged_by")
-    relation = models.CharField(max_length=10, choices=Relation)
-    by_person = models.BooleanField(
-        default=True, help_text="A person's words ask for it, and not only an agent's reading."
-    )
-    granted = models.BooleanField(default=False, help_text="Someone entitled to chose the new one.")
-    open = models.BooleanField(default=True)
-
-    class Meta:
-        verbose_name_plural = "rivalries"
-        constraints = [models.UniqueConstraint(name="one_rivalry", fields=["challenger", "rival"])]
-
-    @property
-    def contrary(self) -> bool:
-        return self.relation in (
-            self.Relation.OPPOSITE,
-            self.Relation.NARROWS,
-            self.Relation.REWRITE,
-        )
-
-    @property
-    def doubtful(self) -> bool:
-        return self.relation == self.Relation.DOUBTFUL

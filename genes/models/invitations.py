@@ -5,7 +5,9 @@ from django.db import models
 from django.db.models import Q
 
 from genes.models.conversations import Conversation, Message
-from genes.models.genes import Gene, Rivalry, Skill
+from genes.models.genes import Gene
+from genes.models.skills import Skill
+from genes.models.verification import Rivalry
 from learning.models import ProjectRow
 
 
@@ -85,11 +87,13 @@ class Invitation(ProjectRow):
 class Notice(ProjectRow):
     """One line that a person will see in their conversation, worded when it is sent."""
 
+    MAX_REMARK = 300
+
     person = models.ForeignKey(User, models.PROTECT)
     gene = models.ForeignKey(Gene, models.CASCADE, null=True, blank=True)
     invitation = models.ForeignKey(Invitation, models.CASCADE, null=True, blank=True)
     suggestion = models.ForeignKey(Message, models.CASCADE, null=True, blank=True)
-    remark = models.CharField(max_length=300, blank=True)
+    remark = models.CharField(max_length=MAX_REMARK, blank=True)
     told_at = models.DateTimeField(null=True, blank=True)
     told_in = models.ForeignKey(Conversation, models.SET_NULL, null=True, blank=True)
 

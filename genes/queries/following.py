@@ -56,7 +56,7 @@ def switched_off(project: Project) -> set[int]:
 
 
 def personal_genes_from_elsewhere(project: Project, person: User | None) -> GeneQuerySet:
-    genes = Gene.objects.filter(owner=person, everywhere=True, state__in=Gene.IN_FORCE)
+    genes = Gene.objects.in_force().filter(owner=person, everywhere=True)
     if person is None or project.activation_mode == Mode.STAGE_ONLY or not genes.exists():
         return Gene.objects.none()
     theirs = visible_projects(Actor(person, Via.PAGE), Role.MEMBER).exclude(pk=project.pk)

@@ -23,7 +23,7 @@ class Impact:
     scope: Scope
 
     def _in_force(self) -> QuerySet[Gene]:
-        return self.scope.genes().filter(state__in=Gene.IN_FORCE).select_related("wording")
+        return self.scope.genes().in_force().select_related("wording")
 
     def _with_genes(self, rows: QuerySet[Any, Any]) -> list[dict[str, Any]]:
         top = list(rows[:TOP])

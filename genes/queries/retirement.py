@@ -13,7 +13,7 @@ from learning.models import Project
 Cause = Invitation.Cause
 
 MONTH = timedelta(days=30)
-MESSAGES_IN_A_LIVELY_MONTH = 10
+MESSAGES_IN_AN_ACTIVE_MONTH = 10
 IDLE_RUNS = 30
 IGNORED_TURNS = 8
 # With fewer turns on either side, one bad day would look like a trend.
@@ -22,7 +22,7 @@ DUTY_TURNS_READ = 200
 
 
 def _in_force(project: Project) -> QuerySet[Gene]:
-    return Gene.objects.filter(project=project, state__in=Gene.IN_FORCE)
+    return Gene.objects.in_force().filter(project=project)
 
 
 def _checks_that_found_nothing(project: Project) -> QuerySet[Gene]:
@@ -59,8 +59,8 @@ def _rules_that_made_a_duty_worse(project: Project) -> Iterator[Gene]:
 def unused_skills(project: Project) -> QuerySet[Skill]:
     month_ago = timezone.now() - MONTH
     recent = Message.objects.filter(project=project, created_at__gte=month_ago, imported=False)
-    lively = recent[:MESSAGES_IN_A_LIVELY_MONTH].count() >= MESSAGES_IN_A_LIVELY_MONTH
-    if project.created_at > month_ago or not lively:
+    is_active = recent[:MESSAGES_IN_AN_ACTIVE_MONTH].count() >= MESSAGES_IN_AN_ACTIVE_MONTH
+    if project.created_at > month_ago or not is_active:
         return Skill.objects.none()
     skills = Skill.objects.filter(project=project, enabled=True, created_at__lte=month_ago)
     return skills.exclude(last_loaded_at__gt=month_ago)

@@ -13,7 +13,7 @@ RECENT_TURNS = 200
 
 @job("deep_check", queue="long", one_per_project=True)
 def deep_check(gene_id: int) -> None:
-    genes = Gene.objects.filter(pk=gene_id, state__in=Gene.IN_FORCE, project__deleting=False)
+    genes = Gene.objects.in_force().filter(pk=gene_id, project__deleting=False)
     gene = genes.select_related("project", "wording").first()
     if gene is None:
         return

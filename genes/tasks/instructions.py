@@ -9,6 +9,6 @@ from learning.jobs import job
 def match_instructions(instructions_id: int) -> None:
     rows = Instructions.objects.filter(pk=instructions_id, project__deleting=False)
     if found := rows.select_related("project").first():
-        live = Gene.objects.filter(project=found.project).exclude(state__in=Gene.ENDED)
+        live = Gene.objects.live().filter(project=found.project)
         genes = list(live.select_related("wording"))
         record_restated(found, genes, restated_in(found.rules, genes))

@@ -16,7 +16,7 @@ from learning.models import Project
 
 def _unsettled(gene_id: int) -> Gene | None:
     genes = Gene.objects.select_related("project", "wording").filter(project__deleting=False)
-    return genes.filter(pk=gene_id, verified_at=None).exclude(state__in=Gene.ENDED).first()
+    return genes.live().filter(pk=gene_id, verified_at=None).first()
 
 
 def _give_up(gene_id: int) -> None:

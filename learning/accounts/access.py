@@ -131,6 +131,10 @@ def role_of(actor: Actor, project: Project) -> Role | None:
         return max((ROLE_OF[name] for (name,) in cursor if name in ROLE_OF), default=None)
 
 
+def is_signed_in_admin(actor: Actor, project: Project) -> bool:
+    return actor.signed_in and role_of(actor, project) == Role.ADMIN
+
+
 def require_role(actor: Actor, project: Project, role: Role) -> None:
     held = role_of(actor, project)
     if held is None:
