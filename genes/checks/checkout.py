@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable
 from itertools import islice
 
 from genes.checks.actions import FILE_LISTS, Write
@@ -11,13 +10,18 @@ from genes.checks.branches import NOT_IN_GIT, git_folder, lacking, shared_git_fo
 from genes.checks.context import Context
 from genes.checks.document import MAX_CHARACTERS, Unchecked
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterable
+
+    # Says whether a file's text is needed, or its path is enough.
+    Wanted = Callable[[str], bool]
+
 ALL_FILES = ("tracked", "untracked", "ignored")
 MAX_WALKED_FILES = 20_000
 _LISTINGS = {"tracked": ["--cached"], "untracked": ["--others", "--exclude-standard"]}
 _STATUS_LETTERS = {"staged": "MTADU", "unstaged": "MTADU", "ignored": "!"}
 _DEFAULT_BRANCHES = ("origin/HEAD", "origin/main", "origin/master", "main", "master")
-# Says whether a file's text is needed, or its path is enough.
-Wanted = Callable[[str], bool]
 
 
 class Checkout:
@@ -88,6 +92,7 @@ class RealCheckout(Checkout):
         self.root = root
         self.knows_files = os.path.isdir(root)
         self._answers: dict[tuple[str, ...], list[str]] = {}
+        self._texts: dict[str, str | None] = {}
 
     def _git(self, *arguments: str) -> list[str]:
         from genes.checks.git import quick_git_fields
@@ -151,36 +156,41 @@ class RealCheckout(Checkout):
         return dict(row.partition("\n")[::2] for row in self._git("config", "--list", "-z"))
 
     def branches(self) -> list[str]:
-        names = self._git("for-each-ref", "--format=%(refname:lstrip=2)%00", "refs/heads")
-        return [name.strip() for name in names]
+        names = self._git("for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads")
+        return "".join(names).split()
 
     def is_merging(self) -> bool:
         return os.path.exists(os.path.join(git_folder(self.root), "MERGE_HEAD"))
 
     def staged(self, added: set[str], wanted: Wanted, *, amends: bool = False) -> list[Write]:
-        from genes.checks.git import changed_files, tree_to_compare
+        from genes.checks.git import tree_to_compare
 
         tracked = set(self.paths(["tracked"])) if added else set()
-        if not git_folder(self.root):
-            raise Unchecked(NOT_IN_GIT)
-        base = tree_to_compare(self.root, "HEAD^" if amends else "HEAD")
-        files = {row[0]: row for row in changed_files(self.root, "--cached", base)}
+        # With no commit named, git also copes with a branch that has none yet.
+        bases = (self._commits("HEAD^") or [tree_to_compare(self.root, "HEAD^")]) if amends else []
+        files = {row[0]: row for row in self._changed("--cached", *bases)}
         for path in sorted(added):
             old_path = files[path][1] if path in files else path if path in tracked else ""
             files[path] = path, old_path, not self.exists(path)
-        return self._writes(list(files.values()), base, ":0", added, wanted)
+        return self._writes(
+            list(files.values()), bases[0] if amends else "HEAD", ":0", added, wanted
+        )
 
     def branch_changes(self, wanted: Wanted) -> list[Write]:
-        from genes.checks.git import changed_files, commit_id, git
-
-        if not git_folder(self.root):
-            raise Unchecked(NOT_IN_GIT)
-        default = next(filter(None, (commit_id(self.root, n) for n in _DEFAULT_BRANCHES)), "")
+        default = next((commit for name in _DEFAULT_BRANCHES for commit in self._commits(name)), "")
         if not default:
             raise Unchecked("the repository has no default branch to compare with")
-        base = git(self.root, "merge-base", default, "HEAD").strip()
-        files = list(changed_files(self.root, base, "HEAD"))
-        return self._writes(files, base, "HEAD", set(), wanted)
+        base = self._git("merge-base", default, "HEAD")[0].strip()
+        return self._writes(self._changed(base, "HEAD"), base, "HEAD", set(), wanted)
+
+    def _commits(self, name: str) -> list[str]:
+        """The commit of that name, if there is one."""
+        return "".join(self._git("rev-list", "--no-walk", "--ignore-missing", name, "--")).split()
+
+    def _changed(self, *revisions: str) -> list[tuple[str, str, bool]]:
+        from genes.checks.git import CHANGES, read_changes
+
+        return list(read_changes(self._git(*CHANGES, *revisions, "--")))
 
     def _writes(
         self,
@@ -193,7 +203,10 @@ class RealCheckout(Checkout):
         from genes.checks.git import UNREAD, read_texts
 
         pairs = [(f"{old}:{was}", f"{new}:{path}") for path, was, _ in files if wanted(path)]
-        texts = read_texts(self.root, [name for pair in pairs for name in pair])
+        names = [name for pair in pairs for name in pair]
+        unread = [name for name in names if name not in self._texts]
+        self._texts |= dict.fromkeys(unread) | read_texts(self.root, unread)
+        texts = {name: text for name in names if (text := self._texts[name]) is not None}
         texts |= {f"{new}:{path}": self.read(path) or "" for path in added if wanted(path)}
         return [
             Write(
@@ -216,6 +229,7 @@ class RealCheckout(Checkout):
 
 
 def checkout_of(context: Context) -> Checkout:
-    return (
-        RealCheckout(context, os.path.abspath(context.root)) if context.root else Checkout(context)
-    )
+    if not context.root:
+        return Checkout(context)
+    context.checkout = context.checkout or RealCheckout(context, os.path.abspath(context.root))
+    return context.checkout

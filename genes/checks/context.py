@@ -7,6 +7,8 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any
 
+    from genes.checks.checkout import Checkout
+
 # {"edited": path}, or {"ran": command, "passed": True | False | None, "cwd": ..., "shell": ...}
 # In a real checkout a run also has the "time" at which it ended.
 Event = dict[str, "Any"]
@@ -29,9 +31,12 @@ class Context:
         self.root = root
         self.history = history
         self.given = given or {}
+        # Kept by `checkout_of`, so that the guards on one action share git's answers.
+        self.checkout: Checkout | None = None
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Context) and vars(other) == vars(self)
+        fields = self.root, self.history, self.given
+        return isinstance(other, Context) and fields == (other.root, other.history, other.given)
 
     def __repr__(self) -> str:
         return f"Context({self.root!r}, given={self.given!r})"

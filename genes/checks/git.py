@@ -16,6 +16,7 @@ TIMEOUT = 20.0
 MAX_READ_BYTES = 4 * MAX_CHARACTERS + 4
 # Stands for content that was not read. Guards take it for binary, so only its path counts.
 UNREAD = "\0"
+CHANGES = ("diff", "--name-status", "-z", "--find-renames", "--ignore-submodules")
 # A repository's own configuration could name a program for git to run as its monitor.
 _GIT_IN = ("git", "--no-optional-locks", "-c", "core.fsmonitor=", "-C")
 
@@ -61,8 +62,12 @@ def git(root: str, *arguments: str, stdin: bytes = b"") -> str:
 
 
 def git_fields(root: str, *arguments: str) -> list[str]:
-    """For a command that was given -z."""
-    return git(root, *arguments).split("\0")[:-1]
+    return _fields(git(root, *arguments))
+
+
+def _fields(output: str) -> list[str]:
+    """From a command that was not given -z, all of its output is one."""
+    return output.removesuffix("\0").split("\0") if output else []
 
 
 def quick_git_fields(root: str, *arguments: str) -> list[str]:
@@ -79,7 +84,7 @@ def quick_git_fields(root: str, *arguments: str) -> list[str]:
             except OSError:
                 pid = 0
             os.close(writes)
-            fields = os.fsdecode(output.read()).split("\0")[:-1]
+            fields = _fields(os.fsdecode(output.read()))
         if pid and os.waitpid(pid, 0)[1] == 0:
             return fields
     return git_fields(root, *arguments)
@@ -99,9 +104,12 @@ def tree_to_compare(root: str, name: str) -> str:
 
 
 def changed_files(root: str, *revisions: str) -> Iterator[tuple[str, str, bool]]:
+    return read_changes(git_fields(root, *CHANGES, *revisions, "--"))
+
+
+def read_changes(output: list[str]) -> Iterator[tuple[str, str, bool]]:
     """Each file's path, its path before ("" if it had none), and whether it is gone."""
-    options = ["--name-status", "-z", "--find-renames", "--ignore-submodules"]
-    fields = iter(git_fields(root, "diff", *options, *revisions, "--"))
+    fields = iter(output)
     for status in fields:
         path = next(fields)
         yield path, "" if status == "A" else path, status[0] in "DR"

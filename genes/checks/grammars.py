@@ -1,7 +1,7 @@
 """ast-grep's parser, loaded as quickly as a hook needs it."""
 
 import sys
-from importlib.machinery import PathFinder
+from _frozen_importlib_external import PathFinder  # importlib would load `warnings`.
 
 TYPE_CHECKING = False
 _NATIVE = "ast_grep_py.ast_grep_py"

@@ -1,14 +1,14 @@
 """`run_first`: a command that must have passed since the last edit. It is never run from here."""
 
+from __future__ import annotations
+
 import os
-from collections.abc import Iterator
-from contextlib import suppress
 
 from genes.checks import fields
 from genes.checks.actions import ChangeSet, Command
 from genes.checks.branches import git_folder
 from genes.checks.checkout import checkout_of
-from genes.checks.context import Context
+from genes.checks.context import Context, Event
 from genes.checks.document import Check, Report, Subject, Unchecked, clean_text, unreadable
 from genes.checks.haystack import Needs
 from genes.checks.languages import language_of
@@ -28,6 +28,10 @@ from genes.checks.shell.matching import is_command, is_moment, moment_needs
 from genes.checks.shell.parser import Invocation
 from genes.checks.shell.spec import read_spec, validated_spec
 from genes.checks.trigger import EVERYWHERE, selects
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
 
 PASSED, NEVER = "", "has not run"
 
@@ -135,10 +139,9 @@ def _changed_since(moment: float | None, check: Check, context: Context) -> str:
     if moment is None or not context.root or not git_folder(context.root):
         return PASSED
     for path in checkout_of(context).paths(["staged", "unstaged", "untracked"]):
-        if _is_source(check, path):
-            with suppress(OSError):  # It has been deleted.
-                if os.lstat(os.path.join(context.root, path)).st_mtime > moment:
-                    return _edited(path)
+        full = os.path.join(context.root, path)
+        if _is_source(check, path) and os.path.lexists(full) and os.lstat(full).st_mtime > moment:
+            return _edited(path)
     return PASSED
 
 
@@ -147,7 +150,15 @@ def _is_source(check: Check, path: str) -> bool:
     return bool(check["files"][0] or language_of(path)) and selects(check["files"], path)
 
 
-def _line_of(event: dict[str, str], context: Context) -> Line | None:
+def _line_of(event: Event, context: Context) -> Line | None:
+    """Parsed once for all the guards on an action."""
+    if "line" not in event:
+        event["line"] = _parsed(event, context)
+    line: Line | None = event["line"]
+    return line
+
+
+def _parsed(event: Event, context: Context) -> Line | None:
     shell = event.get("shell") or "bash"
     command = Command(event["ran"], event.get("cwd") or "", shell=shell, context=context)
     try:

@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 import os
-import re
-from collections.abc import Iterator
 
 from genes.checks.actions import relative_path, tidy_path
+from genes.checks.lazy import re
 from genes.checks.places import places
 from genes.checks.shell import programs, selection
 from genes.checks.shell.line import Line
 from genes.checks.shell.parser import Invocation, joined
 from genes.checks.shell.selection import Filter
 from genes.checks.shell.words import UNKNOWN
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
 
 # A command that writes a file creates or edits it, depending on whether it exists.
 WRITE, APPEND = "write", "append"

@@ -2,18 +2,22 @@
 
 from __future__ import annotations
 
-import re
 from itertools import pairwise
 
 from genes.checks.actions import Write, tidy_path
 from genes.checks.branches import current_branch
-from genes.checks.checkout import Checkout, Wanted
+from genes.checks.checkout import Checkout
 from genes.checks.document import Unchecked
 from genes.checks.globs import name_matches
+from genes.checks.lazy import re
 from genes.checks.shell.line import Line
 from genes.checks.shell.parser import Invocation, joined
 from genes.checks.shell.selection import pathspecs
 from genes.checks.shell.words import UNKNOWN
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from genes.checks.checkout import Wanted
 
 _NAMING_THE_BRANCH = ("git branch", "git rev-parse", "git symbolic-ref")
 
@@ -45,9 +49,8 @@ def _switches_to(invocation: Invocation, line: Line) -> str | None:
         return None
     after_subcommand = invocation.words[invocation.words.index(arguments.subcommand) :]
     for flag, name in pairwise(after_subcommand):
-        if flag in ("--create", "--force-create", "--orphan") or re.fullmatch(
-            "-[a-z]*[bBcC]", flag
-        ):
+        is_short = flag[:1] == "-" and flag[1:].isalpha() and flag[-1] in "bBcC"
+        if is_short or flag in ("--create", "--force-create", "--orphan"):
             return name
     if arguments.has("--detach"):
         return ""

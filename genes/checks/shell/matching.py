@@ -1,10 +1,9 @@
 """Whether a program's command line is the one that a guard describes."""
 
-from collections.abc import Iterator
+from __future__ import annotations
 
 from genes.checks.globs import name_matches
 from genes.checks.haystack import Needs, fold
-from genes.checks.literals import Groups, one_of, whole_words
 from genes.checks.shell.arguments import Arguments
 from genes.checks.shell.parser import Invocation
 from genes.checks.shell.programs import (
@@ -16,6 +15,12 @@ from genes.checks.shell.programs import (
 )
 from genes.checks.shell.spec import Spec, is_flag, read_spec
 from genes.checks.shell.wrappers import script_call
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from genes.checks.literals import Groups
 
 
 def moment_needs(moments: list[str]) -> Needs:
@@ -142,6 +147,8 @@ def _has_flag(wanted: str, arguments: Arguments) -> bool:
 
 
 def spec_needs(spec: Spec) -> Groups:
+    from genes.checks.literals import one_of, whole_words
+
     groups = one_of([_program_needs(program) for program in spec.programs])
     groups += [group for each in spec.settings for group in whole_words(each.partition("=")[0])]
     # Where a push goes and what a commit says need not be on the command line.

@@ -1,18 +1,21 @@
 """The scripts in package.json that a package manager's command runs."""
 
-import json
-import shlex
-from collections.abc import Iterator
-from typing import Any
+from __future__ import annotations
 
 from genes.checks.actions import tidy_path
 from genes.checks.checkout import Checkout
 from genes.checks.document import Unchecked, clean_text
 from genes.checks.globs import name_matches
+from genes.checks.lazy import json, shlex
 from genes.checks.shell.parser import Invocation
 from genes.checks.shell.programs import PACKAGE_MANAGERS
 from genes.checks.shell.words import UNKNOWN
 from genes.checks.shell.wrappers import script_call
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+    from typing import Any
 
 MAX_PACKAGES = 2000
 

@@ -1,15 +1,20 @@
 """Reads a command line with Bash's grammar and lists the programs that it would start."""
 
-import re
-from collections.abc import Iterator
+from __future__ import annotations
+
 from itertools import dropwhile, takewhile
 
 from genes.checks.document import Report, Unchecked, excerpt
 from genes.checks.grammars import SgNode, SgRoot
+from genes.checks.lazy import re
 from genes.checks.shell import programs, wrappers
 from genes.checks.shell.arguments import Arguments
 from genes.checks.shell.spec import is_flag, is_setting
 from genes.checks.shell.words import UNKNOWN, heredoc_text, word_values
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
 
 MAX_NESTED_SHELLS = 8
 MAX_LOOP_VALUES = 20
@@ -39,13 +44,13 @@ class State:
         self.via: tuple[str, ...] = ()
         self.depth = 0
 
-    def copy(self) -> "State":
+    def copy(self) -> State:
         state = State()
         vars(state).update(vars(self), previous_cwds=[], piped_in=[])
         state.variables, state.exported = {**self.variables}, [*self.exported]
         return state
 
-    def after(self, found: list["Invocation"]) -> Passed:
+    def after(self, found: list[Invocation]) -> Passed:
         """A pipe hides the failure of all but its last program."""
         counted = [each for each in found if not each.piped_to or "pipefail" in self.options]
         return counted, self.passed
@@ -105,7 +110,7 @@ class Invocation:
             return [text.replace("\\n", "\n") if self.words[:1] == ["-e"] else text]
         return self.input if self.program == "cat" else []
 
-    def spelled(self, *words: str) -> "Invocation":
+    def spelled(self, *words: str) -> Invocation:
         """The same program in the same place, with other words."""
         other = Invocation([self.program, *words], self.text, State())
         vars(other).update(vars(self), words=other.words, arguments=other.arguments)

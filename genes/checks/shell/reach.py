@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from itertools import takewhile
 
 from genes.checks.branches import lacking
@@ -11,6 +10,10 @@ from genes.checks.globs import has_wildcard, name_matches
 from genes.checks.shell.effects import Effect
 from genes.checks.shell.selection import Filter
 from genes.checks.trigger import Trigger, selects
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
 
 # Tools leave these in any folder, and sweeping them away is no change to it.
 _LITTER = (

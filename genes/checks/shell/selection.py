@@ -2,21 +2,26 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Iterator
-
 from genes.checks.checkout import ALL_FILES
 from genes.checks.globs import expand_braces, name_matches
 from genes.checks.languages import ALIASES, EXTENSIONS, globs_of
+from genes.checks.lazy import re
 from genes.checks.shell.parser import Invocation
 from genes.checks.shell.programs import SEARCHERS
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
 
 _PASSING_ON = ("sort", "uniq", "head", "tail", "tr", "tee", "xargs", "read", "cat", "Where-Object")
 _EXCEPT = (":!", ":^", ":(exclude)")
 _HIDDEN = ".[!/]*"
 _FIND_NAMES = ("-name", "-iname", "-path", "-ipath", "-wholename")
 # Tests of `find` that pick a few files, in ways that are not followed here.
-_FIND_NARROWERS = r"-(?:empty|[acm]time|[acm]min|newer\w*|size|i?regex|perm|user|group|lname)"
+_FIND_NARROWERS = (
+    *("-empty", "-atime", "-ctime", "-mtime", "-amin", "-cmin", "-mmin", "-newer", "-size"),
+    *("-regex", "-iregex", "-perm", "-user", "-group", "-lname"),
+)
 
 
 class Filter:
@@ -109,14 +114,21 @@ def _regex(invocation: Invocation, given: list[str]) -> str:
     if arguments.has("-F", "--fixed-strings") or invocation.program == "fgrep":
         given = [re.escape(each) for each in given]
     elif invocation.name in ("grep", "git grep") and not arguments.has("-E", "-P"):
-        # In a basic regex, these are special only after a backslash.
-        given = [re.sub(r"\\?[(){}|+?]", lambda m: m[0][1:] or f"\\{m[0]}", each) for each in given]
+        given = list(map(_as_extended, given))
     return "(?i)" * arguments.has("-i", "-S", "--ignore-case") + "|".join(given)
+
+
+def _as_extended(regex: str) -> str:
+    """In a basic regex, these signs are special only after a backslash."""
+    for sign in "(){}|+?":
+        parts = regex.split(f"\\{sign}")
+        regex = sign.join(part.replace(sign, f"\\{sign}") for part in parts)
+    return regex
 
 
 def _ripgrep_filter(invocation: Invocation, regex: str) -> Filter:
     arguments = invocation.arguments
-    unrestricted = sum(word.count("u") for word in invocation.words if re.fullmatch("-u+", word))
+    unrestricted = sum(word.count("u") for word in invocation.words if word.rstrip("u") == "-")
     kinds = ALL_FILES if unrestricted or arguments.has("--no-ignore") else ALL_FILES[:2]
     only = search_filter(regex, arguments.values("-g", "--glob", "--iglob"), kinds)
     if not (only.names or unrestricted > 1 or arguments.has("--hidden", "-.")):
@@ -145,7 +157,7 @@ def found(words: list[str]) -> list[Selection]:
             (skipped if is_negated else names).append(value)
         elif test == "-maxdepth" and value.isdigit():
             depth = int(value)
-        is_narrow |= bool(re.fullmatch(_FIND_NARROWERS, test)) or (test == "-type" and value != "f")
+        is_narrow |= test.startswith(_FIND_NARROWERS) or (test == "-type" and value != "f")
     if pruned and not names and "-o" not in words[pruned:]:  # As in `-name x -prune -exec rm`.
         names, skipped = skipped, []
     only = Filter(names=tuple(names), skipped=tuple(skipped), depth=depth)

@@ -1,11 +1,9 @@
 """Reads the way a guard writes a command, such as `git push -f|--force`."""
 
-import re
-import shlex
-from functools import lru_cache
 from itertools import takewhile
 
 from genes.checks.fields import string
+from genes.checks.lazy import re, shlex
 from genes.checks.shell.programs import typed_name
 
 
@@ -18,7 +16,6 @@ class Spec:
         self.words = words
 
 
-@lru_cache(maxsize=4096)
 def read_spec(run: str) -> Spec:
     """Raises ValueError for an unclosed quote."""
     typed = shlex.split(run) if any(mark in run for mark in "\"'\\") else run.split()

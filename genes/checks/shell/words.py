@@ -1,9 +1,8 @@
 """The text that a shell word stands for, as far as it can be known without running anything."""
 
-import re
-
 from genes.checks.globs import expand_braces
 from genes.checks.grammars import SgNode
+from genes.checks.lazy import re
 
 # Stands for a part that is known only at run time. A command that is checked never contains it.
 UNKNOWN = "\0"
@@ -59,13 +58,16 @@ def _double_quoted(node: SgNode, variables: dict[str, str]) -> str:
 
 
 def _unescaped(text: str) -> str:
+    if "\\" not in text:
+        return text
     return re.sub(r'\\\n|\\(["$`\\])', lambda escape: escape[1] or "", text)
 
 
 def _printed_by(substitution: SgNode) -> str:
     """Agents pass long texts, such as commit messages, as "$(cat <<'EOF' ...)"."""
     heredoc = substitution.find(kind="heredoc_redirect")
-    if heredoc and re.match(r"\s*\$\(\s*cat\s*<<[^|\n]*\n", substitution.text()):
+    opening, _, rest = substitution.text().partition("<<")
+    if heredoc and "".join(opening.split()) == "$(cat" and "|" not in rest.partition("\n")[0]:
         return heredoc_text(heredoc).rstrip("\n")
     return UNKNOWN
 

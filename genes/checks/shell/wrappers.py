@@ -1,12 +1,17 @@
 """Programs that start other programs."""
 
-from collections.abc import Iterator
+from __future__ import annotations
+
 from itertools import takewhile
 
 from genes.checks.shell import programs
 from genes.checks.shell.arguments import Arguments
 from genes.checks.shell.spec import is_flag
 from genes.checks.shell.words import UNKNOWN
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
 
 _EXEC_FLAGS = {
     "find": ("-exec", "-execdir", "-ok", "-okdir"),
