@@ -231,5 +231,6 @@ class RealCheckout(Checkout):
 def checkout_of(context: Context) -> Checkout:
     if not context.root:
         return Checkout(context)
-    context.checkout = context.checkout or RealCheckout(context, os.path.abspath(context.root))
-    return context.checkout
+    checkout = context.checkout or RealCheckout(context, os.path.abspath(context.root))
+    context.checkout = checkout
+    return checkout

@@ -7,7 +7,6 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any
 
-    from genes.checks.checkout import Checkout
 
 # {"edited": path}, or {"ran": command, "passed": True | False | None, "cwd": ..., "shell": ...}
 # In a real checkout a run also has the "time" at which it ended.
@@ -32,7 +31,7 @@ class Context:
         self.history = history
         self.given = given or {}
         # Kept by `checkout_of`, so that the guards on one action share git's answers.
-        self.checkout: Checkout | None = None
+        self.checkout: Any = None
 
     def __eq__(self, other: object) -> bool:
         fields = self.root, self.history, self.given
