@@ -43,7 +43,7 @@ def clean_text(text: str) -> str:
     """Text that native libraries accept, with one kind of line end."""
     if not text.isascii():
         text = text.removeprefix("\ufeff").encode(errors="replace").decode()
-    return text.replace("\r\n", "\n")
+    return text.replace("\r\n", "\n") if "\r" in text else text
 
 
 class Derivable:

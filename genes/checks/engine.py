@@ -11,12 +11,17 @@ import time
 
 from genes.checks.actions import Action, ChangeSet, Record, Write, text_of
 from genes.checks.document import ACTION_SECONDS, Check, Outcome, Unchecked, unreadable
+from genes.checks.haystack import vocabulary_of_all
 from genes.checks.prefilter import haystack_of
 from genes.checks.trigger import selects
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
+
     from genes.checks.compiled import CompiledChecks
+
+    Runner = Callable[[list[Check], Action], list[Outcome]]
 
 STRENGTHS = ("deny", "ask", "warn")
 
@@ -76,7 +81,10 @@ def run_checks(compiled: CompiledChecks, action: Action) -> Verdict:
 
 
 def candidates(
-    compiled: CompiledChecks, action: Action, verdict: Verdict
+    compiled: CompiledChecks,
+    action: Action,
+    verdict: Verdict,
+    vocabulary_of: Callable[[bytes], bytes] = vocabulary_of_all,
 ) -> list[tuple[int, Check]]:
     """Notes whose trigger matched, and decodes the checks that could hit."""
     verdict.unchecked.update(compiled["broken"])
@@ -87,7 +95,7 @@ def candidates(
         bundles = [bundle for bundle in bundles if selects(bundle[0], action.path)]
     if not bundles:
         return []
-    haystack = haystack_of(action)
+    haystack = haystack_of(action, vocabulary_of)
     vocabulary = haystack.vocabulary if haystack else None
     numbers = set()
     for _, genes, keys in bundles:
@@ -99,7 +107,9 @@ def candidates(
     ]
 
 
-def settle(checks: list[tuple[int, Check]], action: Action, verdict: Verdict) -> Verdict:
+def settle(
+    checks: list[tuple[int, Check]], action: Action, verdict: Verdict, run: Runner | None = None
+) -> Verdict:
     isolated = []
     for gene, check in checks:
         outcome = _decide_here(check, action)
@@ -110,7 +120,7 @@ def settle(checks: list[tuple[int, Check]], action: Action, verdict: Verdict) ->
     if isolated:
         from genes.checks.isolation import run_isolated
 
-        outcomes = run_isolated([check for _, check in isolated], action)
+        outcomes = (run or run_isolated)([check for _, check in isolated], action)
         for (gene, check), outcome in zip(isolated, outcomes, strict=True):
             _record(gene, check, outcome, action, verdict)
     verdict.ran.difference_update(verdict.unchecked)

@@ -29,6 +29,8 @@ CHECK_CPU_SECONDS = 2
 MAX_IDLE_WORKERS = 4
 WORKERS = min(os.cpu_count() or 1, MAX_IDLE_WORKERS)
 TOO_SLOW = "the check was too slow, or its parser crashed"
+# With backtraces on, each rule that a grammar refuses would cost a tenth of a second.
+_NO_BACKTRACES = {"RUST_LIB_BACKTRACE": "0"}
 _BOOT = (
     "import sys; sys.path[:] = sys.argv[1:]; from genes.checks.isolation import serve;"
     "serve(sys.stdin.buffer, sys.stdout.buffer)"
@@ -111,10 +113,16 @@ def _close_idle_workers() -> None:
         worker.close()
 
 
-def start_workers() -> None:
-    """Ahead of a long scan. Until a thread exists they are forked, with all that is loaded."""
-    idle = _idle.setdefault(os.getpid(), [])
-    idle += [Worker() for _ in range(WORKERS - len(idle))]
+def run_here(checks: list[Check], action: Action) -> list[Outcome]:
+    """For a forked process that can be spared: past a limit on time, it ends."""
+    import _signal  # type: ignore[import-not-found]
+
+    os.environ.update(_NO_BACKTRACES)
+    _signal.setitimer(_signal.ITIMER_REAL, ACTION_SECONDS)
+    subject = Subject(_unpacked(*_packed(action, checks)))
+    outcomes = [_evaluate(subject, check, CHECK_CPU_SECONDS) for check in checks]
+    _signal.setitimer(_signal.ITIMER_REAL, 0)
+    return outcomes
 
 
 def run_isolated(checks: list[Check], action: Action) -> list[Outcome]:
@@ -191,8 +199,7 @@ def serve(requests: IO[bytes], answers: IO[bytes]) -> None:
     """The worker's loop. It ends when its parent closes the pipe or exits."""
     import faulthandler
 
-    # With backtraces on, each rule that a grammar refuses would cost a tenth of a second.
-    os.environ["RUST_LIB_BACKTRACE"] = "0"
+    os.environ.update(_NO_BACKTRACES)
     while request := _receive(requests):
         checks, packed, seconds, cpu_seconds = marshal.loads(request)
         # Its watchdog is a native thread, so it fires even while the GIL is held.
@@ -222,6 +229,6 @@ def _evaluate(subject: Subject, check: Check, cpu_seconds: float) -> Outcome:
 def _limit_processor_time(seconds: float) -> None:
     """Unlike the clock, this does not run out merely because the machine is busy."""
     if sys.platform != "win32":
-        import _signal  # type: ignore[import-not-found]  # `signal` would import `enum`.
+        import _signal  # `signal` would import `enum`.
 
         _signal.setitimer(_signal.ITIMER_PROF, seconds)

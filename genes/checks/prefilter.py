@@ -1,10 +1,16 @@
 """The text in which to look for the literals that guards need, for each type of action."""
 
+from __future__ import annotations
+
 import os
 
 from genes.checks.actions import Action, Command, CommitMessage, Reply, Write, text_of
 from genes.checks.document import unreadable
 from genes.checks.haystack import COMPUTED, RECURSIVE, WILDCARD, Haystack
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
 
 _PACKAGE_MANAGERS = (b" npm ", b" pnpm ", b" yarn ", b" bun ")
 # With these, the scripts that run could be those of any package.
@@ -13,7 +19,7 @@ _OTHER_SHELLS = ("pwsh", "powershell", "cmd /", "cmd.exe")
 _MAX_PATHS = 50
 
 
-def haystack_of(action: Action) -> Haystack | None:
+def haystack_of(action: Action, vocabulary_of: Callable[[bytes], bytes]) -> Haystack | None:
     """None when literals prove nothing, as in a notebook, whose code is escaped as JSON."""
     text = text_of(action)
     if unreadable(text) or not isinstance(action, Write | Command | Reply | CommitMessage):
@@ -21,7 +27,7 @@ def haystack_of(action: Action) -> Haystack | None:
     if isinstance(action, Command):
         return _command_haystack(action)
     is_notebook = isinstance(action, Write) and action.path.lower().endswith(".ipynb")
-    return None if is_notebook else Haystack(text or "")
+    return None if is_notebook else Haystack(text or "", vocabulary_of)
 
 
 def _command_haystack(command: Command) -> Haystack | None:

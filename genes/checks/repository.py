@@ -26,7 +26,8 @@ def scan_committed(root: str, compiled: CompiledChecks, seconds: float = 300) ->
     )
     entries = (row.split("\t", 1) for row in rows if row.startswith(_FILE_MODE))
     blobs = {path: about.split()[2] for about, path in entries if is_watched(compiled, path)}
-    scan.run(compiled, _until(time.monotonic() + seconds, _existing(root, blobs, scan), scan))
+    writes = _until(time.monotonic() + seconds, _existing(root, blobs, scan), scan)
+    scan.record(verdicts(compiled, writes))
     return scan
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from genes.checks.scan import list_files
+from genes.checks.work_tree import list_files
 from genes.client.commands.transcripts import claude_folders, claude_name
 from genes.language.rule_files import front_matter_globs
 from learning.errors import GeneTreeError

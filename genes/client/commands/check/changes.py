@@ -21,6 +21,7 @@ from genes.checks.git import (
     tree_to_compare,
 )
 from genes.checks.scan import NOT_HERE, Scan, batches, is_watched
+from genes.checks.work_tree import WorkTree
 from genes.client.worktree.renames import pair_renames
 from learning.errors import GeneTreeError
 
@@ -39,6 +40,7 @@ class Diff:
 
     def __init__(self, root: str, since: str | None, *, staged: bool) -> None:
         self.root = root
+        self.tree = WorkTree(root)
         self.context = Context(root)
         self.staged = staged
         self.moment = "commit" if staged else "uncommitted" if since is None else "check"
@@ -60,7 +62,7 @@ class Diff:
         """Where new files were moved from, since git sees no rename in a plain `mv`."""
         suffixes = {os.path.splitext(path)[1] for path in gone}
         alike = [path for path in new if os.path.splitext(path)[1] in suffixes]
-        created = [Write(path, Scan().read(self.root, path)) for path in alike]
+        created = [Write(path, self.tree.read(path, Scan())) for path in alike]
         texts = read_texts(self.root, [f"{self.base}:{path}" for path in gone if created])
         deleted = [Write(path, None, texts.get(f"{self.base}:{path}", "")) for path in gone]
         pair_renames(created + deleted)
@@ -91,7 +93,7 @@ class Diff:
         texts = read_texts(self.root, names + [f":0:{path}" for path in indexed])
         for file in files:
             path = file.path
-            content = texts.get(f":0:{path}") if path in indexed else scan.read(self.root, path)
+            content = texts.get(f":0:{path}") if path in indexed else self.tree.read(path, scan)
             if file.deleted or content is not None:
                 yield self._write(file, content, texts.get(f"{self.base}:{file.source}", ""))
             elif path in absent:

@@ -5,9 +5,9 @@ import os
 
 from genes.checks.actions import relative_path
 from genes.checks.compiled import CompiledChecks, compile_checks
-from genes.checks.isolation import start_workers
-from genes.checks.scan import Scan, list_files, scan_repository
-from genes.client.commands.check import changes, report, sarif
+from genes.checks.scan import Scan, verdicts
+from genes.checks.work_tree import list_files, scan_files
+from genes.client.commands.check import report, sarif
 from genes.client.commands.check.guards import add_server_options, guards_for
 from genes.client.worktree.git import checkout_root
 from learning.errors import GeneTreeError
@@ -49,12 +49,14 @@ def main(argv: list[str]) -> int:
 def _scan(root: str, compiled: CompiledChecks, options: argparse.Namespace) -> tuple[Scan, int]:
     """The result, and how many files were in view."""
     if options.all:
-        start_workers()
-        paths = _narrowed(list_files(root), options.paths, root)
-        return scan_repository(root, compiled, paths), len(paths)
-    diff = changes.Diff(root, options.since, staged=options.staged)
+        files = list_files(root)
+        files = {path: files[path] for path in _narrowed(list(files), options.paths, root)}
+        return scan_files(root, compiled, files), len(files)
+    from genes.client.commands.check.changes import Diff
+
+    diff = Diff(root, options.since, staged=options.staged)
     scan, paths = Scan(), _narrowed(list(diff.files), options.paths, root)
-    scan.run(compiled, diff.actions(paths, compiled, scan))
+    scan.record(verdicts(compiled, diff.actions(paths, compiled, scan)))
     return scan, len(paths)
 
 
