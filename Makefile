@@ -1,11 +1,16 @@
-PYTHON ?= $(shell for name in python3 python3.11 python3.12 python3.13 python3.14 python; do \
-	$$name -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null && echo $$name && break; done)
+# Up to Python 3.14 every dependency has a wheel, so a newer one is taken only if it is alone.
+PYTHON ?= $(shell for newest in 14 99; do \
+	for name in python3 python3.14 python3.13 python3.12 python3.11 python3.15 python; do \
+	$$name -c "import sys; sys.exit(not (3, 11) <= sys.version_info[:2] <= (3, $$newest))" \
+	2>/dev/null && echo $$name && exit; done; done)
 PORT ?= 8000
 HOSTS_DIR ?= $(CURDIR)/.hosts
 PROVIDER_DIR ?= $(CURDIR)/.provider
 LOCAL_MODEL_DIR ?= $(CURDIR)/.local-model
 BIN = .venv/bin
 INSTALL = $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt -e
+ADVISE = { echo "GeneTree was not installed. From Python 3.15, pip has to build ast-grep-py, which takes Rust" \
+	"and a C compiler. To start again with another Python: rm -rf .venv && make run PYTHON=python3.14"; exit 1; }
 
 # Hooks start a new interpreter for every tool call, which is slow without bytecode.
 unexport PYTHONDONTWRITEBYTECODE
@@ -58,12 +63,12 @@ $(BIN)/pip:
 
 .venv/.installed: pyproject.toml constraints.txt | $(BIN)/pip
 	@echo "Installing GeneTree into .venv; the first time takes a minute or two."
-	@$(INSTALL) .
+	@$(INSTALL) . || $(ADVISE)
 	@touch $@
 
 .venv/.installed-dev: pyproject.toml constraints.txt | $(BIN)/pip
 	@echo "Installing GeneTree and its test tools into .venv."
-	@$(INSTALL) '.[dev]'
+	@$(INSTALL) '.[dev]' || $(ADVISE)
 	@touch .venv/.installed $@
 
 $(HOSTS_DIR)/node_modules:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from importlib.metadata import entry_points
+from importlib.util import find_spec
 from typing import Any
 
 from django.db.models import QuerySet, Sum
@@ -153,6 +154,8 @@ def _chosen_optimizer(target: Target, order: RunRequest) -> tuple[str, dict[str,
 def _gepa_options(target: Target, order: RunRequest) -> dict[str, Any]:
     if not chat.has_chat_model():
         raise Conflict("GEPA needs a model: the operator sets one in GENETREE_CHAT_MODEL.")
+    if not find_spec("gepa"):
+        raise Conflict("GEPA needs the server to run on Python 3.14 or older.")
     if order.max_model_calls < MIN_MODEL_CALLS:
         raise InvalidInput(f"GEPA needs a budget of at least {MIN_MODEL_CALLS} model calls.")
     baseline = active_artifact(target)

@@ -7,7 +7,9 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from html.parser import HTMLParser
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from importlib.util import find_spec
 
+import pytest
 from django.db import connection
 from django.utils import timezone
 
@@ -21,6 +23,8 @@ from learning.pipeline.models import Target
 from learning.pipeline.releases import configuration
 from learning.pipeline.vocabulary import Ledger
 from tests.support.cast import settle
+
+needs_gepa = pytest.mark.skipif(not find_spec("gepa"), reason="GEPA is not made for this Python")
 
 
 def ok(response, status=200):

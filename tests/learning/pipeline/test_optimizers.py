@@ -1,3 +1,5 @@
+import sys
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -8,7 +10,7 @@ from learning.pipeline.promotion import Version
 from learning.pipeline.repeats import GAIN_TRIALS
 from learning.pipeline.routing import Router
 from learning.pipeline.runner import ExperienceRecord, Request, RewardRecord
-from tests.learning.pipeline.support import Bench
+from tests.learning.pipeline.support import Bench, needs_gepa, ok
 
 PROFILE = {"routes": {"billing": ["my invoice is wrong"], "login": ["I forgot my password"]}}
 WORDS = ["amber", *(f"word{letter}" for letter in "bcdefghijkl")]
@@ -90,6 +92,7 @@ def shouter(bench):
     return bench
 
 
+@needs_gepa
 def test_gepa_goes_the_whole_road_and_never_sees_the_suite(shouter, model_server):
     model_server.use_chat(shouting_model("Repeat in capitals {{word}}"))
     run = shouter.run(max_model_calls=24)
@@ -104,6 +107,7 @@ def test_gepa_goes_the_whole_road_and_never_sees_the_suite(shouter, model_server
     assert shouter.get("active")["content"] == "Repeat in capitals {{word}}"
 
 
+@needs_gepa
 def test_gepa_edits_the_instructions_of_a_chat_prompt(bench, model_server):
     model_server.use_chat(shouting_model("Repeat in capitals."))
     user = {"role": "user", "content": "{{tone}} {{word}}"}
@@ -116,6 +120,7 @@ def test_gepa_edits_the_instructions_of_a_chat_prompt(bench, model_server):
     assert bench.get("active")["content"] == [improved, user]
 
 
+@needs_gepa
 def test_gepa_keeps_to_its_budget_when_it_finds_nothing(shouter, model_server):
     model_server.use_chat(shouting_model("Answer in capitals, and lose the variable"))
     run = shouter.run(max_model_calls=20)
@@ -124,6 +129,7 @@ def test_gepa_keeps_to_its_budget_when_it_finds_nothing(shouter, model_server):
     assert len(model_server.requests) <= 20
 
 
+@needs_gepa
 @pytest.mark.parametrize("calls_before", [0, 6], ids=["at once", "when it reflects"])
 def test_a_run_whose_model_is_down_fails_with_that_cause(shouter, model_server, calls_before):
     chat = shouting_model("Repeat in capitals {{word}}")
@@ -141,6 +147,7 @@ def test_a_run_whose_model_is_down_fails_with_that_cause(shouter, model_server, 
     assert "503" in run["stop_reason"]
 
 
+@needs_gepa
 def test_gepa_fails_with_the_cause_when_no_example_can_be_run(shouter, model_server, service):
     model_server.use_chat(shouting_model("Repeat in capitals {{word}}"))
     service.answer = lambda body: (401, {})
@@ -148,6 +155,12 @@ def test_gepa_fails_with_the_cause_when_no_example_can_be_run(shouter, model_ser
     run = shouter.run(max_model_calls=24)
     assert run["state"] == "failed"
     assert "answered 401" in run["stop_reason"]
+
+
+def test_without_gepa_a_run_is_refused_with_the_cause(shouter, model_server, monkeypatch):
+    model_server.use_chat(shouting_model("Repeat in capitals {{word}}"))
+    monkeypatch.setitem(sys.modules, "gepa", None)
+    assert "Python 3.14 or older" in ok(shouter.post("runs", {}), 409)["detail"]
 
 
 def test_an_output_with_praise_and_blame_is_no_right_answer():

@@ -13,7 +13,7 @@ from learning.judge.outages import ModelUnavailable
 from learning.pipeline.models import Artifact
 from learning.pipeline.prompts import build_request
 from learning.pipeline.templating import render
-from tests.learning.pipeline.support import Bench, ok
+from tests.learning.pipeline.support import Bench, needs_gepa, ok
 from tests.support.model_server import completion
 
 
@@ -173,6 +173,7 @@ def test_a_routing_profile_that_cannot_route_is_refused_with_no_suite(cast):
     assert "looks like" in ok(router.stage("v1", {"routes": {"login": "text"}}), 422)["detail"]
 
 
+@needs_gepa
 def test_gepa_sees_and_keeps_a_rule_about_passwords_as_it_is(bench, model_server):
     rule = "RULE password -> login"
 
