@@ -10,7 +10,7 @@ from genes.actions.proposals import propose
 from genes.actions.teaching import open_conversation
 from genes.actions.verification import record_gate
 from genes.gates.program_checks import run_program_checks
-from genes.models import Following, Gene, Message, Source, SwitchedOff, Tree
+from genes.models import Following, FollowingChange, Gene, Message, Source, SwitchedOff, Tree
 from genes.queries.following import offered_genes, origins_of
 from genes.queries.genes import get_gene
 from learning import audit
@@ -29,8 +29,13 @@ def _managing(actor: Actor, project: Project, reason: str) -> Iterator[Change]:
         yield change
 
 
-def _record(change: Change, action: str, what: str) -> None:
-    audit.record(change.actor, change.project, change.project, action, reason=what)
+def _record(change: Change, action: str, what: Project | Gene, *, on: bool) -> None:
+    project = change.project
+    origin, gene = (what.project, what) if isinstance(what, Gene) else (what, None)
+    audit.record(change.actor, project, project, action, reason=gene.label if gene else origin.slug)
+    FollowingChange.objects.create(
+        project=project, generation=Tree.of(project).generation + 1, origin=origin, gene=gene, on=on
+    )
     change.needs_generation = True
 
 
@@ -44,13 +49,13 @@ def follow(actor: Actor, project: Project, origin: Project) -> None:
             raise Conflict(f"A project follows at most {MAX_FOLLOWED} others.")
         if followed.get_or_create(project=project, origin=origin)[1]:
             Tree.of(origin)
-            _record(change, "project followed", origin.slug)
+            _record(change, "project followed", origin, on=True)
 
 
 def unfollow(actor: Actor, project: Project, origin: Project) -> None:
     with _managing(actor, project, f"No longer follows {origin.slug}") as change:
         if Following.objects.filter(project=project, origin=origin).delete()[0]:
-            _record(change, "project unfollowed", origin.slug)
+            _record(change, "project unfollowed", origin, on=False)
 
 
 def switch_followed_gene(actor: Actor, project: Project, gene_id: int, *, on: bool) -> None:
@@ -64,7 +69,7 @@ def switch_followed_gene(actor: Actor, project: Project, gene_id: int, *, on: bo
         else:
             is_change = SwitchedOff.objects.get_or_create(project=project, gene=gene)[1]
         if is_change:
-            _record(change, f"followed gene switched {state}", gene.label)
+            _record(change, f"followed gene switched {state}", gene, on=on)
 
 
 def keep_everywhere(actor: Actor, gene: Gene, everywhere: bool) -> None:

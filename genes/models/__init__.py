@@ -7,7 +7,7 @@ from genes.models.conversations import (
 )
 from genes.models.evidence import FollowedHit, GeneSet, Hit, Observation, Replay, SystemRecord, Turn
 from genes.models.exceptions import Dispute, RuleException
-from genes.models.following import Following, SwitchedOff
+from genes.models.following import Following, FollowingChange, SwitchedOff
 from genes.models.generations import Entry, Generation, Tree
 from genes.models.genes import Gene, Wording
 from genes.models.instructions import Instructions
@@ -28,6 +28,7 @@ __all__ = [
     "Erased",
     "FollowedHit",
     "Following",
+    "FollowingChange",
     "GateResult",
     "Gene",
     "GeneSet",

@@ -25,3 +25,12 @@ class SwitchedOff(ProjectRow):
     class Meta:
         verbose_name_plural = "switched-off genes"
         constraints = [models.UniqueConstraint(name="one_switch", fields=["project", "gene"])]
+
+
+class FollowingChange(ProjectRow):
+    """A project was followed or unfollowed or, with a gene, that gene was switched on or off."""
+
+    generation = models.PositiveIntegerField(help_text="The first in which it holds.")
+    origin = models.ForeignKey(Project, models.CASCADE, related_name="+")
+    gene = models.ForeignKey(Gene, models.CASCADE, null=True, blank=True, related_name="+")
+    on = models.BooleanField()

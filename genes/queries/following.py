@@ -1,8 +1,10 @@
 """Genes that hold in a project although they live in another."""
 
 from collections import defaultdict
+from typing import Any
 
 from django.contrib.auth.models import User
+from django.db.models import QuerySet
 
 from genes.models import Following, Gene, SwitchedOff
 from genes.models.genes import GeneQuerySet
@@ -10,24 +12,28 @@ from learning.accounts.access import Actor, Via, visible_projects
 from learning.models import Mode, Project, Role
 
 
-def origins_of(project_id: int) -> dict[int, set[int]]:
-    """Each project that this one follows, directly or not, with those through which it does."""
+def origins_of(project_id: int, links: QuerySet[Any] | None = None) -> dict[int, set[int]]:
+    """Each project that this one follows, directly or not, with those through which it does.
+
+    `links` stands in for today's `Following` rows.
+    """
+    links = Following.objects.all() if links is None else links
     through: dict[int, set[int]] = defaultdict(set)
     frontier = {project_id}
     while frontier:
-        links = Following.objects.filter(project__in=frontier, origin__deleting=False)
+        step = links.filter(project__in=frontier, origin__deleting=False)
         seen = {project_id, *through}
-        for follower, origin in links.values_list("project", "origin"):
+        for follower, origin in step.values_list("project", "origin"):
             through[origin].add(follower)
         frontier = through.keys() - seen
     through.pop(project_id, None)
     return dict(through)
 
 
-def _held_back(project_id: int, through: dict[int, set[int]]) -> set[int]:
+def held_back(project_id: int, through: dict[int, set[int]], switches: QuerySet[Any]) -> set[int]:
     """Genes that some project on every way to this one has switched off."""
     switched: dict[tuple[int, int], set[int]] = defaultdict(set)
-    rows = SwitchedOff.objects.filter(project__in=through)
+    rows = switches.filter(project__in=through)
     for gene, origin, follower in rows.values_list("gene", "gene__project", "project"):
         switched[gene, origin].add(follower)
 
@@ -48,7 +54,7 @@ def offered_genes(project: Project) -> GeneQuerySet:
         return Gene.objects.none()
     genes = Gene.objects.filter(project__in=through, owner=None, state=Gene.State.ACTIVE)
     genes = genes.filter(entry__everyone=True).exclude(kind=Gene.Kind.SCHEDULE)
-    return genes.exclude(pk__in=_held_back(project.pk, through))
+    return genes.exclude(pk__in=held_back(project.pk, through, SwitchedOff.objects.all()))
 
 
 def switched_off(project: Project) -> set[int]:

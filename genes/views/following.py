@@ -16,10 +16,11 @@ from genes.queries.following import (
     personal_genes_from_elsewhere,
     switched_off,
 )
+from genes.queries.generations import followed_as_of
 from genes.queries.genes import get_gene
 from genes.views.evidence import RECENT, Exceptions
 from genes.views.forms import FollowForm, SwitchForm, TargetForm
-from genes.views.wording import in_plain_words
+from genes.views.wording import entry_sentences, in_plain_words
 from learning.accounts.access import Actor, get_project, role_of, visible_projects
 from learning.models import Project, Role
 from learning.views.pages import cleaned, fetch, go_back, page_with_forms, paginate, project_context
@@ -71,9 +72,16 @@ def followed_ids(actor: Actor, project: Project) -> set[int]:
     return set(_from_elsewhere(actor, project).values_list("pk", flat=True))
 
 
-def followed_node(actor: Actor, project: Project, gene_id: int) -> dict[str, Any]:
+def followed_node(
+    actor: Actor, project: Project, gene_id: int, generation: int | None
+) -> dict[str, Any]:
     """A gene from another project: its rule, and what it did here. Nothing else of it crosses."""
-    gene = fetch(_from_elsewhere(actor, project).select_related("wording", "project"), pk=gene_id)
+    genes = _from_elsewhere(actor, project).select_related("wording", "project")
+    if generation is not None and not genes.filter(pk=gene_id).exists():
+        # It may have been edited since it stopped holding here, and that is not ours to see.
+        entry = fetch(followed_as_of(project, generation), gene=gene_id)
+        return {"gene": entry.gene, "former_sentence": entry_sentences([entry])[entry.pk]}
+    gene = fetch(genes, pk=gene_id)
     hits = Scope(actor, [project]).followed_hits().filter(gene=gene).order_by("-pk")
     return {
         "gene": gene,

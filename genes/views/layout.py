@@ -5,16 +5,16 @@ from collections.abc import Container, Iterator, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from django.db.models import Value
 from django.http import QueryDict
 from django.utils.text import slugify
 
 from genes.models import Gene
 from genes.queries.figures import Scope
 from genes.queries.following import genes_from_elsewhere
-from genes.queries.generations import entries_as_of
+from genes.queries.generations import entries_as_of, followed_as_of
 from genes.views.sorting import SORTS
 from genes.views.wording import sentences_then
-from learning.accounts.access import Actor
 from learning.models import Project
 from learning.views.pages import number, one_of
 
@@ -101,25 +101,32 @@ class Query:
         return leaf.state in states and all(word in sentence for word in self.words)
 
 
-def leaves_of(actor: Actor, project: Project, generation: int | None) -> dict[int, Leaf]:
+def leaves_of(scope: Scope, project: Project, generation: int | None) -> dict[int, Leaf]:
     """Plain tuples, because a project can have thousands of genes."""
-    scope = Scope(actor, [project])
-    genes = scope.genes()
     if generation is None:
-        fields = ("pk", "parent", "kind", "state", "wording__sentence", "level", "waiting", "owner")
-        leaves = {row[0]: Leaf(*row) for row in genes.values_list(*fields)}
-        followed = genes_from_elsewhere(project, scope.person)
-        for *row, origin in followed.values_list(*fields, "project__slug"):
-            leaves[row[0]] = Leaf(*row)._replace(parent=None, level=0, origin=origin)
-        return leaves
-    frozen = ("gene", "gene__parent", "gene__kind", "state", "gene__wording__sentence")
-    entries = entries_as_of(project, generation).filter(gene__in=genes)
-    rows = list(entries.values_list(*frozen, "gene__owner", "revision"))
-    then = sentences_then((row[0], row[-1]) for row in rows)
-    return {
-        pk: Leaf(pk, parent, kind, state, then.get((pk, revision), sentence), 0, "", owner)
-        for pk, parent, kind, state, sentence, owner, revision in rows
-    }
+        leaves = _leaves_now(scope, project)
+    else:
+        leaves = _leaves_then(scope, project, generation)
+    return {leaf.pk: leaf for leaf in leaves}
+
+
+def _leaves_now(scope: Scope, project: Project) -> Iterator[Leaf]:
+    fields = ("pk", "parent", "kind", "state", "wording__sentence", "level", "waiting", "owner")
+    yield from map(Leaf._make, scope.genes().values_list(*fields, Value("")))
+    for row in genes_from_elsewhere(project, scope.person).values_list(*fields, "project__slug"):
+        yield Leaf(*row)._replace(parent=None, level=0)
+
+
+def _leaves_then(scope: Scope, project: Project, generation: int) -> Iterator[Leaf]:
+    entries = entries_as_of(project, generation).filter(gene__in=scope.genes())
+    entries |= followed_as_of(project, generation)
+    frozen = ("gene", "revision", "state", "project__slug")
+    of_gene = ("gene__parent", "gene__kind", "gene__wording__sentence", "gene__owner")
+    rows = list(entries.values_list(*frozen, *of_gene))
+    then = sentences_then(row[:2] for row in rows)
+    for pk, revision, state, home, parent, kind, sentence, owner in rows:
+        leaf = Leaf(pk, parent, kind, state, then.get((pk, revision), sentence), 0, "", owner)
+        yield leaf if home == project.slug else leaf._replace(parent=None, origin=home)
 
 
 def count_states(leaves: dict[int, Leaf]) -> dict[str, int]:

@@ -27,7 +27,7 @@ from genes.views.samples import TYPES, Sample
 from genes.views.tree import filter_query, filters_of, last_change, render_tree
 from learning import approvals
 from learning.accounts.access import Actor, get_project
-from learning.errors import Conflict, GeneTreeError
+from learning.errors import Conflict, GeneTreeError, NotAllowed
 from learning.models import Project
 from learning.views.pages import cleaned, fetch, page_with_forms
 
@@ -40,8 +40,12 @@ def node(request: HttpRequest, slug: str, gene_id: int) -> HttpResponse:
         return render_tree(request, project)
     genes = Scope(actor, [project]).genes()
     own = genes.select_related("project").filter(pk=gene_id).first()
+    generation = layout.Query.of(filters_of(request)).generation
     if own is None:
-        return render_tree(request, project, followed_node(actor, project, gene_id))
+        followed = followed_node(actor, project, gene_id, generation)
+        if request.method == "POST":
+            raise NotAllowed("A gene from another project is changed there.")
+        return render_tree(request, project, followed)
     fingerprint = _fingerprint(request, own)
     if request.headers.get("HX-Target") == "node" and request.GET.get("seen") == fingerprint:
         return HttpResponse(status=204)
@@ -62,7 +66,7 @@ def node(request: HttpRequest, slug: str, gene_id: int) -> HttpResponse:
     elif request.method == "POST":
         messages.success(request, act(actor, gene, request.POST))
         return redirect(gene.get_absolute_url() + filter_query(request))
-    context |= _controls(actor, project, gene) | _as_of(request, gene)
+    context |= _controls(actor, project, gene) | _as_of(gene, generation)
     return render_tree(request, project, context | {"node_fingerprint": fingerprint})
 
 
@@ -87,9 +91,9 @@ def _fingerprint(request: HttpRequest, gene: Gene) -> str:
     return hashlib.sha256(repr(facts).encode()).hexdigest()[:16]
 
 
-def _as_of(request: HttpRequest, gene: Gene) -> dict[str, Any]:
+def _as_of(gene: Gene, generation: int | None) -> dict[str, Any]:
     """How the gene stood in the older generation that the tree shows, if it shows one."""
-    if (generation := layout.Query.of(filters_of(request)).generation) is None:
+    if generation is None:
         return {}
     entry = gene.entries.filter(generation__number__lte=generation).order_by("pk").last()
     reach = reach_of(entry, names_of([entry] if entry else []))

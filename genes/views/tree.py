@@ -63,8 +63,8 @@ def tree_context(
     latest = current_generation(project)
     if (query.generation or 0) > latest:
         raise NotFound(f"There is no generation {query.generation}. The newest is {latest}.")
-    leaves = layout.leaves_of(actor, project, query.generation)
     scope = Scope(actor, [project])
+    leaves = layout.leaves_of(scope, project, query.generation)
     ranks = sorting.ranks(scope, query.sort)
     in_backlog = _backlog(scope, project)
     only = {"backlog": in_backlog, "personal": {pk for pk, leaf in leaves.items() if leaf.owner}}

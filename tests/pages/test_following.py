@@ -1,14 +1,17 @@
 """Rules that cross projects, on the pages."""
 
+from urllib.parse import urlencode
+
 import pytest
 from playwright.sync_api import expect
 
 from genes.models import Gene
 from learning import projects
 from learning.accounts.access import SYSTEM
+from learning.models import Approval
 from tests.pages.browsing import button
 from tests.support.cast import make_cast, settle
-from tests.support.tree import TreeDriver, banned_call, new_id, text_rule, write
+from tests.support.tree import TreeDriver, banned_call, fresh, new_id, text_rule, write
 
 FOLLOWING = "/p/shop/settings/following/"
 
@@ -102,3 +105,29 @@ def test_a_recurring_problem_leads_to_proposing_its_gene_elsewhere(cast, tree, c
     expect(page.get_by_role("status").first).to_contain_text("Proposed in company")
     settle()
     assert company.reach(Gene.objects.get(project=company.project)) == {"teacher"}
+
+
+def test_an_old_generation_shows_the_followed_genes_that_held_in_it(cast, tree, company, rule):
+    def held_in(generation):
+        page = cast.viewer.pages.get("/p/shop/", {"generation": generation}).text
+        return {name for name in ("exec", "eval", "payroll") if name in page}
+
+    follow(cast)
+    company.approve(company.teach(company.cast.teacher, "never call eval"))
+    for on in "false", "true":
+        cast.admin.pages.post(f"/p/shop/genes/{rule.pk}/switch/", {"on": on})
+    cast.admin.pages.post(FOLLOWING, {"action": "unfollow", "origin": "company"})
+    company.cast.admin.api.post(f"genes/{rule.pk}/revisions", {"sentence": "Mind the payroll."})
+    settle()
+    [edit] = Approval.objects.filter(state="open").values("id", "revision", "baseline")
+    form = {"item": urlencode(edit), "choice": "approve"}
+    cast.admin.pages.post("/inbox/decide/approvals/", form)
+    assert fresh(rule).sentence == "Mind the payroll."
+
+    both = {"exec", "eval"}
+    assert [held_in(number) for number in range(5)] == [set(), both, {"eval"}, both, set()]
+    compared = cast.viewer.pages.get("/p/shop/generations/compare/?from=3").text
+    assert ("0 added, 2 removed" in compared, "payroll" in compared) == (True, False)
+    node = cast.viewer.pages.get(f"/p/shop/genes/{rule.pk}/?generation=3").text
+    assert ("It no longer does" in node, "payroll" in node) == (True, False)
+    assert cast.viewer.pages.get(f"/p/shop/genes/{rule.pk}/?generation=4").status_code == 404
