@@ -10,6 +10,7 @@ class LearningConfig(AppConfig):
         from learning import immutability, projects  # noqa: F401
         from learning.accounts import links, notices, people  # noqa: F401
         from learning.approvals import notifications  # noqa: F401
+        from learning.sign_on import tasks  # noqa: F401
 
         pre_migrate.connect(immutability.drop_triggers, sender=self)
         post_migrate.connect(immutability.create_triggers, sender=self)

@@ -5,9 +5,10 @@ from typing import Any
 from django import forms
 from django.contrib.auth.forms import UserCreationForm
 from django.contrib.auth.models import User
+from django.http import QueryDict
 
 from learning.accounts.people import address_is_taken
-from learning.models import Mode, Role
+from learning.models import DigestOptOut, Mode, Role
 
 ROLES = {role.name.lower(): role for role in Role}
 THEMES = {"system": "Follow the system", "light": "Light", "dark": "Dark"}
@@ -33,13 +34,28 @@ class UniqueEmail(forms.ModelForm[User]):
 
 
 class EmailForm(ChangesOnly, UniqueEmail):
+    digest = forms.BooleanField(
+        required=False,
+        label="Send me the weekly digest",
+        help_text="A few figures for each project of which you are an admin.",
+    )
+
     class Meta:
         model = User
         fields = ["email"]
         help_texts = {"email": "For waiting approvals and for resetting your password."}
 
+    def __init__(self, data: QueryDict | None, person: User) -> None:
+        wants_digest = not DigestOptOut.objects.filter(person=person).exists()
+        super().__init__(data, instance=person, initial={"digest": wants_digest})
+
     def save(self, commit: bool = True) -> User:
-        self.instance.save(update_fields=self.changed_data)
+        if "email" in self.changed_data:
+            self.instance.save(update_fields=["email"])
+        if "digest" in self.changed_data and self.cleaned_data["digest"]:
+            DigestOptOut.objects.filter(person=self.instance).delete()
+        elif "digest" in self.changed_data:
+            DigestOptOut.objects.get_or_create(person=self.instance)
         return self.instance
 
 

@@ -88,6 +88,11 @@ class Identity(models.Model):
     person = models.OneToOneField(User, models.CASCADE)
     issuer = models.CharField(max_length=500)
     subject = models.CharField(max_length=255)
+    grant = models.TextField(blank=True, help_text="The provider's refresh token, encrypted.")
+    asked_at = models.DateTimeField(default=timezone.now, help_text="When that was last used.")
+    valid_until = models.DateTimeField(
+        default=timezone.now, help_text="Their tokens stop then, unless the provider confirms them."
+    )
 
     class Meta:
         verbose_name_plural = "identities"
@@ -95,6 +100,15 @@ class Identity(models.Model):
 
     def __str__(self) -> str:
         return f"{self.subject} at {self.issuer}"
+
+
+class DigestOptOut(models.Model):
+    """Someone who wants no weekly digest."""
+
+    person = models.OneToOneField(User, models.CASCADE, primary_key=True)
+
+    def __str__(self) -> str:
+        return f"no digest for {self.person}"
 
 
 class SecurityNotice(models.Model):
@@ -199,6 +213,7 @@ class Approval(ProjectRow):
     decided_by = models.ForeignKey(User, models.PROTECT, null=True, blank=True)
     decided_at = models.DateTimeField(null=True, blank=True)
     reason = models.TextField(blank=True)
+    mailed = models.JSONField(default=list, blank=True, help_text="The admins told that it waits.")
 
     class Meta:
         indexes = [

@@ -3,29 +3,38 @@
 from datetime import timedelta
 
 from django.conf import settings
+from django.contrib.auth.models import User
+from django.db.models import QuerySet
 from django.template.loader import render_to_string
 from django.urls import reverse
 from django.utils import timezone
 
 from genes.queries.figures import Scope
 from genes.queries.impact import Impact
-from learning.accounts.access import SYSTEM
+from learning import mail
+from learning.accounts.access import SYSTEM, Actor, Via, visible_projects
 from learning.accounts.links import absolute_url
-from learning.approvals.notifications import mail_admins, post_to_webhook
+from learning.accounts.people import reachable_by_mail
+from learning.approvals.notifications import post_to_webhook
 from learning.jobs import enqueue, job, periodic
-from learning.models import Approval, Project
+from learning.models import Approval, Project, Role
 
 DAYS = 7
 
 
 @periodic("start_digests", timedelta(days=DAYS))
 def start_digests(_: int) -> None:
-    """Each channel is a job of its own, so that one that is down repeats no other."""
-    for project in Project.objects.filter(deleting=False, is_sample=False):
-        if settings.EMAIL_CONFIGURED:
-            enqueue("mail_digest", project.pk, project)
-        if settings.NOTIFICATION_WEBHOOK:
+    """Each reader is a job of its own, so that one who cannot be reached repeats no other."""
+    if settings.EMAIL_CONFIGURED:
+        for person_id in _readers().values_list("pk", flat=True):
+            enqueue("mail_digest", person_id)
+    if settings.NOTIFICATION_WEBHOOK:
+        for project in Project.objects.filter(deleting=False, is_sample=False):
             enqueue("post_digest", project.pk, project)
+
+
+def _readers() -> QuerySet[User]:
+    return reachable_by_mail(User.objects.filter(digestoptout=None))
 
 
 def _digest(project: Project) -> str:
@@ -48,10 +57,16 @@ def _digest(project: Project) -> str:
 
 
 @job("mail_digest", queue="long")
-def mail_digest(project_id: int) -> None:
-    project = Project.objects.filter(pk=project_id, deleting=False).first()
-    if project and (text := _digest(project)):
-        mail_admins(project, f"The week in {project}", text)
+def mail_digest(person_id: int) -> None:
+    """One message for all the projects that the person manages."""
+    if not (person := _readers().filter(pk=person_id).first()):
+        return
+    managed = visible_projects(Actor(person, Via.PAGE), Role.ADMIN).filter(is_sample=False)
+    texts = {project: text for project in managed.order_by("slug") if (text := _digest(project))}
+    if texts:
+        where = next(iter(texts)) if len(texts) == 1 else f"{len(texts)} projects"
+        off = f"To stop these messages: {absolute_url(reverse('account'))}#email\n"
+        mail.send(f"The week in {where}", "\n\n\n".join([*texts.values(), off]), person.email)
 
 
 @job("post_digest", queue="long")

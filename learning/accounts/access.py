@@ -5,15 +5,25 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import Any
 
+from django.conf import settings
 from django.contrib.auth.models import User
 from django.db import connection, transaction
 from django.db.models import Q, QuerySet
 from django.http import HttpRequest
+from django.utils import timezone
 
 from learning import sql
 from learning.errors import NotAllowed, NotFound
-from learning.models import Project, ProjectGroupPermission, ProjectPermission, Role, Token
+from learning.models import (
+    Identity,
+    Project,
+    ProjectGroupPermission,
+    ProjectPermission,
+    Role,
+    Token,
+)
 
 # A role is its own permission and those of the roles below it.
 PERMISSION_OF = {
@@ -105,6 +115,12 @@ def people_with(project: Project, role: Role) -> QuerySet[User]:
     own, shared = own.filter(content_object=project), shared.filter(content_object=project)
     holds = Q(pk__in=own.values("user")) | Q(pk__in=shared.values("group__user"))
     return User.objects.filter(holds, is_active=True)
+
+
+def suspended_people() -> QuerySet[Identity, Any]:
+    """The ids of those whom the sign-on provider no longer confirms, for a subquery."""
+    identities = Identity.objects.all() if settings.OIDC_ISSUER else Identity.objects.none()
+    return identities.filter(valid_until__lte=timezone.now()).values("person")
 
 
 def highest_roles(grants: Iterable[tuple[int | None, str]]) -> dict[int, Role]:

@@ -22,4 +22,4 @@ def notify(people: Iterable[User], text: str) -> None:
 def email_security_notice(notice_id: int) -> None:
     if notice := SecurityNotice.objects.filter(pk=notice_id).first():
         body = f"{notice.text}\n\nAll such changes: {absolute_url('/settings/account/')}\n"
-        mail.send("A change that concerns your account", body, [notice.email])
+        mail.send("A change that concerns your account", body, notice.email)

@@ -5,13 +5,14 @@ from typing import Any
 from django.contrib.auth.models import User
 from django.contrib.auth.tokens import default_token_generator
 from django.db import transaction
+from django.db.models import QuerySet
 from django.db.models.signals import post_save
 from django.dispatch import receiver
 from django.template.loader import render_to_string
 from django.utils.http import urlsafe_base64_encode
 
 from learning import audit, mail
-from learning.accounts.access import Actor, Via, visible_projects
+from learning.accounts.access import Actor, Via, suspended_people, visible_projects
 from learning.accounts.links import absolute_url
 from learning.accounts.tokens import revoke_all
 from learning.jobs import enqueue, job
@@ -26,6 +27,10 @@ def address_is_taken(email: str, person: User | None = None) -> bool:
 def uses_single_sign_on(person: User) -> bool:
     """Such an account has no password, which would outlast its removal at the provider."""
     return Identity.objects.filter(person=person).exists()
+
+
+def reachable_by_mail(people: QuerySet[User]) -> QuerySet[User]:
+    return people.filter(is_active=True).exclude(email="").exclude(pk__in=suspended_people())
 
 
 def request_password_reset(email: str) -> None:
@@ -43,9 +48,8 @@ def email_password_reset(person_id: int) -> None:
     if not uses_single_sign_on(person):
         context["uid"] = urlsafe_base64_encode(str(person.pk).encode())
         context["token"] = default_token_generator.make_token(person)
-    mail.send(
-        "Reset your password", render_to_string("account/reset_email.txt", context), [person.email]
-    )
+    body = render_to_string("account/reset_email.txt", context)
+    mail.send("Reset your password", body, person.email)
 
 
 @transaction.atomic

@@ -1,6 +1,7 @@
 import secrets
 from datetime import timedelta
 
+from django.conf import settings
 from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models import QuerySet
@@ -8,7 +9,8 @@ from django.utils import timezone
 
 from learning import audit, sql
 from learning.accounts.access import Actor, Via, refuse_agent_token, require_role
-from learning.errors import NotFound
+from learning.accounts.links import absolute_url
+from learning.errors import NotAllowed, NotFound
 from learning.models import Project, Role, Token
 from learning.proof import digest_of
 
@@ -16,7 +18,8 @@ from learning.proof import digest_of
 LAST_USED_PRECISION = timedelta(minutes=10)
 # Every request asks this, and the ORM takes longer to build it than it takes to run.
 _LIVE_TOKEN = """
-SELECT learning_token.*, username FROM learning_token JOIN auth_user ON auth_user.id = owner_id
+SELECT learning_token.*, username, valid_until <= %s AS suspended FROM learning_token
+JOIN auth_user ON auth_user.id = owner_id LEFT JOIN learning_identity ON person_id = owner_id
 WHERE digest = %s AND revoked_at IS NULL AND is_active"""
 
 
@@ -54,14 +57,20 @@ def revoke_all(tokens: QuerySet[Token]) -> int:
 
 
 def authenticate(secret: str) -> Actor | None:
-    token = sql.first(Token, _LIVE_TOKEN, digest_of(secret))
+    now = timezone.now()
+    token = sql.first(Token, _LIVE_TOKEN, now, digest_of(secret))
     if token is None:
         return None
+    if settings.OIDC_ISSUER and vars(token)["suspended"]:
+        # Not a 401, on which a client would forget its rules and its queue.
+        raise NotAllowed(
+            "Your sign-on provider no longer confirms your account. "
+            f"Your tokens work again once you sign in at {absolute_url('/sso/')}"
+        )
     # The account's other columns are loaded if anything asks for them.
     token.owner = User.from_db(
         token._state.db, ["id", "username"], [token.owner_id, vars(token)["username"]]
     )
-    now = timezone.now()
     if token.last_used_at is None or now - token.last_used_at > LAST_USED_PRECISION:
         Token.objects.filter(pk=token.pk).update(last_used_at=now)
     return Actor(token.owner, Via.AGENT_TOKEN if token.project_id else Via.PERSONAL_TOKEN, token)

@@ -10,9 +10,10 @@ from django.urls import reverse
 from learning import mail, signals
 from learning.accounts.access import people_with
 from learning.accounts.links import absolute_url
+from learning.accounts.people import reachable_by_mail
 from learning.approvals.subjects import SUBJECTS
 from learning.jobs import RetryLater, enqueue, job
-from learning.models import Approval, Project, Role
+from learning.models import Approval, Role
 from learning.outbound import OutboundFailure, post_json
 
 RETRY_SECONDS = 120
@@ -45,7 +46,19 @@ def email_admins(approval_id: int) -> None:
     if not (approval := _still_waiting(approval_id)):
         return
     headline, title, url = _wording(approval)
-    mail_admins(approval.project, headline, f"{title}\n\nReview it: {url}\n")
+    admins = reachable_by_mail(people_with(approval.project, Role.ADMIN))
+    postponed = None
+    # One busy mailbox neither holds up the others nor has them mailed again.
+    for admin in admins.exclude(pk__in=approval.mailed):
+        try:
+            mail.send(headline, f"{title}\n\nReview it: {url}\n", admin.email)
+        except RetryLater as delay:
+            postponed = delay
+        else:
+            approval.mailed.append(admin.pk)
+            approval.save(update_fields=["mailed"])
+    if postponed:
+        raise postponed
 
 
 @job("notify_webhook")
@@ -56,11 +69,6 @@ def notify_webhook(approval_id: int) -> None:
     # Slack reads <...> as a link or a mention. Its compatible rivals also act on a bare @channel.
     inert = html.escape(title, quote=False).replace("@", "@\N{WORD JOINER}")
     post_to_webhook(f"{headline}: {inert}\n{url}")
-
-
-def mail_admins(project: Project, subject: str, body: str) -> None:
-    """Call it from a job, which an outage postpones."""
-    mail.send(subject, body, people_with(project, Role.ADMIN).values_list("email", flat=True))
 
 
 def post_to_webhook(text: str) -> None:

@@ -4,10 +4,7 @@ from django.db.models import Model, QuerySet
 from django.utils import timezone
 
 from learning import audit, signals
-from learning.accounts.access import (
-    Actor,
-    visible_projects,
-)
+from learning.accounts.access import Actor, visible_projects
 from learning.approvals.subjects import SUBJECTS
 from learning.errors import NotFound
 from learning.models import Approval, Project, Role
@@ -32,6 +29,8 @@ def request_approval(project: Project, subject: Model, *, earned: bool = True) -
     starts_waiting = earned and not approval.earned
     basis = SUBJECTS[kind].basis(subject.pk)
     approval.revision, approval.baseline, approval.earned = basis.revision, basis.baseline, earned
+    if starts_waiting:
+        approval.mailed = []
     approval.save()
     if starts_waiting:
         signals.approval_waiting.send(Approval, approval=approval)

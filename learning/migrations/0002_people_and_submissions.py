@@ -176,4 +176,47 @@ class Migration(migrations.Migration):
                 "unique_together": {("group", "permission", "content_object")},
             },
         ),
+        migrations.CreateModel(
+            name="DigestOptOut",
+            fields=[
+                (
+                    "person",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        serialize=False,
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+        ),
+        migrations.AddField(
+            model_name="approval",
+            name="mailed",
+            field=models.JSONField(
+                blank=True, default=list, help_text="The admins told that it waits."
+            ),
+        ),
+        migrations.AddField(
+            model_name="identity",
+            name="asked_at",
+            field=models.DateTimeField(
+                default=django.utils.timezone.now, help_text="When that was last used."
+            ),
+        ),
+        migrations.AddField(
+            model_name="identity",
+            name="grant",
+            field=models.TextField(
+                blank=True, help_text="The provider's refresh token, encrypted."
+            ),
+        ),
+        migrations.AddField(
+            model_name="identity",
+            name="valid_until",
+            field=models.DateTimeField(
+                default=django.utils.timezone.now,
+                help_text="Their tokens stop then, unless the provider confirms them.",
+            ),
+        ),
     ]

@@ -37,7 +37,7 @@ def _remember(request: HttpRequest, response: HttpResponse, name: str, value: st
 
 def _forms(request: HttpRequest, person: User) -> dict[str, Any]:
     posted = {request.POST.get("action"): request.POST}
-    shown: dict[str, Any] = {"email": EmailForm(posted.get("email"), instance=person)}
+    shown: dict[str, Any] = {"email": EmailForm(posted.get("email"), person)}
     if not uses_single_sign_on(person):
         # A sign-in link is how someone who has forgotten their password gets to set a new one.
         knows_old = person.has_usable_password() and not just_used_a_link(request)
@@ -63,7 +63,7 @@ def account(request: HttpRequest) -> HttpResponse:
     if request.method == "POST" and (form := one_of(request.POST, "action", shown)).is_valid():
         update_session_auth_hash(request, form.save())
         lift_lockout(username=person.username)
-        messages.success(request, f"Your {request.POST['action']} is saved.")
+        messages.success(request, "Saved.")
         return redirect("account")
     notices = paginate(request, SecurityNotice.objects.filter(person=person).order_by("-pk"), 10)
     context = {

@@ -4,10 +4,13 @@ import trustme
 from django.test import Client
 from django.utils import timezone
 
-from learning import mail
+from genes.actions.review import review_gene
+from learning import mail, projects
+from learning.accounts.access import SYSTEM
 from learning.jobs import RetryLater, run_due_jobs
-from learning.models import Job
+from learning.models import Job, Role
 from tests.support.mail_server import MailServer
+from tests.support.tree import TreeDriver
 
 AUTHORITY = trustme.CA()
 
@@ -42,15 +45,21 @@ def test_a_reset_that_is_asked_for_while_the_mail_server_is_down_arrives_later(
     assert "/password-reset/" in server.messages[0].get_content()
 
 
-def test_a_dead_mailbox_keeps_the_message_from_nobody_else_and_a_busy_one_is_retried(
-    make_mail_server,
+def test_a_dead_or_busy_mailbox_neither_holds_up_nor_repeats_another_admins_mail(
+    cast, make_mail_server
 ):
+    for person in cast.teammate, cast.viewer:
+        projects.set_role(SYSTEM, cast.project, person.user, Role.ADMIN)
+    gene = TreeDriver(cast).teach(cast.teacher, "never call exec")
     with make_mail_server() as server:
-        server.refusals = {"gone@example.com": "550 No such user", "busy@example.com": "451 Later"}
-        mail.send("Subject", "Body", ["gone@example.com", "", "admin@example.com"])
-        with pytest.raises(RetryLater):
-            mail.send("Subject", "Body", ["busy@example.com"])
-    assert server.recipients() == ["admin@example.com"]
+        server.refusals = {"admin@example.com": "451 Later", "teammate@example.com": "550 Gone"}
+        review_gene(cast.teacher.actor, gene, "right")
+        run_due_jobs()
+        assert server.recipients() == ["viewer@example.com"]
+        server.refusals = {}
+        Job.objects.update(due_at=timezone.now())
+        run_due_jobs()
+    assert server.recipients() == ["admin@example.com", "viewer@example.com"]
 
 
 def test_no_mail_goes_to_a_server_with_another_names_certificate(make_mail_server):
@@ -58,5 +67,5 @@ def test_no_mail_goes_to_a_server_with_another_names_certificate(make_mail_serve
         make_mail_server("elsewhere.example") as server,
         pytest.raises(RetryLater, match="SSLCert"),
     ):
-        mail.send("Subject", "Body", ["admin@example.com"])
+        mail.send("Subject", "Body", "admin@example.com")
     assert server.messages == []

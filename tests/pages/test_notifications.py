@@ -9,8 +9,8 @@ from genes.actions import review
 from learning.jobs import enqueue, run_due_jobs
 from learning.models import Job
 from tests.learning.pipeline.support import Service
-from tests.support.cast import settle
-from tests.support.tree import banned_call
+from tests.support.cast import make_cast, settle
+from tests.support.tree import TreeDriver, banned_call
 
 SENTENCE = "Never call exec() <!channel> & <https://example.com|here> @all {{ 7|add:7 }}"
 
@@ -74,14 +74,31 @@ def test_the_weekly_digest_counts_the_last_seven_days_and_quotes_nobody(
 
     [mail], [post] = mailoutbox, chat.bodies
     assert (mail.to, mail.subject) == (["admin@example.com"], "[GeneTree] The week in shop")
-    assert mail.body == post["text"]
+    assert mail.body.startswith(post["text"])
     assert "Mistakes caught: 2," in mail.body
     assert f"Noisiest: {gene.label} (1 of 3 hits)" in mail.body
     assert "exec" not in mail.body
-    page = cast.admin.pages.get(mail.body.split()[-1])
+    page = cast.admin.pages.get(post["text"].split()[-1])
     assert page.context["impact"].hits["caught"] == 2
 
 
 def test_a_week_in_which_nothing_happened_sends_no_digest(cast, chat, mailoutbox):
     send_digests()
     assert (chat.bodies, mailoutbox) == ([], [])
+
+
+def test_a_reader_gets_one_digest_for_all_projects_until_they_switch_it_off(
+    cast, tree, chat, gene, mailoutbox
+):
+    with time_machine.travel(timezone.now() - timedelta(days=1)):
+        tree.catch(cast.teacher, gene)
+        other = make_cast("warehouse")
+        TreeDriver(other).teach(other.teacher, "never call eval")
+    form = {"action": "email", "email": "admin@example.com"}
+    for choice, mails in ({"digest": "on"}, 1), ({}, 1), ({"digest": "on"}, 2):
+        cast.admin.pages.post("/settings/account/", form | choice)
+        send_digests()
+        assert [mail.subject for mail in mailoutbox] == [
+            "[GeneTree] The week in 2 projects"
+        ] * mails
+    assert mailoutbox[0].body.endswith("/settings/account/#email\n")

@@ -6,26 +6,33 @@ import Provider from "oidc-provider";
 const [port, callback] = process.argv.slice(2);
 const state = () => JSON.parse(readFileSync("state.json"));
 const { privateKey } = await generateKeyPair("RS256", { extractable: true });
+const grant_types = ["authorization_code", "refresh_token"];
 const header = { alg: "RS256", kid: "only" };
 
 const provider = new Provider(`http://127.0.0.1:${port}`, {
-  clients: [{ client_id: "genetree", client_secret: "made-up", redirect_uris: [callback] }],
+  clients: [{ client_id: "genetree", client_secret: "made-up", redirect_uris: [callback], grant_types }],
+  rotateRefreshToken: true,
   jwks: { keys: [{ ...(await exportJWK(privateKey)), ...header }] },
   claims: { email: ["email", "email_verified"], profile: ["preferred_username", "groups"] },
   pkce: { required: () => true },
   // Its own sign-in page loads a font from another host.
   features: { devInteractions: { enabled: false } },
-  findAccount: (_, sub) => ({ accountId: sub, claims: () => ({ sub, ...state().people[sub] }) }),
+  findAccount: (_, sub) =>
+    state().people[sub] && { accountId: sub, claims: () => ({ sub, ...state().people[sub] }) },
 });
 
 async function interact(ctx) {
-  const accountId = ctx.query.login;
+  const { session } = await provider.interactionDetails(ctx.req, ctx.res);
+  if (session && state().declines) {
+    return ctx.redirect(await provider.interactionResult(ctx.req, ctx.res, { error: "access_denied" }));
+  }
+  const accountId = session?.accountId ?? ctx.query.login;
   if (!accountId) {
     ctx.body = '<form><input name="login" aria-label="Login"><button>Continue</button></form>';
     return;
   }
   const grant = new provider.Grant({ accountId, clientId: "genetree" });
-  grant.addOIDCScope("openid email profile");
+  grant.addOIDCScope("openid email profile offline_access");
   const result = { login: { accountId }, consent: { grantId: await grant.save() } };
   ctx.redirect(await provider.interactionResult(ctx.req, ctx.res, result));
 }

@@ -4,15 +4,21 @@ import json
 import os
 import re
 import shutil
+from datetime import timedelta
 from pathlib import Path
 
 import pytest
+import time_machine
 from django.contrib.auth.models import Group, User
+from django.utils import timezone
 from playwright.sync_api import expect
 
 from learning import projects
 from learning.accounts.access import SYSTEM, role_of
-from learning.models import Identity, Role
+from learning.jobs import enqueue, run_due_jobs
+from learning.models import Identity, Job, Role
+from learning.projects import invitations
+from learning.sign_on.grants import Grant
 from tests.support.cast import Person, settle
 from tests.support.services import Service
 
@@ -35,8 +41,9 @@ class Provider(Service):
     def command(self):
         return ["node", "provider.mjs", str(self.port), self.callback]
 
-    def says(self, wrong_claims=None, **claims):
-        state = {"people": {"subject-1": NEWCOMER | claims}, "wrong_claims": wrong_claims}
+    def says(self, wrong_claims=None, removed=False, declines=False, **claims):
+        people = {} if removed else {"subject-1": NEWCOMER | claims}
+        state = {"people": people, "wrong_claims": wrong_claims, "declines": declines}
         (self.folder / "state.json").write_text(json.dumps(state))
 
 
@@ -123,7 +130,7 @@ def test_a_replayed_code_signs_nobody_in(sign_on, open_page, live_server):
         page.on("request", lambda request: requested.append(request.url))
 
     sign_on(before=watch)
-    [callback] = [url for url in requested if "/sso/callback/?" in url]
+    callback, _ = [url for url in requested if "/sso/callback/?" in url]
     thief = open_page(callback, base_url=live_server.url)
     assert_refused(thief, "mismatching_state")
     watch(thief)
@@ -205,3 +212,72 @@ def test_a_provider_that_is_down_is_named_and_ends_nobodys_session(
     finally:
         provider.start()
     expect(sign_on().get_by_role("heading", name="Projects")).to_be_visible()
+
+
+def ten_minutes_pass():
+    Identity.objects.update(asked_at=timezone.now() - timedelta(minutes=10))
+    Job.objects.all().delete()
+    enqueue("recheck_sign_ons")
+    run_due_jobs()
+
+
+def test_someone_removed_at_the_provider_is_shut_out_with_no_sign_in(cast, provider, sign_on):
+    page, person = sign_on(), newcomer(cast)
+    projects.set_role(SYSTEM, cast.project, person.user, Role.ADMIN)
+    invitations.create_join_link(person.actor, cast.project, Role.ADMIN)
+    for _ in range(2):  # Each refresh token works once.
+        ten_minutes_pass()
+        assert [api.get("/me").status_code for api in (person.api, person.agent)] == [200, 200]
+    provider.says(removed=True)
+    ten_minutes_pass()
+    assert [api.get("/me").status_code for api in (person.api, person.agent)] == [403, 403]
+    page.reload()
+    assert "/login/" in page.url
+    assert not invitations.open_join_links(cast.project).exists()
+
+    provider.says()
+    assert "/sso/" in person.agent.get("/me").json()["detail"]
+    sign_on()
+    assert person.agent.get("/me").status_code == 200
+
+
+def test_groups_follow_the_provider_with_no_sign_in(cast, provider, sign_on):
+    sign_on()
+    person = newcomer(cast)
+    tokens = person.api, person.agent
+    for groups, statuses in (["everyone"], [200, 401]), ([], [401, 401]):
+        provider.says(groups=groups)
+        ten_minutes_pass()
+        assert [api.get("/me").status_code for api in tokens] == statuses
+    assert role_of(person.actor, cast.project) is None
+
+
+def test_a_fault_of_the_client_or_the_provider_shuts_nobody_out(cast, provider, sign_on, settings):
+    sign_on()
+    for name, wrong, cause in [
+        ("OIDC_CLIENT_SECRET", "outdated", "invalid_client"),
+        ("OIDC_ISSUER", f"{settings.OIDC_ISSUER}/missing", "not answering"),
+    ]:
+        setattr(settings, name, wrong)
+        ten_minutes_pass()
+        assert cause in Job.objects.get().cause
+        assert newcomer(cast).api.get("/me").status_code == 200
+
+
+def test_with_no_refresh_token_a_sign_in_holds_for_a_week(cast, provider, sign_on):
+    provider.says(declines=True)
+    assert sign_on("/p/shop/").url.endswith("/p/shop/")
+    api = newcomer(cast).api
+    for days, status in (6, 200), (8, 403):
+        with time_machine.travel(timezone.now() + timedelta(days=days)):
+            assert api.get("/me").status_code == status
+
+
+def test_a_refresh_token_is_of_no_use_without_the_secret_key(cast, sign_on, settings):
+    sign_on()
+    stored = Identity.objects.get().grant
+    assert Grant.decrypted(stored).refresh_token not in stored
+    settings.SECRET_KEY = "another"
+    assert Grant.decrypted(stored) is None
+    ten_minutes_pass()
+    assert newcomer(cast).api.get("/me").status_code == 200
