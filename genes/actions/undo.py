@@ -16,6 +16,7 @@ from genes.gates.program_checks import run_program_checks
 from genes.language.replies import parse_command
 from genes.models import Gene, Invitation, Message, Notice, Revision, Rivalry, Source, Tree
 from genes.queries.editing import needs_approval
+from genes.queries.reading import turn_before
 from learning import audit
 from learning.errors import Conflict
 from learning.jobs import enqueue
@@ -28,7 +29,10 @@ STEPS_READ = 100
 
 
 def undo_last(change: Change, message: Message) -> str:
-    """What came of it, in a line. Each step is undone once, so a second undo goes further back."""
+    """What came of it, in a line. Each step is undone once, so a second undo goes further back.
+
+    Call it in a transaction of its own, which a refusal rolls back.
+    """
     _refuse_after_exception(message)
     steps = AuditEntry.objects.filter(
         Q(to_state=Gene.State.RETIRED) | ~Q(action="moved"),
@@ -40,9 +44,9 @@ def undo_last(change: Change, message: Message) -> str:
     )
     for step in steps.order_by("-pk")[:STEPS_READ]:
         gene = change.gene(step.subject_id)
-        if gene.owner_id in (None, message.person_id) and (
-            line := _UNDO[step.action](change, gene, step)
-        ):
+        is_visible = gene.owner_id in (None, message.person_id)
+        if is_visible and (line := _UNDO[step.action](change, gene, step)):
+            _refuse_after_other_work(message, gene, step)
             return line
     raise Conflict("Nothing was learned, edited, stopped or shared for you in the last day.")
 
@@ -55,6 +59,18 @@ def _refuse_after_exception(message: Message) -> None:
         raise Conflict(
             "An allowance is used once, and “resume” ends a pause. "
             "Say “undo” again to take back the last change to a rule."
+        )
+
+
+def _refuse_after_other_work(message: Message, gene: Gene, step: AuditEntry) -> None:
+    """People also say "undo" of their agent's last edits, and that must not cost an older rule."""
+    turn = turn_before(message)
+    if turn is None or turn.message is None or turn.message.said_at <= step.created_at:
+        return
+    if turn.written and not turn.hits.filter(gene=gene).exists():
+        raise Conflict(
+            f"Your agent has edited files since {gene.label} last changed, so you may mean those. "
+            "If you mean the rule, run `genetree undo` in a terminal."
         )
 
 

@@ -245,3 +245,14 @@ def test_undo_right_after_an_exception_costs_no_rule(cast, tree, guard, verb):
     assert "changed nothing" in command(tree, cast.teacher, "undo")
     assert fresh(guard).in_force
     assert f"Undone: {guard.label}" in command(tree, cast.teacher, "undo")
+
+
+@pytest.mark.parametrize(("written", "hit", "undone"), [(1, 0, False), (1, 1, True), (0, 0, True)])
+def test_undo_after_unrelated_edits_costs_no_rule(cast, tree, guard, written, hit, undone):
+    message = {"type": "message", "id": "task", "conversation": "work", "text": "add a footer"}
+    tree.sync(cast.teacher, message)
+    hits = [{"id": "hit", "gene": guard.pk}] * hit
+    tree.turn(cast.teacher, message="task", written=["footer.py"] * written, hits=hits)
+    tree.say(cast.teacher, "undo", "work")
+    line = tree.sync(cast.teacher, moment="end")["notices"][-1]
+    assert (fresh(guard).ended, "genetree undo" in line) == (undone, not undone)
