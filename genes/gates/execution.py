@@ -31,16 +31,16 @@ REPLAYED_COMMANDS = 2000
 
 
 @dataclass(frozen=True)
-class Patience:
+class TimeLimits:
     """Seconds for fetching, and for reading the files."""
 
     fetch: float
     scan: float
 
 
-WHILE_TYPING = Patience(fetch=0, scan=2)
-BEFORE_TRIAL = Patience(fetch=3, scan=10)
-IN_BACKGROUND = Patience(fetch=300, scan=600)
+WHILE_TYPING = TimeLimits(fetch=0, scan=2)
+BEFORE_TRIAL = TimeLimits(fetch=3, scan=10)
+IN_BACKGROUND = TimeLimits(fetch=300, scan=600)
 
 
 @dataclass(frozen=True)
@@ -53,14 +53,14 @@ class Execution:
     finished: bool = True
 
 
-def execute(project: Project, definition: Json | None, patience: Patience) -> Execution:
+def execute(project: Project, definition: Json | None, limits: TimeLimits) -> Execution:
     if definition is None:
         return _not_run("Only guards and check tools run over files.")
     if not project.repository:
         return _not_run(NO_REPOSITORY.format(slug=project.slug))
     try:
-        root = read_repository(project, patience.fetch)
-        return _execution_of(scan_committed(root, compile_checks({0: definition}), patience.scan))
+        root = read_repository(project, limits.fetch)
+        return _execution_of(scan_committed(root, compile_checks({0: definition}), limits.scan))
     except RepositoryUnreadable as error:
         finished = not isinstance(error, FetchUnfinished)
         return _not_run(f"The repository could not be read. {error}", finished=finished)

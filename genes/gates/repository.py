@@ -23,7 +23,7 @@ from learning.privacy.redaction import REDACTED, redact
 
 logger = logging.getLogger(__name__)
 
-# For this long after a fetch timed out, one with no more patience is not tried.
+# For this long after a fetch timed out, one with no more time is not tried.
 RETRY_AFTER_SECONDS = 600
 _DEPTH = f"--depth={REPLAYED_COMMITS + 1}"
 
@@ -48,24 +48,24 @@ def _folder(project: Project) -> Path:
     return clones_of(project.pk) / f"{name}.git"
 
 
-def read_repository(project: Project, patience: float = 0) -> str:
-    """Its folder. A URL is fetched first, for at most `patience` seconds; with none, it is not."""
+def read_repository(project: Project, seconds: float = 0) -> str:
+    """Its folder. A URL is fetched first, for at most `seconds`; with none, it is not."""
     folder = _folder(project)
     is_local = os.path.isabs(project.repository)
-    if patience and not is_local:
-        _fetch_unless_slow(project, folder, patience)
+    if seconds and not is_local:
+        _fetch_unless_slow(project, folder, seconds)
     if not folder.is_dir():
         raise RepositoryUnreadable("Its folder is gone." if is_local else "It is not fetched yet.")
     return str(folder)
 
 
-def _fetch_unless_slow(project: Project, folder: Path, patience: float) -> None:
+def _fetch_unless_slow(project: Project, folder: Path, seconds: float) -> None:
     """One fetch runs at a time, and a server that hangs costs its wait once, not for each guard."""
     folder.parent.mkdir(parents=True, exist_ok=True)
-    timed_out = folder.with_suffix(f".slower-than-{patience:g}")
+    timed_out = folder.with_suffix(f".slower-than-{seconds:g}")
     if timed_out.exists() and time.time() - timed_out.stat().st_mtime < RETRY_AFTER_SECONDS:
         raise FetchUnfinished
-    deadline = time.monotonic() + patience
+    deadline = time.monotonic() + seconds
     with (folder.parent / "lock").open("w") as lock:
         try:
             while not _try_lock(lock.fileno()):

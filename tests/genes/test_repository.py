@@ -7,7 +7,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
-from genes.gates.execution import Patience
+from genes.gates.execution import TimeLimits
 from genes.models import Gene
 from genes.queries.replay import replay_of
 from learning.jobs import claimable_jobs, run_job
@@ -63,8 +63,8 @@ def test_a_token_in_the_url_is_neither_shown_nor_logged(cast, tree, caplog):
 
 
 def test_a_git_server_that_hangs_holds_no_gene(cast, tree, monkeypatch):
-    monkeypatch.setattr("genes.tasks.verification.BEFORE_TRIAL", Patience(0.3, 10))
-    monkeypatch.setattr("genes.tasks.execution.IN_BACKGROUND", Patience(0.4, 10))
+    monkeypatch.setattr("genes.tasks.verification.BEFORE_TRIAL", TimeLimits(0.3, 10))
+    monkeypatch.setattr("genes.tasks.execution.IN_BACKGROUND", TimeLimits(0.4, 10))
     with socket.create_server(("127.0.0.1", 0)) as silent:
         tree.set_repository(f"http://127.0.0.1:{silent.getsockname()[1]}/shop.git")
         for name in "print", "eval", "exec":
@@ -83,7 +83,7 @@ def test_a_git_server_that_hangs_holds_no_gene(cast, tree, monkeypatch):
 
 
 def test_a_gate_that_ran_out_of_time_finishes_in_the_background(cast, tree, tmp_path, monkeypatch):
-    monkeypatch.setattr("genes.tasks.verification.BEFORE_TRIAL", Patience(3, -1))
+    monkeypatch.setattr("genes.tasks.verification.BEFORE_TRIAL", TimeLimits(3, -1))
     tree.set_repository(make_repository(tmp_path, {"app.py": "x = 1\n"}))
     gene = tree.teach_through_agent(cast.teacher, banned_call("print"))
     assert (gene.earned_by, gene.gates.get(number=3).outcome) == ("repository", "passed")
