@@ -80,17 +80,17 @@ def _own_conclusion(project: Project, person: User, conversations: Sequence[str]
     return Source(person=person, conversation=conversation, message=message, teaches=False)
 
 
-def withdraw_as_agent(actor: Actor, gene: Gene, words: PersonsWords) -> str:
+def withdraw_as_agent(actor: Actor, project: Project, gene_id: int, words: PersonsWords) -> str:
     """Returns what came of it, in a line that the person is shown too."""
-    with changing(actor, gene.project, "Withdrawn") as change:
+    with changing(actor, project, "Withdrawn") as change:
         require_role(actor, change.project, Role.MEMBER)
         source = required_words(change.project, actor.person, words)
         assert source.message
         if not source.message.invited:
             raise NotAllowed(
                 "Those words do not read like a remark on a rule. If the person wants it gone, "
-                f"they can send “stop {gene.label}” as a message of its own."
+                f"they can send “stop G{gene_id}” as a message of its own."
             )
-        line = withdraw_gene(change, change.gene(gene.pk))
+        line = withdraw_gene(change, gene_id)
         notices.reply_to(source.message, line)
         return line

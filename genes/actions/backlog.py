@@ -9,6 +9,7 @@ from genes.actions.withdrawal import stop_for_person
 from genes.models import Gene, Revision, Source
 from genes.protocol.proposals import Decision, PersonsWords
 from genes.queries.backlog import backlog_of
+from genes.queries.genes import get_gene
 from genes.queries.quotes import required_words, zone_of
 from genes.queries.reading import rules_of
 from learning.accounts.access import Actor, require_role
@@ -64,8 +65,9 @@ def _rewrite(actor: Actor, gene: Gene, request: Source, decision: Decision) -> s
 def _merge(change: Change, gene: Gene, first_id: int | None) -> str:
     if first_id == gene.pk or first_id not in rules_of(change.project, change.actor.person):
         raise InvalidInput("`of` must name another rule of this person's.")
-    first = change.gene(first_id)
+    first = get_gene(change.actor, change.project, first_id, followed=True)
     if (first.personal and not gene.personal) or (gene.for_everyone and not first.for_everyone):
         raise InvalidInput(f"{first.label} reaches fewer people, so merge the other way round.")
-    change.update(gene, parent=first)
+    if first.project_id == gene.project_id:
+        change.update(gene, parent=change.gene(first.pk))
     return stop_for_person(change, gene, Gene.Cause.DUPLICATE, f"It repeats {first}.")

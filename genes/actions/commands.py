@@ -16,7 +16,7 @@ from genes.actions.undo import undo_last
 from genes.actions.withdrawal import stop_for_person
 from genes.language.replies import SpokenCommand
 from genes.models import Gene, Hit, Message, RuleException, Tree
-from genes.queries.genes import get_gene
+from genes.queries.genes import get_gene, get_own_gene
 from genes.queries.trial import only_asks
 from learning.accounts.access import Actor, Via, require_role
 from learning.errors import Conflict, GeneTreeError, NotAllowed
@@ -94,10 +94,7 @@ def _pause(change: Change, message: Message, command: SpokenCommand, gene: Gene 
 
 
 def _own(change: Change, gene: Gene) -> Gene:
-    if gene.project_id != change.project.pk:
-        remedy = "change it there" if gene.personal else "an admin here can switch it off"
-        raise Conflict(f"It comes from the project {gene.project.slug}; {remedy}.")
-    return change.gene(gene.pk)
+    return change.gene(get_own_gene(change.actor, change.project, gene.pk).pk)
 
 
 def _stop(change: Change, message: Message, command: SpokenCommand, gene: Gene) -> str:

@@ -1,21 +1,21 @@
 """Following other projects, and taking a gene to another project."""
 
-import uuid
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 
+from genes.actions import invitations
 from genes.actions.change import Change
 from genes.actions.commit import changing
-from genes.actions.proposals import propose
-from genes.actions.teaching import open_conversation
+from genes.actions.proposals import propose, source_from_form
 from genes.actions.verification import record_gate
 from genes.gates.program_checks import run_program_checks
-from genes.models import Following, FollowingChange, Gene, Message, Source, SwitchedOff, Tree
+from genes.models import Following, FollowingChange, Gene, Invitation, SwitchedOff, Tree
 from genes.queries.following import offered_genes, origins_of
 from genes.queries.genes import get_gene
 from learning import audit
 from learning.accounts.access import Actor, locked, require_role, require_signed_in
 from learning.errors import Conflict, InvalidInput, NotFound
+from learning.jobs import enqueue
 from learning.models import Project, Role
 
 MAX_FOLLOWED = 20
@@ -37,6 +37,7 @@ def _record(change: Change, action: str, what: Project | Gene, *, on: bool) -> N
         project=project, generation=Tree.of(project).generation + 1, origin=origin, gene=gene, on=on
     )
     change.needs_generation = True
+    enqueue("compare_with_followed", project.pk, project)
 
 
 def follow(actor: Actor, project: Project, origin: Project) -> None:
@@ -72,6 +73,16 @@ def switch_followed_gene(actor: Actor, project: Project, gene_id: int, *, on: bo
             _record(change, f"followed gene switched {state}", gene, on=on)
 
 
+def ask_about_contradictions(project: Project, genes: Collection[int]) -> None:
+    """These are all that contradict a followed gene now. Both hold until one is switched off."""
+    cause = Invitation.Cause.OPPOSES_FOLLOWED
+    with locked(project):
+        asked = Invitation.objects.filter(project=project, cause=cause)
+        invitations.withdraw(asked.exclude(gene__in=genes))
+        for gene in Gene.objects.in_force().filter(pk__in=genes):
+            invitations.invite_to_retire(gene, cause)
+
+
 def keep_everywhere(actor: Actor, gene: Gene, everywhere: bool) -> None:
     with changing(actor, gene.project, "A personal gene's reach changed") as change:
         require_role(actor, change.project, Role.MEMBER)
@@ -97,21 +108,7 @@ def propose_elsewhere(actor: Actor, gene: Gene, target: Project) -> Gene:
         own = Gene.objects.live().filter(project=target, sources__person=actor.person)
         if proposed := own.filter(wording__sentence=gene.sentence).first():
             return proposed
-        key = f"form-{uuid.uuid4()}"
-        said = {
-            "person": actor.person,
-            "conversation": open_conversation(target, actor.person, key),
-        }
-        message = Message.objects.create(
-            project=target,
-            key=key,
-            text=gene.sentence,
-            explicit=True,
-            read=True,
-            outcome=Message.Outcome.LEARNED,
-            **said,
-        )
-        source = Source(message=message, quote=gene.sentence, shared=True, **said)
+        source = source_from_form(target, actor.person, gene.sentence, shared=True)
         proposed = propose(actor, target, gene.draft(), Gene.Origin.PERSON, [source])
         record_gate(proposed, checked)
         return proposed

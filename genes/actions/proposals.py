@@ -1,11 +1,14 @@
 """Where every gene is created, whoever wrote it."""
 
+import uuid
 from collections.abc import Sequence
 from typing import Any
 
+from django.contrib.auth.models import User
+
 from genes.actions.wording import set_wording
 from genes.language.draft import Draft
-from genes.models import Gene, Source
+from genes.models import Conversation, Gene, Message, Source
 from learning import audit
 from learning.accounts.access import Actor
 from learning.jobs import enqueue
@@ -32,6 +35,22 @@ def propose(
     audit.record(actor, project, gene, "proposed", to_state=gene.state, reason=str(origin.label))
     enqueue("admit_gene", gene.pk, project)
     return gene
+
+
+def source_from_form(project: Project, person: User, text: str, *, shared: bool) -> Source:
+    """An unsaved one. Its words get a conversation of their own, which the person can delete."""
+    key = f"form-{uuid.uuid4()}"
+    message = Message.objects.create(
+        project=project,
+        person=person,
+        conversation=Conversation.objects.create(project=project, person=person, key=key),
+        key=key,
+        text=text,
+        explicit=shared,
+        read=True,
+        outcome=Message.Outcome.LEARNED,
+    )
+    return Source.quoting(message, text)
 
 
 def record_correction(source: Source) -> None:

@@ -1,5 +1,7 @@
 """Acting on what was read in a message, by a configured model or the fallback."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import timedelta
 
 from django.db import transaction
@@ -17,6 +19,7 @@ from genes.gates.program_checks import run_program_checks
 from genes.language.draft import Draft
 from genes.models import Gene, Message, Notice, Source, Turn
 from genes.queries.editing import normalised
+from genes.queries.genes import get_own_gene
 from genes.queries.reading import turn_before
 from learning.accounts.access import Actor, Via
 from learning.errors import GeneTreeError
@@ -36,8 +39,9 @@ def record_reading(message: Message, reading: Reading, *, suggest: bool = False)
             return
         for proposal in reading.proposals[:MAX_GENES_A_MESSAGE]:
             _learn(change, message, proposal, reading)
-        for gene in Gene.objects.filter(pk__in=reading.withdrawn):
-            notices.reply_to(message, withdraw_gene(change, change.gene(gene.pk)))
+        for gene_id in reading.withdrawn:
+            with _reporting_refusal(message, gene_id):
+                notices.reply_to(message, withdraw_gene(change, gene_id))
         if len(reading.proposals) > MAX_GENES_A_MESSAGE:
             notices.reply_to(
                 message, f"Only the first {MAX_GENES_A_MESSAGE} rules of your message became genes."
@@ -57,7 +61,8 @@ def _learn(change: Change, message: Message, proposal: Proposal, reading: Readin
     if [other for other in reading.proposals if other.draft.definition] == [proposal]:
         source.incident = message.incident
     if proposal.revises:
-        _revise(change, message, change.gene(proposal.revises), draft, source)
+        with _reporting_refusal(message, proposal.revises):
+            _revise(change, proposal.revises, draft, source)
         return
     propose(
         change.actor,
@@ -71,14 +76,21 @@ def _learn(change: Change, message: Message, proposal: Proposal, reading: Readin
     )
 
 
-def _revise(change: Change, message: Message, gene: Gene, draft: Draft, source: Source) -> None:
-    draft = normalised(gene.draft(), draft)
-    checked = run_program_checks(draft, stored=gene.draft())
+@contextmanager
+def _reporting_refusal(message: Message, gene_id: int) -> Iterator[None]:
     try:
         with transaction.atomic():
-            editing.submit(change, gene, draft, checked, source=source)
+            yield
     except GeneTreeError as refusal:
-        notices.reply_to(message, f"{gene.label} was not changed. {refusal}")
+        notices.reply_to(message, f"G{gene_id} was not changed. {refusal}")
+
+
+def _revise(change: Change, gene_id: int, draft: Draft, source: Source) -> None:
+    gene = change.gene(get_own_gene(change.actor, change.project, gene_id).pk)
+    editing.require_editable(change.actor, gene)
+    draft = normalised(gene.draft(), draft)
+    checked = run_program_checks(draft, stored=gene.draft())
+    editing.submit(change, gene, draft, checked, source=source)
 
 
 def _suggest(message: Message) -> None:
@@ -114,7 +126,8 @@ def mark_learned(message: Message) -> None:
         Turn.objects.filter(pk=corrected.pk).update(corrected=True)
 
 
-def withdraw_gene(change: Change, gene: Gene) -> str:
+def withdraw_gene(change: Change, gene_id: int) -> str:
+    gene = change.gene(get_own_gene(change.actor, change.project, gene_id).pk)
     was_in_force = not gene.ended
     line = stop_for_person(change, gene)
     return f"{line} Reply “undo” to keep it." if was_in_force and gene.ended else line

@@ -1,6 +1,5 @@
 """What people do on a gene's node. One table both draws the buttons and validates them."""
 
-import uuid
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
@@ -8,12 +7,11 @@ from typing import Literal
 from genes.actions import erasure, invitations, trial
 from genes.actions.change import Change
 from genes.actions.commit import changing
-from genes.actions.proposals import propose
+from genes.actions.proposals import propose, source_from_form
 from genes.actions.sharing import share_gene
-from genes.actions.teaching import open_conversation
 from genes.gates.program_checks import MAX_SENTENCE
 from genes.language.draft import Draft
-from genes.models import Gene, Invitation, Message, Rivalry, Source
+from genes.models import Gene, Invitation, Rivalry
 from learning import approvals
 from learning.accounts.access import (
     SYSTEM,
@@ -128,19 +126,8 @@ def _not_right(change: Change, gene: Gene, form: Form) -> None:
     text = redact(" ".join(form.text.split()))
     if not 0 < len(text) <= MAX_SENTENCE or text == gene.sentence:
         raise InvalidInput(f"Write what is right instead, in up to {MAX_SENTENCE:,} characters.")
-    project, person, key = change.project, change.actor.person, f"form-{uuid.uuid4()}"
-    conversation = open_conversation(project, person, key)
-    message = Message.objects.create(
-        project=project,
-        person=person,
-        conversation=conversation,
-        key=key,
-        text=text,
-        explicit=not gene.personal,
-        read=True,
-        outcome=Message.Outcome.LEARNED,
-    )
-    draft, source = Draft("lesson", text, text), Source.quoting(message, text)
+    project, draft = change.project, Draft("lesson", text, text)
+    source = source_from_form(project, change.actor.person, text, shared=not gene.personal)
     new = propose(change.actor, project, draft, Gene.Origin.PERSON, [source], owner=gene.owner)
     Rivalry.objects.create(
         project=project, challenger=new, rival=gene, relation=Rivalry.Relation.REWRITE

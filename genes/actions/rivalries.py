@@ -20,6 +20,10 @@ def apply_relations(change: Change, gene: Gene, relations: Relations) -> None:
     if later := next((old for old in opposites if _taught_later(old, gene)), None):
         cause = Gene.Cause.OVERTURNED
         change.retire(gene, cause, f"{cause.label}: see {later}.")
+    elif held := relations.held_elsewhere:
+        reason = f"It repeats {held.label}, which holds here from {held.project.slug}."
+        change.retire(gene, Gene.Cause.DUPLICATE, reason)
+        notices.tell_teachers(gene)
     elif relations.duplicate_of:
         first = change.gene(relations.duplicate_of.pk)
         _count_repeat(change, gene, first, opposites)

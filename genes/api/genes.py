@@ -9,18 +9,21 @@ from genes.actions.agent_proposals import propose_as_agent, withdraw_as_agent
 from genes.models import Gene, Invitation
 from genes.protocol.events import ActionJson
 from genes.protocol.proposals import PersonsWords, WrittenGene
+from genes.queries.following import genes_from_elsewhere
+from genes.queries.genes import get_own_gene
 from genes.queries.invitations import choices_of, question_of, with_subjects
-from learning.accounts.access import get_project
+from learning.accounts.access import Actor, get_project
 from learning.accounts.links import absolute_url
 from learning.api import ApiRequest, Id, Items, Window
 from learning.errors import NotFound
-from learning.models import Role
+from learning.models import Project, Role
 
 router = Router(tags=["genes"])
 
 
 class GeneOut(BaseModel):
     id: int
+    project: str = Field(description="Where it lives, which for a followed gene is elsewhere.")
     sentence: str
     kind: Gene.Kind
     state: Gene.State
@@ -68,30 +71,25 @@ class InvitationOut(BaseModel):
     answers: list[str]
 
 
-def _genes(request: ApiRequest, slug: str) -> QuerySet[Gene]:
+def _genes(actor: Actor, project: Project) -> QuerySet[Gene]:
+    own = Gene.objects.filter(project=project).visible_to(actor.user)
+    genes = own | genes_from_elsewhere(project, actor.user)
     repeats = Count("sources", filter=Q(sources__repeat=True))
-    genes = (
-        Gene.objects.filter(project=get_project(request.auth, slug))
-        .visible_to(request.auth.user)
-        .select_related("wording", "project")
-    )
-    return genes.annotate(repeats=repeats).order_by("pk")
+    return genes.select_related("wording", "project").annotate(repeats=repeats).order_by("pk")
 
 
-def _gene(request: ApiRequest, slug: str, gene_id: int) -> Gene:
-    gene = _genes(request, slug).filter(pk=gene_id).first()
-    if gene is None:
-        raise NotFound("There is no such gene.")
-    return gene
-
-
-def _summary(gene: Gene) -> dict[str, Any]:
-    fields = ("id", "sentence", "kind", "state", "origin", "level", "settled", "waiting", "cause")
-    return {name: getattr(gene, name) for name in (*fields, "repeats")} | {
+def _summary(gene: Gene, project: Project) -> dict[str, Any]:
+    """Of a gene from another project only the rule is shown, and none of its record there."""
+    is_own = gene.project_id == project.pk
+    fields = ("id", "sentence", "kind", "state", "origin", "settled", "waiting", "cause")
+    return {name: getattr(gene, name) for name in fields} | {
+        "project": gene.project.slug,
         "reason": gene.reason or gene.get_cause_display() or gene.get_waiting_display(),
         "audience": "personal" if gene.personal else "team",
-        "parent": gene.parent_id,
-        "url": absolute_url(gene.get_absolute_url()),
+        "level": gene.level if is_own else 0,
+        "repeats": vars(gene)["repeats"] if is_own else 0,
+        "parent": gene.parent_id if is_own else None,
+        "url": absolute_url(f"/p/{project.slug}/genes/{gene.pk}/"),
     }
 
 
@@ -100,22 +98,27 @@ def list_genes(
     request: ApiRequest, slug: str, window: Query[Window], state: Gene.State | None = None
 ) -> dict[str, Any]:
     """Oldest first."""
-    genes = _genes(request, slug)
+    project = get_project(request.auth, slug)
+    genes = _genes(request.auth, project)
     listed = window.of(genes.filter(state=state) if state else genes)["items"]
-    return {"items": [_summary(gene) for gene in listed]}
+    return {"items": [_summary(gene, project) for gene in listed]}
 
 
 @router.get("/projects/{slug}/genes/{gene_id}", response=GeneDetail)
 def show_gene(request: ApiRequest, slug: str, gene_id: Id) -> dict[str, Any]:
-    gene = _gene(request, slug, gene_id)
-    quotes = (source.quote_for(request.auth.user) for source in gene.sources.order_by("pk"))
-    return _summary(gene) | {
+    project = get_project(request.auth, slug)
+    gene = _genes(request.auth, project).filter(pk=gene_id).first()
+    if gene is None:
+        raise NotFound("There is no such gene.")
+    sources = gene.sources.filter(project=project).order_by("pk")
+    quotes = (source.quote_for(request.auth.user) for source in sources)
+    return _summary(gene, project) | {
         "text": gene.wording.text if gene.has_words else "",
         "definition": gene.wording.definition if gene.has_words else None,
         "paths": gene.wording.paths if gene.has_words else [],
         "ends_at": gene.wording.ends_at if gene.has_words else None,
         "quotes": list(filter(None, quotes)),
-        "gates": list(gene.gates.all()),
+        "gates": list(gene.gates.filter(project=project)),
     }
 
 
@@ -130,8 +133,9 @@ def propose_gene(request: ApiRequest, slug: str, body: ProposalIn) -> Status[dic
 @router.post("/projects/{slug}/genes/{gene_id}/withdrawal", response=WithdrawalOut)
 def withdraw_gene(request: ApiRequest, slug: str, gene_id: Id, body: PersonsWords) -> WithdrawalOut:
     """Stops a gene on the person's recorded words, or asks those who may."""
-    gene = _gene(request, slug, gene_id)
-    return WithdrawalOut(outcome=withdraw_as_agent(request.auth, gene, body))
+    project = get_project(request.auth, slug)
+    get_own_gene(request.auth, project, gene_id)
+    return WithdrawalOut(outcome=withdraw_as_agent(request.auth, project, gene_id, body))
 
 
 @router.get("/projects/{slug}/invitations", response=Items[InvitationOut])

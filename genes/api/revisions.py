@@ -9,7 +9,7 @@ from genes.actions.editing import require_editable, revise_gene
 from genes.models import Revision
 from genes.protocol.proposals import Edit, PersonsWords
 from genes.queries.editing import draft_to_edit
-from genes.queries.genes import get_gene
+from genes.queries.genes import get_gene, get_own_gene
 from genes.queries.quotes import required_words, zone_of
 from learning.accounts.access import get_project
 from learning.api import ApiRequest, Id, Items, Window
@@ -45,7 +45,7 @@ def revision_out(revision: Revision) -> RevisionOut:
 def edit_gene(request: ApiRequest, slug: str, gene_id: Id, body: EditIn) -> Status[RevisionOut]:
     """The current revision holds until this one passes and, if need be, is approved."""
     actor = request.auth
-    gene = get_gene(actor, get_project(actor, slug, Role.MEMBER), gene_id)
+    gene = get_own_gene(actor, get_project(actor, slug, Role.MEMBER), gene_id)
     require_editable(actor, gene)
     source = required_words(gene.project, actor.person, body) if body.quote else None
     draft = body.applied_to(draft_to_edit(gene, actor.person), zone_of(source))

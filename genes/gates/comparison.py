@@ -1,6 +1,6 @@
 """Revise, don't append: how a new rule stands to the rules that are already there."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Container, Iterator
 from dataclasses import dataclass, field, replace
 
 from django.db.models import Q, QuerySet, Subquery
@@ -10,7 +10,7 @@ from genes.gates.program_checks import run_program_checks
 from genes.language.comparison import Relation, nearest, relate
 from genes.language.draft import Draft
 from genes.models import Gene, Rivalry, Source
-from learning.judge.asking import ask, has_model_judge
+from learning.judge.asking import ask
 from learning.judge.questions import Answer
 
 RULES_COMPARED = 5
@@ -32,6 +32,8 @@ class Relations:
     """The nearest of the rest, nearest first."""
     overruled: list[Gene] = field(default_factory=list)
     """Other people's personal genes that say the opposite."""
+    held_elsewhere: Gene | None = None
+    """A gene of another project that holds in this one, and which it repeats."""
 
     def relies_on(self) -> set[int]:
         genes = [self.duplicate_of, self.derived_from, *self.merged]
@@ -49,27 +51,59 @@ def comparable_rules(gene: Gene) -> QuerySet[Gene]:
     return same_kind(kind=Gene.Kind.SCHEDULE).select_related("wording", "entry").order_by("pk")
 
 
+def closest_to(sentence: str, rules: QuerySet[Gene]) -> list[Gene]:
+    """Those that read most alike, closest first."""
+    sentences = dict(rules.order_by("pk").values_list("pk", "wording__sentence"))
+    ids = list(sentences)
+    chosen = [ids[index] for index in nearest(sentence, [*sentences.values()], RULES_COMPARED)]
+    found = rules.select_related("wording", "project").in_bulk(chosen)
+    return [found[pk] for pk in chosen if pk in found]
+
+
 def nearest_rules(gene: Gene, rules: QuerySet[Gene]) -> list[Gene]:
     """The rules worth comparing: those with the same guard, then those that read most alike."""
-    sentences = dict(rules.values_list("pk", "wording__sentence"))
-    ids = list(sentences)
-    chosen = [ids[index] for index in nearest(gene.sentence, [*sentences.values()], RULES_COMPARED)]
+    chosen = closest_to(gene.sentence, rules)
     if definition := gene.wording.definition:
-        chosen[:0] = rules.filter(wording__definition=definition).values_list("pk", flat=True)
-    if has_model_judge():
-        # A model also sees the same rule in other words, most likely among the newest.
-        chosen += ids[::-1][:RULES_COMPARED]
-    chosen = list(dict.fromkeys(chosen))[:RULES_COMPARED]
-    return sorted(rules.filter(pk__in=chosen), key=lambda rule: chosen.index(rule.pk))
+        chosen[:0] = rules.filter(wording__definition=definition)[:RULES_COMPARED]
+    return list(dict.fromkeys(chosen))[:RULES_COMPARED]
 
 
 def opposites_among(draft: Draft, rules: QuerySet[Gene]) -> list[Gene]:
     """By structure alone, so that no model or judge's record is shown another's rule."""
-    sentences = dict(rules.values_list("pk", "wording__sentence"))
-    ids = list(sentences)
-    closest = [ids[n] for n in nearest(draft.sentence, [*sentences.values()], RULES_COMPARED)]
-    alike = rules.filter(pk__in=closest).select_related("wording", "project").order_by("pk")
+    alike = closest_to(draft.sentence, rules)
     return [rule for rule in alike if relate(rule.draft(), draft) == Relation.OPPOSITE]
+
+
+def contradicting(genes: QuerySet[Gene], rules: QuerySet[Gene]) -> Iterator[Gene]:
+    """Those of the genes that plainly say the opposite of one of the rules."""
+    others = [rule.draft() for rule in rules.select_related("wording")]
+    sentences = [rule.sentence for rule in others]
+    for gene in genes.select_related("wording") if others else ():
+        draft, closest = gene.draft(), nearest(gene.sentence, sentences, RULES_COMPARED)
+        if any(relate(others[index], draft) == Relation.OPPOSITE for index in closest):
+            yield gene
+
+
+def _named_among(gene: Gene, rules: QuerySet[Gene], relations: Container[str]) -> list[Gene]:
+    named = [pk for pk, relation in gene.named_relations.items() if relation in relations]
+    return list(rules.filter(pk__in=named).order_by("pk"))
+
+
+def overturned_among(gene: Gene, draft: Draft, rules: QuerySet[Gene]) -> list[Gene]:
+    """Those that its author says it would displace, and those that it plainly contradicts."""
+    return _named_among(gene, rules, NAMED_RIVALRIES) + opposites_among(draft, rules)
+
+
+def repeated_among(gene: Gene, rules: QuerySet[Gene]) -> Gene | None:
+    """One that already asks all that the gene does, and enforces as much."""
+    draft = gene.draft()
+    alike = nearest_rules(gene, rules)
+    same = [old for old in alike if relate(old.draft(), draft) == Relation.DUPLICATE]
+    for old in _named_among(gene, rules, ["repeats"]) + same:
+        is_as_firm = not gene.is_check or (old.is_check and _hits_samples_of(old, gene))
+        if is_as_firm and _covers(old, gene):
+            return old
+    return None
 
 
 def judge_relation(old: Gene, new: Gene) -> Relation | None:
@@ -89,7 +123,7 @@ def judge_relation(old: Gene, new: Gene) -> Relation | None:
     return Relation.UNRELATED
 
 
-def compare_with_rules(gene: Gene, merge: Merge) -> Relations:
+def compare_with_rules(gene: Gene, merge: Merge, from_elsewhere: QuerySet[Gene]) -> Relations:
     """It may call models, so it runs outside the lock; `apply_relations` acts on the result."""
     relations, rules = Relations(gene.draft()), comparable_rules(gene)
     siblings = _from_the_same_message(gene, rules)
@@ -103,6 +137,8 @@ def compare_with_rules(gene: Gene, merge: Merge) -> Relations:
         _plan_named(relations, gene, old, merge)
     for old in nearest_rules(gene, others.exclude(pk__in=named)):
         _plan(relations, gene, old, judge_relation(old, gene), merge)
+    if not (relations.rivals or relations.superseded or relations.duplicate_of):
+        relations.held_elsewhere = repeated_among(gene, from_elsewhere)
     if not gene.personal:
         unseen = Gene.objects.live().filter(project=gene.project_id, owner__isnull=False)
         relations.overruled = opposites_among(gene.draft(), unseen.exclude(pk__in=rules))

@@ -3,9 +3,8 @@
 from django.db.models import QuerySet
 
 from genes.gates import questions
-from genes.gates.comparison import Relations, opposites_among
+from genes.gates.comparison import Relations, overturned_among
 from genes.gates.results import Outcome, Result
-from genes.language.draft import Draft
 from genes.models import Gene
 from learning.judge.asking import ask
 from learning.judge.questions import Answer
@@ -18,9 +17,8 @@ REVIEW_LABELS = {
 }
 
 
-def conflict_with(followed: QuerySet[Gene], draft: Draft) -> Result | None:
-    """A followed gene cannot be replaced from here, so both would hold."""
-    opposed = opposites_among(draft, followed)
+def conflict_with(opposed: list[Gene]) -> Result | None:
+    """Those are followed genes, which cannot be replaced from here, so both would hold."""
     if not opposed:
         return None
     detail = (
@@ -32,7 +30,7 @@ def conflict_with(followed: QuerySet[Gene], draft: Draft) -> Result | None:
 
 def review_draft(gene: Gene, relations: Relations, followed: QuerySet[Gene]) -> Result:
     draft = relations.draft
-    if conflict := conflict_with(followed, draft):
+    if conflict := conflict_with(overturned_among(gene, draft, followed)):
         return conflict
     state = {
         "quote": "\n".join(source.quote for source in gene.sources.all() if source.quote),

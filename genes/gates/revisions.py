@@ -3,31 +3,26 @@
 from django.db.models import QuerySet
 
 from genes.gates import questions
+from genes.gates.comparison import closest_to, opposites_among
 from genes.gates.results import Outcome, Result
 from genes.gates.review import conflict_with
-from genes.language.comparison import Relation, nearest, relate
+from genes.language.comparison import Relation, relate
 from genes.language.draft import Draft
 from genes.models import Gene
 from learning.judge.asking import ask
 from learning.judge.questions import Answer
 
-RULES_COMPARED = 5
-
 
 def _nearest_rules(gene: Gene, draft: Draft) -> list[Gene]:
     """Without those that the gene contradicted already: they are no fault of the edit."""
-    rules = Gene.objects.visible_to(gene.owner).filter(
-        project=gene.project_id, state__in=Gene.IN_FORCE
-    )
-    listed = list(rules.exclude(pk=gene.pk).select_related("wording").order_by("pk"))
-    closest = nearest(draft.sentence, [rule.sentence for rule in listed], RULES_COMPARED)
-    before = gene.draft()
-    return [listed[n] for n in closest if relate(listed[n].draft(), before) != Relation.OPPOSITE]
+    rules = Gene.objects.in_force().visible_to(gene.owner).filter(project=gene.project_id)
+    closest, before = closest_to(draft.sentence, rules.exclude(pk=gene.pk)), gene.draft()
+    return [rule for rule in closest if relate(rule.draft(), before) != Relation.OPPOSITE]
 
 
 def review_revision(gene: Gene, draft: Draft, followed: QuerySet[Gene]) -> Result:
-    conflict = conflict_with(followed, draft)
-    if conflict and not conflict_with(followed, gene.draft()):
+    conflict = conflict_with(opposites_among(draft, followed))
+    if conflict and not opposites_among(gene.draft(), followed):
         return conflict
     others = _nearest_rules(gene, draft)
     opposed = [old.label for old in others if relate(old.draft(), draft) == Relation.OPPOSITE]

@@ -581,6 +581,7 @@ class Migration(migrations.Migration):
                     ("stop_requested", "is a rule that someone asked to stop using"),
                     ("left_its_file", "is no longer in the rule file that it came from"),
                     ("lesson_gone", "came from a rule that was withdrawn or rewritten"),
+                    ("opposes_followed", "contradicts a rule that this project follows"),
                     ("disputed", "keeps being disputed or allowed, so it may need an edit"),
                     ("false_alarms", "raised 3 false alarms among its last 10 judged hits"),
                 ],

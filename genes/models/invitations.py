@@ -40,6 +40,10 @@ class Invitation(ProjectRow):
         STOP_REQUESTED = "stop_requested", "is a rule that someone asked to stop using"
         LEFT_ITS_FILE = "left_its_file", "is no longer in the rule file that it came from"
         LESSON_GONE = "lesson_gone", "came from a rule that was withdrawn or rewritten"
+        OPPOSES_FOLLOWED = (
+            "opposes_followed",
+            "contradicts a rule that this project follows",
+        )
         DISPUTED = "disputed", "keeps being disputed or allowed, so it may need an edit"
         FALSE_ALARMS = "false_alarms", "raised 3 false alarms among its last 10 judged hits"
 

@@ -6,6 +6,7 @@ from typing import Any
 from django.contrib.auth.models import User
 from django.db.models import QuerySet
 
+from genes.gates.comparison import NAMED_RIVALRIES, contradicting
 from genes.models import Following, Gene, SwitchedOff
 from genes.models.genes import GeneQuerySet
 from learning.accounts.access import Actor, Via, visible_projects
@@ -61,14 +62,31 @@ def switched_off(project: Project) -> set[int]:
     return set(SwitchedOff.objects.filter(project=project).values_list("gene", flat=True))
 
 
+def followed_genes(project: Project) -> GeneQuerySet:
+    return offered_genes(project).exclude(pk__in=switched_off(project))
+
+
 def personal_genes_from_elsewhere(project: Project, person: User | None) -> GeneQuerySet:
-    genes = Gene.objects.in_force().filter(owner=person, everywhere=True)
+    genes = Gene.objects.in_force().filter(owner=person, everywhere=True).exclude(project=project)
     if person is None or project.activation_mode == Mode.STAGE_ONLY or not genes.exists():
         return Gene.objects.none()
-    theirs = visible_projects(Actor(person, Via.PAGE), Role.MEMBER).exclude(pk=project.pk)
-    return genes.filter(project__in=theirs)
+    genes = genes.filter(project__in=visible_projects(Actor(person, Via.PAGE), Role.MEMBER))
+    return genes.exclude(pk__in=_overruled_in(project, person, genes))
+
+
+def _overruled_in(project: Project, person: User, personal: GeneQuerySet) -> set[int]:
+    """A project's rule beats what the person keeps for all projects, even their own rule there."""
+    own = Gene.objects.in_force().filter(project=project).select_related("entry")
+    holding = [gene for gene in own.only("named_relations", "entry") if gene.reaches(person.pk)]
+    named = {
+        int(pk)
+        for gene in holding
+        for pk, relation in gene.named_relations.items()
+        if relation in NAMED_RIVALRIES
+    }
+    rules = Gene.objects.filter(pk__in=[gene.pk for gene in holding]) | followed_genes(project)
+    return named | {gene.pk for gene in contradicting(personal, rules)}
 
 
 def genes_from_elsewhere(project: Project, person: User | None) -> GeneQuerySet:
-    followed = offered_genes(project).exclude(pk__in=switched_off(project))
-    return followed | personal_genes_from_elsewhere(project, person)
+    return followed_genes(project) | personal_genes_from_elsewhere(project, person)

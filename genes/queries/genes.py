@@ -3,7 +3,7 @@
 from genes.models import Gene
 from genes.queries.following import genes_from_elsewhere
 from learning.accounts.access import Actor
-from learning.errors import NotFound
+from learning.errors import Conflict, NotFound
 from learning.models import Project
 
 
@@ -16,4 +16,13 @@ def get_gene(actor: Actor, project: Project, gene_id: int, *, followed: bool = F
         gene = genes_from_elsewhere(project, actor.user).filter(pk=gene_id).first()
     if gene is None:
         raise NotFound("There is no such gene.")
+    return gene
+
+
+def get_own_gene(actor: Actor, project: Project, gene_id: int) -> Gene:
+    """For changing it. One from another project is refused, with what can be done instead."""
+    gene = get_gene(actor, project, gene_id, followed=True)
+    if gene.project_id != project.pk:
+        remedy = "change it there" if gene.personal else "an admin here can switch it off"
+        raise Conflict(f"It comes from the project {gene.project.slug}; {remedy}.")
     return gene

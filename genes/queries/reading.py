@@ -10,6 +10,7 @@ from genes.authoring.base import Context, KnownRule
 from genes.language.comparison import nearest
 from genes.language.origin import MARK
 from genes.models import Conversation, Gene, Message, Source, Turn
+from genes.queries.following import genes_from_elsewhere
 from learning.models import Project
 
 RULES_SHOWN = 6
@@ -39,7 +40,8 @@ def rules_of(project: Project, person: User) -> dict[int, KnownRule]:
         .filter(project=project)
         .select_related("wording", "entry")
     )
-    return {
+    others = genes_from_elsewhere(project, person).values_list("pk", "kind", "wording__sentence")
+    return {row[0]: KnownRule(*row) for row in others.order_by("pk")} | {
         gene.pk: KnownRule(gene.pk, gene.kind, gene.sentence)
         for gene in live.order_by("pk").only("kind", "state", "wording__sentence", "entry")
         if gene.pk in taught or gene.reaches(person.pk)

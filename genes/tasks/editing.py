@@ -6,7 +6,7 @@ from genes.actions import editing
 from genes.gates.results import Outcome, Result
 from genes.gates.revisions import review_revision as review
 from genes.models import Gene, Revision
-from genes.queries.following import genes_from_elsewhere
+from genes.queries.following import followed_genes
 from learning.jobs import job, periodic
 
 
@@ -24,7 +24,7 @@ def _give_up(revision_id: int) -> None:
 @job("review_revision", one_per_project=True, on_failure=_give_up)
 def review_revision(revision_id: int) -> None:
     if (revision := _verifying(revision_id)) and (draft := revision.draft()):
-        followed = genes_from_elsewhere(revision.project, None)
+        followed = followed_genes(revision.project)
         editing.record_review(revision, review(revision.gene, draft, followed))
 
 

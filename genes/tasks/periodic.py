@@ -4,11 +4,12 @@ from datetime import timedelta
 
 from django.utils import timezone
 
-from genes.actions import agenda, erasure, upkeep
+from genes.actions import agenda, erasure, following, upkeep
 from genes.authoring.base import Comparison, Findings
-from genes.gates.comparison import comparable_rules, judge_relation, nearest_rules
+from genes.gates.comparison import comparable_rules, contradicting, judge_relation, nearest_rules
 from genes.language.comparison import Relation
 from genes.models import Gene, Source, Tree, Turn
+from genes.queries.following import followed_genes
 from genes.queries.retirement import text_rules
 from genes.tasks.authors import authoring
 from learning.jobs import enqueue, job, periodic
@@ -39,6 +40,17 @@ def start_upkeep(_: int) -> None:
 @periodic("start_comparisons", timedelta(days=1))
 def start_comparisons(_: int) -> None:
     _for_each_project("compare_turns")
+    for project in Project.objects.filter(deleting=False, following__isnull=False).distinct():
+        enqueue("compare_with_followed", project.pk, project)
+
+
+@job("compare_with_followed", queue="long", one_per_project=True)
+def compare_with_followed(project_id: int) -> None:
+    """A new rule is compared at its second gate; this finds what following brought in later."""
+    if project := Project.objects.filter(pk=project_id, deleting=False).first():
+        own = Gene.objects.in_force().filter(project=project)
+        opposed = [gene.pk for gene in contradicting(own, followed_genes(project))]
+        following.ask_about_contradictions(project, opposed)
 
 
 @job("keep_tree", queue="long")

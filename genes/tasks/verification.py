@@ -8,7 +8,7 @@ from genes.gates.execution import BEFORE_TRIAL, execute
 from genes.gates.program_checks import run_program_checks
 from genes.gates.review import review_draft
 from genes.models import Gene
-from genes.queries.following import genes_from_elsewhere
+from genes.queries.following import followed_genes, genes_from_elsewhere
 from genes.tasks.authors import authoring
 from learning.jobs import job
 from learning.models import Project
@@ -35,9 +35,12 @@ def admit_gene(gene_id: int) -> None:
             verification.record_gate(gene, run_program_checks(gene.draft(), next(incidents, None)))
         else:
             with authoring(gene.project) as author:
-                relations = compare_with_rules(gene, author.merge)
-            followed = genes_from_elsewhere(gene.project, None)
-            review = None if relations.duplicate_of else review_draft(gene, relations, followed)
+                others = genes_from_elsewhere(gene.project, gene.owner)
+                relations = compare_with_rules(gene, author.merge, others)
+            is_repeat = relations.duplicate_of or relations.held_elsewhere
+            review = (
+                None if is_repeat else review_draft(gene, relations, followed_genes(gene.project))
+            )
             verification.admit(gene, relations, review)
 
 
@@ -52,7 +55,8 @@ def compare_shared_gene(gene_id: int) -> None:
     genes = Gene.objects.live().filter(pk=gene_id, project__deleting=False)
     if gene := genes.select_related("project", "wording").first():
         # Its words have passed the gates as they are, so nothing is merged into them.
-        record_shared_comparison(gene, compare_with_rules(gene, lambda old, new: None))
+        relations = compare_with_rules(gene, lambda old, new: None, followed_genes(gene.project))
+        record_shared_comparison(gene, relations)
 
 
 @job("update_states", one_per_project=True)

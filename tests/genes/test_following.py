@@ -3,12 +3,13 @@ import pytest
 from genes.actions import following
 from genes.models import Gene
 from genes.queries.figures import Scope
+from genes.tasks.periodic import start_comparisons
 from learning import projects
 from learning.accounts import tokens
 from learning.accounts.access import SYSTEM
 from learning.errors import Conflict, InvalidInput, NotAllowed, NotFound
 from tests.support.cast import make_cast, settle
-from tests.support.tree import TreeDriver, fresh, new_id, write
+from tests.support.tree import TreeDriver, fresh, new_id, text_rule, write
 
 PRINT = write("print(1)\n")
 
@@ -143,3 +144,71 @@ def test_the_opposite_of_a_followed_gene_passes_only_once_that_is_off(cast, tree
     following.switch_followed_gene(cast.admin.actor, cast.project, followed.pk, on=False)
     own = tree.teach(cast.teacher, "use npm, not pnpm")
     assert tree.held_to(cast.teacher) == [own.pk]
+
+
+def test_the_api_lists_a_followed_gene_with_its_project_and_none_of_its_record(cast, rule):
+    [listed] = cast.viewer.api.get("genes").json()["items"]
+    assert (listed["id"], listed["project"]) == (rule.pk, "company")
+    assert listed["url"].endswith(f"/p/shop/genes/{rule.pk}/")
+    shown = cast.viewer.api.get(f"genes/{rule.pk}").json()
+    assert (shown["definition"], shown["quotes"], shown["gates"]) == (
+        rule.wording.definition,
+        [],
+        [],
+    )
+
+
+@pytest.mark.parametrize("way", ["revisions", "withdrawal"])
+def test_a_followed_gene_is_not_changed_from_a_follower_and_the_refusal_says_why(cast, rule, way):
+    answer = cast.admin.api.post(f"genes/{rule.pk}/{way}", {})
+    assert (answer.status_code, "switch it off" in answer.text) == (409, True)
+
+
+def test_a_reader_is_shown_followed_rules_and_a_repeat_of_one_adds_nothing(cast, tree, rule):
+    words = "from now on no more print calls"
+    tree.say(cast.teacher, words, "talk")
+    assert rule.label in tree.sync(cast.teacher, moment="prompt", conversation="talk")["invitation"]
+    named = tree.propose(cast.teacher, text_rule("Log instead."), quote=words, repeats=[rule.pk])
+    plain = tree.teach(cast.teammate, "never call print()")
+    assert [(each.cause, each.parent) for each in (named, plain)] == [("duplicate", None)] * 2
+    assert (rule.label in plain.reason, tree.held_to(cast.teammate)) == (True, [rule.pk])
+
+
+def test_a_rule_that_asks_more_than_a_followed_one_stays(cast, tree, rule):
+    assert tree.teach(cast.teacher, "never call print() or eval()").in_force
+
+
+def test_a_rule_that_is_said_to_replace_a_followed_one_does_not_pass(cast, tree, rule):
+    gene = tree.teach_through_agent(
+        cast.teacher, text_rule("Show output.") | {"replaces": [rule.pk]}
+    )
+    assert (gene.cause, tree.held_to(cast.teacher)) == ("conflict", [rule.pk])
+
+
+def test_a_model_that_withdraws_a_followed_gene_changes_nothing(cast, tree, rule, model_server):
+    model_server.use_author(lambda task, given: {"genes": [], "withdraw": [rule.pk]})
+    assert tree.say(cast.teacher, "forget the print rule", explicit=True)["settled"]
+    answer = tree.sync(cast.teacher, moment="end")
+    assert (fresh(rule).state, "switch it off" in answer["notices"][-1]) == ("active", True)
+
+
+def test_an_older_rule_that_a_followed_one_contradicts_is_questioned(cast, tree, company):
+    own = tree.approve(tree.teach(cast.teacher, "use npm, not pnpm"))
+    followed = company.approve(company.teach(company.cast.teacher, "use pnpm, not npm"))
+    start_comparisons(0)
+    settle()
+    assert [(each.gene, each.cause) for each in tree.inbox(cast.admin)] == [
+        (own, "opposes_followed")
+    ]
+    following.switch_followed_gene(cast.admin.actor, cast.project, followed.pk, on=False)
+    settle()
+    assert tree.invitations() == []
+
+
+@pytest.mark.parametrize("explicit", [True, False])
+def test_a_gene_kept_for_all_projects_gives_way_to_a_projects_opposite(cast, tree, explicit):
+    other = TreeDriver(make_cast("other"))
+    [kept] = Gene.objects.filter(pk__in=tree.say(cast.teacher, "use npm, not pnpm")["genes"])
+    following.keep_everywhere(cast.teacher.actor, kept, True)
+    there = other.say(other.cast.teacher, "use pnpm, not npm", explicit=explicit)["genes"]
+    assert (other.held_to(other.cast.teacher), tree.held_to(cast.teacher)) == (there, [kept.pk])
