@@ -1,9 +1,10 @@
 """The built-in author: turn a person's words into drafts, with no model."""
 
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
+from functools import cache, partial
 
 from genes.language.draft import Draft, Kind
 from genes.language.guards.builder import write_guard
@@ -14,7 +15,7 @@ from genes.language.parsing.grammar import mentions, opens_with, regex
 from genes.language.parsing.phrase import Phrase
 from genes.language.parsing.schedules import cadence_of
 from genes.language.parsing.scope import take_scope
-from genes.language.plain_rules import is_plain_rule
+from genes.language.plain_rules import Utterance, is_plain_rule
 
 LONGEST_SENTENCE = 300
 
@@ -34,14 +35,35 @@ def draft_genes(
     the repository's, commonest first, and `now` is in the speaker's time zone.
     """
     marked, now = explicit_rule(text), now or datetime.now(UTC)
-    explicit = explicit or marked is not None
-    rules = {rule.wording: rule for rule in extract_rules(marked or text, background=explicit)}
-    drafts = []
-    for rule in rules.values():
-        draft = _draft(rule, languages, now, checkable=not (explicit and rule.in_long_prose))
-        if explicit or is_plain_rule(text, rule, draft):
-            drafts.append(draft)
-    return drafts
+    if explicit or marked:
+        rules = _distinct(extract_rules(marked or text))
+        return [_draft(rule, languages, now, checkable=not rule.in_long_prose) for rule in rules]
+    return [draft() for draft in _plain_rules(Utterance(text), languages, now)]
+
+
+def holds_rule(text: str) -> bool:
+    """Whether `draft_genes` would find any."""
+    return bool(extract_rules(explicit_rule(text) or text))
+
+
+def holds_plain_rule(message: Utterance) -> bool:
+    """Whether `draft_genes` would find any, though the message is not `explicit`."""
+    return any(_plain_rules(message, (), datetime.now(UTC)))
+
+
+def _plain_rules(
+    message: Utterance, languages: Sequence[str], now: datetime
+) -> Iterator[Callable[[], Draft]]:
+    if not message.may_hold_plain_rule():
+        return
+    for rule in _distinct(extract_rules(message.text, background=False)):
+        draft = cache(partial(_draft, rule, languages, now, checkable=True))
+        if is_plain_rule(message, rule, is_dated=bool(end_of(rule.clauses, now)), draft=draft):
+            yield draft
+
+
+def _distinct(rules: list[Rule]) -> list[Rule]:
+    return list({rule.wording: rule for rule in rules}.values())
 
 
 def _draft(rule: Rule, languages: Sequence[str], now: datetime, *, checkable: bool) -> Draft:

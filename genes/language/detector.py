@@ -10,7 +10,7 @@ import numpy as np
 
 from genes.language.classifier.network import Networks
 from genes.language.classifier.ngrams import NgramModel
-from genes.language.classifier.passages import passages
+from genes.language.classifier.passages import passages, prose
 from genes.language.classifier.word_pieces import WordPieces
 
 SURE = 0.8
@@ -22,8 +22,13 @@ _PASSAGES_READ_CLOSELY = 2
 
 
 def lasting_probability(text: str) -> float:
-    """From 0 to 1, for a message or a sentence: `SURE` makes a gene, `LIKELY` a suggestion."""
-    return _built_in().probability(text)
+    """From 0 to 1, for a message or a sentence. `triage` decides what follows from it."""
+    return probability_of_prose(prose(text))
+
+
+def probability_of_prose(words: str) -> float:
+    """The same, for a message that `prose` has already cleaned."""
+    return _built_in().probability(words)
 
 
 @dataclass(frozen=True)
@@ -34,22 +39,25 @@ class Detector:
     likely_score: float = 0.0
     sure_score: float = 1.0
 
-    def probability(self, text: str) -> float:
+    def probability(self, words: str) -> float:
         """A logistic curve through the two scores that training chose as thresholds."""
-        progress = (self.score(text) - self.likely_score) / (self.sure_score - self.likely_score)
+        score = self.score(words, floor=self.likely_score)
+        progress = (score - self.likely_score) / (self.sure_score - self.likely_score)
         log_odds = _log_odds(LIKELY) + progress * (_log_odds(SURE) - _log_odds(LIKELY))
         return (1 + math.tanh(log_odds / 2)) / 2
 
-    def score(self, text: str) -> float:
-        """The best passage's log odds, less what many passages would gain by chance."""
-        ranked = [(self.ngrams.score(passage), passage) for passage in passages(text)]
-        if not ranked:
-            return -math.inf
-        best = max(
-            (score + self.networks.score(self.pieces.vectors(self.pieces.rows(passage)))) / 2
-            for score, passage in heapq.nlargest(_PASSAGES_READ_CLOSELY, ranked)
-        )
-        return best - math.log(len(ranked)) / 2
+    def score(self, words: str, floor: float = -math.inf) -> float:
+        """The best passage's log odds, less what many passages would gain by chance.
+
+        Far below `floor`, it is an estimate.
+        """
+        ranked = [(self.ngrams.score(passage), passage) for passage in passages(words)]
+        chance, best = math.log(len(ranked) or 1) / 2, -math.inf
+        for linear, passage in heapq.nlargest(_PASSAGES_READ_CLOSELY, ranked):
+            vectors = self.pieces.vectors(self.pieces.rows(passage))
+            neural = self.networks.score(vectors, 2 * (max(floor, best) + chance) - linear)
+            best = max(best, (linear + neural) / 2 - chance)
+        return best
 
     def save(self, path: Path) -> None:
         np.savez_compressed(

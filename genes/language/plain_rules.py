@@ -4,16 +4,19 @@ The detector alone is wrong about most real messages that it is sure of, so the 
 must say so too.
 """
 
+from collections.abc import Callable
+from functools import cached_property
 from itertools import takewhile
 
 from genes.language.classifier.passages import prose
-from genes.language.detector import LIKELY, SURE, lasting_probability
+from genes.language.detector import LIKELY, SURE, probability_of_prose
 from genes.language.draft import Draft
 from genes.language.parsing.clauses import Role
 from genes.language.parsing.deadlines import without_deadline
 from genes.language.parsing.extraction import Rule
 from genes.language.parsing.grammar import regex, table
-from genes.language.parsing.normalization import QUOTED
+from genes.language.parsing.markdown import strip_markup
+from genes.language.parsing.normalization import QUOTED, locale_of
 
 # In a longer message, "always" and "never" mostly describe the feature that is being asked for.
 LONGEST_WITH_EMPHASIS = 500
@@ -25,23 +28,59 @@ def has_cue(name: str, text: str) -> bool:
     return bool(regex(table("cues")[name]).search(text))
 
 
-def is_plain_rule(message: str, rule: Rule, draft: Draft) -> bool:
-    own_words, words = prose(message), prose(rule.quote)
-    if len(words) > LONGEST_PLAIN_RULE or words not in own_words or not rule.pieces:
+class Utterance:
+    """A message, with what is asked about it more than once."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self.words = prose(text)
+
+    @cached_property
+    def score(self) -> float:
+        return probability_of_prose(self.words)
+
+    @cached_property
+    def undated_score(self) -> float:
+        """The detector takes "until Friday" for a sign that nothing is to last."""
+        return self.score_of(without_deadline(self.text))
+
+    def score_of(self, part: str) -> float:
+        words = prose(part)
+        return self.score if words == self.words else probability_of_prose(words)
+
+    def may_hold_plain_rule(self) -> bool:
+        """A quick test that spares the parsing of most messages."""
+        if len(self.words) > LONGEST_WITH_EMPHASIS and not _may_be_marked(self.text):
+            return False
+        return self.score >= LIKELY or self.undated_score >= LIKELY
+
+
+def _may_be_marked(text: str) -> bool:
+    english = " ".join(strip_markup(text)[0].split())
+    return bool(regex("<<standing_words>>").search(english)) or locale_of(english) != "en"
+
+
+def is_plain_rule(
+    message: Utterance, rule: Rule, *, is_dated: bool, draft: Callable[[], Draft]
+) -> bool:
+    """`draft` is asked for last, since writing a guard is the slow step."""
+    words = prose(rule.quote)
+    if len(words) > LONGEST_PLAIN_RULE or words not in message.words or not rule.pieces:
         return False
-    if draft.ends_at:
-        message = without_deadline(message)
-    score = lasting_probability(message)
+    score = message.undated_score if is_dated else message.score
+    if score < LIKELY:
+        return False
     if _is_marked(rule):
-        return score >= LIKELY and not has_cue("temporary", words)
-    if has_cue("temporary", own_words) and not draft.ends_at:
+        return not has_cue("temporary", words)
+    if len(message.words) > LONGEST_WITH_EMPHASIS:
+        return False
+    if has_cue("temporary", message.words) and not is_dated:
         return False
     if _is_emphatic(rule, words, draft):
-        alone = lasting_probability(without_deadline(rule.quote))
         least = LIKELY if has_cue("opening_with_never", words) else SURE
-        return len(own_words) <= LONGEST_WITH_EMPHASIS and min(score, alone) >= least
-    is_bare = len(own_words) <= LONGEST_BARE and not rule.beside_task
-    return is_bare and score >= SURE and _is_general(rule, draft)
+        return score >= least and message.score_of(without_deadline(rule.quote)) >= least
+    is_bare = len(message.words) <= LONGEST_BARE and not rule.beside_task
+    return is_bare and score >= SURE and _is_general(rule, draft())
 
 
 def _orders(rule: Rule) -> list[str]:
@@ -60,16 +99,18 @@ def _is_marked(rule: Rule) -> bool:
     return marks and any(has_cue("order", clause.text) for clause in order.clauses)
 
 
-def _is_emphatic(rule: Rule, words: str, draft: Draft) -> bool:
+def _is_emphatic(rule: Rule, words: str, draft: Callable[[], Draft]) -> bool:
     if has_cue("dont_ever", words):
         return True
+    orders = _orders(rule)
     if all(clause.is_english for clause in rule.clauses):
-        orders = _orders(rule)
         # The first order is the rule, unless the second is its other half.
-        return any(has_cue("emphatic", order) for order in orders[: 2 if draft.definition else 1])
+        first, second = (has_cue("emphatic", order) for order in [*orders, "", ""][:2])
+        return first or (second and bool(draft().definition))
     # Any foreign "don't" is normalized to "never", so the person's own word must show it.
-    understood = draft.definition or any(has_cue("known_order", each) for each in _orders(rule))
-    return bool(understood) and has_cue("foreign_emphasis", words)
+    return has_cue("foreign_emphasis", words) and (
+        any(has_cue("known_order", each) for each in orders) or bool(draft().definition)
+    )
 
 
 def _is_general(rule: Rule, draft: Draft) -> bool:

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-from genes.language.author import draft_genes, explicit_rule
-from genes.language.classifier.passages import LINE_BREAK, prose
-from genes.language.detector import LIKELY, SURE, lasting_probability
-from genes.language.plain_rules import LONGEST_BARE, has_cue
+from genes.language.author import explicit_rule, holds_plain_rule, holds_rule
+from genes.language.classifier.passages import LINE_BREAK
+from genes.language.detector import LIKELY, SURE
+from genes.language.plain_rules import LONGEST_BARE, Utterance, has_cue
 
 INVITING = 0.5
 LONGEST_SUGGESTED = 1000
@@ -27,15 +27,16 @@ class Triage:
 
 def triage(text: str) -> Triage:
     if explicit_rule(text):
-        return Triage(invite=True, rule=bool(draft_genes(text)), marked=True)
-    words, score = prose(text), lasting_probability(text)
-    if not _deserves_a_reader(words, score):
+        return Triage(invite=True, rule=holds_rule(text), marked=True)
+    message = Utterance(text)
+    if not _deserves_a_reader(message.words, message.score):
         return Triage()
     if len(text) > LONGEST_PARSED:
         return Triage(invite=True)
-    if draft_genes(text, explicit=False):
+    if holds_plain_rule(message):
         return Triage(invite=True, rule=True)
-    return Triage(invite=True, suggest=_is_likeliest(words, score) and bool(draft_genes(text)))
+    is_likeliest = _is_likeliest(message.words, message.score)
+    return Triage(invite=True, suggest=is_likeliest and holds_rule(text))
 
 
 def _deserves_a_reader(words: str, score: float) -> bool:

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from learning.privacy import values
-from learning.privacy.labels import KINDS_OF_KEY, LABELS, PASSWORD_LABELS, WEAK_LABELS
+from learning.privacy.labels import KINDS_OF_KEY, LABELS, PASSWORD_LABELS, WEAK_LABELS, occurrences
 from learning.privacy.values import Span
 
 PASSWORD, SECRET, WEAK = "password", "secret", "weak"
@@ -59,6 +59,7 @@ _QUOTED = (
     r"|[)\]}]{1,4}+[\"'`](?:\s|\Z))"
 )
 _BARE = r"[^\s\u2e80-\uffff]"
+_LINKING_WORDS = ("or", "value", "default", "string", "body", "type", "sensitive", "description")
 _JUDGED_LENGTH = 200
 _NAME_CHARACTERS = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
 
@@ -87,22 +88,25 @@ def _kind_of_part(part: str, previous: str) -> str | None:
 
 
 def assignment_spans(text: str, lowered: str) -> Iterator[Span]:
-    if cues := [cue for cue in CUES if cue in lowered]:
-        yield from _named_spans(text, "|".join(cues))
-
-
-def _named_spans(text: str, cues: str) -> Iterator[Span]:
     position = 0
-    for cue in re.finditer(rf"(?i:{cues})[A-Za-z0-9_-]{{0,60}}+", text):
-        if cue.start() < position:
+    for at, cue in occurrences(CUES, lowered):
+        if at < position:
             continue
-        before = text[max(cue.start() - 60, 0) : cue.start()]
-        start = len(before.rstrip(_NAME_CHARACTERS)) - len(before) + cue.start()
-        kind = kind_of_name(text[start : cue.end()])
-        link = kind and re.compile(_LINK).match(text, cue.end(), cue.end() + 1000)
+        before, after = text[max(at - 60, 0) : at], text[at + len(cue) : at + len(cue) + 60]
+        start = at - len(before) + len(before.rstrip(_NAME_CHARACTERS))
+        position = end = at + len(cue) + len(after) - len(after.lstrip(_NAME_CHARACTERS))
+        kind = None if _is_followed_by_words(text, end) else kind_of_name(text[start:end])
+        link = kind and re.compile(_LINK).match(text, end, end + 1000)
         if kind and link and (span := _Assignment(text, start, kind, link).secret()):
             position = span[1]
             yield span
+
+
+def _is_followed_by_words(text: str, end: int) -> bool:
+    """As most labels in a prompt are. It spares compiling the patterns."""
+    word = text[end + 1 : end + 30].partition(" ")[0].rstrip(".,?!")
+    is_plain = word.isascii() and word.isalpha() and word.islower() and len(word) < 20
+    return text[end : end + 1] == " " and is_plain and word not in _LINKING_WORDS
 
 
 class _Assignment:
@@ -173,7 +177,7 @@ class _Assignment:
         if self.kind == SECRET and value.isdigit():
             return len(value) >= 8
         shortest = 4 if self.kind == PASSWORD else 6
-        return len(value) >= shortest and not re.fullmatch(r"[A-Z]++\d*+(?:_[A-Z]++\d*+)++", value)
+        return len(value) >= shortest and not values.is_constant(value)
 
     def _is_alone(self, value: str, rest: str | None) -> bool:
         """With no sign to say that it is assigned, a value must look the part."""

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from learning.privacy.values import Span, is_generated, is_jumbled, is_placeholder, is_wordy
+from learning.privacy.values import Span, is_generated, is_placeholder, is_wordy
 
 _SHORTEST_TOKEN = 15
 # Lower-case cue -> the token's shape.
@@ -98,19 +98,11 @@ _URL_PASSWORD = (
     r"[^\s/:\[]{0,100}+:((?:(?![a-z]{4}://)\S){1,200})@(?=[\w\[${<])"
 )
 _URL_USER = r"://([\w.~%+=-]{8,300}+)(:[^\s/@]{0,20}+)?@"
-# Not a piece of a path, of a checksum or of longer base64.
-_UNKNOWN_TOKEN = (
-    r"(?<![\w/+.,-])(?<!h1:)(?!sha\d+-)(?=[\w.+-]{32})[\w+-]{6,200}+(?:\.[\w-]{6,200}+){0,2}+={0,2}+"
-    r"(?![\w/+=-]|\.\w)"
-)
 
 
 def format_spans(text: str, lowered: str) -> Iterator[Span]:
-    long_words = " ".join(word for word in lowered.split() if len(word) >= _SHORTEST_TOKEN)
-    for cue, shape in _TOKEN_FORMATS.items():
-        if cue in long_words:
-            pattern = rf"(?:(?<![\w-])|(?<=\\n)){shape}"
-            yield from (match.span() for match in re.finditer(pattern, text, re.ASCII))
+    if long_words := " ".join([word for word in text.split() if len(word) >= _SHORTEST_TOKEN]):
+        yield from _token_spans(text, long_words)
     for cue, pattern in _POSITIONS.items():
         if cue in lowered:
             for match in re.finditer(pattern, text):
@@ -118,9 +110,15 @@ def format_spans(text: str, lowered: str) -> Iterator[Span]:
                     yield match.span(1)
     if "://" in text and "@" in text:
         yield from _url_spans(text)
-    if any(len(word) >= 32 for word in long_words.split()):
-        found = re.finditer(_UNKNOWN_TOKEN, text, re.ASCII)
-        yield from (match.span() for match in found if _is_random_in_both_cases(match[0]))
+
+
+def _token_spans(text: str, long_words: str) -> Iterator[Span]:
+    lowered = long_words.lower()
+    for cue, shape in _TOKEN_FORMATS.items():
+        if cue in lowered:
+            pattern = rf"(?:(?<![\w-])|(?<=\\n)){shape}"
+            if re.search(pattern, long_words, re.ASCII):
+                yield from (match.span() for match in re.finditer(pattern, text, re.ASCII))
 
 
 def _url_spans(text: str) -> Iterator[Span]:
@@ -132,8 +130,3 @@ def _url_spans(text: str) -> Iterator[Span]:
         is_name = is_wordy(match[1]) and len(match[1]) < 20
         if is_generated(match[1], 16) or not (is_name or match[2]):
             yield match.span(1)
-
-
-def _is_random_in_both_cases(word: str) -> bool:
-    """Commits, checksums and UUIDs are in one case."""
-    return is_jumbled(word) and len(re.findall("[a-z][A-Z]", word)) >= 3 and is_generated(word)

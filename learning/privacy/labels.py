@@ -1,5 +1,7 @@
 """The words that announce a secret, in the languages that people write prompts in."""
 
+from collections.abc import Iterable
+
 _PASSWORD_WORDS = (
     "password|passwd|passphrase|passcode|pwd|pw|pass|contraseña|contrasena|senha|palavra-passe|"
     "passwort|kennwort|mot de passe|mdp|wachtwoord|hasło|haslo|heslo|lösenord|adgangskode|passord|"
@@ -20,3 +22,13 @@ KINDS_OF_KEY = (
     "api|secret|access|private|account|signing|encryption|licen[cs]e|master|auth|app|client|"
     "deploy|admin|ssh|subscription|service|shared|jwt|hmac|webhook|application|consumer"
 )
+
+
+def occurrences(cues: Iterable[str], lowered: str) -> list[tuple[int, str]]:
+    """Where each cue stands, in order, the longest first. A pattern would have to be compiled."""
+    found = []
+    for cue in [cue for cue in cues if cue in lowered]:
+        start = -1
+        while (start := lowered.find(cue, start + 1)) >= 0:
+            found.append((start, cue))
+    return sorted(found, key=lambda each: (each[0], -len(each[1])))

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
-from learning.privacy.labels import KINDS_OF_KEY, LABELS, PASSWORD_LABELS, WEAK_LABELS
+from learning.privacy.labels import KINDS_OF_KEY, LABELS, PASSWORD_LABELS, WEAK_LABELS, occurrences
 from learning.privacy.values import (
     Span,
     is_code,
@@ -21,30 +21,33 @@ _LINKS = (
 )
 _BARE = r"[!-~\xc0-\u024f\u0400-\u04ff]"
 _VALUE = (
-    r"(?:\"(?P<a>[^\"\n]{1,200}+)\"(?![A-Za-z0-9])|'(?P<single>[^'\n]{1,200}+)'(?![A-Za-z0-9])"
+    r" {0,3}(?:\"(?P<a>[^\"\n]{1,200}+)\"(?![A-Za-z0-9])"
+    r"|'(?P<single>[^'\n]{1,200}+)'(?![A-Za-z0-9])"
     r"|`(?P<c>[^`\n]{1,200}+)`(?![A-Za-z0-9])"
     r"|[“«「‘„] ?(?P<d>[^”»」’“\n]{1,200}+)|(?P<bare>" + _BARE + "{1,80}+))"
 )
-# Two ways from a label to its value: "password X", and "the password for Y is X".
-_ADJACENT = rf" {{0,3}}{_VALUE}"
+# Between a label and its value, as in "the password for Y is X".
 _LINK = (
     rf"(?:(?<= )(?:{_LINKS})(?: (?:now|still|just|ahora|jetzt))?:?\s"
     r"|['’]s |[是为為はがを은는이가]|改成|设成|[:=] |[：—–→]| - |->)\s{0,3}"
 )
 # Russian needs no verb: "пароль от базы X".
-_OWNED = rf" (?:for|от|для|к|de|do|für) \w{{1,30}}+ {_VALUE}"
+_OWNER = r" (?:for|от|для|к|de|do|für) \w{1,30}+(?= )"
 _CLAUSE_END = r"[\n;。!?,，]|\.(?!\w)"
-_BEFORE = r"(?<!\S)([!-~]{6,100}+) (?:is|as|es|como|ist|als|est|comme|é|как) (?:\w{1,15} ){0,3}\Z"
+_AS = "is|as|es|como|ist|als|est|comme|é|как"
+_BEFORE = rf"(?<!\S)([!-~]{{6,100}}+) (?:{_AS}) (?:\w{{1,15}} ){{0,3}}\Z"
 
 
 def prose_spans(text: str, lowered: str) -> Iterator[Span]:
-    if not (labels := [label for label in LABELS if label in lowered]):
-        return
-    words = "|".join(sorted(labels, key=len, reverse=True))
     position = 0
-    for match in re.finditer(rf"(?i:{words})(?:(?![a-zа-я])|(?<![\x00-\u04ff]))", text):
-        label = _Label(match)
-        if match.start() >= position and not label.ends_a_word() and (span := label.value_span()):
+    for start, word in occurrences(LABELS, lowered):
+        end = start + len(word)
+        following = lowered[end : end + 1]
+        goes_on = ("a" <= following <= "z" or "а" <= following <= "я") and word[-1] <= "\u04ff"
+        if start < position or goes_on:
+            continue
+        label, position = _Label(text, start, end), end
+        if not label.ends_a_word() and (span := label.value_span()):
             position = span[1]
             yield span
 
@@ -83,9 +86,8 @@ class _Value:
 class _Label:
     """A word such as "password", and the judgement of what stands next to it."""
 
-    def __init__(self, match: re.Match[str]) -> None:
-        self.text, self.end = match.string, match.end()
-        self.start, self.word = match.start(), match[0]
+    def __init__(self, text: str, start: int, end: int) -> None:
+        self.text, self.start, self.end, self.word = text, start, end, text[start:end]
         self.before = self.text[max(self.start - 16, 0) : self.start]
         name = self.word.lower()
         in_name = name.startswith("p") and name != "pin" and self.before.endswith(("_", ";"))
@@ -108,8 +110,8 @@ class _Label:
         value = next(self._values_in_prose(), None)
         return value.span() if value else self._span_before()
 
-    def _value(self, pattern: str, position: int) -> _Value | None:
-        match = re.compile(pattern).match(self.text, position, position + 5000)
+    def _value(self, position: int) -> _Value | None:
+        match = re.compile(_VALUE).match(self.text, position, position + 5000)
         return _Value(match) if match else None
 
     def _values_in_prose(self) -> Iterator[_Value]:
@@ -125,22 +127,26 @@ class _Label:
             and not self.before.endswith(" ")
         ):
             return
-        adjacent = self._value(_ADJACENT, self.end)
-        if adjacent and adjacent.is_literal() and self._is_adjacent(adjacent):
+        adjacent = self._value(self.end)
+        if adjacent and self._is_adjacent(adjacent) and adjacent.is_literal():
             yield adjacent
-        owned = self._value(_OWNED, self.end) if self.is_password else None
-        if owned and owned.is_literal() and owned.ends_clause() and looks_random(owned.text):
+        owner = re.compile(_OWNER).match(self.text, self.end) if self.is_password else None
+        owned = self._value(owner.end()) if owner else None
+        if owned and looks_random(owned.text) and owned.ends_clause() and owned.is_literal():
             yield owned
         clause = re.split(_CLAUSE_END, self.text[self.end : self.end + 70])[0]
         links = re.compile(_LINK).finditer(self.text, self.end, self.end + len(clause))
         for link in islice(links, 4):
-            value = self._value(rf"\s{{0,3}}{_VALUE}", link.end())
-            if value and value.is_literal() and self._is_told(value, link):
+            value = self._value(link.end())
+            if value and self._is_told(value, link) and value.is_literal():
                 yield value
 
     def _span_before(self) -> Span | None:
         """As in "use X as the password"."""
         if not (self.is_strong and self.before.endswith(" ")):
+            return None
+        nearby = self.text[max(self.start - 160, 0) : self.start].split()[-5:]
+        if not any(word in _AS.split("|") for word in nearby):
             return None
         found = re.compile(_BEFORE).search(self.text, max(self.start - 160, 0), self.start)
         value = found[1].strip("\"'`") if found else ""
@@ -155,7 +161,7 @@ class _Label:
             or value.match["single"]
             or (value.is_quoted and re.search(r"\d", value.text))
         )
-        if value.text[0] in "-=:(":
+        if value.text.startswith(("-", "=", ":", "(")):
             return False
         return looks_random(value.text) or bool(is_argument and self._is_plain_password(value))
 

@@ -11,13 +11,14 @@ from learning.privacy.formats import format_spans
 from learning.privacy.logins import login_spans
 from learning.privacy.prose import prose_spans
 from learning.privacy.tables import table_spans
+from learning.privacy.unlabelled import unlabelled_spans
 from learning.privacy.values import REDACTED, Span
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-__all__ = ["REDACTED", "redact", "redact_all"]
+__all__ = ["REDACTED", "redact", "redact_all", "secret_spans"]
 
 _FINDERS = (format_spans, assignment_spans, table_spans, login_spans, prose_spans)
 
@@ -26,12 +27,18 @@ def redact(text: str) -> str:
     """The text with each secret replaced by `[REDACTED]`. Redacting twice changes nothing."""
     # Removing a long secret can bring a label within reach of another value.
     for _ in range(4):
-        lowered = text.lower()
-        spans = sorted(span for find in _FINDERS for span in find(text, lowered))
-        if not spans:
+        if not (spans := secret_spans(text)):
             break
         text = _blank(text, spans)
     return text
+
+
+def secret_spans(text: str, *, unlabelled: bool = True) -> list[Span]:
+    """In order; they may overlap. `unlabelled` adds the words that merely look random."""
+    # Positions must agree, and this is the one letter that grows when it is lowered.
+    lowered = text.replace("İ", "I").lower()
+    finders = (*_FINDERS, unlabelled_spans) if unlabelled else _FINDERS
+    return sorted([span for find in finders for span in find(text, lowered)])
 
 
 def redact_all(value: Any) -> Any:

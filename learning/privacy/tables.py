@@ -1,10 +1,11 @@
 """Secrets whose label stands lines away: a table's column, and a Kubernetes Secret's data."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 
 from learning.privacy import values
 from learning.privacy.assignments import PASSWORD, SECRET, kind_of_name
+from learning.privacy.labels import LABELS, occurrences
 from learning.privacy.values import Span
 
 _DATA_HEADING = r"[+-]?( *+)\"?(?:data|stringData)\"?: *+\{?\s*\Z"
@@ -18,8 +19,10 @@ def table_spans(text: str, lowered: str) -> Iterator[Span]:
         return
     if "data:" in lowered or 'data":' in lowered:
         yield from _secret_data_spans(text)
-    if any(cue in lowered for cue in ("pass", "pw", "secret", "token", "key")):
-        yield from _column_spans(text)
+    position = 0
+    for at, _ in occurrences(LABELS, lowered):
+        if at >= position:
+            position = yield from _column_spans(text, text.rfind("\n", 0, at) + 1)
 
 
 def _secret_data_spans(text: str) -> Iterator[Span]:
@@ -40,20 +43,24 @@ def _secret_data_spans(text: str) -> Iterator[Span]:
             depth = len(heading[1]) if heading else None
 
 
-def _column_spans(text: str) -> Iterator[Span]:
-    cell, width, columns = _read_heading("")
-    for line in re.finditer(r".*", text):
-        if not line[0]:
-            continue
-        cells = list(re.finditer(cell, line[0])) if columns else []
-        if cells and len(cells) == width:
+def _column_spans(text: str, start: int) -> Generator[Span, None, int]:
+    """If the line at `start` heads a table, the secrets in its rows. Returns where they end."""
+    lines = re.compile(r".+").finditer(text, start)
+    heading = next(lines)
+    cell, width, columns = _read_heading(heading[0])
+    if not columns:
+        return heading.end()
+    for line in lines:
+        cells = list(re.finditer(cell, line[0]))
+        if len(cells) == width:
             for found in (cells[column] for column in columns):
                 value = found[0].strip(" \r\"'`")
                 if values.looks_random(value):
                     start = line.start() + line[0].index(value, found.start())
                     yield start, start + len(value)
         elif not re.fullmatch(r"[-+=|: ]+", line[0]):
-            cell, width, columns = _read_heading(line[0])
+            return line.start()
+    return len(text)
 
 
 def _read_heading(line: str) -> tuple[str, int, list[int]]:

@@ -110,12 +110,18 @@ def is_technical(value: str) -> bool:
 
 
 def looks_random(value: str, shortest: int = 6) -> bool:
-    if len(value) < shortest or " " in value or is_technical(value) or is_placeholder(value):
-        return False
-    if is_code(value) or re.fullmatch(r"[A-Z]++\d*+(?:_[A-Z]++\d*+)++", value):
+    if len(value) < shortest or " " in value or (value.isalpha() and value[1:].islower()):
         return False
     has_signs = re.search(r"\d|\w[!@#$%^&*+]|^[A-Z]+-[a-z]+-", value)
-    return bool(has_signs) or (is_jumbled(value) and _is_noise(value)) or _has_symbols(value)
+    if not (has_signs or (is_jumbled(value) and _is_noise(value)) or _has_symbols(value)):
+        return False
+    return not (
+        is_technical(value) or is_placeholder(value) or is_code(value) or is_constant(value)
+    )
+
+
+def is_constant(value: str) -> bool:
+    return bool(re.fullmatch(r"[A-Z]++\d*+(?:_[A-Z]++\d*+)++", value))
 
 
 def _has_symbols(value: str) -> bool:
@@ -131,6 +137,8 @@ def looks_like_password(value: str) -> bool:
 
 def is_generated(value: str, shortest: int = 20) -> bool:
     """So long and mixed that it is a secret under the weakest of labels."""
+    if len(value) < shortest:
+        return False
     is_mixed = len(re.findall(r"[A-Za-z]\d", value)) >= 3 or (
         is_jumbled(value) and _is_noise(value)
     )

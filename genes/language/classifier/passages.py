@@ -31,12 +31,12 @@ _MACHINE_LINE = re.compile(
 _SENTENCE_END = re.compile(rf"(?<=[.!?{LINE_BREAK}]) |(?<=。)")
 # Devanagari's vowel signs belong to their word; East Asian characters stand alone.
 _WORD = re.compile(r"(?:[^\W\u3040-\u9fff\uac00-\ud7af]|[\u0900-\u0963])+|\S")
-_PLAIN_QUOTES = str.maketrans("‘’“”„«»", '\'\'"""""')
+_DOUBLE_QUOTE = re.compile("[“”„«»]")
 
 
-def passages(text: str) -> list[str]:
+def passages(cleaned: str) -> list[str]:
     """Runs of whole sentences. Each starts with the opening, which says what the rest is."""
-    parts = sentences(prose(text))
+    parts = sentences(cleaned)
     if not parts:
         return []
     opening = parts[0][:OPENING_CHARACTERS]
@@ -53,7 +53,8 @@ def prose(text: str) -> str:
     lines = (line.strip() for line in _FENCE.sub(_without_block, text).splitlines())
     marked = (PASTED if _MACHINE_LINE.match(line) else line for line in lines if line)
     joined = f" {LINE_BREAK} ".join(line for line, _ in groupby(marked))
-    plain = _both_ends(unicodedata.normalize("NFKC", joined)).translate(_PLAIN_QUOTES)
+    plain = _both_ends(unicodedata.normalize("NFKC", joined))
+    plain = _DOUBLE_QUOTE.sub('"', plain).replace("‘", "'").replace("’", "'")
     return " ".join(plain.lower().split())
 
 

@@ -1,13 +1,15 @@
 """A compact table of vectors for words and parts of words, in many languages."""
 
 from bisect import bisect_left
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
 
-from genes.language.classifier.ngrams import text_hash
+from genes.language.classifier.ngrams import CACHED_WORDS, text_hash
 
 WORD_START = "▁"
 LONGEST_PIECE = 16
@@ -26,7 +28,11 @@ class WordPieces:
     packed_vectors: NDArray[np.uint8]
 
     def rows(self, passage: str) -> list[int]:
-        return [row for word in f"^ {passage} $".split() for row, _ in self.split(word)]
+        return list(chain.from_iterable(map(self._rows_of_word, f"^ {passage} $".split())))
+
+    @cached_property
+    def _rows_of_word(self) -> Callable[[str], list[int]]:
+        return lru_cache(CACHED_WORDS)(lambda word: [row for row, _ in self.split(word)])
 
     def split(self, word: str) -> Iterator[tuple[int, int]]:
         """The row and length of the longest known piece, in turn. Unknown letters are skipped."""

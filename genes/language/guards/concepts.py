@@ -25,7 +25,7 @@ def take_concepts(phrase: Phrase, key: str, context: Context) -> list[Part]:
     """Use up the concepts that the phrase `bans` or `wants`. The longest name wins."""
     found = [
         (matches, concept)
-        for concept in catalogue().values()
+        for concept in _candidates(phrase.text.lower(), key)
         for matches in _namings(phrase, concept, key)
         if regex(concept.get("needs", "")).search(context.text)
     ]
@@ -45,6 +45,22 @@ def take_concepts(phrase: Phrase, key: str, context: Context) -> list[Part]:
             for match in matches:
                 phrase.use(*match.span())
     return [part for same_words in parts.values() for part in same_words]
+
+
+def _candidates(text: str, key: str) -> list[Json]:
+    """The concepts that the text may name, in the catalogue's order."""
+    pieces, concepts = _index(key)
+    present = {piece for piece in pieces if piece in text}
+    return [concept for own, concept in concepts if not present.isdisjoint(own)]
+
+
+@cache
+def _index(key: str) -> tuple[frozenset[str], list[tuple[frozenset[str], Json]]]:
+    concepts = []
+    for concept in catalogue().values():
+        names = [concept.get(key, ""), *concept.get(f"{key}_cues", ())[:1]]
+        concepts.append((frozenset[str]().union(*map(_pieces, names)), concept))
+    return frozenset[str]().union(*(own for own, _ in concepts)), concepts
 
 
 def _namings(phrase: Phrase, concept: Json, key: str) -> Iterator[list[re.Match[str]]]:

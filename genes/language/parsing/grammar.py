@@ -36,6 +36,7 @@ def regex(source: str) -> re.Pattern[str]:
     return re.compile(expand(source), re.IGNORECASE)
 
 
+@lru_cache(maxsize=4096)
 def tokens(source: str) -> re.Pattern[str]:
     """The pattern, matching whole tokens only."""
     return regex(f"{START}(?:{source}){END}")

@@ -17,7 +17,10 @@ class Phrase:
 
     def find(self, source: str) -> list[re.Match[str]]:
         """Matches among the unused words. A quotation is matched whole or not at all."""
-        matches = tokens(source).finditer(self.text)
+        pattern = tokens(source)
+        if not (first := pattern.search(self.text)):
+            return []
+        matches = pattern.finditer(self.text, first.start())
         return [match for match in matches if match[0] and not self._cuts_quotation(match)]
 
     def take(self, source: str) -> list[re.Match[str]]:

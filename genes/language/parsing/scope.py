@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, fields, replace
+from functools import lru_cache
 from itertools import pairwise
 
 from genes.checks import languages
@@ -78,6 +79,21 @@ def languages_in(scope: Scope) -> list[str]:
 
 def take_scope(phrase: Phrase) -> Scope:
     """Use up every place that the phrase names."""
+    scope, spans = _scope_and_spans(phrase.original, phrase.text)
+    for span in spans:
+        phrase.use(*span)
+    return scope
+
+
+@lru_cache(maxsize=256)
+def _scope_and_spans(original: str, unused: str) -> tuple[Scope, tuple[tuple[int, int], ...]]:
+    """Each way to read a clause asks for its scope anew."""
+    phrase = Phrase(original)
+    phrase.text = unused
+    return _take_scope(phrase), tuple(phrase.used)
+
+
+def _take_scope(phrase: Phrase) -> Scope:
     written = _take_paths(phrase)
     found = sorted([*written, *_take_named(phrase)], key=lambda place: place[0].start())
     if not found:

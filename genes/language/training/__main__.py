@@ -36,7 +36,7 @@ def train(messages: Sequence[Message], seed: int) -> Detector:
     """The networks that were tested on unseen writers are the ones that ship, side by side."""
     pieces = build_pieces([prose(message.text) for message in messages])
     blind = fit_without_each_writer(messages, pieces, seed)
-    held_out = [Scored(message, blind[message.writer].score(message.text)) for message in messages]
+    held_out = [Scored(each, blind[each.writer].score(prose(each.text))) for each in messages]
     thresholds = choose_thresholds(held_out)
     print(*report(held_out, *thresholds), sep="\n", flush=True)
     arrays = zip(*(astuple(detector.networks) for detector in blind.values()), strict=True)

@@ -24,7 +24,7 @@ def test_code_inside_a_sentence_is_kept():
 
 
 def test_every_passage_of_a_long_message_starts_with_its_opening():
-    found = passages("Translate this. " + "Staff wear badges at all times. " * 40)
+    found = passages(prose("Translate this. " + "Staff wear badges at all times. " * 40))
     assert len(found) > 1
     assert all(passage.startswith("translate this. staff") for passage in found)
 
@@ -32,7 +32,7 @@ def test_every_passage_of_a_long_message_starts_with_its_opening():
 @given(st.lists(st.sampled_from(["word ", "end. ", "\n", "句。", "x" * 300]), max_size=60))
 def test_passages_are_short(parts):
     limit = PASSAGE_CHARACTERS + OPENING_CHARACTERS + 1
-    assert all(0 < len(passage) <= limit for passage in passages("".join(parts)))
+    assert all(0 < len(passage) <= limit for passage in passages(prose("".join(parts))))
 
 
 def test_scripts_without_spaces_are_split_by_character():
