@@ -15,16 +15,17 @@ from genes.actions.wording import set_wording
 from genes.gates.program_checks import run_program_checks, without_secrets
 from genes.gates.results import Result
 from genes.language.draft import Draft
-from genes.models import Erased, GateResult, Gene, Invitation, Replay, Revision, Source
+from genes.models import GateResult, Gene, Invitation, Replay, Revision, Source
 from genes.models.genes import TOOL_SLOTS
 from genes.models.revisions import words_of
 from genes.queries.editing import draft_to_edit, needs_approval, normalised, pending_revisions
+from genes.queries.genes import free_tool_slot
 from learning import approvals
 from learning.accounts.access import SYSTEM, Actor, Via, require_role
 from learning.accounts.links import absolute_url
 from learning.errors import Conflict, InvalidInput, NotAllowed, NotFound
 from learning.jobs import enqueue
-from learning.models import Mode, Project, Role
+from learning.models import Mode, Role
 from learning.privacy.redaction import redact
 
 State = Revision.State
@@ -207,12 +208,6 @@ def apply(change: Change, revision: Revision) -> None:
     tell_author(revision, "is made. Say “undo” to take it back.")
 
 
-def free_tool_slot(project: Project) -> int | None:
-    taken = Gene.objects.filter(project=project, tool_slot__isnull=False)
-    free = set(range(1, TOOL_SLOTS + 1)) - set(taken.values_list("tool_slot", flat=True))
-    return min(free, default=None)
-
-
 def _make_current(change: Change, revision: Revision, draft: Draft, displaced_as: State) -> None:
     gene, before = revision.gene, revision.gene.draft()
     displaced = _current_revision(gene)
@@ -260,11 +255,6 @@ def _ask_afresh(gene: Gene) -> None:
             invitations.invite_to_retire(gene, Invitation.Cause(question.cause), question.asked_by)
 
 
-def previous_revision(gene: Gene) -> Revision | None:
-    earlier = gene.revisions.filter(state=State.REPLACED, words__isnull=False)
-    return earlier.order_by("number").last()
-
-
 def go_back(change: Change, gene: Gene, previous: Revision) -> None:
     previous.gene, draft = gene, previous.draft()
     assert draft
@@ -272,32 +262,3 @@ def go_back(change: Change, gene: Gene, previous: Revision) -> None:
         draft = draft.as_text("skill")
     _make_current(change, previous, draft, State.UNDONE)
     change.note(gene, "edit undone", f"Revision {previous.number} holds again.")
-
-
-def erase_revisions(change: Change, came_from_it: Q, genes: set[int], why: Erased) -> None:
-    """`genes` were worded from what is erased, so any revision of theirs may repeat it."""
-    made_from_it = Revision.objects.filter(came_from_it, project=change.project, erased="")
-    affected = list(made_from_it.values_list("pk", "gene", "state"))
-    made_from_it.update(quote="", erased=why)
-    for revision_id, gene_id, state in affected:
-        gene = change.gene(gene_id)
-        change.withdraw_revisions(gene, "Its words were erased.", pk=revision_id)
-        stands = gene.approved or gene.locked or gene.said_right.exists()
-        previous = None if stands or gene.ended else previous_revision(gene)
-        if previous and state == State.CURRENT:
-            go_back(change, gene, previous)
-        gene.revisions.filter(pk=revision_id).update(words=None, detail="")
-    for gene_id in genes:
-        change.withdraw_revisions(change.gene(gene_id), "Words of its gene were erased.")
-    Revision.objects.filter(gene__in=genes).update(words=None, detail="")
-
-
-def end_temporary_rules() -> None:
-    """Views and checks honour an end date to the second; this records the end."""
-    over = Gene.objects.live().filter(wording__ends_at__lte=timezone.now())
-    for project in Project.objects.filter(deleting=False, pk__in=over.values("project")):
-        with changing(SYSTEM, project, "A temporary rule ended") as change:
-            for gene_id in over.filter(project=project).values_list("pk", flat=True):
-                gene = change.gene(gene_id)
-                change.retire(gene, Gene.Cause.EXPIRED)
-                notices.tell_teachers(gene)

@@ -2,22 +2,18 @@
 
 import shutil
 from dataclasses import replace
-from datetime import timedelta
 from typing import Any
 
 from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.db.models.signals import post_delete
 from django.dispatch import receiver
-from django.utils import timezone
 
 from genes.actions.change import Change
 from genes.actions.commit import changing
-from genes.actions.editing import erase_revisions
-from genes.actions.instructions import expire_instructions
+from genes.actions.editing import go_back
 from genes.actions.proposals import propose
-from genes.actions.reading import expire_suggestions
-from genes.actions.turns import clear_disputes, clear_turns, free_old_turns
+from genes.actions.turns import clear_disputes, clear_turns
 from genes.actions.wording import drop_words, erase_experiences_of, reword
 from genes.gates.repository import clones_of
 from genes.models import (
@@ -27,21 +23,19 @@ from genes.models import (
     Gene,
     Message,
     Notice,
-    Receipt,
+    Revision,
     Source,
     SystemRecord,
     Tree,
     Turn,
 )
+from genes.queries.editing import previous_revision
 from genes.queries.erasure import genes_that_outlive, repeats_in_other_words
 from learning import audit
-from learning.accounts.access import SYSTEM, Actor, locked, refuse_agent_token
+from learning.accounts.access import SYSTEM, Actor, refuse_agent_token
 from learning.errors import NotFound
 from learning.models import Project
 from learning.privacy.scrubbing import scrub_after_commit
-
-# Longer than a client would plausibly hold an event that was already stored.
-RECEIPT_LIFETIME = timedelta(days=90)
 
 
 def delete_conversation(actor: Actor, conversation: Conversation) -> None:
@@ -80,13 +74,31 @@ def erase_sources(change: Change, sources: QuerySet[Source], revisions: Q, why: 
     staying = {gene.pk for gene in genes_that_outlive(sources)}
     worded = set(sources.filter(gave_words=True).values_list("gene", flat=True))
     sources.update(quote="", incident=None, erased=why)
-    erase_revisions(change, revisions, worded, why)
+    _erase_revisions(change, revisions, worded, why)
     for gene in map(change.gene, sorted(gene_ids)):
         if gene.pk in staying:
             change.note(gene, f"quote {why}", "It stands on something else too.")
             _take_remaining_words(change, gene)
         else:
             erase_words(change, gene)
+
+
+def _erase_revisions(change: Change, came_from_it: Q, genes: set[int], why: Erased) -> None:
+    """`genes` were worded from what is erased, so any revision of theirs may repeat it."""
+    made_from_it = Revision.objects.filter(came_from_it, project=change.project, erased="")
+    affected = list(made_from_it.values_list("pk", "gene", "state"))
+    made_from_it.update(quote="", erased=why)
+    for revision_id, gene_id, state in affected:
+        gene = change.gene(gene_id)
+        change.withdraw_revisions(gene, "Its words were erased.", pk=revision_id)
+        stands = gene.approved or gene.locked or gene.said_right.exists()
+        previous = None if stands or gene.ended else previous_revision(gene)
+        if previous and state == Revision.State.CURRENT:
+            go_back(change, gene, previous)
+        gene.revisions.filter(pk=revision_id).update(words=None, detail="")
+    for gene_id in genes:
+        change.withdraw_revisions(change.gene(gene_id), "Words of its gene were erased.")
+    Revision.objects.filter(gene__in=genes).update(words=None, detail="")
 
 
 def _take_remaining_words(change: Change, gene: Gene) -> None:
@@ -138,27 +150,6 @@ def clear_messages(messages: QuerySet[Message], why: Erased) -> None:
     Notice.objects.filter(suggestion__in=messages).delete()
     messages.filter(outcome=Message.Outcome.SUGGESTED).update(outcome=Message.Outcome.NONE)
     messages.update(text="", incident=None, read=True, erased=why)
-
-
-def expire(project: Project) -> None:
-    """Keeps counts and quotes, and retires nothing."""
-    now = timezone.now()
-    cutoff = now - timedelta(days=project.retention_days)
-    old = {"project": project, "created_at__lt": cutoff}
-    with locked(project):
-        messages = Message.objects.filter(erased="", **old)
-        turns = Turn.objects.filter(erased="", **old)
-        incidents = Source.objects.filter(incident__isnull=False, **old)
-        cleared = incidents.update(incident=None) + clear_disputes(Q(**old))
-        if cleared or messages.exists() or turns.exists():
-            clear_messages(messages, Erased.EXPIRED)
-            clear_turns(turns, Erased.EXPIRED)
-            scrub_after_commit()
-        free_old_turns(project, cutoff)
-        expire_instructions(project, cutoff)
-        expire_suggestions(project)
-        Notice.objects.filter(**old).delete()
-        Receipt.objects.filter(project=project, created_at__lt=now - RECEIPT_LIFETIME).delete()
 
 
 @receiver(post_delete, sender=Project)

@@ -7,7 +7,7 @@ from django.db.models import Q, QuerySet
 
 from genes.actions.commit import changing
 from genes.actions.trial import recount
-from genes.gates.objections import objects_to
+from genes.language.objections import objects_to
 from genes.language.replies import parse_command
 from genes.models import Conversation, Dispute, FollowedHit, Gene, Hit, Message, Turn
 from genes.protocol.events import HitOutcome

@@ -98,14 +98,8 @@ def _count_repeat(change: Change, gene: Gene, first: Gene, opposites: list[Gene]
     missed = any(first.reaches(speaker) for speaker in speakers)
     corrects = (missed or known_to_them) and gene.origin != Gene.Origin.IMPORT
     _inherit_sources(gene, first, gave_words=False, repeat=corrects, reminded=True)
-    action = (
-        "corrected again"
-        if corrects
-        else "taught again"
-        if known_to_them
-        else "taught by one more person"
-    )
-    change.note(first, action, f"See {gene}.")
+    taught = "taught again" if known_to_them else "taught by one more person"
+    change.note(first, "corrected again" if corrects else taught, f"See {gene}.")
     recount(change, first)
     if _may_overturn(gene):
         _overturn_own_rules(change, gene, first, opposites)

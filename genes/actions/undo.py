@@ -15,7 +15,8 @@ from genes.actions.wording import erase_experiences_of
 from genes.gates.program_checks import run_program_checks
 from genes.language.replies import parse_command
 from genes.models import Gene, Invitation, Message, Notice, Revision, Rivalry, Source, Tree
-from genes.queries.editing import needs_approval
+from genes.queries.editing import needs_approval, previous_revision
+from genes.queries.genes import free_tool_slot
 from genes.queries.reading import turn_before
 from learning import audit
 from learning.errors import Conflict
@@ -120,7 +121,7 @@ def _restore(change: Change, gene_ids: Iterable[int]) -> list[Gene]:
     """Those that can come back. Their state is worked out from what they had earned."""
     restored = []
     for gene in map(change.gene, sorted(set(gene_ids))):
-        slot = editing.free_tool_slot(change.project) if gene.kind == Gene.Kind.TOOL else None
+        slot = free_tool_slot(change.project) if gene.kind == Gene.Kind.TOOL else None
         if not gene.has_words or (gene.kind == Gene.Kind.TOOL and slot is None):
             continue
         if gene.wording.ends_at and gene.wording.ends_at <= timezone.now():
@@ -186,7 +187,7 @@ def _unedit(change: Change, gene: Gene, step: AuditEntry) -> str:
     if revision.pending:
         change.withdraw_revisions(gene, "Its author took it back.", pk=revision.pk)
         return f"Undone: the edit of {gene.label} is withdrawn."
-    previous = editing.previous_revision(gene)
+    previous = previous_revision(gene)
     draft = previous and previous.draft()
     if gene.ended or revision.state != Revision.State.CURRENT or not (previous and draft):
         raise Conflict(f"Your last edit of {gene.label} is not in force, or cannot be taken back.")

@@ -5,7 +5,6 @@ from django.utils import timezone
 from genes.actions import invitations, notices
 from genes.actions.change import Change
 from genes.actions.commit import changing
-from genes.actions.editing import free_tool_slot
 from genes.actions.instructions import find_restated_genes
 from genes.actions.rivalries import apply_relations
 from genes.actions.skills import main_skill
@@ -14,6 +13,7 @@ from genes.gates.comparison import Relations
 from genes.gates.results import Result
 from genes.models import GateResult, Gene, Invitation
 from genes.models.genes import TOOL_SLOTS
+from genes.queries.genes import free_tool_slot
 from learning.accounts.access import SYSTEM
 from learning.jobs import enqueue
 from learning.models import Project

@@ -34,6 +34,11 @@ def pending_revisions(gene: Gene) -> QuerySet[Revision]:
     return gene.revisions.filter(state__in=Revision.PENDING).order_by("number")
 
 
+def previous_revision(gene: Gene) -> Revision | None:
+    earlier = gene.revisions.filter(state=Revision.State.REPLACED, words__isnull=False)
+    return earlier.order_by("number").last()
+
+
 def draft_to_edit(gene: Gene, person: User) -> Draft:
     """A person's next edit starts from the one of theirs that still waits, so neither is lost."""
     own = pending_revisions(gene).filter(person=person).first()

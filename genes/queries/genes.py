@@ -1,6 +1,7 @@
-"""Finding one gene. Someone else's personal gene does not exist."""
+"""Finding one gene, or room for one. Someone else's personal gene does not exist."""
 
 from genes.models import Gene
+from genes.models.genes import TOOL_SLOTS
 from genes.queries.following import genes_from_elsewhere
 from learning.accounts.access import Actor
 from learning.errors import Conflict, NotFound
@@ -26,3 +27,9 @@ def get_own_gene(actor: Actor, project: Project, gene_id: int) -> Gene:
         remedy = "change it there" if gene.personal else "an admin here can switch it off"
         raise Conflict(f"It comes from the project {gene.project.slug}; {remedy}.")
     return gene
+
+
+def free_tool_slot(project: Project) -> int | None:
+    taken = Gene.objects.filter(project=project, tool_slot__isnull=False)
+    free = set(range(1, TOOL_SLOTS + 1)) - set(taken.values_list("tool_slot", flat=True))
+    return min(free, default=None)

@@ -1,13 +1,11 @@
-"""An edit's way through the gates, and the end of temporary rules."""
-
-from datetime import timedelta
+"""An edit's way through the gates."""
 
 from genes.actions import editing
 from genes.gates.results import Outcome, Result
 from genes.gates.revisions import review_revision as review
 from genes.models import Gene, Revision
 from genes.queries.following import followed_genes
-from learning.jobs import job, periodic
+from learning.jobs import job
 
 
 def _verifying(revision_id: int) -> Revision | None:
@@ -26,8 +24,3 @@ def review_revision(revision_id: int) -> None:
     if (revision := _verifying(revision_id)) and (draft := revision.draft()):
         followed = followed_genes(revision.project)
         editing.record_review(revision, review(revision.gene, draft, followed))
-
-
-@periodic("end_temporary_rules", timedelta(minutes=1))
-def end_temporary_rules(_: int) -> None:
-    editing.end_temporary_rules()

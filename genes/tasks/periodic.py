@@ -4,7 +4,7 @@ from datetime import timedelta
 
 from django.utils import timezone
 
-from genes.actions import agenda, erasure, following, upkeep
+from genes.actions import agenda, expiry, following, upkeep
 from genes.authoring.base import Comparison, Findings
 from genes.gates.comparison import comparable_rules, contradicting, judge_relation, nearest_rules
 from genes.language.comparison import Relation
@@ -32,6 +32,11 @@ def add_due_duties(_: int) -> None:
     agenda.add_due_duties()
 
 
+@periodic("end_temporary_rules", timedelta(minutes=1))
+def end_temporary_rules(_: int) -> None:
+    expiry.end_temporary_rules()
+
+
 @periodic("start_upkeep", timedelta(hours=1))
 def start_upkeep(_: int) -> None:
     _for_each_project("keep_tree")
@@ -56,7 +61,7 @@ def compare_with_followed(project_id: int) -> None:
 @job("keep_tree", queue="long")
 def keep_tree(project_id: int) -> None:
     if project := Project.objects.filter(pk=project_id, deleting=False).first():
-        erasure.expire(project)
+        expiry.expire(project)
         upkeep.raise_retire_invitations(project)
 
 

@@ -8,11 +8,9 @@ from genes.queries.erasure import genes_that_stay
 from learning import approvals, projects
 from learning.errors import NotFound
 from learning.pipeline.models import Experience
-from tests.support.cast import settle
 from tests.support.leftovers import tables_holding
-from tests.support.tree import banned_call, fresh, text_rule, write
+from tests.support.tree import EVERYONE, banned_call, delete_conversation, fresh, text_rule, write
 
-EVERYONE = {"admin", "teacher", "teammate"}
 MODES = ["require_approval", "trusted_automatic"]
 NPM, PNPM = "use npm, not pnpm", "use pnpm, not npm"
 YAML = "never call yaml.load"
@@ -27,11 +25,6 @@ def seen_by(person):
     listed = person.api.get("genes").json()["items"]
     details = [person.api.get(f"genes/{gene['id']}").json() for gene in listed]
     return str([details, person.api.get("invitations").json(), person.api.get("export").json()])
-
-
-def delete(person, conversation="talk"):
-    assert person.api.delete(f"conversations/{conversation}").status_code == 204
-    settle()
 
 
 @pytest.mark.parametrize("mode", MODES)
@@ -147,7 +140,7 @@ def test_a_teammates_unapproved_rule_is_not_quoted_in_the_conversation(cast, tre
     assert "Use pnpm" not in lines
 
 
-def test_a_member_keeps_his_rule_until_its_replacement_reaches_him_and_is_told(cast, tree):
+def test_a_member_keeps_their_rule_until_its_replacement_reaches_them_and_is_told(cast, tree):
     old, new = tree.teach(cast.teacher, NPM), tree.teach(cast.teammate, PNPM)
     tree.answer(cast.teammate, "accept")
     assert (tree.held_to(cast.teacher), tree.held_to(cast.teammate)) == ([old.pk], [new.pk])
@@ -169,7 +162,7 @@ def test_a_gene_that_another_person_also_taught_goes_on_in_their_words(cast, tre
     gene = tree.teach(cast.teacher, BREACH, "talk")
     tree.say(cast.teammate, YAML, explicit=explicit)
     assert genes_that_stay(Conversation.objects.get(key="talk")) == [gene]
-    delete(cast.teacher)
+    delete_conversation(cast.teacher)
     assert tables_holding("CANARY_77") == set()
     assert tree.hits(cast.teammate, write("import yaml\nyaml.load(text)\n")) == [gene.pk]
     assert ("yaml" in seen_by(cast.viewer)) == explicit
@@ -178,7 +171,7 @@ def test_a_gene_that_another_person_also_taught_goes_on_in_their_words(cast, tre
 def test_its_teachers_own_right_does_not_keep_erased_words(cast, tree):
     tree.press(cast.teacher, tree.teach(cast.teacher, BREACH, "talk"), "right")
     assert genes_that_stay(Conversation.objects.get(key="talk")) == []
-    delete(cast.teacher)
+    delete_conversation(cast.teacher)
     assert tables_holding("CANARY_77") == set()
 
 
@@ -213,7 +206,7 @@ def test_a_gene_that_is_personal_again_leaves_its_approval_page(cast, tree):
 def test_an_approved_gene_takes_no_end_date_from_a_repeat(cast, tree):
     gene = tree.approve(tree.teach(cast.teacher, "never run terraform destroy", "talk"))
     assert tree.teach(cast.teacher, "never run terraform destroy until Friday").parent == gene
-    delete(cast.teacher)
+    delete_conversation(cast.teacher)
     assert (fresh(gene).wording.ends_at, tree.reach(gene)) == (None, EVERYONE)
 
 

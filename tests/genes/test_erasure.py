@@ -15,15 +15,18 @@ from learning.errors import NotAllowed
 from learning.models import ProjectRow
 from tests.support.cast import settle
 from tests.support.leftovers import database_files_hold, tables_holding
-from tests.support.tree import banned_call, fresh, make_repository, new_id, text_rule, write
+from tests.support.tree import (
+    banned_call,
+    delete_conversation,
+    fresh,
+    make_repository,
+    new_id,
+    text_rule,
+    write,
+)
 
 CANARY = "CANARY_77"
 RULE = f"never call {CANARY}()"
-
-
-def delete(person, conversation="talk"):
-    assert person.api.delete(f"conversations/{conversation}").status_code == 204
-    settle()
 
 
 @pytest.fixture
@@ -44,7 +47,7 @@ def gene(cast, tree, tmp_path):
 def test_deleting_a_conversation_removes_its_words_from_every_table_and_file(cast, tree, gene):
     tree.propose(cast.teacher, text_rule(f"{CANARY} is flaky.", "lesson"), conversation="talk")
     stale = tree.view(cast.teacher)
-    delete(cast.teacher)
+    delete_conversation(cast.teacher)
     assert tables_holding(CANARY) == set()
     assert not database_files_hold(CANARY)
     assert (fresh(gene).state, fresh(gene).sentence, tree.invitations()) == (
@@ -84,7 +87,7 @@ def test_a_gene_that_stands_on_something_else_keeps_working_without_its_quote(ca
         "right": lambda: tree.press(cast.teammate, gene, "right"),
         "approval": lambda: tree.approve(gene),
     }[support]()
-    delete(cast.teacher)
+    delete_conversation(cast.teacher)
     source = gene.sources.get(person=cast.teacher.user)
     assert (source.quote, source.erased, tables_holding(CANARY)) == ("", "deleted", set())
     assert tree.hits(cast.teacher, write("eval(x)\n")) == [gene.pk]
@@ -92,7 +95,7 @@ def test_a_gene_that_stands_on_something_else_keeps_working_without_its_quote(ca
 
 def test_an_admin_can_erase_a_surviving_genes_rule_too(cast, tree, gene):
     tree.approve(gene)
-    delete(cast.teacher)
+    delete_conversation(cast.teacher)
     assert "Wording" in tables_holding(CANARY)
     with pytest.raises(NotAllowed):
         tree.press(cast.teacher, gene, "erase")
@@ -102,7 +105,7 @@ def test_an_admin_can_erase_a_surviving_genes_rule_too(cast, tree, gene):
 
 def test_a_surviving_gene_loses_the_erased_words_once_it_retires(cast, tree, gene):
     tree.press(cast.teammate, gene, "right")
-    delete(cast.teacher)
+    delete_conversation(cast.teacher)
     assert tree.press(cast.teammate, gene, "stop").sentence == "(erased)"
     assert tables_holding(CANARY) == set()
 
@@ -113,14 +116,14 @@ def test_deletion_never_gets_stuck_with_work_in_flight(cast, steps_done):
     cast.teacher.agent.post("messages", message)
     for work, model in [(read_message, Message), (admit_gene, Gene)][:steps_done]:
         work(model.objects.get().pk)
-    delete(cast.teacher)
+    delete_conversation(cast.teacher)
     assert tables_holding(CANARY) == set()
     assert cast.teacher.agent.get("messages/m").json()["settled"]
 
 
 def test_words_that_were_still_queued_in_a_checkout_do_not_return(cast, tree, gene):
     key = Message.objects.get().key
-    delete(cast.teacher)
+    delete_conversation(cast.teacher)
     tree.sync(cast.teacher, {"type": "message", "id": key, "conversation": "talk", "text": RULE})
     hit = {"id": new_id(), "gene": gene.pk, "excerpt": CANARY}
     tree.turn(cast.teacher, "talk", reply=CANARY)
@@ -159,7 +162,7 @@ def test_messages_and_excerpts_expire_but_counts_quotes_and_genes_stay(
 
 
 def test_nothing_more_is_filed_under_a_deleted_conversation(cast, tree, gene):
-    delete(cast.teacher)
+    delete_conversation(cast.teacher)
     late = {"conversation": "talk"}
     for path, body in ("agenda", {"text": CANARY}), ("proposals", text_rule(CANARY)):
         assert cast.teacher.agent.post(path, body | late).status_code == 409
@@ -173,7 +176,7 @@ def test_a_fault_that_arrives_before_its_conversation_is_deleted_with_it(cast, t
     fault = {"type": "fault", "id": "fault", "conversation": "talk", "source": "tool"}
     tree.sync(cast.teacher, fault | {"summary": CANARY})
     tree.say(cast.teacher, "carry on", "talk")
-    delete(cast.teacher)
+    delete_conversation(cast.teacher)
     assert tables_holding(CANARY) == set()
 
 

@@ -13,7 +13,7 @@ from learning.models import Job
 from learning.pipeline.models import Experience
 from tests.support.cast import settle
 from tests.support.leftovers import tables_holding
-from tests.support.tree import banned_call, text_rule, write
+from tests.support.tree import EVERYONE, banned_call, text_rule, write
 
 SAID = "fix the cart, and we never call pprint here"
 QUOTE = "we never call pprint here"
@@ -175,7 +175,7 @@ def test_a_conclusion_after_a_turn_reaches_no_agent_before_approval(cast, tree, 
     gene = Gene.objects.get()
     assert (gene.kind, gene.origin, gene.waiting) == ("lesson", "agent", "approval")
     assert tree.reach(gene) == set()
-    assert tree.reach(tree.approve(gene)) == {"admin", "teacher", "teammate"}
+    assert tree.reach(tree.approve(gene)) == EVERYONE
 
 
 @pytest.mark.parametrize(("answer", "hardened"), [(GOOD, True), (TOO_WIDE, False), (None, False)])

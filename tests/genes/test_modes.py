@@ -6,9 +6,8 @@ from genes.models import Gene
 from learning import approvals, audit, projects
 from learning.accounts import tokens
 from learning.errors import Conflict, InvalidInput, NotAllowed
-from tests.support.tree import banned_call, fresh, make_repository
+from tests.support.tree import EVERYONE, banned_call, fresh, make_repository
 
-EVERYONE = {"admin", "teacher", "teammate"}
 RULE = "Ask before you rename a public endpoint."
 
 

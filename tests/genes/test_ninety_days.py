@@ -52,13 +52,9 @@ def work_a_turn(tree, person, day):
 
 
 def followed(rule):
-    return (
-        0.99
-        if "endpoint" in rule or "imperatives" in rule
-        else 0.01
-        if "Frankfurt" in rule
-        else 0.5
-    )
+    if "endpoint" in rule or "imperatives" in rule:
+        return 0.99
+    return 0.01 if "Frankfurt" in rule else 0.5
 
 
 def test_a_quarter_of_work_leaves_the_useful_rules_active_and_the_rest_on_their_way_out(

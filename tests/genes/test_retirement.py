@@ -111,7 +111,7 @@ def test_a_lesson_that_was_followed_once_is_not_questioned(cast, tree, judge):
         (33, 10, 2, True),
     ],
 )
-def test_a_skill_unloaded_for_thirty_lively_days_is_questioned(
+def test_a_skill_unloaded_for_thirty_active_days_is_questioned(
     cast, tree, days, messages, loaded_on_day, asked
 ):
     rule = tree.teach_through_agent(cast.teacher, text_rule(RULE))

@@ -5,9 +5,8 @@ import re
 from genes.models import Gene, ImportedLine
 from learning.models import Project
 from tests.support.cast import settle
-from tests.support.tree import fresh, new_id, write
+from tests.support.tree import EVERYONE, fresh, new_id, write
 
-EVERYONE = {"admin", "teacher", "teammate"}
 GUARD, RULE = "Never call eval.", "Keep handlers thin and move logic into services."
 DESCRIPTION = "The `Invoice` class has no `save` method."
 PAGE = "/p/shop/rule-imports/"

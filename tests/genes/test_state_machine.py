@@ -18,7 +18,7 @@ from hypothesis.stateful import (
     run_state_machine_as_test,
 )
 
-from genes.actions import answers, editing, exceptions, review, trial
+from genes.actions import answers, editing, exceptions, expiry, review, trial
 from genes.models import Gene, Hit, Invitation, Message, Revision, RuleException, Wording
 from genes.queries import delivery
 from genes.queries.exceptions import pauses_of
@@ -170,7 +170,7 @@ class TreeMachine(RuleBasedStateMachine):
     @rule()
     def pass_an_end_date(self):
         self.clock.shift(timedelta(hours=3))
-        editing.end_temporary_rules()
+        expiry.end_temporary_rules()
         assert not self.genes.live().filter(wording__ends_at__lte=timezone.now())
 
     @rule(name=st.sampled_from(NAMES[:2]), erase_words=st.booleans())

@@ -9,7 +9,14 @@ from learning import approvals, audit
 from learning.accounts import tokens
 from learning.errors import Conflict, NotAllowed
 from learning.jobs import enqueue
-from tests.support.tree import banned_call, fresh, make_repository, new_id, text_rule
+from tests.support.tree import (
+    EVERYONE,
+    banned_call,
+    fresh,
+    make_repository,
+    new_id,
+    text_rule,
+)
 
 RULE = "Ask before you rename a public endpoint."
 
@@ -121,7 +128,7 @@ def test_three_false_alarms_among_the_last_ten_demote_a_guard(cast, tree, guard)
     assert catch(tree, guard, "false", *["real"] * 7, "false").state == "active"
     before = tree.generation()
     guard = catch(tree, guard, "false")
-    assert (guard.state, tree.reach(guard)) == ("on_trial", {"admin", "teacher", "teammate"})
+    assert (guard.state, tree.reach(guard)) == ("on_trial", EVERYONE)
     assert tree.view(cast.teammate)["genes"][0]["held"]
     assert len(compare_generations(cast.project, before, tree.generation()).changed) == 1
 
@@ -148,7 +155,7 @@ def test_false_alarms_of_an_approved_guard_ask_the_admins(cast, tree, judge):
     assert catch(tree, guard, "false", "false", "false").state == "active"
     assert len(tree.inbox(cast.admin)) == 1
     tree.answer(cast.admin, "accept")
-    assert (fresh(guard).held, tree.reach(guard)) == (True, {"admin", "teacher", "teammate"})
+    assert (fresh(guard).held, tree.reach(guard)) == (True, EVERYONE)
     assert catch(tree, guard, "real", "real", "real").state == "active"
 
 

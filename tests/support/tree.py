@@ -10,6 +10,7 @@ from learning import approvals, projects
 from learning.accounts.access import SYSTEM
 from tests.support.cast import settle
 
+EVERYONE = {"admin", "teacher", "teammate"}
 _ids = itertools.count(1)
 
 
@@ -59,6 +60,11 @@ def make_repository(folder, files):
     for command in ["init", "-q"], ["add", "."], ["commit", "-qm", "Start", "--allow-empty"]:
         subprocess.run(["git", "-C", folder, *identity, *command], check=True)
     return folder
+
+
+def delete_conversation(person, conversation="talk"):
+    assert person.api.delete(f"conversations/{conversation}").status_code == 204
+    settle()
 
 
 def fresh(gene):
@@ -125,8 +131,7 @@ class TreeDriver:
 
     def reach(self, gene):
         """The names of the people whose agents get the gene."""
-        names = ("admin", "teacher", "teammate")
-        return {name for name in names if gene.pk in self.held_to(getattr(self.cast, name))}
+        return {name for name in EVERYONE if gene.pk in self.held_to(getattr(self.cast, name))}
 
     def hits(self, person, action):
         return [hit["gene"] for hit in person.agent.post("checks", action).json()["hits"]]

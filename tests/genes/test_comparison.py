@@ -13,9 +13,8 @@ from learning import approvals, projects
 from learning.errors import NotAllowed
 from learning.models import Role
 from tests.support.cast import settle
-from tests.support.tree import banned_call, fresh, text_rule
+from tests.support.tree import EVERYONE, banned_call, fresh, text_rule
 
-EVERYONE = {"admin", "teacher", "teammate"}
 PAST = "Write commit subjects in the past tense."
 IMPERATIVE = "Write commit subjects as imperatives."
 NPM, PNPM = "use npm, not pnpm", "use pnpm, not npm"
