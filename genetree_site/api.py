@@ -40,7 +40,9 @@ def _describe(problem: dict[str, Any]) -> str:
     # Ninja starts with where it looked and, for a body, the name of the view's argument.
     source, *path = problem["loc"]
     field = ".".join(map(str, path[1:] if source == "body" else path)) or source
-    return f"{field}: {problem['msg'].removeprefix('Value error, ')}"
+    if problem["type"] == "extra_forbidden":
+        return f"There is no field {field[:100]!r}"
+    return f"{field[:200]}: {problem['msg'].removeprefix('Value error, ')}"
 
 
 @api.exception_handler(ValidationError)

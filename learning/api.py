@@ -5,7 +5,7 @@ from typing import Annotated, Any, Generic, Literal, TypeVar
 from django.http import HttpRequest
 from ninja import Field, Query, Router, Schema, Status
 from ninja.security import HttpBearer
-from pydantic import AfterValidator
+from pydantic import AfterValidator, BaseModel
 
 from learning import projects
 from learning.accounts import tokens
@@ -35,6 +35,10 @@ class TokenAuth(HttpBearer):
         return tokens.authenticate(token)
 
 
+class Body(BaseModel, extra="forbid"):
+    """What a request sends. A misspelt field is refused, so that no value silently goes missing."""
+
+
 class Items(Schema, Generic[T]):
     items: list[T]
 
@@ -53,7 +57,7 @@ class Me(Schema):
     project: str | None
 
 
-class ProjectIn(Schema):
+class ProjectIn(Body):
     slug: str = Field(pattern=projects.SLUG_PATTERN)
     activation_mode: Mode = Mode.REQUIRE_APPROVAL
 
@@ -64,7 +68,7 @@ class ProjectOut(Schema):
     role: str
 
 
-class AgentTokenIn(Schema):
+class AgentTokenIn(Body):
     label: Text = Field("agent", max_length=200)
 
 

@@ -1,19 +1,19 @@
 from typing import Annotated, Any
 
-from ninja import Field, Query, Router, Schema, Status
+from ninja import Field, Query, Router, Status
 
 from genes.actions import agenda
 from genes.protocol.answers import AgendaEntry
 from genes.protocol.events import KeyOrBlank
 from genes.queries.agenda import agenda_for, entry_of
 from learning.accounts.access import get_project
-from learning.api import ApiRequest, Id, Items, Text, Window
+from learning.api import ApiRequest, Body, Id, Items, Text, Window
 from learning.models import Role
 
 router = Router(tags=["agenda"])
 
 
-class Commitment(Schema):
+class Commitment(Body):
     text: Annotated[Text, Field(min_length=1, max_length=2000)]
     conversation: KeyOrBlank = ""
 

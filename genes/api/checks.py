@@ -15,13 +15,13 @@ from genes.checks.engine import run_checks
 from genes.queries import delivery
 from genes.queries.exceptions import pauses_of
 from learning.accounts.access import get_project
-from learning.api import ApiRequest
+from learning.api import ApiRequest, Body
 from learning.models import Project
 
 router = Router(tags=["genes"])
 
 
-class CheckIn(BaseModel):
+class CheckIn(Body):
     """An action, as in a guard's samples."""
 
     type: Literal["write", "command", "reply", "read", "mcp", "fetch", "change"]

@@ -16,7 +16,6 @@ from genes.queries.pending import Pending, pending_for
 from genes.queries.reading import invitation_for
 from learning.accounts.access import Actor, get_project
 from learning.api import ApiRequest
-from learning.errors import Conflict
 from learning.models import Project
 
 router = Router(tags=["clients"])
@@ -35,21 +34,11 @@ def _store(actor: Actor, project: Project, body: SyncIn) -> list[Refusal]:
     return [Refusal(id=key, reason=reason) for key, reason in refused.items()]
 
 
-def _require_same_protocol(theirs: int) -> None:
-    if theirs != VERSION:
-        older = "client" if theirs < VERSION else "server"
-        raise Conflict(
-            f"The client speaks version {theirs} of the sync protocol, and the server version "
-            f"{VERSION}. Upgrade GeneTree on the {older}."
-        )
-
-
 @router.post("/projects/{slug}/sync", response=SyncOut)
 def sync(request: ApiRequest, slug: str, body: SyncIn) -> dict[str, Any]:
     """Stores queued events, and answers with what changed for the caller."""
     actor, person = request.auth, request.auth.person
     project = get_project(actor, slug)
-    _require_same_protocol(body.protocol)
     refused = _store(actor, project, body)
     # Asked before the view is read, so that "settled" always comes with the view that it made.
     pending = pending_for(project, person, body)

@@ -9,8 +9,8 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, TypeAdap
 
 from genes.checks.actions import parse_action
 from genes.protocol import VERSION
-from learning.api import Id, Text
-from learning.errors import InvalidInput
+from learning.api import Body, Id, Text
+from learning.errors import Conflict, InvalidInput
 from learning.privacy.excerpts import safe_excerpt
 
 MAX_DIFF = 6000
@@ -91,7 +91,7 @@ GeneIds = Annotated[list[Id], Field(max_length=10_000)]
 CommandLine = Annotated[Text, _trimmed(MAX_SAMPLE), _filtered(MAX_EXCERPT)]
 
 
-class NewMessage(BaseModel):
+class NewMessage(Body):
     conversation: Key
     id: Key
     text: Text
@@ -101,7 +101,9 @@ class NewMessage(BaseModel):
     timezone: Annotated[Text, Field(max_length=64), AfterValidator(_time_zone)] = "UTC"
 
 
-class MessageEvent(NewMessage):
+class MessageEvent(NewMessage, extra="ignore"):
+    """Like every event, it may have been queued by another version of the client."""
+
     type: Literal["message"]
     age: float = Field(0, ge=0, le=10**9, description="Seconds since it was said.")
 
@@ -176,12 +178,25 @@ Event = MessageEvent | EditEvent | RollbackEvent | TurnEvent | InstructionsEvent
 EVENT: TypeAdapter[Event] = TypeAdapter(Annotated[Event, Field(discriminator="type")])
 
 
-class SyncIn(BaseModel):
-    protocol: int = VERSION
+class SyncIn(Body):
+    protocol: Annotated[Count, Field(strict=True)] = VERSION
     host: Annotated[Text, Field(min_length=1, max_length=40)]
     checkout: Key
-    view: str = Field("", description="The etag of the view that the client holds.")
+    view: str = Field("", max_length=200, description="The etag of the view that the client holds.")
     generation: Count | None = None
     events: list[dict[str, Any]] = Field([], max_length=200)
     conversation: KeyOrBlank | None = None
     moment: Literal["start", "prompt", "end", "other"] = "other"
+
+    @model_validator(mode="before")
+    @classmethod
+    def _require_same_protocol(cls, given: Any) -> Any:
+        """Before the other fields, which another protocol may name differently."""
+        theirs = given.get("protocol") if isinstance(given, dict) else None
+        if isinstance(theirs, int) and theirs != VERSION:
+            older = "client" if theirs < VERSION else "server"
+            raise Conflict(
+                f"The client speaks version {theirs} of the sync protocol, and the server version "
+                f"{VERSION}. Upgrade GeneTree on the {older}."
+            )
+        return given

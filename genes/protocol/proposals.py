@@ -5,13 +5,13 @@ from dataclasses import replace
 from datetime import UTC, date, datetime, time, tzinfo
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PlainValidator
+from pydantic import BaseModel, BeforeValidator, Field, PlainValidator
 
 from genes.checks.definition import DefinitionError, is_tool
 from genes.checks.editing import paths_of, with_paths
 from genes.language.draft import Draft, Kind
 from genes.protocol.events import ActionJson, Count, JsonObject, Key, KeyOrBlank
-from learning.api import Id, Text
+from learning.api import Body, Id, Text
 from learning.errors import InvalidInput
 
 MAX_NAMED = 20
@@ -104,7 +104,7 @@ class WrittenGene(BaseModel):
         return {gene: name for name in names for gene in getattr(self, name)}
 
 
-class PersonsWords(BaseModel):
+class PersonsWords(Body):
     """What an agent acts on."""
 
     quote: Quote = ""
@@ -118,10 +118,8 @@ class PersonsWords(BaseModel):
         return named if isinstance(named, list) else [named] * bool(named)
 
 
-class Edit(BaseModel):
+class Edit(Body):
     """What is left out stays as it is."""
-
-    model_config = ConfigDict(extra="forbid")
 
     sentence: Annotated[Text, Field(max_length=2000)] = ""
     text: Annotated[Text, Field(max_length=20_000)] = ""

@@ -2,14 +2,16 @@
 
 from typing import Annotated
 
-from pydantic import BaseModel, Field
+from pydantic import Field
 
 from genes.protocol import MAX_IMPORTED_LINES
-from learning.api import Text
+from learning.api import Body, Text
+
+FileName = Annotated[Text, Field(max_length=1000)]
 
 
-class SentLine(BaseModel):
-    file: Annotated[Text, Field(max_length=1000)]
+class SentLine(Body):
+    file: FileName
     text: Annotated[Text, Field(min_length=1, max_length=2500)]
     paths: Annotated[
         list[Annotated[Text, Field(min_length=1, max_length=500)]], Field(max_length=50)
@@ -17,9 +19,9 @@ class SentLine(BaseModel):
     personal: bool = False
 
 
-class RuleImport(BaseModel):
+class RuleImport(Body):
     lines: Annotated[list[SentLine], Field(max_length=MAX_IMPORTED_LINES)]
-    files: Annotated[list[Text], Field(max_length=MAX_IMPORTED_LINES)] = Field(
+    files: Annotated[list[FileName], Field(max_length=MAX_IMPORTED_LINES)] = Field(
         [], description="The files that were read. A line that is no longer in them has left."
     )
     complete: bool = Field(False, description="They are all the rule files that the checkout has.")

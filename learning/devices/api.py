@@ -7,7 +7,7 @@ from ninja import Field, Router, Schema, Status
 
 from learning.accounts.access import get_project
 from learning.accounts.links import absolute_url
-from learning.api import AgentTokenIn, AgentTokenOut, ApiRequest, Items, Text
+from learning.api import AgentTokenIn, AgentTokenOut, ApiRequest, Body, Items, Text
 from learning.devices import logins, remotes
 from learning.git_remotes import LONGEST_ADDRESS
 from learning.projects import SLUG_PATTERN
@@ -16,11 +16,11 @@ Address = Annotated[Text, Field(min_length=1, max_length=LONGEST_ADDRESS)]
 router = Router(tags=["connecting"])
 
 
-class RemoteIn(Schema, extra="forbid"):
+class RemoteIn(Body):
     address: Address
 
 
-class RemotesIn(Schema, extra="forbid"):
+class RemotesIn(Body):
     remotes: list[Address] = Field([], max_length=20, description="The likeliest comes first.")
 
 
@@ -36,8 +36,8 @@ class DeviceLoginOut(Schema):
     url: str
 
 
-class DeviceClaimIn(Schema):
-    secret: str
+class DeviceClaimIn(Body):
+    secret: Text = Field(max_length=200)
 
 
 class GrantOut(Schema):

@@ -49,8 +49,8 @@ def test_a_body_past_a_limit_is_refused_with_the_reason(cast, body, status, deta
 
 
 def test_brackets_in_text_and_a_byte_order_mark_are_fine(cast):
-    body = json.dumps({"slug": "fine", "note": '\\"[{' * 1000})
-    assert post_raw(cast, body.encode("utf-8-sig")).status_code == 201
+    body = json.dumps({"conversation": "c", "id": "m", "text": '\\"[{' * 1000})
+    assert cast.admin.api.post("messages", body.encode("utf-8-sig")).status_code == 202
 
 
 def depth_of(value):
@@ -152,6 +152,46 @@ def test_an_unknown_parameter_is_refused_on_every_route(cast):
         for method in operations:
             answer = cast.admin.api.client.generic(method.upper(), url, "{}", "application/json")
             assert answer.status_code == 422, (method, path)
+
+
+def objects_in(schema, components):
+    """Each object with named fields that a schema allows, at any depth."""
+    if isinstance(schema, dict):
+        if "$ref" in schema:
+            yield from objects_in(components[schema["$ref"].split("/")[-1]], components)
+        if schema.get("type") == "object" and "properties" in schema:
+            yield schema
+    if isinstance(schema, dict | list):
+        for part in schema.values() if isinstance(schema, dict) else schema:
+            yield from objects_in(part, components)
+
+
+def test_an_unknown_field_is_refused_by_name_on_every_route(cast):
+    description, bodies = api.get_openapi_schema(), 0
+    for path, operations in description["paths"].items():
+        url = re.sub(r"\{\w+\}", "1", path.replace("{slug}", "shop"))
+        for method, operation in operations.items():
+            body = operation.get("requestBody")
+            if objects := list(objects_in(body, description["components"]["schemas"])):
+                bodies += 1
+                assert all(each.get("additionalProperties") is False for each in objects), path
+                answer = cast.admin.api.send(method, url.removeprefix("/api/v1"), {"typo": 1})
+                assert answer.status_code == 422, (method, path)
+                assert "There is no field 'typo'" in answer.json()["detail"], (method, path)
+    assert bodies > 25
+
+
+def test_a_queued_event_may_hold_a_field_of_another_version(cast):
+    event = {"type": "message", "conversation": "c", "id": "m", "text": "hello", "former": 1}
+    answer = cast.admin.api.post("sync", {"host": "cli", "checkout": "c", "events": [event]})
+    assert answer.json()["refused"] == []
+    assert cast.admin.api.get("messages/m").status_code == 200
+
+
+def test_another_protocol_is_named_before_its_unknown_fields(cast):
+    answer = cast.admin.api.post("sync", {"protocol": 99, "later": 1})
+    assert answer.status_code == 409
+    assert "Upgrade GeneTree on the server" in answer.json()["detail"]
 
 
 def test_a_session_does_not_open_the_api(cast):

@@ -22,7 +22,7 @@ class Device:
         return Client().post(f"/api/v1/device-logins{path}", body, "application/json")
 
     def claim(self):
-        return self.post("/claim", self.login)
+        return self.post("/claim", {"secret": self.login["secret"]})
 
 
 def test_a_device_gets_an_agents_token_once_its_person_confirms_the_code(cast):
