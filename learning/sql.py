@@ -1,54 +1,193 @@
-"""Written SQL for what every request asks, which the ORM takes longer to build than to run."""
+"""Statements for what every request asks, which the ORM takes longer to build than to run.
+
+Each is written once for both databases, and `IN %(name)s` takes a set of ids. PostgreSQL plans
+each once for a connection, so its text must be a constant. Use the ORM everywhere else.
+"""
 
 import json
-from collections.abc import Iterable
+import re
+import threading
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, nullcontext
 from datetime import UTC
+from functools import cache, cached_property, lru_cache
 from typing import Any, TypeVar
 
-from django.db import connection
-from django.db.models import DateTimeField, JSONField, Model, UUIDField
+from django.db import DEFAULT_DB_ALIAS, connections
+from django.db.backends.base.base import BaseDatabaseWrapper
+from django.db.models import DateTimeField, Field, JSONField, Model, UUIDField
 
 M = TypeVar("M", bound=Model)
+Row = tuple[Any, ...]
+
+_ID_SET = re.compile(r"\bIN (%\(\w+\)s)")
+_thread = threading.local()
 
 
-def _adapted(values: Iterable[object]) -> list[Any]:
-    return list(map(connection.ops.adapt_unknown_value, values))
+class _SqliteSession:
+    """A connection, with a cursor for each statement that it has run."""
+
+    id_set = r"IN (SELECT value FROM json_each(\1))"
+
+    def __init__(self, database: BaseDatabaseWrapper) -> None:
+        self.database, self.connection = database, database.connection
+        self.statement = lru_cache(maxsize=256)(lambda sql: _Statement(self, sql))
+
+    def cursor(self) -> Any:
+        return self.database.create_cursor()
+
+    def adapt(self, value: object) -> object:
+        if isinstance(value, set):
+            return json.dumps(list(value))
+        return self.database.ops.adapt_unknown_value(value)
+
+    def preparing(self) -> Any:
+        return nullcontext()
 
 
-def id_list(ids: Iterable[int]) -> str:
-    return ",".join(f"{pk:d}" for pk in ids)
+class _PostgresSession(_SqliteSession):
+    id_set = r"IN (SELECT unnest(\1::bigint[]))"
+
+    def __init__(self, database: BaseDatabaseWrapper) -> None:
+        super().__init__(database)
+        # A pooler such as PgBouncer makes up the process id that it reports. Behind one, the next
+        # transaction may run in another process, which has nothing prepared.
+        with database.wrap_database_errors:
+            [pid] = self.connection.execute("SELECT pg_backend_pid()").fetchone()
+            self.is_direct = pid == self.connection.info.backend_pid
+            if self.is_direct:
+                self.connection.execute("SET plan_cache_mode = force_generic_plan")
+
+    def cursor(self) -> Any:
+        from psycopg import Cursor  # Slow to load, and SQLite does without it.
+
+        return Cursor(self.connection)
+
+    def adapt(self, value: object) -> object:
+        return f"{{{','.join(map(str, value))}}}" if isinstance(value, set) else value
+
+    @contextmanager
+    def preparing(self) -> Iterator[None]:
+        """Left on, psycopg would also remember the ORM's statements, with all their values."""
+        self.connection.prepare_threshold = 0 if self.is_direct else None
+        try:
+            yield
+        finally:
+            self.connection.prepare_threshold = None
 
 
-def execute(sql: str, *values: object) -> int:
+class _Statement:
+    def __init__(self, session: _SqliteSession, sql: str) -> None:
+        self.session, self.cursor = session, session.cursor()
+        self.sql = _ID_SET.sub(session.id_set, sql)
+
+    def run(self, values: Sequence[object] | Mapping[str, object]) -> "_Statement":
+        database, adapt = self.session.database, self.session.adapt
+        wrap = database.make_debug_cursor if database.queries_logged else database.make_cursor
+        adapted: Any = (
+            {name: adapt(value) for name, value in values.items()}
+            if isinstance(values, dict)
+            else list(map(adapt, values))
+        )
+        with self.session.preparing():
+            wrap(self.cursor).execute(self.sql, adapted)
+        return self
+
+    def rows(self) -> list[Row]:
+        with self.session.database.wrap_database_errors:
+            return list(self.cursor.fetchall())
+
+    @cached_property
+    def columns(self) -> tuple[str, ...]:
+        return tuple(column[0] for column in self.cursor.description)
+
+
+def _session() -> _SqliteSession:
+    database = connections[DEFAULT_DB_ALIAS]
+    database.close_if_health_check_failed()
+    if database.connection is None:
+        database.ensure_connection()
+    session: _SqliteSession | None = getattr(_thread, "session", None)
+    if session is None or session.connection is not database.connection:
+        kind = _PostgresSession if database.vendor == "postgresql" else _SqliteSession
+        session = _thread.session = kind(database)
+    return session
+
+
+def execute(sql: str, /, *values: object, **named: object) -> int:
     """How many rows it changed."""
-    with connection.cursor() as cursor:
-        cursor.execute(sql, _adapted(values))
-        return int(cursor.rowcount)
+    return int(_session().statement(sql).run(named or values).cursor.rowcount)
 
 
-def rows(sql: str, *values: object) -> list[tuple[Any, ...]]:
-    with connection.cursor() as cursor:
-        cursor.execute(sql, _adapted(values))
-        return list(cursor.fetchall())
+def rows(sql: str, /, *values: object, **named: object) -> list[Row]:
+    return _session().statement(sql).run(named or values).rows()
 
 
-def first(model: type[M], sql: str, *values: object) -> M | None:
-    """As `raw()` gives it, in half the time. Columns that are not selected are deferred."""
-    with connection.cursor() as cursor:
-        cursor.execute(sql, _adapted(values))
-        if (found := cursor.fetchone()) is None:
-            return None
-        row = {column[0]: value for column, value in zip(cursor.description, found, strict=True)}
-    fields = [field for field in model._meta.concrete_fields if field.column in row]
-    stored = [_to_python(field, row.pop(field.column)) for field in fields]
-    instance = model.from_db(connection.alias, [field.attname for field in fields], stored)
-    vars(instance).update(row)
-    return instance
+def instances(model: type[M], sql: str, /, *values: object, **named: object) -> list[M]:
+    """As `raw()` gives them: other columns become attributes, and missing ones are deferred."""
+    statement = _session().statement(sql).run(named or values)
+    return list(map(_loader(model, statement.columns), statement.rows()))
 
 
-def _to_python(field: object, value: Any) -> Any:
-    if value is not None and isinstance(field, JSONField):
-        return json.loads(value)
-    if value is not None and isinstance(field, DateTimeField):
-        return value.replace(tzinfo=value.tzinfo or UTC)
-    return field.to_python(value) if isinstance(field, UUIDField) else value
+def first(model: type[M], sql: str, /, *values: object, **named: object) -> M | None:
+    return next(iter(instances(model, sql, *values, **named)), None)
+
+
+def find(model: type[M], /, **columns: object) -> M | None:
+    """The row with these values, which together are unique."""
+    return first(model, _select(model, tuple(columns)), *columns.values())
+
+
+def insert(instance: Model) -> bool:
+    """Saves a new row, with no signals. False if it would break a unique constraint."""
+    session = _session()
+    sql, fields = _insert(type(instance), session.database.vendor)
+    values = [f.get_db_prep_save(getattr(instance, f.attname), session.database) for f in fields]
+    statement = session.statement(sql).run(values)
+    if not statement.cursor.rowcount:
+        return False
+    if instance.pk is None:
+        instance.pk = statement.rows()[0][0] if "RETURNING" in sql else statement.cursor.lastrowid
+    instance._state.adding, instance._state.db = False, DEFAULT_DB_ALIAS
+    return True
+
+
+@cache
+def _select(model: type[Model], columns: tuple[str, ...]) -> str:
+    selected = ", ".join(f'"{field.column}"' for field in model._meta.concrete_fields)
+    condition = " AND ".join(f'"{column}" = %s' for column in columns)
+    return f'SELECT {selected} FROM "{model._meta.db_table}" WHERE {condition}'
+
+
+@cache
+def _insert(model: type[Model], vendor: str) -> tuple[str, list["Field[Any, Any]"]]:
+    meta = model._meta
+    fields = [field for field in meta.concrete_fields if field is not meta.auto_field]
+    columns, places = ", ".join(f'"{f.column}"' for f in fields), ", ".join(["%s"] * len(fields))
+    sql = f'INSERT INTO "{meta.db_table}" ({columns}) VALUES ({places}) ON CONFLICT DO NOTHING'
+    return sql + ' RETURNING "id"' * bool(meta.auto_field and vendor == "postgresql"), fields
+
+
+@cache
+def _loader(model: type[M], columns: tuple[str, ...]) -> Callable[[Row], M]:
+    fields = [field for field in model._meta.concrete_fields if field.column in columns]
+    names = [field.attname for field in fields]
+    converters = {field.attname: convert for field in fields if (convert := _converter(field))}
+
+    def load(row: Row) -> M:
+        values = dict(zip(columns, row, strict=True))
+        for name, convert in converters.items():
+            values[name] = None if values[name] is None else convert(values[name])
+        instance = model.from_db(DEFAULT_DB_ALIAS, names, [values.pop(name) for name in names])
+        vars(instance).update(values)
+        return instance
+
+    return load
+
+
+def _converter(field: object) -> Callable[[Any], object] | None:
+    if isinstance(field, JSONField):
+        return json.loads
+    if isinstance(field, DateTimeField):
+        return lambda value: value if value.tzinfo else value.replace(tzinfo=UTC)
+    return field.to_python if isinstance(field, UUIDField) else None

@@ -6,8 +6,8 @@ from django.db.models import Q
 from django.utils import timezone
 
 from genes.actions import invitations
-from genes.models import Gene, Invitation, Revision, Rivalry, Tree
-from learning import approvals, audit
+from genes.models import Entry, Gene, Invitation, Revision, Rivalry, Tree, Wording
+from learning import approvals, audit, sql
 from learning.accounts.access import Actor, is_signed_in_admin
 from learning.errors import NotFound
 from learning.models import Project
@@ -22,11 +22,14 @@ class Change:
 
     def gene(self, gene_id: int) -> Gene:
         """The gene as it is now. Its state is worked out again when the change ends."""
-        genes = Gene.objects.select_related("wording", "entry")
-        gene = genes.filter(pk=gene_id, project=self.project).first()
+        gene = sql.find(Gene, id=gene_id, project_id=self.project.pk)
         if gene is None:
             raise NotFound("There is no such gene.")
         gene.project = self.project
+        if wording := sql.find(Wording, gene_id=gene_id):
+            gene.wording = wording
+        if gene.entry_id:
+            gene.entry = sql.find(Entry, id=gene.entry_id)
         if gene_id not in self.touched:
             self.touch(gene_id)
         return gene

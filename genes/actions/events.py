@@ -8,13 +8,9 @@ from django.utils import timezone
 from genes.actions import erasure
 from genes.actions.instructions import store_instructions
 from genes.actions.system_records import record_fault
-from genes.actions.teaching import Said, open_conversation, store_message
+from genes.actions.teaching import Said, find_message, open_conversation, store_message
 from genes.actions.turns import store_turn
-from genes.models import (
-    Checkout,
-    Erased,
-    Message,
-)
+from genes.models import Checkout, Erased, Message, Receipt
 from genes.protocol.events import (
     EditEvent,
     Event,
@@ -35,8 +31,6 @@ _CONTACT = """INSERT INTO "genes_checkout"
 (project_id, person_id, key, host, generation, last_event_at, created_at)
 VALUES (%s, %s, %s, %s, %s, %s, %s) ON CONFLICT (project_id, person_id, key, host)
 DO UPDATE SET generation = excluded.generation, last_event_at = excluded.last_event_at"""
-_RECEIPT = """INSERT INTO "genes_receipt" (project_id, person_id, key, created_at)
-VALUES (%s, %s, %s, %s) ON CONFLICT DO NOTHING"""
 
 
 def note_checkout(
@@ -97,7 +91,7 @@ def _store(
     if isinstance(event, MessageEvent) and said:
         store_message(project, person, event.conversation, event.id, said, host)
         return
-    if not sql.execute(_RECEIPT, project.pk, person.pk, event.id, timezone.now()):
+    if not sql.insert(Receipt(project=project, person=person, key=event.id)):
         return
     match event:
         case EditEvent() | RollbackEvent():
@@ -118,7 +112,7 @@ def _store_fault(project: Project, person: User, host: str, event: FaultEvent) -
 
 
 def _revise_message(actor: Actor, project: Project, key: str, said: Said | None) -> None:
-    message = Message.objects.filter(project=project, person=actor.person, key=key).first()
+    message = find_message(project, actor.person, key)
     if message is None:
         raise NotFound("There is no such message.")
     erasure.erase_message(actor, message, Erased.EDITED if said else Erased.DELETED)

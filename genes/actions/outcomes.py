@@ -11,7 +11,6 @@ from genes.language.objections import objects_to
 from genes.language.replies import parse_command
 from genes.models import Conversation, Dispute, FollowedHit, Gene, Hit, Message, Turn
 from genes.protocol.events import HitOutcome
-from learning import sql
 from learning.accounts.access import SYSTEM, Actor, require_role
 from learning.errors import Conflict
 from learning.models import Project, Role
@@ -28,10 +27,14 @@ _OVERRIDES = {
     Outcome.DISPUTED: ["", Outcome.LEFT, Outcome.FIXED],
     Outcome.ALLOWED: ["", Outcome.LEFT, Outcome.FIXED, Outcome.DISPUTED],
 }
-_ANY_WAITING = """
-SELECT 1 FROM genes_hit JOIN genes_turn ON genes_turn.id = turn_id
-WHERE genes_hit.project_id = %s AND outcome = 'fixed' AND reaction IN ('', 'elsewhere')
-AND (reaction = '' OR conversation_id = %s) LIMIT 1"""
+# What `note_reaction` would find, for asking along with something else.
+AWAITING_REACTION = """
+SELECT 1 FROM genes_hit
+WHERE project_id = %(project)s AND outcome = 'fixed' AND reaction IN ('', 'elsewhere') AND (
+    SELECT person_id = %(person)s AND (reaction = '' OR genes_conversation.key = %(conversation)s)
+    FROM genes_turn JOIN genes_conversation ON genes_conversation.id = conversation_id
+    WHERE genes_turn.id = turn_id
+)"""
 
 
 def _recount(project: Project, gene_ids: Iterable[int]) -> None:
@@ -109,8 +112,6 @@ def dispute_hit(
 def note_reaction(message: Message) -> None:
     """A message in another conversation counts only until one comes in the hit's own."""
     if not message.text or message.imported or message.explicit:
-        return
-    if not sql.rows(_ANY_WAITING, message.project_id, message.conversation_id):
         return
     waiting = Hit.objects.filter(project=message.project_id, outcome=Outcome.FIXED)
     waiting = waiting.filter(

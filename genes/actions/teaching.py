@@ -7,14 +7,14 @@ from typing import Any
 
 from django.conf import settings
 from django.contrib.auth.models import User
-from django.db.models import F
+from django.db.models import F, Max
 from django.utils import timezone
 
-from genes.actions.outcomes import note_reaction
+from genes.actions.outcomes import AWAITING_REACTION, note_reaction
 from genes.language.author import draft_genes
 from genes.language.origin import persons_words
 from genes.language.replies import parse_answer, parse_command
-from genes.language.triage import triage
+from genes.language.triage import Triage, triage
 from genes.models import Conversation, Message
 from genes.protocol.events import NewMessage
 from genes.queries.quotes import latest_conversation
@@ -28,8 +28,13 @@ from learning.privacy.redaction import redact, redact_all
 
 MAX_MESSAGE = 50_000
 NO_RULE = "There is no rule in that which makes sense on its own. Write it as a whole sentence."
-_OWN = "WHERE project_id = %s AND person_id = %s AND key = %s"
-_LATEST = "SELECT id, created_at FROM genes_message WHERE project_id = %s ORDER BY 2 DESC LIMIT 1"
+# The last two are seldom true, and only then is more asked.
+_BEFORE_STORING = f"""SELECT
+(SELECT id FROM genes_conversation
+    WHERE project_id = %(project)s AND person_id = %(person)s AND key = %(conversation)s),
+EXISTS (SELECT 1 FROM genes_message
+    WHERE project_id = %(project)s AND created_at >= %(now)s),
+EXISTS ({AWAITING_REACTION})"""
 _CONTINUE = 'UPDATE "genes_conversation" SET last_at = %s, deleted = FALSE WHERE id = %s'
 
 
@@ -76,8 +81,8 @@ def _first_look(text: str, explicit: bool, imported: bool) -> dict[str, bool]:
         return {"read": True}
     if not imported and parse_command(text):
         return {"probable": True}
-    found = triage(text)
-    marked = explicit or found.marked
+    found = Triage(marked=True) if explicit else triage(text)
+    marked = found.marked
     invited = marked or found.invite
     has_model = has_model_judge() or (invited and bool(settings.AUTHOR_MODEL))
     probable = marked or found.rule or (invited and has_model) or bool(parse_answer(text))
@@ -90,42 +95,64 @@ def _first_look(text: str, explicit: bool, imported: bool) -> dict[str, bool]:
 
 
 def find_conversation(project: Project, person: User, key: str) -> Conversation | None:
-    if found := sql.first(
-        Conversation, f"SELECT * FROM genes_conversation {_OWN}", project.pk, person.pk, key
-    ):
+    if found := sql.find(Conversation, project_id=project.pk, person_id=person.pk, key=key):
         found.project, found.person = project, person
     return found
 
 
 def open_conversation(project: Project, person: User, key: str, host: str = "") -> Conversation:
     found = find_conversation(project, person, key)
-    return found or Conversation.objects.create(project=project, person=person, key=key, host=host)
+    return found or _start_conversation(project, person, key, host)
+
+
+def _start_conversation(project: Project, person: User, key: str, host: str) -> Conversation:
+    conversation = Conversation(project=project, person=person, key=key, host=host)
+    sql.insert(conversation)
+    return conversation
 
 
 def _arrival_time(project: Project) -> datetime:
     """A later statement beats an earlier one, even if the clock has stepped back between them."""
-    last, now = sql.first(Message, _LATEST, project.pk), timezone.now()
-    return max(now, last.created_at + timedelta(microseconds=1)) if last else now
+    now = timezone.now()
+    later = Message.objects.filter(project=project, created_at__gte=now)
+    last: datetime | None = later.aggregate(last=Max("created_at"))["last"]
+    return last + timedelta(microseconds=1) if last else now
 
 
 def store_message(
     project: Project, person: User, conversation: str, key: str, said: Said, host: str = ""
-) -> Message:
+) -> None:
     """The same key again adds nothing."""
-    own = {"project": project, "person": person, "key": key}
-    if known := sql.first(
-        Message, f"SELECT * FROM genes_message {_OWN}", project.pk, person.pk, key
-    ):
-        return known
-    opened = open_conversation(project, person, conversation, host)
-    now = _arrival_time(project)
-    sql.execute(_CONTINUE, now, opened.pk)
-    times = {"created_at": now, "said_at": now - said.age}
-    message = Message.objects.create(conversation=opened, **own, **times, **said.fields)
+    now = timezone.now()
+    [(conversation_id, is_clock_behind, awaits_reaction)] = sql.rows(
+        _BEFORE_STORING, project=project.pk, person=person.pk, conversation=conversation, now=now
+    )
+    if conversation_id is None:
+        if find_message(project, person, key):
+            return
+        conversation_id = _start_conversation(project, person, conversation, host).pk
+    if is_clock_behind:
+        now = _arrival_time(project)
+    message = Message(
+        project=project,
+        person=person,
+        conversation_id=conversation_id,
+        key=key,
+        created_at=now,
+        said_at=now - said.age,
+        **said.fields,
+    )
+    if not sql.insert(message):
+        return
+    sql.execute(_CONTINUE, now, conversation_id)
     if not message.read:
         enqueue("read_message", message.pk, project)
-    note_reaction(message)
-    return message
+    if awaits_reaction:
+        note_reaction(message)
+
+
+def find_message(project: Project, person: User, key: str) -> Message | None:
+    return sql.find(Message, project_id=project.pk, person_id=person.pk, key=key)
 
 
 def record_message(
@@ -133,7 +160,8 @@ def record_message(
 ) -> Message:
     with locked(project) as project:
         require_role(actor, project, Role.MEMBER)
-        return store_message(project, actor.person, conversation, key, said)
+        store_message(project, actor.person, conversation, key, said)
+        return Message.objects.get(project=project, person=actor.person, key=key)
 
 
 def teach(actor: Actor, project: Project, text: str) -> Message:

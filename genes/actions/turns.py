@@ -1,7 +1,10 @@
 """Storing turns, and clearing them. A turn may be reported in several parts."""
 
+import json
+from collections import defaultdict
 from collections.abc import Sequence
 from datetime import datetime
+from typing import NamedTuple
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
@@ -15,7 +18,6 @@ from genes.models import (
     FollowedHit,
     GeneSet,
     Hit,
-    Message,
     Observation,
     Skill,
     Tree,
@@ -29,41 +31,69 @@ from learning.jobs import enqueue
 from learning.judge.asking import has_model_judge
 from learning.models import Project
 
-# Each list of an event, with the turn's field and the gene's counter that it goes into.
+# Each list of an event, with the turn's set and the gene's counter that it goes into.
 _COUNTED = {
     "delivered": ("told", "deliveries"),
     "ran": ("checks_run", "runs"),
     "unchecked": ("checks_unread", "unchecked_runs"),
 }
+_COUNTERS = (*(counter for _, counter in _COUNTED.values()), "omissions")
 _SETS = ("in_context", "told", "checks_run", "checks_unread")
 
-_LATEST_TURN = f"""
-SELECT id, {", ".join(f"{field}_id" for field in _SETS)} FROM genes_turn
-WHERE conversation_id = %s ORDER BY id DESC LIMIT 1"""
-_NAMED_TURN = "SELECT * FROM genes_turn WHERE conversation_id = %s AND key = %s"
-_MESSAGE = """
-SELECT id, said_at, erased FROM genes_message
-WHERE project_id = %s AND person_id = %s AND key = %s AND conversation_id = %s"""
+_EARLIER = f"""
+SELECT named.id, message.id, message.erased, known.genes,
+    {", ".join(f"latest.{field}_id" for field in _SETS)}
+FROM (SELECT 1) AS one
+LEFT JOIN genes_turn AS named ON named.conversation_id = %(conversation)s AND named.key = %(turn)s
+LEFT JOIN genes_message AS message ON message.project_id = %(project)s
+    AND message.person_id = %(person)s AND message.key = %(message)s
+    AND message.conversation_id = %(conversation)s
+LEFT JOIN genes_turn AS latest
+    ON latest.id = (SELECT MAX(id) FROM genes_turn WHERE conversation_id = %(conversation)s)
+LEFT JOIN genes_geneset AS known ON known.digest = latest.in_context_id"""
 _KNOWN_GENES = """
-SELECT genes_gene.id, gene_id IS NOT NULL
-FROM genes_gene LEFT JOIN genes_wording ON gene_id = genes_gene.id
-WHERE genes_gene.project_id = %s AND entry_id IS NOT NULL AND (owner_id IS NULL OR owner_id = %s)"""
-_REMIND = """UPDATE "genes_source" SET reminded = TRUE WHERE person_id = %s AND NOT reminded
-AND (gene_id IN ({caught}) OR gene_id IN ({told}) AND NOT EXISTS (
-SELECT 1 FROM genes_message WHERE genes_message.id = message_id AND conversation_id = %s))"""
+SELECT id, (SELECT TRUE FROM genes_wording WHERE gene_id = genes_gene.id), (
+    SELECT TRUE FROM genes_source
+    WHERE gene_id = genes_gene.id AND person_id = %(person)s AND NOT reminded LIMIT 1
+) FROM genes_gene WHERE id IN %(genes)s AND project_id = %(project)s
+AND entry_id IS NOT NULL AND (owner_id IS NULL OR owner_id = %(person)s)"""
+_COUNT = f"""UPDATE "genes_gene"
+SET {", ".join(f"{name} = {name} + %({name})s" for name in _COUNTERS)} WHERE id IN %(genes)s"""
+_REMIND = """UPDATE "genes_source" SET reminded = TRUE
+WHERE gene_id IN %(genes)s AND person_id = %(person)s AND NOT reminded AND (
+    gene_id IN %(caught)s OR NOT EXISTS (
+        SELECT 1 FROM genes_message WHERE id = message_id AND conversation_id = %(conversation)s
+    )
+)"""
+
+
+class _Known(NamedTuple):
+    """The genes of a report that were ever in force here for its person."""
+
+    ids: set[int]
+    worded: set[int]
+    """Their words are not erased."""
+    unreminded: set[int]
+    """The person taught them, and has not been shown their words since."""
 
 
 def store_turn(conversation: Conversation, event: TurnEvent) -> None:
     project = conversation.project
-    latest = sql.first(Turn, _LATEST_TURN, conversation.pk)
-    turn = _open_turn(conversation, event, latest)
+    turn, stored_sets = _open_turn(conversation, event)
     known = _known_genes(conversation, event)
-    _count(turn, event, set(known), latest)
+    for gene_set in _count(turn, event, known.ids):
+        if gene_set.pk not in stored_sets:
+            sql.insert(gene_set)
+            stored_sets.add(gene_set.pk)
     if not turn.erased:
         _keep_work(turn, event)
-    turn.save()
-    _note_skill_loads(project, event.skills_loaded)
-    has_hits = _store_hits(turn, event.hits, known)
+    if turn.pk:
+        turn.save()
+    else:
+        sql.insert(turn)
+    _note_reminded(turn, event, known.unreminded)
+    _note_skill_loads(project, set(event.skills_loaded))
+    has_hits = bool(event.hits) and _store_hits(turn, event.hits, known)
     if event.hits:
         outcomes.mark_disputed_hits(turn)
     if event.outcomes:
@@ -73,23 +103,30 @@ def store_turn(conversation: Conversation, event: TurnEvent) -> None:
         enqueue("review_turn", turn.pk, project)
 
 
-def _open_turn(conversation: Conversation, event: TurnEvent, latest: Turn | None) -> Turn:
-    """An agent is told a rule once, so a new turn starts with what the last one knew."""
+def _open_turn(conversation: Conversation, event: TurnEvent) -> tuple[Turn, set[str]]:
+    """The turn, and the digests of some sets that are stored already."""
     project = conversation.project
-    turn = latest and sql.first(Turn, _NAMED_TURN, conversation.pk, event.turn)
-    turn = turn or Turn(key=event.turn, in_context_id=latest.in_context_id if latest else None)
+    [(turn_id, message_id, is_message_erased, in_context, *digests)] = sql.rows(
+        _EARLIER,
+        project=project.pk,
+        person=conversation.person_id,
+        conversation=conversation.pk,
+        turn=event.turn,
+        message=event.message,
+    )
+    turn = Turn.objects.get(pk=turn_id) if turn_id else Turn(key=event.turn)
     turn.project, turn.conversation = project, conversation
+    if in_context and not turn_id:
+        # An agent is told a rule once, so a new turn starts with what the last one knew.
+        turn.in_context = GeneSet(digest=digests[0], genes=json.loads(in_context))
     if event.generation is not None:
         turn.generation = event.generation
-    if event.message and turn.message_id is None:
-        turn.message = sql.first(
-            Message, _MESSAGE, project.pk, conversation.person_id, event.message, conversation.pk
-        )
+    turn.message_id = turn.message_id or message_id
     if event.duty:
         turn.duty = Duty.objects.filter(project=project, pk=event.duty).first()
-    if conversation.deleted or (turn.message and turn.message.erased):
+    if conversation.deleted or is_message_erased:
         turn.erased = turn.erased or Erased.DELETED
-    return turn
+    return turn, set(digests)
 
 
 def _keep_work(turn: Turn, event: TurnEvent) -> None:
@@ -100,63 +137,63 @@ def _keep_work(turn: Turn, event: TurnEvent) -> None:
     turn.written = list(dict.fromkeys([*turn.written, *event.written]))[-MAX_COMMANDS:]
 
 
-def _known_genes(conversation: Conversation, event: TurnEvent) -> dict[int, bool]:
-    """The named genes that were ever in force here, and whether each still has its words."""
+def _known_genes(conversation: Conversation, event: TurnEvent) -> _Known:
     named = {hit.gene for hit in event.hits}.union(event.omitted)
     named.update(*(getattr(event, name) for name in _COUNTED))
-    if not named:
-        return {}
-    query = f"{_KNOWN_GENES} AND genes_gene.id IN ({sql.id_list(named)})"
-    return dict(sql.rows(query, conversation.project_id, conversation.person_id))
-
-
-def _add_one(counter: str, genes: set[int]) -> None:
-    sql.execute(
-        f'UPDATE "genes_gene" SET {counter} = {counter} + 1 WHERE id IN ({sql.id_list(genes)})'
+    own = {"project": conversation.project_id, "person": conversation.person_id}
+    rows = sql.rows(_KNOWN_GENES, genes=named, **own) if named else []
+    return _Known(
+        {gene for gene, _, _ in rows},
+        {gene for gene, is_worded, _ in rows if is_worded},
+        {gene for gene, _, is_unreminded in rows if is_unreminded},
     )
 
 
-def _count(turn: Turn, event: TurnEvent, known: set[int], latest: Turn | None) -> None:
-    """A gene counts once a turn."""
-    sets = []
+def _count(turn: Turn, event: TurnEvent, known: set[int]) -> list[GeneSet]:
+    """A gene counts once a turn. Returns the sets that the turn has gained, unsaved."""
+    gained, counted = [], {}
     for name, (field, counter) in _COUNTED.items():
         named = known.intersection(getattr(event, name))
         if named and (new := named - turn.genes_in(field)):
-            _add_one(counter, new)
-            sets.append(turn.extend(field, new))
-    if told := known.intersection(event.delivered):
-        sets.append(turn.extend("in_context", told))
-    _note_reminded(turn, told, known.intersection(hit.gene for hit in event.hits if not hit.held))
-    stored = {getattr(latest, f"{field}_id", None) for field in _SETS}
-    if unstored := [each for each in sets if each.pk not in stored]:
-        GeneSet.objects.bulk_create(unstored, ignore_conflicts=True)
+            counted[counter] = new
+            gained.append(turn.extend(field, new))
+    if "deliveries" in counted and not counted["deliveries"] <= turn.genes_in("in_context"):
+        gained.append(turn.extend("in_context", counted["deliveries"]))
     if (omitted := known.intersection(event.omitted)) and not turn.omissions:
-        turn.omissions = len(omitted)
-        _add_one("omissions", omitted)
+        turn.omissions, counted["omissions"] = len(omitted), omitted
+    _add_one(counted)
+    return gained
 
 
-def _note_reminded(turn: Turn, told: set[int], caught: set[int]) -> None:
+def _add_one(genes_by_counter: dict[str, set[int]]) -> None:
+    """Each row is written once, however many of its counters rise."""
+    alike = defaultdict(set)
+    for gene in set().union(*genes_by_counter.values()):
+        alike[tuple(int(gene in genes_by_counter.get(name, ())) for name in _COUNTERS)].add(gene)
+    for steps, genes in alike.items():
+        sql.execute(_COUNT, genes=genes, **dict(zip(_COUNTERS, steps, strict=True)))
+
+
+def _note_reminded(turn: Turn, event: TurnEvent, unreminded: set[int]) -> None:
     """The client shows the teacher their words at a catch, or in a later conversation."""
-    query = _REMIND.format(caught=sql.id_list(caught) or "NULL", told=sql.id_list(told) or "NULL")
-    if (told or caught) and sql.execute(query, turn.conversation.person_id, turn.conversation_id):
+    caught = unreminded.intersection(hit.gene for hit in event.hits if not hit.held)
+    genes = caught | unreminded.intersection(event.delivered)
+    own = {"person": turn.conversation.person_id, "conversation": turn.conversation_id}
+    if genes and sql.execute(_REMIND, genes=genes, caught=caught, **own):
         Tree.outdate_views(turn.project)
 
 
-def _store_hits(turn: Turn, reported: Sequence[ReportedHit], known: dict[int, bool]) -> bool:
+def _store_hits(turn: Turn, reported: Sequence[ReportedHit], known: _Known) -> bool:
     """Whether any was of the project's own genes."""
     person = turn.conversation.person_id
     verdict = "" if has_model_judge() else Hit.Verdict.UNSURE
-    own = [
-        Hit(
-            verdict=verdict,
-            held_for_id=person if hit.held and known[hit.gene] and not turn.erased else None,
-            **_fields_of(turn, hit, with_text=known[hit.gene]),
-        )
-        for hit in reported
-        if hit.gene in known
-    ]
-    Hit.objects.bulk_create(own, ignore_conflicts=True)
-    if others := [hit for hit in reported if hit.gene not in known]:
+    own = [hit for hit in reported if hit.gene in known.ids]
+    for hit in own:
+        has_words = hit.gene in known.worded
+        held_for = person if hit.held and has_words and not turn.erased else None
+        fields = _fields_of(turn, hit, with_text=has_words)
+        sql.insert(Hit(verdict=verdict, held_for_id=held_for, **fields))
+    if others := [hit for hit in reported if hit.gene not in known.ids]:
         followed = genes_from_elsewhere(turn.project, turn.conversation.person)
         ids = set(followed.filter(pk__in=[hit.gene for hit in others]).values_list("pk", flat=True))
         rows = [FollowedHit(**_fields_of(turn, hit)) for hit in others if hit.gene in ids]
@@ -170,7 +207,7 @@ def _fields_of(turn: Turn, hit: ReportedHit, *, with_text: bool = True) -> dict[
     return {"line": hit.line, **fields, **text}
 
 
-def _note_skill_loads(project: Project, names: Sequence[str]) -> None:
+def _note_skill_loads(project: Project, names: set[str]) -> None:
     if names:
         skills = Skill.objects.filter(project=project).select_related("project").defer("files")
         loaded = [skill.pk for skill in skills if skill.name in names]

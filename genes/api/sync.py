@@ -24,6 +24,8 @@ router = Router(tags=["clients"])
 def _store(actor: Actor, project: Project, body: SyncIn) -> list[Refusal]:
     valid, refused = [], {}
     for raw in body.events:
+        if not delivery.reads_turns():
+            raw |= {"reply": "", "diff": ""}  # Nothing keeps them, so they need no redacting.
         try:
             valid.append(EVENT.validate_python(raw))
         except ValidationError as error:
@@ -40,11 +42,9 @@ def sync(request: ApiRequest, slug: str, body: SyncIn) -> dict[str, Any]:
     actor, person = request.auth, request.auth.person
     project = get_project(actor, slug)
     refused = _store(actor, project, body)
-    # Asked before the view is read, so that "settled" always comes with the view that it made.
     pending = pending_for(project, person, body)
-    head = delivery.head_of(project, person)
-    is_current = head.etag == body.view
-    view = None if is_current else delivery.view_for(project, person, body.checkout, head)
+    is_current = pending.head.etag == body.view
+    view = None if is_current else delivery.view_for(project, person, body.checkout, pending.head)
     generation = view["generation"] if view else body.generation
     if generation is None or generation != pending.noted_generation:
         events.note_checkout(actor, project, body.checkout, body.host, generation)

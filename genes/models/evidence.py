@@ -9,7 +9,6 @@ from django.utils import timezone
 
 from genes.models.conversations import Conversation, Erased, Message
 from genes.models.genes import Gene
-from learning import sql
 from learning.models import Judgment, ProjectRow
 
 
@@ -56,10 +55,6 @@ class Turn(ProjectRow):
         constraints = [models.UniqueConstraint(name="one_turn", fields=["conversation", "key"])]
 
     def genes_in(self, field: str) -> set[int]:
-        digest = getattr(self, f"{field}_id")
-        if digest and not self._meta.get_field(field).is_cached(self):  # type: ignore[union-attr]
-            query = "SELECT digest, genes FROM genes_geneset WHERE digest = %s"
-            setattr(self, field, sql.first(GeneSet, query, digest))
         found: GeneSet | None = getattr(self, field)
         return set(found.genes if found else ())
 

@@ -13,12 +13,7 @@ from django.db.models import Q
 from django.utils import timezone
 
 from genes.language.skill_format import MANIFEST, write_manifest
-from genes.models import (
-    Gene,
-    Instructions,
-    Skill,
-    Tree,
-)
+from genes.models import Gene, Instructions, Skill, Tree
 from genes.models.generations import Reach
 from genes.queries.exceptions import pauses_of
 from genes.queries.following import genes_from_elsewhere, origins_of
@@ -27,6 +22,8 @@ from learning.models import Project
 
 logger = logging.getLogger(__name__)
 
+PROJECTS_CACHED = 500
+_Row = tuple[Reach, dict[str, Any]]
 _REACH = [f"entry__{name}" for name in Reach._fields]
 _FIELDS = {
     "id": "pk",
@@ -43,11 +40,12 @@ _FIELDS = {
     "ends_at": "wording__ends_at",
 }
 
-
-_HEAD = """
-SELECT *, EXISTS (SELECT 1 FROM genes_following WHERE project_id = %s)
-OR EXISTS (SELECT 1 FROM genes_gene WHERE owner_id = %s AND everywhere AND project_id <> %s)
-AS has_others FROM genes_tree WHERE project_id = %s"""
+# Columns for `head_from`, to be selected from genes_tree.
+HEAD_COLUMNS = """project_id, generation, edition, erasures,
+EXISTS (SELECT 1 FROM genes_following WHERE project_id = %(project)s) OR EXISTS (
+    SELECT 1 FROM genes_gene WHERE owner_id = %(person)s AND everywhere AND project_id <> %(project)s
+) AS has_others"""
+_HEAD = f"SELECT {HEAD_COLUMNS} FROM genes_tree WHERE project_id = %(project)s"
 _GENERATION = "SELECT generation FROM genes_tree WHERE project_id = %s"
 _FILES = """
 SELECT id, file, restated_genes FROM genes_instructions
@@ -73,9 +71,13 @@ def reads_turns() -> bool:
 
 
 def head_of(project: Project, person: User | None) -> Head:
-    own = sql.first(Tree, _HEAD, project.pk, person and person.pk, project.pk, project.pk)
-    trees = [own or Tree.of(project)]
-    if own is None or vars(own)["has_others"]:
+    own = sql.first(Tree, _HEAD, project=project.pk, person=person and person.pk)
+    return head_from(own or Tree.of(project), project, person)
+
+
+def head_from(own: Tree, project: Project, person: User | None) -> Head:
+    trees = [own]
+    if vars(own).get("has_others", True):
         kept = Gene.objects.filter(owner=person, everywhere=True).values("project")
         others = Tree.objects.filter(Q(pk__in=origins_of(project.pk)) | Q(pk__in=kept))
         trees += others.filter(project__deleting=False).exclude(pk=project.pk).order_by("pk")
@@ -90,14 +92,23 @@ def head_of(project: Project, person: User | None) -> Head:
     )
 
 
-@lru_cache(maxsize=64)
-def _rows_in_force(project_id: int, edition: UUID) -> list[tuple[Reach, dict[str, Any]]]:
-    """Read once for all who ask after a change. A new `edition` makes the old rows unreachable."""
-    genes = Gene.objects.filter(project=project_id, state__in=Gene.IN_FORCE).order_by("pk")
-    return [
-        (Reach(everyone, only_for, except_for), dict(zip(_FIELDS, values, strict=True)))
-        for everyone, only_for, except_for, *values in genes.values_list(*_REACH, *_FIELDS.values())
-    ]
+@lru_cache(maxsize=PROJECTS_CACHED)
+def _cache_of(project_id: int) -> dict[UUID, list[_Row]]:
+    return {}
+
+
+def _rows_in_force(project_id: int, edition: UUID) -> list[_Row]:
+    """Read once for all who ask after a change. Only a project's latest edition is kept."""
+    cache = _cache_of(project_id)
+    if (rows := cache.get(edition)) is None:
+        genes = Gene.objects.in_force().filter(project=project_id).order_by("pk")
+        rows = [
+            (Reach(*row[: len(_REACH)]), dict(zip(_FIELDS, row[len(_REACH) :], strict=True)))
+            for row in genes.values_list(*_REACH, *_FIELDS.values())
+        ]
+        cache.clear()
+        cache[edition] = rows
+    return rows
 
 
 def genes_in_force(
@@ -136,7 +147,7 @@ def view_for(
 
 def _stated_in(project: Project, person: User | None, checkout: str) -> dict[int, list[str]]:
     stated: dict[int, list[str]] = defaultdict(list)
-    for row in Instructions.objects.raw(_FILES, [project.pk, person and person.pk, checkout]):
+    for row in sql.instances(Instructions, _FILES, project.pk, person and person.pk, checkout):
         for gene in row.restated_genes:
             stated[gene].append(row.file)
     return stated
@@ -175,7 +186,7 @@ def _view(project: Project, person: User | None, checkout: str, head: Head) -> d
 
 def _skills(project: Project, rules_by_skill: dict[int, list[str]]) -> list[dict[str, Any]]:
     skills = []
-    for skill in Skill.objects.raw(_SKILLS, [project.pk]):
+    for skill in sql.instances(Skill, _SKILLS, project.pk):
         skill.project = project
         if not skill.imported and skill.pk in rules_by_skill:
             text = write_manifest(

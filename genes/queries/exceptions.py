@@ -9,6 +9,7 @@ from django.utils import timezone
 
 from genes.language.replies import LONGEST_PAUSE
 from genes.models import Dispute, Gene, RuleException
+from learning import sql
 from learning.models import Project
 
 Kind = RuleException.Kind
@@ -24,7 +25,7 @@ def pauses_of(project: Project, person: User | None, genes: Collection[int]) -> 
     now = timezone.now()
     earliest = now - timedelta(seconds=LONGEST_PAUSE)
     ends: dict[int | None, datetime | None] = {}
-    for said in RuleException.objects.raw(_PAUSES, [project.pk, person.pk, earliest]):
+    for said in sql.instances(RuleException, _PAUSES, project.pk, person.pk, earliest):
         until = said.until if said.until and said.until > now else None
         ends = (ends if said.gene_id else {}) | {said.gene_id: until}
     return {gene: end for gene in genes if (end := ends.get(gene, ends.get(None)))}

@@ -6,7 +6,9 @@ from typing import NamedTuple
 from django.contrib.auth.models import User
 from django.utils import timezone
 
+from genes.models import Tree
 from genes.protocol.events import SyncIn
+from genes.queries.delivery import HEAD_COLUMNS, Head, head_from
 from learning import sql
 from learning.models import Project
 
@@ -15,31 +17,33 @@ WORTH_WAITING_FOR = timedelta(seconds=10)
 # Noting every contact would make each sync a second commit.
 CONTACT_PRECISION = timedelta(minutes=1)
 
-_PENDING = """SELECT
+_OWN = "project_id = %(project)s AND person_id = %(person)s"
+_HELD = "genes_hit WHERE project_id = %(project)s AND held_for_id = %(person)s"
+# One statement sees one moment, so "settled" always comes with the head that it made.
+_PENDING = f"""SELECT {HEAD_COLUMNS},
 EXISTS (
-    SELECT 1 FROM genes_message WHERE project_id = %s AND person_id = %s
-    AND probable AND said_at >= %s AND (NOT read OR EXISTS (
-        SELECT 1 FROM genes_source JOIN genes_gene ON genes_gene.id = gene_id
-        WHERE message_id = genes_message.id AND verified_at IS NULL AND ended_at IS NULL
+    SELECT 1 FROM genes_message WHERE {_OWN} AND probable AND said_at >= %(begun)s
+    AND (NOT read OR (
+        SELECT TRUE FROM genes_source JOIN genes_gene ON genes_gene.id = gene_id
+        WHERE message_id = genes_message.id AND verified_at IS NULL AND ended_at IS NULL LIMIT 1
     ))
-) OR EXISTS (
-    SELECT 1 FROM genes_hit WHERE project_id = %s AND held_for_id = %s
-    AND verdict = '' AND created_at >= %s
-),
-EXISTS (SELECT 1 FROM genes_hit WHERE project_id = %s AND held_for_id = %s AND verdict = 'real'),
-EXISTS (SELECT 1 FROM genes_notice WHERE project_id = %s AND person_id = %s AND told_at IS NULL),
+) OR EXISTS (SELECT 1 FROM {_HELD} AND verdict = '' AND created_at >= %(begun)s) AS settling,
+EXISTS (SELECT 1 FROM {_HELD} AND verdict = 'real') AS confirmed_hits,
+EXISTS (SELECT 1 FROM genes_notice WHERE {_OWN} AND told_at IS NULL) AS notices,
 (
     SELECT invited FROM genes_message WHERE conversation_id = (
-        SELECT id FROM genes_conversation WHERE project_id = %s AND person_id = %s AND key = %s
+        SELECT id FROM genes_conversation WHERE {_OWN} AND key = %(conversation)s
     ) ORDER BY id DESC LIMIT 1
-),
+) AS invitation,
 (
-    SELECT generation FROM genes_checkout WHERE project_id = %s AND person_id = %s
-    AND key = %s AND host = %s AND last_event_at >= %s
-)"""
+    SELECT generation FROM genes_checkout
+    WHERE {_OWN} AND key = %(checkout)s AND host = %(host)s AND last_event_at >= %(noted)s
+) AS noted_generation
+FROM genes_tree WHERE project_id = %(project)s"""
 
 
 class Pending(NamedTuple):
+    head: Head
     settling: bool
     """A message or a held hit of theirs is still being judged."""
     confirmed_hits: bool
@@ -50,13 +54,20 @@ class Pending(NamedTuple):
 
 
 def pending_for(project: Project, person: User, sync: SyncIn) -> Pending:
-    now, own = timezone.now(), (project.pk, person.pk)
-    [row] = sql.rows(
+    now = timezone.now()
+    tree = sql.first(
+        Tree,
         _PENDING,
-        *(*own, now - WORTH_WAITING_FOR) * 2,
-        *own,
-        *own,
-        *(*own, sync.conversation),
-        *(*own, sync.checkout, sync.host, now - CONTACT_PRECISION),
+        project=project.pk,
+        person=person.pk,
+        conversation=sync.conversation,
+        checkout=sync.checkout,
+        host=sync.host,
+        begun=now - WORTH_WAITING_FOR,
+        noted=now - CONTACT_PRECISION,
     )
-    return Pending(*row)
+    if tree is None:
+        Tree.of(project)
+        return pending_for(project, person, sync)
+    facts = (getattr(tree, name) for name in Pending._fields[1:])
+    return Pending(head_from(tree, project, person), *facts)

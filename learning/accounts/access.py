@@ -34,16 +34,19 @@ PERMISSION_OF = {
 ROLE_OF = {codename: role for role, codename in PERMISSION_OF.items()}
 CODENAME = "permission__codename"
 # Every request asks these, and the ORM takes longer to build them than they take to run.
-_PROJECT = "SELECT * FROM learning_project WHERE slug = %s"
-_LIVE_PROJECT = "SELECT * FROM learning_project WHERE id = %s AND NOT deleting"
-_HELD = """
-SELECT codename FROM auth_permission WHERE id IN (
+_RANKS = " ".join(f"WHEN '{codename}' THEN {role:d}" for codename, role in ROLE_OF.items())
+_HELD = f"""
+SELECT MAX((SELECT CASE codename {_RANKS} END FROM auth_permission WHERE id = permission_id))
+FROM (
     SELECT permission_id FROM learning_projectpermission
-    WHERE content_object_id = %s AND user_id = %s
+    WHERE content_object_id = learning_project.id AND user_id = %(person)s
     UNION ALL
     SELECT permission_id FROM learning_projectgrouppermission JOIN auth_user_groups USING (group_id)
-    WHERE content_object_id = %s AND user_id = %s
-)"""
+    WHERE content_object_id = learning_project.id AND user_id = %(person)s
+) AS grants"""
+_ROLE = f"SELECT ({_HELD}) FROM learning_project WHERE id = %(project)s"
+_PROJECT = f"SELECT *, ({_HELD}) AS held FROM learning_project WHERE slug = %(slug)s"
+_LIVE_PROJECT = "SELECT * FROM learning_project WHERE id = %s AND NOT deleting"
 
 
 class Via(StrEnum):
@@ -138,13 +141,16 @@ def roles_in(project: Project, people: QuerySet[User] | None = None) -> dict[int
 
 
 def role_of(actor: Actor, project: Project) -> Role | None:
+    found = sql.rows(_ROLE, project=project.pk, person=actor.user and actor.user.pk)
+    return _role(actor, project, found[0][0] if found else None)
+
+
+def _role(actor: Actor, project: Project, granted: int | None) -> Role | None:
     if project.deleting or (actor.token and actor.token.project_id not in (None, project.pk)):
         return None
     if actor.oversees_all:
         return Role.ADMIN
-    with connection.cursor() as cursor:
-        cursor.execute(_HELD, [project.pk, actor.user.pk if actor.user else None] * 2)
-        return max((ROLE_OF[name] for (name,) in cursor if name in ROLE_OF), default=None)
+    return Role(granted) if granted else None
 
 
 def is_signed_in_admin(actor: Actor, project: Project) -> bool:
@@ -152,7 +158,10 @@ def is_signed_in_admin(actor: Actor, project: Project) -> bool:
 
 
 def require_role(actor: Actor, project: Project, role: Role) -> None:
-    held = role_of(actor, project)
+    _require(role_of(actor, project), project, role)
+
+
+def _require(held: Role | None, project: Project, role: Role) -> None:
     if held is None:
         raise NotFound("There is no such project.")
     if held < role:
@@ -170,10 +179,11 @@ def refuse_agent_token(actor: Actor) -> None:
 
 
 def get_project(actor: Actor, slug: str, role: Role = Role.VIEWER) -> Project:
-    project = sql.first(Project, _PROJECT, slug) if slug.isprintable() else None
+    person = actor.user and actor.user.pk
+    project = sql.first(Project, _PROJECT, slug=slug, person=person) if slug.isprintable() else None
     if project is None:
         raise NotFound("There is no such project.")
-    require_role(actor, project, role)
+    _require(_role(actor, project, vars(project).pop("held")), project, role)
     return project
 
 

@@ -14,11 +14,12 @@ NEEDS_NO_LOCK = re.compile(r'INSERT INTO "genes_(checkout|tree)"')
 
 
 def _writer():
-    """The module, outside Django and the models, whose code is running the query."""
+    """The module, outside Django and the storage layer, whose code is running the query."""
     frame = sys._getframe(2)
     while frame:
         module = frame.f_globals.get("__name__", "")
-        if module.startswith(("genes.", "learning.", "tests.")) and ".models" not in module:
+        is_storage = ".models" in module or module == "learning.sql"
+        if module.startswith(("genes.", "learning.", "tests.")) and not is_storage:
             return module
         frame = frame.f_back
     return ""
