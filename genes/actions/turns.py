@@ -235,5 +235,8 @@ def free_old_turns(project: Project, cutoff: datetime) -> None:
     freed = empty.only("pk").delete()[0]
     freed += old.exclude(**dict.fromkeys(_SETS)).update(**dict.fromkeys(_SETS))
     if freed:
-        unused = (~Exists(Turn.objects.filter(**{field: OuterRef("pk")})) for field in _SETS)
-        GeneSet.objects.filter(*unused, project=project).only("pk").delete()
+        sets = GeneSet.objects.filter(project=project)
+        for field in _SETS:
+            turns = Turn.objects.filter(project=project, **{f"{field}__isnull": False})
+            sets = sets.exclude(pk__in=turns.values(field).distinct())
+        sets.delete()

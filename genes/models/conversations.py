@@ -45,7 +45,9 @@ class Message(ProjectRow):
         SUGGESTED = "suggested"
         LEARNED = "learned"
 
-    conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="messages")
+    conversation = models.ForeignKey(
+        Conversation, models.CASCADE, related_name="messages", db_index=False
+    )
     person = models.ForeignKey(User, models.PROTECT)
     key = models.CharField(max_length=240)
     text = models.TextField(blank=True)
@@ -66,6 +68,7 @@ class Message(ProjectRow):
     class Meta:
         indexes = [
             models.Index(fields=["project", "created_at"]),
+            models.Index(name="messages_in_order", fields=["conversation", "id"]),
             # Without the project, SQLite prefers the unique index and reads all their messages.
             models.Index(
                 name="suggestions", fields=["person", "project"], condition=Q(outcome="suggested")

@@ -26,13 +26,23 @@ class GeneSet(ProjectRow):
 
 
 def _gene_set(help_text: str) -> "models.ForeignKey[GeneSet | None]":
+    """With no index, which would double a turn's size. Only a set that no turn names is deleted."""
     return models.ForeignKey(
-        GeneSet, models.SET_NULL, null=True, blank=True, related_name="+", help_text=help_text
+        GeneSet,
+        models.DO_NOTHING,
+        null=True,
+        blank=True,
+        related_name="+",
+        db_index=False,
+        db_constraint=False,
+        help_text=help_text,
     )
 
 
 class Turn(ProjectRow):
-    conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="turns")
+    conversation = models.ForeignKey(
+        Conversation, models.CASCADE, related_name="turns", db_index=False
+    )
     key = models.CharField(max_length=200)
     message = models.ForeignKey(Message, models.CASCADE, null=True, blank=True)
     generation = models.PositiveIntegerField(null=True, blank=True)
@@ -51,7 +61,10 @@ class Turn(ProjectRow):
     erased = models.CharField(max_length=10, choices=Erased, blank=True)
 
     class Meta:
-        indexes = [models.Index(fields=["project", "created_at"])]
+        indexes = [
+            models.Index(fields=["project", "created_at"]),
+            models.Index(name="turns_in_order", fields=["conversation", "id"]),
+        ]
         constraints = [models.UniqueConstraint(name="one_turn", fields=["conversation", "key"])]
 
     def genes_in(self, field: str) -> set[int]:

@@ -43,7 +43,8 @@ _FIELDS = {
 # Columns for `head_from`, to be selected from genes_tree.
 HEAD_COLUMNS = """project_id, generation, edition, erasures,
 EXISTS (SELECT 1 FROM genes_following WHERE project_id = %(project)s) OR EXISTS (
-    SELECT 1 FROM genes_gene WHERE owner_id = %(person)s AND everywhere AND project_id <> %(project)s
+    SELECT 1 FROM genes_gene
+    WHERE owner_id = %(person)s AND everywhere AND project_id <> %(project)s
 ) AS has_others"""
 _HEAD = f"SELECT {HEAD_COLUMNS} FROM genes_tree WHERE project_id = %(project)s"
 _GENERATION = "SELECT generation FROM genes_tree WHERE project_id = %s"
@@ -157,7 +158,7 @@ def _view(project: Project, person: User | None, checkout: str, head: Head) -> d
     genes = genes_in_force(project, person, head)
     stated = _stated_in(project, person, checkout)
     pauses = pauses_of(project, person, [gene["id"] for gene in genes if not gene["locked"]])
-    quotes = dict(sql.rows(_UNREMINDED, project.pk, person and person.pk))
+    quotes: dict[int, str] = dict(sql.rows(_UNREMINDED, project.pk, person and person.pk))
     rules_by_skill = defaultdict(list)
     for gene in genes:
         paused_until = pauses.get(gene["id"])
