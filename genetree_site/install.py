@@ -1,28 +1,20 @@
-"""Checking an install, and bringing its database to the state that the code expects."""
+"""What the server's commands need of an install: sound settings, its database, and an admin."""
 
 import fcntl
-import itertools
-import logging
 import time
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import contextmanager, suppress
 
-from django.apps import apps
 from django.conf import settings
 from django.contrib.auth.models import User
-from django.core.management import call_command
 from django.db import Error, connection
-from django.db.backends.utils import CursorWrapper
-from django.db.migrations.executor import MigrationExecutor
 
+from genetree_site import schema
 from learning.accounts import links
 from learning.accounts.notices import notify
 from learning.errors import GeneTreeError, NotFound
 
-logger = logging.getLogger(__name__)
-
 FIRST_ADMIN = "admin"
-MIGRATION_LOCK = 0x47656E66
 PLACEHOLDER_WORDS = ("changeme", "change-me", "change_me", "insecure", "placeholder", "example")
 
 
@@ -81,90 +73,12 @@ def database() -> Iterator[None]:
         connection.close()
 
 
-@contextmanager
-def _alone() -> Iterator[None]:
-    """Servers that start together, on one machine or several, migrate one after another."""
-    if connection.vendor == "sqlite":
-        with (settings.SERVER_HOME / "migrate.lock").open("w") as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX)
-            yield
-    else:
-        # PgBouncer keeps a server's connection for one transaction only, so the lock is held by
-        # one. Migrations commit as they go, so it is on a connection of its own.
-        with closing(connection.copy()) as holder, holder.cursor() as cursor:
-            _await_lock(cursor)
-            try:
-                yield
-            finally:
-                cursor.execute("ROLLBACK")
-
-
-def _await_lock(cursor: CursorWrapper) -> None:
-    """Those who wait hold no transaction open, or they could use up a pooler's connections."""
-    for attempt in itertools.count(1):
-        cursor.execute("BEGIN")
-        cursor.execute("SET LOCAL idle_in_transaction_session_timeout = 0")
-        if cursor.execute("SELECT pg_try_advisory_xact_lock(%s)", [MIGRATION_LOCK]).fetchone()[0]:
-            return
-        cursor.execute("ROLLBACK")
-        if attempt % 100 == 20:
-            logger.warning("Waiting for another GeneTree to finish migrating the database.")
-        time.sleep(0.1)
-
-
-def checked_executor() -> MigrationExecutor:
-    """Refuses a database that this code must not touch."""
-    executor = MigrationExecutor(connection)
-    applied = set(executor.loader.applied_migrations)
-    if not any(app == "learning" for app, _ in applied):
-        # Developers often have another project's DATABASE_URL exported.
-        ours = {"django_migrations", *connection.introspection.django_table_names()}
-        if foreign := sorted(set(connection.introspection.table_names()) - ours):
-            raise GeneTreeError(
-                f"DATABASE_URL names another application's database (it has the table "
-                f"{foreign[0]}). Unset it, or name an empty database."
-            )
-    if unknown := sorted(applied - set(executor.loader.disk_migrations)):
-        raise GeneTreeError(
-            f"The database is newer than this GeneTree (it has {'.'.join(unknown[0])}). "
-            "Upgrade GeneTree, or restore a backup from before the upgrade."
-        )
-    return executor
-
-
-def _create_tables(executor: MigrationExecutor) -> None:
-    """Goes straight to where the migrations lead, because replaying them takes many seconds."""
-    with connection.schema_editor() as editor:
-        for model in apps.get_models():
-            if model._meta.can_migrate(connection):
-                editor.create_model(model)
-        editor.create_model(executor.recorder.Migration)
-        executor.recorder.migration_qs.bulk_create(
-            executor.recorder.Migration(app=app, name=name)
-            for app, name in executor.loader.disk_migrations
-        )
-
-
-def migrate(*, upgrade: bool) -> None:
-    """Creates the tables of a new install. Those of an older one change only with `upgrade`."""
-    with _alone():
-        executor = checked_executor()
-        if not connection.introspection.table_names():
-            _create_tables(executor)
-        elif not upgrade:
-            if executor.migration_plan(executor.loader.graph.leaf_nodes()):
-                raise GeneTreeError(
-                    "The database is older than this GeneTree. Run genetree serve to upgrade it."
-                )
-            return
-        # Even with nothing to apply, this lays the permissions and the triggers.
-        call_command("migrate", verbosity=0, interactive=False)
-
-
-def create_first_admin() -> None:
-    with _alone():
-        if not User.objects.exists():
-            User.objects.create_superuser(FIRST_ADMIN, password=None)
+def prepare_database(*, upgrade: bool) -> None:
+    schema.migrate(upgrade=upgrade)
+    if not User.objects.exists():
+        with schema.exclusive_transaction():
+            if not User.objects.exists():
+                User.objects.create_superuser(FIRST_ADMIN, password=None)
 
 
 def first_admin() -> User | None:
@@ -175,8 +89,7 @@ def first_admin() -> User | None:
 def installed() -> Iterator[None]:
     """For commands that may run before the first `genetree serve`."""
     with database():
-        migrate(upgrade=False)
-        create_first_admin()
+        prepare_database(upgrade=False)
         yield
 
 

@@ -14,15 +14,13 @@ from django.db.models import AutoField, Field, JSONField, Model, TextField
 from django.db.models.functions import Cast
 from tqdm import tqdm
 
-from learning import immutability
+from genetree_site.schema import Migration, create_tables
 from learning.errors import InvalidInput
 
 FORMAT = "genetree-backup-1"
 END = {"end": True}
 # A row can hold megabytes.
 BATCH = 100
-
-Migration = tuple[str, str]
 
 
 def _models(executor: MigrationExecutor, migrations: Iterable[Migration]) -> dict[str, type[Model]]:
@@ -88,7 +86,7 @@ def _set_last_id(model: type[Model], last_id: int) -> None:
         _execute(sql, table, model._meta.pk.column, last_id)
 
 
-def migrations_in(header: Any, executor: MigrationExecutor) -> list[Migration]:
+def _migrations_in(header: Any, executor: MigrationExecutor) -> list[Migration]:
     if not isinstance(header, dict) or header.get("format") != FORMAT:
         raise InvalidInput("This is not a backup that this GeneTree can read.")
     migrations = [(app, name) for app, name in header["migrations"]]
@@ -100,30 +98,19 @@ def migrations_in(header: Any, executor: MigrationExecutor) -> list[Migration]:
     return migrations
 
 
-def migrate_to(migrations: list[Migration]) -> None:
-    """Takes an up-to-date database back to those migrations."""
-    executor = MigrationExecutor(connection)
-    surplus_apps = {app for app, _ in set(executor.loader.applied_migrations) - set(migrations)}
-    if not surplus_apps:
-        return
-    immutability.drop_triggers(connection.alias, plan=True)
-    executor.migrate([(app, None) for app in sorted(surplus_apps)])
-    executor = MigrationExecutor(connection)
-    latest = [key for key in migrations if not _has_later(executor, key, migrations)]
-    executor.migrate(latest)
+def _drop_tables(executor: MigrationExecutor) -> None:
+    ours = {"django_migrations", *_models(executor, executor.loader.applied_migrations)}
+    with connection.schema_editor() as editor:
+        for table in ours & set(connection.introspection.table_names()):
+            editor.execute(editor.sql_delete_table % {"table": editor.quote_name(table)})
 
 
-def _has_later(executor: MigrationExecutor, key: Migration, among: list[Migration]) -> bool:
-    children = executor.loader.graph.node_map[key].children
-    return any(child.key in among for child in children)
-
-
-@transaction.atomic
-def load(records: Iterator[Any], migrations: list[Migration]) -> int:
-    """Replaces every table's rows with the records after the header, and counts them."""
-    models = _models(MigrationExecutor(connection), migrations)
-    for table in models:
-        _execute(f"DELETE FROM {connection.ops.quote_name(table)}")
+def load(executor: MigrationExecutor, records: Iterator[Any]) -> int:
+    """Replaces every table with the snapshot's, in the form it had then, and counts the rows."""
+    migrations = _migrations_in(next(records, None), executor)
+    models = _models(executor, migrations)
+    _drop_tables(executor)
+    create_tables(models.values(), migrations)
     total, heading = 0, next(records, None)
     while heading != END:
         if heading is None:
@@ -134,6 +121,7 @@ def load(records: Iterator[Any], migrations: list[Migration]) -> int:
     # Reading to the very end is what verifies the file's checksum.
     if next(records, None) is not None:
         raise InvalidInput("This backup goes on after its end.")
+    connection.check_constraints()
     return total
 
 

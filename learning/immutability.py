@@ -76,11 +76,16 @@ def drop_triggers(using: str, plan: Any = None, **_: Any) -> None:
 
 
 def create_triggers(using: str, **_: Any) -> None:
+    """Only the missing ones: laying one locks its table against the servers that are running."""
     connection = connections[using]
+    with connection.cursor() as cursor:
+        laid = {name for name, _ in cursor.execute(_LAID[connection.vendor]).fetchall()}
+    if not (missing := [trigger for trigger in _triggers(using) if trigger[0] not in laid]):
+        return
     with transaction.atomic(using), connection.cursor() as cursor:
         if connection.vendor == "postgresql":
             cursor.execute(_POSTGRES_FUNCTION)
-        for name, table, event in _triggers(using):
+        for name, table, event in missing:
             when = f"{name} BEFORE {event} ON {table} FOR EACH ROW"
             if connection.vendor == "postgresql":
                 cursor.execute(

@@ -18,8 +18,12 @@ if __name__ == "__main__":
             team=set_up == "team",
             kills=options.kills,
             agents=20,
+            upgrade=True,
             report=partial(print, file=sys.stderr),
         )
-        print(json.dumps({"set-up": set_up} | figures | {"problems": problems}, indent=2))
+        print(f"== {set_up}")
+        for name, stages in figures.pop("kills").items():
+            print(f"{stages.total():3} {name}:", ", ".join(f"{n} {s}" for s, n in stages.items()))
+        print(json.dumps(figures | {"problems": problems}, indent=2))
         found += problems
     sys.exit(bool(found))

@@ -5,7 +5,7 @@ import sqlite3
 import tempfile
 import threading
 import time
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -93,6 +93,11 @@ class Rig:
         with closing(connection):
             return connection.execute(sql).fetchall()
 
+    def query_if_up(self, sql):
+        with suppress(psycopg.OperationalError):
+            return self.query(sql)
+        return []
+
     def servers(self):
         return [self.web, *self.quick, self.long]
 
@@ -105,14 +110,18 @@ def _make_repository(folder):
     folder.mkdir()
     for number in range(200):
         (folder / f"module_{number}.py").write_text(f"def step():\n    return {number}\n" * 20)
-    identity = ["-c", "user.name=teacher", "-c", "user.email=teacher@example.com"]
-    for command in ["init", "-q"], ["add", "."], ["commit", "-qm", "Start"]:
-        run(["git", "-C", folder, *identity, *command], check=True)
+    git = ["git", "-C", folder, "-c", "user.name=teacher", "-c", "user.email=teacher@example.com"]
+    run([*git, "init", "-q"], check=True)
+    # The call that comes and goes is for a replay to find.
+    for main in "", "retired_call()\n", "":
+        (folder / "main.py").write_text(main)
+        run([*git, "add", "."], check=True)
+        run([*git, "commit", "-qm", "Change main"], check=True)
     return folder
 
 
 @contextmanager
-def running_rig(*, team, web_processes=1, quick_workers=1, **variables):
+def running_rig(*, team, web_processes=1, quick_workers=1, program=None, **variables):
     """With `team` it starts a PostgreSQL and a Redis of its own. The rest goes to `Server`."""
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="genetree-rig-")))
@@ -125,7 +134,9 @@ def running_rig(*, team, web_processes=1, quick_workers=1, **variables):
             variables |= {"DATABASE_URL": services[0].url, "CELERY_BROKER_URL": services[1].url}
 
         def serve(*arguments):
-            return stack.enter_context(Server(folder / "home", "--only", *arguments, **variables))
+            server = Server(folder / "home", "--only", *arguments, **variables)
+            server.program = program or server.program
+            return stack.enter_context(server)
 
         web = serve("web", "--web-processes", str(web_processes))
         quick = [serve("quick") for _ in range(quick_workers)]

@@ -20,4 +20,5 @@ def test_every_event_counts_once_while_another_project_floods_the_server():
 def test_nothing_is_lost_doubled_or_stuck_after_each_kind_of_kill():
     figures, problems = survive_kills(team=TEAM)
     assert problems == []
-    assert min(figures["corrections"], figures["activations"]) > 0
+    work = "corrections", "activations", "edits, each replayed", "rules followed", "canaries"
+    assert all(figures[name] for name in work)

@@ -216,7 +216,9 @@ def audit(rig, agents, releaser=None):
     if releaser:
         activated = keys(
             "SELECT version FROM pipeline_activation a "
-            "JOIN pipeline_artifact v ON v.id = a.artifact_id ORDER BY a.id"
+            "JOIN pipeline_artifact v ON v.id = a.artifact_id "
+            "JOIN learning_project p ON p.id = a.project_id "
+            f"WHERE p.slug = '{releaser.project}' ORDER BY a.id"
         )
         problems += _differences("activations", activated, releaser.versions)
         problems += _differences("deployment", [rig.receiver.deployed_version()], activated[-1:])

@@ -136,6 +136,7 @@ def test_a_bad_backup_changes_nothing(source, make_server, tmp_path):
         (whole[:-4], "damaged"),
         (packed(header, *rest[:-1]), "cut short"),
         (packed(newer, *rest), "newer than this GeneTree"),
+        (packed({"format": header["format"]}, *rest), "damaged"),
         (b"name,value\n", "not a GeneTree backup"),
     ]:
         (tmp_path / "bad").write_bytes(content)

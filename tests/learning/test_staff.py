@@ -53,7 +53,7 @@ def test_a_changed_address_is_told_to_the_old_one(cast, settings, mailoutbox):
 @pytest.fixture
 def installed(monkeypatch):
     """The tests' database has its tables without having been migrated."""
-    monkeypatch.setattr("genetree_site.install.migrate", lambda upgrade: None)
+    monkeypatch.setattr("genetree_site.schema.migrate", lambda upgrade: None)
 
 
 @pytest.mark.parametrize("command", ["login_link", "token"])

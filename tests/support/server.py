@@ -60,19 +60,20 @@ class Server:
         inherited = {name: value for name, value in os.environ.items() if not name.startswith(ours)}
         self.env = inherited | {"GENETREE_HOME": str(self.home)} | variables
 
-    def start(self):
+    def launch(self):
         command = [*self.program, "serve", "--port", str(self.port), *self.arguments]
-        earlier = len(self.output())
         with self.log.open("a") as log:
             self.process = subprocess.Popen(
                 command, env=self.env, cwd=self.home, stdout=log, stderr=log
             )
 
-        def is_up():
-            assert self.process.poll() is None, self.output()
-            return " running" in self.output()[earlier:]
+    def require_alive(self):
+        assert self.process.poll() is None, self.output()
 
-        wait_until(is_up, 180)
+    def start(self):
+        earlier = len(self.output())
+        self.launch()
+        wait_until(lambda: " running" in self.output()[earlier:] or self.require_alive(), 180)
         return self
 
     def stop(self):

@@ -41,10 +41,12 @@ def is_running(process):
         return False
 
 
-def create_database(server_url):
+def create_database(server_url, like=None):
+    """Empty, or a copy of the one whose URL is `like`."""
     name = f"genetree_{uuid.uuid4().hex}"
+    template = urlsplit(like).path[1:] if like else "template1"
     with psycopg.connect(server_url, autocommit=True) as connection:
-        connection.execute(f"CREATE DATABASE {name}")
+        connection.execute(f"CREATE DATABASE {name} TEMPLATE {template}")
     return urlsplit(server_url)._replace(path=f"/{name}").geturl()
 
 

@@ -8,17 +8,17 @@ import gzip
 import json
 import os
 import subprocess
-from pathlib import Path
+from contextlib import nullcontext
 from types import SimpleNamespace
 
 import httpx
 import pytest
 
+from tests.faults.upgrades import Upgrades
 from tests.genes.client.checkout import Checkout
-from tests.support.services import wait_until
+from tests.support.services import Postgres, wait_until
+from tests.upgrade import first_release
 
-FIRST_RELEASE = "2498887"
-ROOT = Path(__file__).parents[2]
 PEOPLE = ("admin", "teacher", "teammate", "viewer")
 LISTS = [
     *("shop/genes", "shop/invitations", "shop/agenda", "shop/targets", "staged/genes"),
@@ -148,11 +148,7 @@ class Agent:
 
 
 def use_first_release(server, source, folder):
-    server.run("manage", "migrate")
-    script = Path(__file__).with_name("fill_first_release.py").read_text()
-    kept = SimpleNamespace(
-        server=server, **json.loads(server.python(script, source / "only_tests"))
-    )
+    kept = SimpleNamespace(server=server, **first_release.fill(server, source))
     server.token, server.arguments = kept.tokens["admin"], ("--only", "web")
     root = Checkout(folder / "shop", server.home).create().root
     with server:
@@ -168,13 +164,7 @@ def use_first_release(server, source, folder):
 
 @pytest.fixture(scope="module")
 def upgraded(make_module_server, tmp_path_factory):
-    source = tmp_path_factory.mktemp("first-release")
-    archive = subprocess.run(
-        ["git", "archive", FIRST_RELEASE], cwd=ROOT, stdout=subprocess.PIPE, check=True
-    )
-    subprocess.run(["tar", "-x"], input=archive.stdout, cwd=source, check=True)
-    (source / "only_tests").mkdir()
-    (source / "tests").rename(source / "only_tests" / "tests")
+    source = first_release.unpack(tmp_path_factory.mktemp("first-release"))
     install(source)
     assert os.environ.get("TEST_DATABASE_URL"), "This needs PostgreSQL too."
     kept = {}
@@ -184,7 +174,7 @@ def upgraded(make_module_server, tmp_path_factory):
     ):
         server = make_module_server(start=False, empty=True, **variables)
         kept[name] = use_first_release(server, source, tmp_path_factory.mktemp(name))
-    install(ROOT)
+    install(first_release.ROOT)
     return kept
 
 
@@ -263,6 +253,16 @@ def test_queued_jobs_run_and_a_queued_correction_arrives(kept):
         assert server.run("status", check=False).stdout.count("failed: ") == 1, (
             "Only the one that had."
         )
+
+
+@pytest.mark.parametrize("team", [False, True])
+def test_an_upgrade_that_is_killed_changes_nothing_and_then_finishes(team, tmp_path):
+    with Postgres() if team else nullcontext() as postgres:
+        upgrades = Upgrades(tmp_path, postgres)
+        stages = {upgrades.kill() for _ in range(3)}
+        upgrades.finish()
+    assert "with writes not committed" in stages
+    assert upgrades.problems == []
 
 
 def test_the_mcp_entry_that_was_written_earlier_starts(kept):

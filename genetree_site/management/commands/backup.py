@@ -14,7 +14,7 @@ from typing import IO, Any
 from django.core.management import CommandParser
 from django.db import connection
 
-from genetree_site import install, snapshot
+from genetree_site import install, schema, snapshot
 from learning.command import ServerCommand
 from learning.errors import GeneTreeError
 
@@ -64,7 +64,7 @@ class Command(ServerCommand):
             raise GeneTreeError(f"{path} exists and is not an earlier backup. Name another file.")
         rows = 0
         with install.database():
-            executor = install.checked_executor()
+            executor = schema.checked_executor()
             if not executor.loader.applied_migrations:
                 raise GeneTreeError(
                     f"There is nothing to back up in {connection.settings_dict['NAME']}. "

@@ -10,7 +10,8 @@ from django.core.exceptions import ValidationError
 from django.core.management import CommandParser
 from django.db import connection
 
-from genetree_site import install, snapshot
+from genetree_site import install, schema, snapshot
+from learning import sql
 from learning.command import ServerCommand
 from learning.errors import GeneTreeError, InvalidInput
 
@@ -18,22 +19,19 @@ from learning.errors import GeneTreeError, InvalidInput
 def _require_empty_install() -> None:
     """The admin that the first `genetree serve` made is all that a restore may replace."""
     tables = connection.introspection.table_names()
-    with connection.cursor() as cursor:
-        for table, allowed in ("learning_project", 0), ("auth_user", 1):
-            if table in tables:
-                cursor.execute(f"SELECT COUNT(*) FROM {table}")
-                if cursor.fetchone()[0] > allowed:
-                    raise GeneTreeError(
-                        f"The install in {settings.SERVER_HOME.parent} is not empty: it has "
-                        "projects or people. Restore into a new GENETREE_HOME or database."
-                    )
+    for table, allowed in ("learning_project", 0), ("auth_user", 1):
+        if table in tables and sql.rows(f"SELECT COUNT(*) FROM {table}")[0][0] > allowed:
+            raise GeneTreeError(
+                f"The install in {settings.SERVER_HOME.parent} is not empty: it has "
+                "projects or people. Restore into a new GENETREE_HOME or database."
+            )
 
 
 def _read(path: Path) -> Iterator[Any]:
     try:
         with gzip.open(path) as lines:
             yield from map(json.loads, lines)
-    except (gzip.BadGzipFile, EOFError, zlib.error, ValueError) as error:
+    except (gzip.BadGzipFile, EOFError, zlib.error, ValueError, RecursionError) as error:
         raise InvalidInput(f"{path} is damaged, or is not a GeneTree backup.") from error
 
 
@@ -44,17 +42,12 @@ class Command(ServerCommand):
         parser.add_argument("path", type=Path, metavar="FILE")
 
     def handle(self, path: Path, **options: Any) -> None:
-        with install.sole_use_of_home(), install.database():
-            executor = install.checked_executor()
+        with install.sole_use_of_home(), install.database(), schema.exclusive_transaction():
+            executor = schema.checked_executor()
             _require_empty_install()
-            records = snapshot.with_progress(_read(path))
-            migrations = snapshot.migrations_in(next(records, None), executor)
-            install.migrate(upgrade=True)
             try:
-                snapshot.migrate_to(migrations)
-                rows = snapshot.load(records, migrations)
-            except (KeyError, TypeError, ValueError, ValidationError) as error:
+                rows = snapshot.load(executor, snapshot.with_progress(_read(path)))
+            except (LookupError, TypeError, ValueError, ValidationError) as error:
                 raise InvalidInput(f"{path} is damaged: its rows do not fit its tables.") from error
-            finally:
-                install.migrate(upgrade=True)
+            schema.apply_migrations()
         print(f"Restored {rows:,} rows. Start the server with: genetree serve")

@@ -125,8 +125,7 @@ def _serve(host: str, port: int, web_processes: int, only: list[str]) -> None:
             authority = _local_authority(host, port)
         roles |= {queue: partial(run_worker, queue) for queue in only if queue != "web"}
         with install.database():
-            install.migrate(upgrade=True)
-            install.create_first_admin()
+            install.prepare_database(upgrade=True)
         if authority:
             (settings.SERVER_HOME / "url").write_text(settings.PUBLIC_URL or f"http://{authority}")
             _share_metrics_between_processes()
