@@ -46,6 +46,8 @@ _AFTER_A_NAME = {
     "typescript": _IN_JAVASCRIPT,
 }
 UNCALLED, AS_WRITTEN, THROUGH_IMPORTS = range(3)
+# Its start; where a method's own line starts in a chain that spans lines; its end; what it calls.
+_Call = tuple[int, int, int, str]
 
 
 class Calls(SyntaxMatcher):
@@ -76,9 +78,10 @@ calls: "print" (that function, not obj.print), "os.system", "console.*", ".forEa
             return []
         origins = document.derived(_origins) if THROUGH_IMPORTS in uses.values() else {}
         return [
-            span
-            for span, callee in _callees(document, _mentioning(wanted, origins))
-            if any(_is_named(each, name) for each in _spellings(callee, origins) for name in wanted)
+            (own_line if name.startswith(".") else start, end)
+            for start, own_line, end, callee in _callees(document, _mentioning(wanted, origins))
+            for name in wanted
+            if any(_is_named(each, name) for each in _spellings(callee, origins))
         ]
 
 
@@ -183,20 +186,19 @@ def _spellings(callee: str, origins: dict[str, list[str]]) -> list[str]:
     return [callee, *resolved, *(f"{origin}.{callee}" for origin in origins.get("*", []))]
 
 
-def _callees(document: Document, conditions: dict[str, str]) -> Iterator[tuple[Span, str]]:
+def _callees(document: Document, conditions: dict[str, str]) -> Iterator[_Call]:
     for node in nodes_of(_CALL_KINDS, document, **conditions):
         start, end = span_of(node)
         written = document.text[start : _arguments_start(node) or end].rstrip()
-        # In a chain that spans lines, the call is on the line of its own name.
-        start += written.rfind("\n") + 1
-        yield (start, end), _plain_name(written)
+        yield start, start + written.rfind("\n") + 1, end, _plain_name(written)
     if document.language == "rust":
         yield from _calls_in_macros(document)
     if document.language == "ruby":  # A name that stands alone as a statement is a call.
         bodies = ("program", "body_statement", "then", "else", "block_body")
         alone = {"any": [{"kind": kind} for kind in bodies]}
         for node in nodes_of(("identifier",), document, inside=alone):
-            yield span_of(node), node.text()
+            start, end = span_of(node)
+            yield start, start, end, node.text()
 
 
 def _arguments_start(call: SgNode) -> int:
@@ -215,11 +217,12 @@ def _plain_name(written: str) -> str:
     return dotted(name).rstrip(".!")
 
 
-def _calls_in_macros(document: Document) -> Iterator[tuple[Span, str]]:
+def _calls_in_macros(document: Document) -> Iterator[_Call]:
     """Rust's grammar leaves a macro's arguments as bare tokens."""
     for arguments in nodes_of(("token_tree",), document, inside={"kind": "token_tree"}):
         start, end = span_of(arguments)
         before = document.text[max(0, start - 200) : start]
         backwards = re.match(r"!?\w[\w.:]*\)?", before[::-1])
         if backwards and document.text[start] == "(":
-            yield (start - backwards.end(), end), _plain_name(backwards[0][::-1])
+            start -= backwards.end()
+            yield start, start, end, _plain_name(backwards[0][::-1])

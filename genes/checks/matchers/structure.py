@@ -6,9 +6,9 @@ import re
 
 from genes.checks import fields
 from genes.checks.document import Check, Document, Outcome, Span, Subject
-from genes.checks.haystack import Needs, fold
+from genes.checks.haystack import Needs
 from genes.checks.languages import WITH_GRAMMAR, grammars_of
-from genes.checks.literals import Groups, one_of, regex_needs
+from genes.checks.literals import Groups, one_of, regex_needs, whole_words
 from genes.checks.matchers.base import Part, SyntaxMatcher
 from genes.checks.syntax import rule_problem, rule_spans
 
@@ -104,7 +104,7 @@ def _pattern_needs(pattern: str) -> Groups:
     """The names in an ast-grep pattern, leaving out metavariables, strings and comments."""
     code = re.split(r"""["'`#]|//|/\*|--""", pattern)[0]
     names = re.findall(r"(?<![\w$])[A-Za-z_]\w*", code)
-    return [[fold(name)] for name in names]
+    return [group for name in names for group in whole_words(name)]
 
 
 def _rule_needs(rule: dict[str, Any]) -> Groups:

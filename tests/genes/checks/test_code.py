@@ -30,6 +30,7 @@ CALLS = [
         "import * as f from 'fs'\nimport {rmSync} from 'fs'\nf.rmSync() \nrmSync() ",
     ),
     ("a.tsx", "fetch", "const a = <b c={fetch<T>(1)}/> \nwindow.fetch(1) \napi.fetch(1)"),
+    ("a.js", "fs.rmSync", "a = fs \n  .rmSync(1)\n  .trim()"),
     ("a.js", "new Date", "new Date() \nnew Date \nDate.now()"),
     ("a.vue", "alert", "<p>alert(1)</p>\n<script setup lang='ts'>\nalert(1) \n</script>"),
     ("a.svelte", "alert", "<script>\nalert('é') \n</script>\nalert(1)"),

@@ -37,7 +37,8 @@ def build(guards: Guards, scan: Scan, files: int, *, whole: bool) -> Report:
 def _hit(hit: Hit, sentence: str) -> dict[str, Any]:
     """Reports end up in CI logs, and the offending line may well hold a secret."""
     excerpt = safe_excerpt(hit.path if hit.line else "", hit.excerpt)
-    return vars(hit) | {"excerpt": excerpt, "detail": redact(hit.detail), "sentence": sentence}
+    detail = hit.detail and redact(hit.detail)
+    return vars(hit) | {"excerpt": excerpt, "detail": detail, "sentence": sentence}
 
 
 def as_json(report: Report) -> str:
