@@ -72,7 +72,7 @@ VALUE_FLAGS = _table(
         "touch": "-d -r -t",
         "truncate": "-s --size -r",
         "uv|uvx": "--with --from --python -p --project --directory --group --extra --package "
-        "--env-file --index",
+        "--env-file --index --with-editable --with-requirements --index-url --optional",
         "watch": "-n --interval",
         "wget": "-O --output-document -P -o",
         "xargs": "-I -n -P -L -d -a -E -s",

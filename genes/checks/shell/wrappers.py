@@ -48,7 +48,7 @@ def wrapped(program: str, words: list[str]) -> Iterator[tuple[str, list[str]]]:
         rest = past_flags(program, words, stop_at="-m")
         if rest[:1] == ["-m"]:
             yield "python -m", rest[1:]
-        elif rest and rest[0].endswith(".py"):
+        elif rest and rest[0].endswith((".py", ".pyz")):
             yield "python", rest
     elif program[:1].isupper():
         from genes.checks.shell.powershell import posix_twin

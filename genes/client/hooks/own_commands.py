@@ -7,8 +7,9 @@ from genes.language.origin import MARK
 PROGRAMS = ("genetree", "genetree_site", "genetree.pyz")
 # A host runs `hook` with an agent's variables, but from a shell it would make up a prompt.
 REFUSED = {*PERSON_ONLY, "hook"}
-# These only show or search for their words.
-NOT_LAUNCHERS = ("echo", "printf", "grep", "rg", "git", "man", "which")
+# These start a command elsewhere, or in a way that the shell parser does not follow.
+LAUNCHERS = ("ssh", "runuser", "nsenter", "systemd-run", "screen", "tmux", "gosu", "su-exec")
+CONTAINER_TOOLS = ("docker", "docker-compose", "podman", "podman-compose", "kubectl", "oc")
 
 
 def refusal(command: Command) -> str:
@@ -19,8 +20,7 @@ def refusal(command: Command) -> str:
     from genes.checks.shell.line import Line
 
     for invocation in Line(Subject(command)).invocations:
-        words = [invocation.program, *invocation.words]
-        if invocation.program not in NOT_LAUNCHERS and (name := _subcommand(words)):
+        if name := _subcommand([invocation.program, *invocation.words]):
             return (
                 f"{MARK} The command was not run: `genetree {name}` acts as the person, who can "
                 "run it in their own terminal. The propose_gene tool records a rule, and "
@@ -30,8 +30,9 @@ def refusal(command: Command) -> str:
 
 
 def _subcommand(words: list[str]) -> str:
-    """Also behind any program that starts another, such as `uvx` or `python -m`."""
-    for place, word in enumerate(words[:-1]):
+    """What a wrapper such as `uvx` or `python -m` starts is an invocation of its own."""
+    launches = words[0] in LAUNCHERS or (words[0] in CONTAINER_TOOLS and {"exec", "run"} & {*words})
+    for place, word in enumerate(words[:-1][: None if launches else 1]):
         name, arguments = words[place + 1], words[place + 2 : place + 4]
         is_ours = word.rpartition("/")[2].partition("@")[0] in PROGRAMS
         if is_ours and name in REFUSED and arguments not in (["-h"], ["--help"]):

@@ -176,6 +176,11 @@ def test_web_fetches_are_checked(shop):
         ("genetree teach --help", False),
         ("git commit -m 'Say how to run genetree connect'", False),
         ("echo genetree teach", False),
+        ("python3 tools/genetree.pyz pause", True),
+        ("docker compose exec web genetree token", True),
+        ("ls genetree token", False),
+        ("sudo cp -r genetree init", False),
+        ("docker compose -p genetree stop", False),
     ],
 )
 def test_an_agents_shell_cannot_act_as_its_person(shop, command, denied):
