@@ -4,7 +4,14 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from learning import audit
-from learning.accounts.access import Actor, locked, require_role, visible_projects
+from learning.accounts.access import (
+    Actor,
+    locked,
+    people_with,
+    refuse_agent_token,
+    require_role,
+    visible_projects,
+)
 from learning.devices.models import Remote
 from learning.errors import InvalidInput
 from learning.git_remotes import remote_address
@@ -13,11 +20,17 @@ from learning.models import Project, Role
 MAX_REMOTES = 100
 
 
+def _require_permission(actor: Actor, project: Project) -> None:
+    """A remote draws every member's checkouts of that repository in, so no agent decides it."""
+    require_role(actor, project, Role.ADMIN)
+    if people_with(project, Role.VIEWER).count() > 1:
+        refuse_agent_token(actor)
+
+
 def add_remote(actor: Actor, project: Project, location: str) -> None:
-    """It takes an admin, since it draws every member's checkouts of that repository in."""
     address = remote_address(location)
     with locked(project) as project:
-        require_role(actor, project, Role.ADMIN)
+        _require_permission(actor, project)
         known = Remote.objects.filter(project=project)
         if known.filter(address=address).exists():
             return
@@ -29,7 +42,7 @@ def add_remote(actor: Actor, project: Project, location: str) -> None:
 
 def remove_remote(actor: Actor, project: Project, address: str) -> None:
     with locked(project) as project:
-        require_role(actor, project, Role.ADMIN)
+        _require_permission(actor, project)
         if remote := Remote.objects.filter(project=project, address=address).first():
             audit.record(actor, project, remote, "git remote removed", reason=address)
             remote.delete()

@@ -5,6 +5,7 @@ from django.test import Client
 
 from learning import projects
 from learning.accounts.access import SYSTEM
+from learning.accounts.tokens import create_token
 from learning.devices import remotes
 from learning.git_remotes import remote_address
 from learning.models import Project
@@ -76,6 +77,35 @@ def test_a_machine_gets_an_agents_token_for_each_of_its_persons_projects_with_a_
     (grant,) = device.claim().json()["grants"]
     assert (grant["project"], grant["remotes"]) == ("shop", [SHOP])
     assert Api(grant["token"], "shop").post("/machine-tokens", {}).status_code == 403
+
+
+def test_a_machines_token_fetches_later_projects_and_does_nothing_else(cast):
+    machine = Api(cast.teacher.api.post("/machine-tokens", {}).json()["token"], "shop")
+    assert machine.post("/machine/grants").json() == {"grants": []}
+    remotes.add_remote(cast.admin.actor, cast.project, SHOP)
+    (grant,) = machine.post("/machine/grants").json()["grants"]
+    agent = Api(grant["token"], "shop")
+    assert agent.get("/me").json()["token_kind"] == "agent"
+    assert machine.get("/me").status_code == 401
+    for other in agent, cast.teacher.api:
+        assert other.post("/machine/grants").status_code == 401
+
+    agent.delete("/me/token")
+    assert machine.post("/machine/grants").json()["grants"] == [grant]
+    assert agent.get("/me").status_code == 401
+
+
+def test_an_admins_sign_in_gives_the_project_its_remote_and_a_members_does_not(cast):
+    for person, expected in (cast.teacher, {}), (cast.admin, {cast.project: [SHOP]}):
+        person.pages.post(Device(remotes=[SHOP]).page, {"project": "shop"})
+        assert remotes.remotes_by_project(cast.viewer.actor) == expected
+
+
+def test_an_agents_token_changes_no_remote_that_teammates_depend_on(cast):
+    remotes.add_remote(cast.admin.actor, cast.project, SHOP)
+    agent = Api(create_token(cast.admin.actor, "agent", cast.project), "shop")
+    assert agent.post("/projects/shop/remotes", {"address": f"{SHOP}2"}).status_code == 403
+    assert agent.delete(f"/projects/shop/remotes?address={SHOP}").status_code == 403
 
 
 def test_only_an_admin_adds_or_removes_a_remote(cast):

@@ -18,7 +18,7 @@ from genes.client.commands.options import (
 )
 from genes.client.discovery import opt_out
 from genes.client.hosts.base import Host
-from genes.client.remote.server import ServerRefused, request
+from genes.client.remote.server import request
 from genes.client.remote.sync import sync
 from genes.client.setup import signin
 from genes.client.setup.installation import Installation, installed_level, uninstall
@@ -128,7 +128,8 @@ def _connection(
         return same, person
     grant = signin.sign_in(url, root, project, token)
     if old and grant.project != old.project:
-        _tell_server_of_remote(old, "DELETE", f"?address={quote(own_address(root))}")
+        with contextlib.suppress(GeneTreeError):  # It stays if teammates may depend on it.
+            request(old, "DELETE", f"/remotes?address={quote(own_address(root))}")
     # What was queued under a token that has lapsed goes up with the new one.
     renewed = same and grant.project == same.project and not _still_signed_in(same, "")
     if old and not renewed:
@@ -157,18 +158,9 @@ def _still_signed_in(connection: Connection, given_token: str) -> str:
 def _record_repository(connection: Connection) -> None:
     root = connection.root
     remember_repository(connection.url, connection.project, root)
-    if checkout_root(root):
-        _tell_server_of_remote(connection, "POST", body={"address": own_address(root)})
+    signin.offer_remote(connection.url, connection.token, connection.project, root)
     if can_manage(connection.url):
         run_on_local_server("repository", connection.project, root, "--if-unset")
-
-
-def _tell_server_of_remote(
-    connection: Connection, method: str, query: str = "", body: object = None
-) -> None:
-    """It counts only from an admin, and a server that is being left may be gone."""
-    with contextlib.suppress(GeneTreeError if method == "DELETE" else ServerRefused):
-        request(connection, method, f"/remotes{query}", body)
 
 
 def _test(root: str, host: Host) -> bool:

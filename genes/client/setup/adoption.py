@@ -37,7 +37,9 @@ def adopt(root: str, notes: Notes) -> None:
     # Worktrees share a connection, so one on a branch without the set-up must not end it.
     committed = next(filter(None, map(read_setup, dict.fromkeys([root, *worktrees(root)]))), None)
     old = load_connection(root)
-    new = _by_remote(root) or (_by_setup(root, committed[0], old, notes) if committed else None)
+    new = _by_remote(root, old)
+    if committed and not new:
+        new = _by_setup(root, committed[0], old, notes)
     if old and (not new or (new.url, new.project) != (old.url, old.project)):
         for line in leave(old):
             notes.tell(line)
@@ -80,9 +82,11 @@ def _connection(
     )
 
 
-def _by_remote(root: str) -> Connection | None:
+def _by_remote(root: str, old: Connection | None) -> Connection | None:
     machine = Machine.load()
     grants = machine.grants_for(remotes_of(root)) if machine.grants else []
+    # Another project that gains the same remote takes no checkout away.
+    grants = [g for g in grants if old and (g.url, g.project) == (old.url, old.project)] or grants
     if len(grants) > 1:
         names = " and ".join(grant.project for grant in grants)
         raise GeneTreeError(f"{root} is in {names}. Choose with `genetree connect --project`.")

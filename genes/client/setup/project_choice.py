@@ -20,7 +20,10 @@ def choose_project(url: str, token: str, root: str, named: str | None) -> str:
     answer = call(url, token, "POST", "/remotes/projects", {"remotes": remotes_of(root)})
     found: list[str] = answer["items"]
     if len(found) > 1:
-        raise GeneTreeError(f"This repository is in {' and '.join(found)}. Choose with --project.")
+        raise GeneTreeError(
+            f"This repository's remote belongs to the projects {' and '.join(found)}. Choose with "
+            "--project. An admin can remove a remote on a project's Agents page."
+        )
     return found[0] if found else _named_after_folder(url, token, root)
 
 

@@ -16,7 +16,8 @@ from typing import Any
 from genes.client.remote.server import ServerRefused, ServerUnproven, call
 from genes.client.setup.local_server import can_manage, run_on_local_server
 from genes.client.setup.project_choice import choose_project, slug_of
-from genes.client.setup.remotes import remotes_of
+from genes.client.setup.remotes import own_address, remotes_of
+from genes.client.storage.connection import git_dir
 from learning.errors import GeneTreeError
 
 
@@ -35,9 +36,9 @@ def given_token() -> str:
     return token
 
 
-def revoke(url: str, token: str) -> bool:
+def revoke(url: str, token: str, path: str = "/me/token") -> bool:
     try:
-        call(url, token, "DELETE", "/me/token", timeout=5)
+        call(url, token, "DELETE", path, timeout=5)
     except GeneTreeError as error:
         return isinstance(error, ServerRefused) and error.status == 401
     return True
@@ -68,12 +69,20 @@ def sign_in(url: str, root: str, project: str | None, token: str) -> Grant:
                 raise GeneTreeError(f"GENETREE_TOKEN only covers the project {covered}.")
             return Grant(token, covered, identity["person"], borrowed=True)
         slug = choose_project(url, token, root, project)
+        offer_remote(url, token, slug, root)
         answer = call(url, token, "POST", f"/projects/{slug}/agent-tokens", label)
         return Grant(answer["token"], slug, answer["person"])
 
 
+def offer_remote(url: str, token: str, project: str, root: str) -> None:
+    """The server takes it from an admin, and by an agent's token only if they have no teammate."""
+    if git_dir(root):
+        with contextlib.suppress(ServerRefused):
+            call(url, token, "POST", f"/projects/{project}/remotes", {"address": own_address(root)})
+
+
 def sign_in_machine(url: str, token: str) -> Any:
-    """The `person`, and their `grants`: a token for each project, with the project's remotes."""
+    """The `person`, the machine's `token`, and `grants`: each project's token and remotes."""
     label = {"label": f"every checkout on {socket.gethostname()}"[:100]}
     if not token and not can_manage(url):
         return _in_browser(url, label | {"machine": True})

@@ -152,6 +152,15 @@ def test_one_connect_covers_a_machines_checkouts_of_the_project_and_no_other(
     assert laptop.hook(settings, other, "UserPromptSubmit", prompt="a side project") == {}
     assert "a side project" not in messages(module_server)
 
+    later = Member(module_server, laptop.folder / "later/mill", module_server.token).create()
+    later.git("remote", "add", "origin", "https://git.example.com/team/mill")
+    later.connect()
+    mill = laptop.clone(later, "mill", "https://git.example.com/team/mill")
+    (ours.home / "client/machine-refresh").unlink()  # As if a minute had passed.
+    assert laptop.hook(settings, mill, "PreToolUse.Bash") == {}
+    assert "Rules in force" in laptop.run("rules", cwd=mill.root)
+    assert mill.connection.project == later.project
+
     token = ours.connection.token
     laptop.run("disconnect", "--machine")
     assert (settings.exists(), ours.connection) == (False, None)
