@@ -121,11 +121,3 @@ class TokenForm(forms.Form):
         max_length=200,
         error_messages={"required": "Name the token after that."},
     )
-
-
-class RowForm(forms.Form):
-    """A button that names one row by its id, in the field `name`."""
-
-    def __init__(self, data: Any, name: str) -> None:
-        super().__init__(data)
-        self.fields[name] = forms.IntegerField()

@@ -15,9 +15,9 @@ from learning.accounts.access import Actor
 from learning.models import Approval, Mode, Project
 
 
-def displacing(gene_id: int) -> QuerySet[Rivalry]:
-    """The rivalries that approving this gene settles in its favour."""
-    rivalries = Rivalry.objects.filter(challenger=gene_id, open=True, rival__owner=None)
+def displacing(*gene_ids: int) -> QuerySet[Rivalry]:
+    """The rivalries that approving these genes settles in their favour."""
+    rivalries = Rivalry.objects.filter(challenger__in=gene_ids, open=True, rival__owner=None)
     return rivalries.exclude(relation=Rivalry.Relation.DOUBTFUL, granted=False)
 
 

@@ -5,7 +5,7 @@ from django.contrib.auth.models import User
 from genes.demo.people import SampleUser
 from genes.demo.pipeline import release_a_router
 from genes.demo.repository import create_repository
-from genes.demo.rules import live_three_weeks
+from genes.demo.rules import live_a_month
 from learning import projects
 from learning.accounts.access import SYSTEM, Actor, Via
 from learning.models import Project, Role
@@ -19,7 +19,7 @@ def build_sample(admin: User, slug: str) -> Project:
     project.refresh_from_db()
     you = SampleUser(Actor(admin, Via.PAGE), project, "claude")
     teammate = SampleUser(Actor(_teammate(project), Via.PAGE), project, "codex")
-    live_three_weeks(you, teammate)
+    live_a_month(you, teammate)
     release_a_router(you.actor, teammate.actor, project)
     return project
 

@@ -28,9 +28,10 @@ class SampleUser:
     actor: Actor
     project: Project
     host: str
+    day: int = 0
 
     def report(self, **event: Any) -> None:
-        sent = {"id": uuid.uuid4().hex, "conversation": self.host, **event}
+        sent = {"id": uuid.uuid4().hex, "conversation": f"day-{self.day}", **event}
         batch = [EVENT.validate_python(sent)]
         for refusal in events.store_events(self.actor, self.project, self.host, batch).values():
             raise GeneTreeError(refusal)
@@ -50,7 +51,7 @@ class SampleUser:
         genes = delivery.genes_in_force(self.project, self.actor.person)
         checks = compile_checks({g["id"]: g["definition"] for g in genes if g["definition"]})
         for action in actions:
-            self.say("Go on with the next task.")
+            self.say(f"Look into {action['path']}." if "path" in action else "Ship the branch.")
             verdict = run_checks(checks, parse_action(action))
             self.report(
                 type="turn",

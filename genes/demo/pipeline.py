@@ -61,7 +61,9 @@ def _stage_versions(author: Actor, target: Target) -> list[Artifact]:
     staged: list[Artifact] = []
     for name, (message, added) in VERSIONS.items():
         routes = routes | {route: routes.get(route, []) + more for route, more in added.items()}
-        version = Version({"routes": routes}, name, target.name, staged[-1].version if staged else "")
+        version = Version(
+            {"routes": routes}, name, target.name, staged[-1].version if staged else ""
+        )
         artifact, _ = registry.stage_version(author, target.project, version, None, message=message)
         staged.append(artifact)
     return staged
@@ -85,7 +87,7 @@ def _record_use(author: Actor, target: Target) -> None:
             version=version,
             time=now - timedelta(days=day),
         )
-        for version, resolved, days, a_day in (("v1", 0.62, 21, 12), ("v2", 0.85, 7, 6))
+        for version, resolved, days, a_day in (("v1", 0.62, 21, 30), ("v2", 0.85, 7, 10))
         for day in range(days)
         for _ in range(a_day)
     ]

@@ -1,4 +1,4 @@
-"""Three weeks of the sample team: what they teach, what that catches, and what waits today."""
+"""A month of the sample team: what they teach, what that catches, and what waits today."""
 
 from genes.actions import answers, exceptions, following, rule_imports, trial
 from genes.actions.samples import backdate
@@ -27,7 +27,7 @@ MISTAKES = [
     _run("yarn install"),
     _write("shop/invoices.py", "print(invoice.lines)"),
 ]
-MISTAKES_A_DAY = [3, 2, 4, 0, 0, 2, 3, 1, 2, 1, 0, 0, 1, 2, 1, 1, 2, 0, 0, 1]
+MISTAKES_A_DAY = [3, 4, 3, 2, 3, 0, 0, 2, 3, 2, 1, 2, 0, 0, 1, 2, 1, 1, 2, 0, 0, 1, 1, 0, 1, 1]
 REPORT_SCRIPT = _write("scripts/totals.py", "print(totals)")
 RULE_FILE = [
     "Never call eval.",
@@ -38,21 +38,25 @@ RULE_FILE = [
 ]
 
 
-def live_three_weeks(you: SampleUser, teammate: SampleUser) -> None:
+def live_a_month(you: SampleUser, teammate: SampleUser) -> None:
     events = {
-        0: _teach_first_rules,
-        1: _follow_company_rules,
-        5: _teach_more_rules,
-        9: _repeat_a_rule,
-        13: _make_exceptions,
-        16: _mark_a_false_alarm,
+        1: _teach_first_rules,
+        2: _follow_company_rules,
+        8: _teach_more_rules,
+        11: _repeat_a_rule,
+        17: _make_exceptions,
+        23: _mark_a_false_alarm,
     }
-    for day, count in enumerate(MISTAKES_A_DAY):
+    you.press("right", you.teach("never edit files under migrations/"))
+    backdate(you.project, days=10)
+    for day, count in enumerate(MISTAKES_A_DAY, 1):
+        you.day = teammate.day = day
         if event := events.get(day):
             event(you, teammate)
         mistakes = [MISTAKES[(3 * day + n) % len(MISTAKES)] for n in range(count)]
         (teammate if day % 2 else you).work("fixed", *mistakes)
         backdate(you.project, days=1)
+    you.day = teammate.day = len(MISTAKES_A_DAY) + 1
     _leave_things_to_decide(you, teammate)
 
 
@@ -61,7 +65,6 @@ def _teach_first_rules(you: SampleUser, teammate: SampleUser) -> None:
     you.press(
         "right",
         you.teach("write a failing test before you fix a bug"),
-        you.teach("never edit files under migrations/"),
         you.teach("never force-push"),
         you.teach("use pnpm, not yarn"),
         you.teach("stop using print in this repo, use logging"),
@@ -118,6 +121,7 @@ def _leave_things_to_decide(you: SampleUser, teammate: SampleUser) -> None:
     you.teach("every Friday at 16:00, summarise the open pull requests")
     you.report(type="message", text="Never hard-code the tax rate.", imported=True)
     lines = [SentLine(file="AGENTS.md", text=line) for line in RULE_FILE]
-    rule_imports.store_lines(teammate.actor, you.project, RuleImport(lines=lines))
+    sent = RuleImport(lines=lines, files=["AGENTS.md"], complete=True)
+    rule_imports.store_lines(teammate.actor, you.project, sent)
     wait_for_jobs(you.project)
     teammate.report(type="fault", source="tool", summary="The test runner timed out after 120 s.")

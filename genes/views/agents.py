@@ -14,10 +14,17 @@ from genes.queries.figures import Scope
 from genes.queries.invitations import describe_cadence
 from genes.views.forms import AgendaItemForm, DutyForm
 from genes.views.generations import current_generation
-from learning.accounts.access import Actor, get_project
 from learning.devices.instructions import connecting_context
 from learning.models import Project, Role
-from learning.views.pages import cleaned, fetch, page_with_forms, paginate, project_context
+from learning.views.pages import (
+    changes,
+    cleaned,
+    fetch,
+    page_with_forms,
+    paginate,
+    project_context,
+    project_page,
+)
 
 MAX_CHECKOUTS = 200
 
@@ -38,8 +45,7 @@ def agents_context(project: Project) -> dict[str, Any]:
 
 @page_with_forms
 def agents(request: HttpRequest, slug: str) -> HttpResponse:
-    actor = Actor.of(request)
-    project = get_project(actor, slug, Role.VIEWER if request.method == "GET" else Role.MEMBER)
+    actor, project = project_page(request, slug, Role.MEMBER)
     if request.method == "POST":
         agenda.finish_item(actor, project, cleaned(AgendaItemForm(request.POST))["item"])
         messages.success(request, "Marked done.")
@@ -51,13 +57,12 @@ def agents(request: HttpRequest, slug: str) -> HttpResponse:
 
 @page_with_forms
 def duties(request: HttpRequest, slug: str) -> HttpResponse:
-    actor = Actor.of(request)
-    project = get_project(actor, slug, Role.VIEWER if request.method == "GET" else Role.MEMBER)
+    actor, project = project_page(request, slug, Role.MEMBER)
     live = Scope(actor, [project]).rows(Duty).exclude(gene__state__in=Gene.ENDED)
     if request.method == "POST":
         form = DutyForm(request.POST)
         duty = fetch(live, pk=cleaned(form)["duty"])
-        sent = vars(duty) | {name: form.cleaned_data[name] for name in form.changed_data}
+        sent = vars(duty) | changes(form)
         agenda.reschedule_duty(actor, duty, sent["cadence"], sent["time_zone"])
         messages.success(request, "Rescheduled.")
         return redirect("duties", slug)

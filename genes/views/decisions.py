@@ -11,14 +11,13 @@ from django.views.decorators.http import require_POST
 from genes.actions import answers, teaching, trial
 from genes.models import Hit, Invitation, Message
 from genes.queries.figures import Scope
-from genes.queries.invitations import (
-    choices_of,
-    with_subjects,
-)
+from genes.queries.invitations import choices_of, with_subjects
+from genes.views.approval_rows import approval_rows
 from genes.views.forms import AnswerForm, Item, SelectionForm, SuggestionForm
 from learning import approvals
 from learning.accounts.access import Actor, visible_projects
-from learning.errors import GeneTreeError, NotFound
+from learning.errors import Conflict, GeneTreeError, NotFound
+from learning.models import Approval
 from learning.views.approvals import DECISIONS as APPROVAL_DECISIONS
 from learning.views.pages import cleaned, fetch, go_back
 
@@ -54,7 +53,12 @@ def answer_suggestion(request: HttpRequest, message_id: int) -> HttpResponse:
 
 
 def _decide_approval(actor: Actor, item: Item, choice: str, reason: str) -> None:
-    APPROVAL_DECISIONS[choice](actor, approvals.get_approval(actor, item.id), item.basis, reason)
+    approval = approvals.get_approval(actor, item.id)
+    if choice == "approve" and approval.state == Approval.State.OPEN:
+        [row] = approval_rows([approval])
+        if row.change.open_because:
+            raise Conflict(row.change.open_because)
+    APPROVAL_DECISIONS[choice](actor, approval, item.basis, reason)
 
 
 def _decide_question(actor: Actor, item: Item, choice: str, reason: str) -> None:

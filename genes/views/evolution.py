@@ -81,6 +81,7 @@ def _judge_records(scope: Scope) -> list[dict[str, Any]]:
     return [
         {
             "question": question,
+            "in_words": listings.question_in_words(question),
             "model": model,
             "first": rows[-1].pk,
             "last": rows[0].pk,

@@ -23,20 +23,27 @@ from genes.views.forms import FollowForm, SwitchForm, TargetForm
 from genes.views.wording import entry_sentences, in_plain_words
 from learning.accounts.access import Actor, get_project, role_of, visible_projects
 from learning.models import Project, Role
-from learning.views.pages import cleaned, fetch, go_back, page_with_forms, paginate, project_context
+from learning.views.pages import (
+    cleaned,
+    fetch,
+    go_back,
+    page_with_forms,
+    paginate,
+    project_context,
+    project_page,
+)
 
 
 @page_with_forms
 def following(request: HttpRequest, slug: str) -> HttpResponse:
-    actor = Actor.of(request)
-    project = get_project(actor, slug, Role.VIEWER if request.method == "GET" else Role.ADMIN)
+    actor, project = project_page(request, slug, Role.ADMIN)
     origins = Project.objects.filter(followers__project=project, deleting=False).order_by("slug")
     if request.method == "POST":
         sent = cleaned(FollowForm(request.POST))
         if sent["action"] == "follow":
             actions.follow(actor, project, get_project(actor, sent["origin"]))
             messages.success(
-                request, f"What is active for everyone in {sent['origin']} holds here."
+                request, f"What is active for everyone in {sent['origin']} applies here."
             )
         else:
             actions.unfollow(actor, project, fetch(origins, slug=sent["origin"]))

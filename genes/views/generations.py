@@ -13,7 +13,8 @@ from learning.errors import NotFound
 from learning.models import Project
 from learning.views.pages import number, paginate
 
-ENTRIES_SHOWN = 4
+# The last is not shown; it says that there are more.
+ENTRIES_READ = 5
 
 
 def current_generation(project: Project) -> int:
@@ -25,19 +26,15 @@ def history(request: HttpRequest, slug: str) -> HttpResponse:
     actor = Actor.of(request)
     project = get_project(actor, slug)
     scope = Scope(actor, [project])
-    entries = scope.rows(Entry).select_related("gene__wording").order_by("pk")[: ENTRIES_SHOWN + 1]
+    entries = scope.rows(Entry).select_related("gene__wording").order_by("pk")[:ENTRIES_READ]
     generations = scope.generations().select_related("person")
     generations = generations.prefetch_related(Prefetch("entries", entries, to_attr="first"))
     page = paginate(request, generations.order_by("-number"), 25)
-    names = names_of(entry for generation in page for entry in generation.first)
-    said = entry_sentences([entry for generation in page for entry in generation.first])
+    shown = [entry for generation in page for entry in generation.first]
+    names, said = names_of(shown), entry_sentences(shown)
     rows = [
-        (
-            g,
-            [(e, said[e.pk], reach_of(e, names)) for e in g.first[:ENTRIES_SHOWN]],
-            g.first[ENTRIES_SHOWN:],
-        )
-        for g in page
+        (generation, [(e, said[e.pk], reach_of(e, names)) for e in generation.first])
+        for generation in page
     ]
     latest = current_generation(project)
     context = {"project": project, "page": page, "rows": rows, "latest": latest}

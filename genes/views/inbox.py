@@ -1,6 +1,5 @@
 """Everything that this person can decide."""
 
-from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -10,7 +9,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_GET
 
-from genes.models import Gene, Hit, ImportedLine, Invitation, Message, Revision, Rivalry
+from genes.models import Hit, ImportedLine, Invitation, Message
 from genes.queries.invitations import (
     answerable_invitations,
     choices_of,
@@ -18,12 +17,11 @@ from genes.queries.invitations import (
     with_subjects,
 )
 from genes.queries.rule_imports import decidable_lines
-from genes.views.wording import full_text
+from genes.views.approval_rows import approval_rows
 from learning.accounts.access import Actor, get_project, visible_projects
 from learning.approvals import decidable_approvals
-from learning.models import Approval, Role
+from learning.models import Role
 from learning.pipeline.releases.notices import notices_of
-from learning.views.approvals import with_titles
 from learning.views.pages import Page, one_of, paginate
 
 PREVIEW = 5
@@ -52,28 +50,6 @@ def _with_questions(invitations: Page[Invitation]) -> list[Any]:
     return [(i, question_of(i), choices_of(i)) for i in invitations]
 
 
-def _with_changes(approvals: Page[Approval]) -> list[Any]:
-    """Each with what it would say and replace, so that it can be decided from the list."""
-    ids = defaultdict(list)
-    for approval in approvals:
-        ids[approval.subject_kind].append(approval.subject_id)
-    after, replaced = {}, defaultdict(list)
-    for gene in Gene.objects.filter(pk__in=ids["gene"]).select_related("wording"):
-        after["gene", gene.pk] = gene.draft() if gene.has_words else None
-    rivalries = Rivalry.objects.filter(challenger__in=ids["gene"], open=True, rival__owner=None)
-    for rivalry in rivalries.select_related("rival__wording"):
-        replaced["gene", rivalry.challenger_id].append(rivalry.rival.sentence)
-    for edit in Revision.objects.filter(pk__in=ids["revision"]).select_related("gene__wording"):
-        after["revision", edit.pk] = edit.draft()
-        replaced["revision", edit.pk].append(full_text(edit.gene.draft()))
-    rows = []
-    for approval, title in with_titles(approvals):
-        draft = after.get(key := (approval.subject_kind, approval.subject_id))
-        text = full_text(draft).removeprefix(title).strip() if draft else ""
-        rows.append((approval, title, text, replaced[key]))
-    return rows
-
-
 @dataclass(frozen=True)
 class Section:
     """`decision` names the entry of `decisions.DECISIONS` that decides its rows, if any."""
@@ -92,9 +68,9 @@ SECTIONS = {
         "They reach everyone once you approve.",
         "approvals",
         lambda actor: decidable_approvals(actor).filter(earned=True),
-        _with_changes,
+        approval_rows,
     ),
-    "imports": Section("Imported rules", "One decision takes them all.", "", _imports),
+    "imports": Section("Imported rules", "Review them together, on one page.", "", _imports),
     "questions": Section(
         "Questions",
         "You can also answer in your conversation.",
@@ -103,7 +79,7 @@ SECTIONS = {
         _with_questions,
     ),
     "hits": Section(
-        "Held hits", "Your agent is told only of those that are real.", "hits", _held_hits
+        "Held hits", "Your agent hears of one only if you say that it is real.", "hits", _held_hits
     ),
     "suggestions": Section(
         "Was this a rule?", "Only you see these messages.", "suggestions", _suggestions
@@ -114,10 +90,16 @@ SECTIONS = {
         "Nothing waits for you here, but you can approve early.",
         "approvals",
         lambda actor: decidable_approvals(actor).filter(earned=False),
-        _with_changes,
+        approval_rows,
         waits=False,
     ),
 }
+
+
+def _selectable(section: Section, rows: list[Any]) -> int:
+    if section.prepare is approval_rows:
+        return sum(not row.change.open_because for row in rows)
+    return len(rows) if section.decision else 0
 
 
 def waiting_count(actor: Actor) -> int:
@@ -135,7 +117,8 @@ def inbox(request: HttpRequest) -> HttpResponse:
         tabs.append((key, section, count := rows.count()))
         if count and only in ("", key):
             page = paginate(request, rows, PAGE_SIZE if only else PREVIEW)
-            shown.append((key, section, count, page, section.prepare(page)))
+            listed = section.prepare(page)
+            shown.append((key, section, count, page, listed, _selectable(section, listed)))
     waiting = sum(count for _, section, count in tabs if section.waits)
     slugs = visible_projects(actor, Role.MEMBER).order_by("slug").values_list("slug", flat=True)
     context = {"sections": shown, "tabs": tabs, "only": only, "waiting": waiting, "slugs": slugs}

@@ -30,8 +30,8 @@ STATE_FILTERS = {
     "in_force": ("In force", Gene.IN_FORCE),
     "active": ("Active", (State.ACTIVE,)),
     "on_trial": ("On trial", (State.ON_TRIAL,)),
-    "pending": ("Proposed or verifying", (State.PROPOSED, State.VERIFYING)),
-    "ended": ("Retired or did not pass", Gene.ENDED),
+    "pending": ("Proposed", (State.PROPOSED, State.VERIFYING)),
+    "ended": ("Retired or failed", Gene.ENDED),
     "personal": ("Personal", tuple(State)),
     "backlog": ("In your backlog", tuple(State)),
 }
@@ -46,10 +46,13 @@ class Leaf(NamedTuple):
     level: int
     waiting: str
     owner: int | None = None
+    cause: str = ""
     origin: str = ""
 
     @property
     def label(self) -> str:
+        if self.cause == Gene.Cause.DUPLICATE:
+            return "Retired as a repeat"
         return "Staged" if self.waiting == Gene.Waiting.STAGED else str(LABELS[self.state])
 
 
@@ -111,7 +114,16 @@ def leaves_of(scope: Scope, project: Project, generation: int | None) -> dict[in
 
 
 def _leaves_now(scope: Scope, project: Project) -> Iterator[Leaf]:
-    fields = ("pk", "parent", "kind", "state", "wording__sentence", "level", "waiting", "owner")
+    fields: tuple[str, ...] = (
+        "pk",
+        "parent",
+        "kind",
+        "state",
+        "wording__sentence",
+        "level",
+        "waiting",
+    )
+    fields += ("owner", "cause")
     yield from map(Leaf._make, scope.genes().values_list(*fields, Value("")))
     for row in genes_from_elsewhere(project, scope.person).values_list(*fields, "project__slug"):
         yield Leaf(*row)._replace(parent=None, level=0)

@@ -25,6 +25,23 @@ FAILED_STATUSES = (
     Status.TIMED_OUT,
 )
 FAILURE_FIELDS = {"failed-genes": "cause", "failed-candidates": "status", "failed-jobs": "name"}
+QUESTIONS = {
+    "lasting": "Is the message a lasting rule?",
+    "opposite": "Do two rules contradict each other?",
+    "duplicate": "Do two rules say the same?",
+    "overlap": "Do two rules overlap?",
+    "addresses_source": "Does the rule address what was said?",
+    "one_gene": "Is the rule about one thing?",
+    "no_conflict": "Does the rule agree with the others?",
+    "sentence_true": "Does the sentence match the check?",
+    "relevant": "Did the rule apply to the turn?",
+    "followed": "Was the rule followed?",
+    "real_hit": "Was the hit real?",
+}
+
+
+def question_in_words(name: str) -> str:
+    return QUESTIONS.get(name) or words(name)
 
 
 class Cell(NamedTuple):
@@ -87,7 +104,7 @@ def _judgment_cells(row: Judgment) -> list[Cell]:
     url = reverse("gene", args=[row.project.slug, pk]) if kind == "gene" and pk.isdecimal() else ""
     probability = "" if row.probability is None else f" ({row.probability:.2f})"
     return [
-        Cell(words(row.question)),
+        Cell(question_in_words(row.question)),
         Cell(f"{kind} {pk}", url),
         Cell(f"{row.get_answer_display()}{probability}"),
         Cell(row.model),

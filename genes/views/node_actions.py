@@ -66,7 +66,7 @@ def _lock(actor: Actor, gene: Gene, data: QueryDict) -> str:
 
 def _keep_everywhere(actor: Actor, gene: Gene, data: QueryDict) -> str:
     following.keep_everywhere(actor, gene, everywhere := cleaned(SwitchForm(data))["on"])
-    return f"It holds your agents in {'all your projects' if everywhere else 'this project only'}."
+    return f"It applies to your agents in {'all your projects' if everywhere else 'this project only'}."
 
 
 def _take_suggestion(actor: Actor, gene: Gene, data: QueryDict) -> str:

@@ -4,7 +4,6 @@ from django.db.models import Count
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
-from genes.models import Gene
 from genes.queries.figures import Scope
 from genes.views.forms import ProjectForm
 from learning.accounts.access import Actor, visible_projects
@@ -20,7 +19,7 @@ def projects(request: HttpRequest) -> HttpResponse:
         return redirect("tree", project.slug)
     found = visible_projects(actor).filter(slug__icontains=request.GET.get("q", "").strip())
     page = paginate(request, found.order_by("slug"), 30)
-    in_force = Scope(actor, page.rows).genes().filter(state__in=Gene.IN_FORCE)
+    in_force = Scope(actor, page.rows).genes().in_force()
     counts: dict[int, Counter[str]] = defaultdict(Counter)
     states = in_force.values_list("project", "state")
     for project_id, state, count in states.annotate(rows=Count("*")):

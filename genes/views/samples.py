@@ -66,5 +66,13 @@ def display(action: Json) -> Display:
     heading = rest.pop("path", "") if kind == "write" else kind
     if kind == "command":
         heading, text = "", f"$ {text}"
-    others = json.dumps(rest, ensure_ascii=False) if rest else ""
+    if isinstance(rest.get("context"), dict):
+        rest |= rest.pop("context")
+    others = "; ".join(f"{key.replace('_', ' ')}: {_plain(value)}" for key, value in rest.items())
     return Display(heading, "(deleted)" if text is None else text, others)
+
+
+def _plain(value: object) -> str:
+    if isinstance(value, list):
+        return ", ".join(map(_plain, value)) or "none"
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)

@@ -5,13 +5,20 @@ from django.shortcuts import redirect, render
 
 from genes.actions.skills import create_skill, import_skill, set_skill_enabled
 from genes.language.skill_format import MAX_BYTES, read_skill
-from genes.models import Gene, Skill
+from genes.models import Skill
 from genes.queries.figures import Scope
 from genes.views.forms import NewSkillForm, SkillImportForm, SkillSwitchForm
 from learning.accounts.access import Actor
-from learning.models import Project
-from learning.views.pages import cleaned, fetch, one_of, page_with_forms, paginate, project_context
-from learning.views.project_settings import managed_project
+from learning.models import Project, Role
+from learning.views.pages import (
+    cleaned,
+    fetch,
+    one_of,
+    page_with_forms,
+    paginate,
+    project_context,
+    project_page,
+)
 
 
 def _create(request: HttpRequest, actor: Actor, project: Project) -> str:
@@ -36,11 +43,11 @@ ACTIONS = {"create": _create, "import": _import, "enable": _switch, "disable": _
 
 @page_with_forms
 def skills(request: HttpRequest, slug: str) -> HttpResponse:
-    actor, project = managed_project(request, slug)
+    actor, project = project_page(request, slug, Role.ADMIN)
     if request.method == "POST":
         messages.success(request, one_of(request.POST, "action", ACTIONS)(request, actor, project))
         return redirect("skills", slug)
-    in_force = Scope(actor, [project]).genes().filter(state__in=Gene.IN_FORCE)
+    in_force = Scope(actor, [project]).genes().in_force()
     rules = Count("genes", filter=Q(genes__in=in_force))
     listed = Skill.objects.filter(project=project).select_related("project").defer("files")
     page = paginate(request, listed.annotate(rules=rules).order_by("-enabled", "number"))

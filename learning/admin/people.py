@@ -49,15 +49,16 @@ class PersonAdmin(RefusalsOnForm, auth.UserAdmin[User]):
     readonly_fields = ["last_login", "date_joined"]
     list_display = ["username", "email", "is_active", "is_staff"]
 
+    def has_delete_permission(self, request: HttpRequest, obj: User | None = None) -> bool:
+        """An account is deactivated instead. Deleting it would pass over leaving and erasure."""
+        return False
+
     def save_model(self, request: HttpRequest, obj: User, form: Any, change: bool) -> None:
         if not change:
             obj.save()
             return
-        actor, stored, changed = (
-            staff_actor(request),
-            User.objects.get(pk=obj.pk),
-            set(form.changed_data),
-        )
+        actor, changed = staff_actor(request), set(form.changed_data)
+        stored = User.objects.get(pk=obj.pk)
         if "email" in changed and stored != actor.person:
             notify(
                 [stored],

@@ -3,12 +3,7 @@
 from django.utils import timezone
 
 from learning import audit
-from learning.accounts.access import (
-    Actor,
-    locked,
-    require_role,
-    require_signed_in,
-)
+from learning.accounts.access import Actor, locked, require_role, require_signed_in
 from learning.approvals.subjects import SUBJECTS, Basis
 from learning.errors import Conflict, InvalidInput, NotAllowed
 from learning.models import Approval, Role

@@ -7,9 +7,7 @@ from typing import Any, Protocol
 from django.db.models import Model
 
 from learning import audit
-from learning.accounts.access import (
-    Actor,
-)
+from learning.accounts.access import Actor
 from learning.models import Approval
 
 

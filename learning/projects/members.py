@@ -128,9 +128,7 @@ def set_role(
         require_role(actor, project, Role.VIEWER if is_leaving else Role.ADMIN)
         grant(project, person, role)
         if (held := role_of(Actor(person, Via.PAGE), project)) and held != role:
-            groups = person.groups.filter(pk__in=group_roles(project)).values_list(
-                "name", flat=True
-            )
+            groups = map(str, person.groups.filter(pk__in=group_roles(project)))
             raise Conflict(
                 f"{person} has the {held.label.lower()} role through a group "
                 f"({', '.join(groups)}). "

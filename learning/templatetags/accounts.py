@@ -19,8 +19,5 @@ def unseen_notice(context: template.RequestContext) -> SecurityNotice | None:
         return None
     recent = SecurityNotice.objects.filter(created_at__gt=timezone.now() - ANNOUNCED_FOR)
     newest = recent.filter(person=request.user).order_by("pk").last()
-    return (
-        None
-        if newest and str(newest.pk) == request.COOKIES.get(notices_cookie(request.user))
-        else newest
-    )
+    seen = request.COOKIES.get(notices_cookie(request.user))
+    return newest if newest and str(newest.pk) != seen else None

@@ -17,10 +17,10 @@ from django.views.decorators.http import require_POST
 from learning.accounts.access import Actor
 from learning.accounts.people import request_password_reset, uses_single_sign_on
 from learning.errors import InvalidInput
-from learning.forms import THEMES, EmailForm, ResetRequestForm, RowForm, ThemeForm
+from learning.forms import THEMES, EmailForm, ResetRequestForm, ThemeForm
 from learning.models import Departure, SecurityNotice
 from learning.projects.members import erase_words_left
-from learning.views.pages import cleaned, fetch, one_of, page_with_forms, paginate
+from learning.views.pages import cleaned, fetch, number, one_of, page_with_forms, paginate
 from learning.views.signing_in import just_used_a_link
 
 A_YEAR = 365 * 24 * 3600
@@ -53,9 +53,7 @@ def account(request: HttpRequest) -> HttpResponse:
     person = Actor.of(request).person
     departures = Departure.objects.filter(person=person, project__deleting=False)
     if "departure" in request.POST:
-        left = fetch(
-            departures, pk=cleaned(RowForm(request.POST, "departure"))["departure"]
-        ).project
+        left = fetch(departures, pk=number(request.POST, "departure")).project
         erase_words_left(Actor.of(request), left)
         messages.success(request, f"Your words in {left} are erased.")
         return redirect("account")

@@ -21,6 +21,8 @@ NAMED = [
     ("learning.Token", ["label", "owner__username"], "Token “{}” of {}"),
     ("pipeline.Target", ["name"], "Target {}"),
     ("pipeline.Artifact", ["version", "target__name"], "Version {} of {}"),
+    ("pipeline.Candidate", ["artifact__version", "target__name"], "Version {} of {}"),
+    ("pipeline.Run", ["id", "target__name"], "Run {} of {}"),
 ]
 UNNAMED = {
     "link": "An invitation",
@@ -34,6 +36,7 @@ ACTIONS = {
     "retention days changed": "Days to keep messages",
     "daily model calls changed": "Model calls a day",
     "moved": "State changed",
+    "candidate status changed": "Status",
 }
 
 
@@ -55,9 +58,8 @@ def _subject_names(entries: Sequence[AuditEntry]) -> dict[tuple[str, int], str]:
         model = apps.get_model(label)
         kind = audit.kind_of(model)
         ids = [entry.subject_id for entry in entries if entry.subject_kind == kind]
-        for pk, *values in model._default_manager.filter(pk__in=[0, *ids]).values_list(
-            "pk", *columns
-        ):
+        rows = model._default_manager.filter(pk__in=[0, *ids])
+        for pk, *values in rows.values_list("pk", *columns):
             names[kind, pk] = wording.format(*values)
     return names
 

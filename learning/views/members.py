@@ -7,17 +7,25 @@ from django.shortcuts import redirect, render
 
 from learning import projects
 from learning.accounts.access import CODENAME, Actor, get_project, highest_roles, role_of, roles_in
-from learning.forms import ROLES, GroupRoleForm, InvitationForm, RemovalForm, RoleForm, RowForm
+from learning.forms import ROLES, GroupRoleForm, InvitationForm, RemovalForm, RoleForm
 from learning.models import Project, Role
 from learning.projects import invitations
 from learning.projects.members import group_roles
-from learning.views.pages import cleaned, fetch, page_with_forms, paginate, project_context
-from learning.views.project_settings import changes, managed_project
+from learning.views.pages import (
+    changes,
+    cleaned,
+    fetch,
+    number,
+    page_with_forms,
+    paginate,
+    project_context,
+    project_page,
+)
 
 
 @page_with_forms
 def members(request: HttpRequest, slug: str) -> HttpResponse:
-    actor, project = managed_project(request, slug)
+    actor, project = project_page(request, slug, Role.ADMIN)
     for field, act in ("person", _change_role), ("group", _change_group), ("link", _revoke_link):
         if field in request.POST:
             messages.success(request, act(request, actor, project))
@@ -76,7 +84,7 @@ def _change_group(request: HttpRequest, actor: Actor, project: Project) -> str:
 
 
 def _revoke_link(request: HttpRequest, actor: Actor, project: Project) -> str:
-    link_id = cleaned(RowForm(request.POST, "link"))["link"]
+    link_id = number(request.POST, "link")
     invitations.revoke_join_link(actor, fetch(invitations.open_join_links(project), pk=link_id))
     return "The link no longer works."
 

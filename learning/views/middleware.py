@@ -10,9 +10,12 @@ from django_htmx.http import HttpResponseClientRedirect
 
 from learning.errors import GeneTreeError, InvalidInput
 
-HEADINGS = {403: "Not allowed", 404: "Not found", 409: "This has changed", 413: "Too large"}
+HEADINGS = {403: "Not allowed", 404: "Not found", 409: "That cannot be done now", 413: "Too large"}
 # Form fields that carry a page's own bookkeeping, or a secret.
-NOT_TYPED = ("csrfmiddlewaretoken", "password", "secret", "action", "next", "revision", "baseline")
+NOT_TYPED = (
+    *("csrfmiddlewaretoken", "password", "secret"),
+    *("action", "next", "revision", "baseline", "initial-", "seen", "shown", "item"),
+)
 
 
 def _typed(request: HttpRequest) -> list[tuple[str, str]]:

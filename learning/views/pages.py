@@ -13,7 +13,7 @@ from django.shortcuts import redirect, render
 from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.http import require_http_methods
 
-from learning.accounts.access import Actor, role_of
+from learning.accounts.access import Actor, get_project, role_of
 from learning.errors import InvalidInput, NotFound
 from learning.models import Project, Role
 
@@ -97,6 +97,10 @@ def cleaned(form: BaseForm) -> dict[str, Any]:
     raise InvalidInput(" ".join(faults))
 
 
+def changes(form: BaseForm) -> dict[str, Any]:
+    return {name: value for name, value in cleaned(form).items() if name in form.changed_data}
+
+
 def fetch(rows: QuerySet[Stored], **lookup: Any) -> Stored:
     if row := rows.filter(**lookup).first():
         return row
@@ -123,6 +127,12 @@ def paginate(
     page = max(number(request.GET, "page", 1), 1)
     found = list(rows[(page - 1) * size : page * size + 1])
     return Page(found[:size], page, has_more=len(found) > size)
+
+
+def project_page(request: HttpRequest, slug: str, to_change: Role) -> tuple[Actor, Project]:
+    """For a page that everyone in the project reads, and whose forms take a role."""
+    actor = Actor.of(request)
+    return actor, get_project(actor, slug, Role.VIEWER if request.method == "GET" else to_change)
 
 
 def project_context(actor: Actor, project: Project) -> dict[str, Any]:

@@ -1,16 +1,13 @@
-from typing import Any
-
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
 from learning import projects
-from learning.accounts.access import Actor, get_project
 from learning.errors import InvalidInput
-from learning.forms import ChangesOnly, DeletionForm, ModeForm, PolicyForm
-from learning.models import Mode, Project, Role
-from learning.views.pages import cleaned, page_with_forms, project_context
+from learning.forms import DeletionForm, ModeForm, PolicyForm
+from learning.models import Mode, Role
+from learning.views.pages import changes, cleaned, page_with_forms, project_context, project_page
 
 MODES = {
     Mode.STAGE_ONLY: "New genes and versions are checked and kept, but reach no agent.",
@@ -20,15 +17,9 @@ MODES = {
 }
 
 
-def managed_project(request: HttpRequest, slug: str) -> tuple[Actor, Project]:
-    """For a page that everyone in the project reads and only its admins change."""
-    actor = Actor.of(request)
-    return actor, get_project(actor, slug, Role.VIEWER if request.method == "GET" else Role.ADMIN)
-
-
 @page_with_forms
 def general(request: HttpRequest, slug: str) -> HttpResponse:
-    actor, project = managed_project(request, slug)
+    actor, project = project_page(request, slug, Role.ADMIN)
     stored = {name: getattr(project, name) for name in PolicyForm.base_fields}
     if request.method == "GET":
         context = {"modes": MODES, "policy": PolicyForm(initial=stored)}
@@ -43,13 +34,9 @@ def general(request: HttpRequest, slug: str) -> HttpResponse:
     return redirect("project-settings", slug)
 
 
-def changes(form: ChangesOnly) -> dict[str, Any]:
-    return {name: value for name, value in cleaned(form).items() if name in form.changed_data}
-
-
 @require_POST
 def delete(request: HttpRequest, slug: str) -> HttpResponse:
-    actor, project = managed_project(request, slug)
+    actor, project = project_page(request, slug, Role.ADMIN)
     if cleaned(DeletionForm(request.POST))["name"] != slug:
         raise InvalidInput(f"To delete this project, type its name: {slug}")
     projects.delete_project(actor, project)

@@ -9,9 +9,9 @@ from django.shortcuts import redirect, render
 
 from learning.accounts.access import Actor, get_project
 from learning.accounts.tokens import create_token, revoke_token
-from learning.forms import RowForm, TokenForm
+from learning.forms import TokenForm
 from learning.models import Token
-from learning.views.pages import cleaned, fetch, page_with_forms, paginate, project_context
+from learning.views.pages import cleaned, fetch, number, page_with_forms, paginate, project_context
 
 
 @page_with_forms
@@ -34,7 +34,7 @@ def _tokens_page(
 ) -> HttpResponse:
     actor, live = Actor.of(request), listed.filter(revoked_at=None)
     if "token" in request.POST:
-        revoke_token(actor, fetch(live, pk=cleaned(RowForm(request.POST, "token"))["token"]))
+        revoke_token(actor, fetch(live, pk=number(request.POST, "token")))
         messages.success(request, "The token is revoked.")
         return redirect(request.path)
     if request.method == "POST":

@@ -107,3 +107,9 @@ def test_a_reset_reaches_an_account_with_no_password_and_lifts_its_lock_out(
     form_url = browser.get(re.search(r"/password-reset/\S+", mailoutbox[0].body)[0])["Location"]
     browser.post(form_url, {"new_password1": PHRASE, "new_password2": PHRASE})
     assert browser.post("/login/", {"username": "teacher", "password": PHRASE}).status_code == 302
+
+
+def test_staff_cannot_delete_an_account(cast):
+    url = f"/admin/auth/user/{cast.viewer.user.pk}/delete/"
+    assert cast.staff.pages.post(url, {"post": "yes"}).status_code == 403
+    assert role_of(cast.viewer.actor, cast.project) == Role.VIEWER

@@ -63,6 +63,7 @@ def test_only_the_rule_crosses_and_hits_stay_where_they_happened(cast, tree, com
     node = cast.viewer.pages.get(f"/p/shop/genes/{rule.pk}/").text
     assert [word in node for word in (rule.sentence, "exec(cart)")] == [True, True]
     assert [word in node for word in ("payroll", "<blockquote", "/p/company/")] == [False] * 3
+    assert cast.admin.pages.post(f"/p/shop/genes/{rule.pk}/", {"action": "stop"}).status_code == 403
     assert "exec(cart)" not in cast.admin.pages.get(rule.get_absolute_url()).text
     assert "1 more" in cast.viewer.pages.get("/p/shop/impact/").text
     assert cast.viewer.pages.get(f"/p/shop/genes/{unapproved.pk}/").status_code == 404

@@ -2,11 +2,13 @@
 
 import re
 from html import unescape
+from urllib.parse import urlencode
 
 from playwright.sync_api import expect
 
 from genes.models import Gene, Hit
 from learning.models import Approval
+from tests.learning.pipeline.support import Bench
 from tests.pages.browsing import approval_url, button, earned_guard
 from tests.support.cast import make_cast, settle
 from tests.support.tree import TreeDriver, banned_call, fresh, make_repository, text_rule
@@ -48,6 +50,24 @@ def test_each_selected_approval_is_decided_by_the_revision_that_was_shown(cast, 
     assert "2 approved." in page
     assert "1 not decided. This changed since you opened it" in page
     assert [fresh(gene).approved for gene in genes] == [True, False, True]
+
+
+def test_what_a_row_cannot_show_in_full_is_approved_only_on_its_own_page(cast, tree):
+    guard = tree.approve(earned_guard(tree, "exec"))
+    narrower = banned_call("exec")["definition"] | {"exclude": ["tools/**"]}
+    cast.teammate.api.post(f"genes/{guard.pk}/revisions", {"definition": narrower})
+    long = text_rule("Keep commits small.") | {"text": "And more. " * 120}
+    tree.press(cast.teacher, tree.teach_through_agent(cast.teacher, long), "right")
+    bench = Bench(cast)
+    bench.stage("v1")
+    bench.activate("v1")
+    waiting = Approval.objects.filter(state="open")
+    assert (waiting.count(), checkboxes(cast.admin, "/inbox/")) == (3, [])
+
+    items = [urlencode(row) for row in waiting.values("id", "revision", "baseline")]
+    form = {"item": items, "choice": "approve"}
+    page = cast.admin.pages.post("/inbox/decide/approvals/", form, follow=True).text
+    assert (page.count("1 not decided. Open it"), waiting.count()) == (3, 3)
 
 
 def test_a_bad_selection_decides_nothing(cast, tree):

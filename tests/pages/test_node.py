@@ -3,7 +3,7 @@
 from playwright.sync_api import expect
 
 from genes.models import Hit
-from tests.pages.browsing import PHONE, button
+from tests.pages.browsing import button
 from tests.support.tree import banned_call, fresh, text_rule
 
 
@@ -71,11 +71,3 @@ def test_a_refused_example_takes_the_place_of_the_last_result(cast, tree, visit)
     button(page, "Try it").click()
     expect(page.locator("#tried")).to_contain_text("Not tried")
     expect(page.locator("#tried")).not_to_contain_text("Hit")
-
-
-def test_on_a_phone_a_forms_error_is_brought_into_view(cast, visit):
-    page = visit(cast.teacher, "/settings/account/", viewport=PHONE)
-    for field in page.locator("[type=password]").all():
-        field.fill("short")
-    field.press("Enter")
-    expect(page.locator(".errorlist").first).to_be_in_viewport()

@@ -1,15 +1,12 @@
 import re
 from html import unescape
 
-from django.core.management import call_command
 from django.http import QueryDict
 from hypothesis import given
 from hypothesis import strategies as st
 
 from genes.models import Gene, Hit, Skill
 from genes.views import layout
-from learning import projects
-from learning.models import Project
 from tests.pages.browsing import approval_url
 from tests.support.cast import settle
 from tests.support.tree import banned_call, fresh, text_rule
@@ -196,18 +193,6 @@ def test_a_rule_moves_to_another_skill_and_a_skill_is_imported(cast, tree, tmp_p
         )
 
 
-def test_the_demo_grows_every_branch_and_is_marked_as_a_sample(cast, capsys):
-    projects.create_project(cast.staff.actor, "sample-shop-company", is_sample=True)
-    call_command("demo")
-    assert "/p/sample-shop/" in capsys.readouterr().out
-    genes = Gene.objects.filter(project=Project.objects.get(slug="sample-shop", is_sample=True))
-    assert {gene.kind for gene in genes} >= {"guard", "skill", "schedule", "lesson"}
-    assert {gene.state for gene in genes} >= {"active", "on_trial", "proposed", "retired"}
-    assert Hit.objects.filter(outcome="fixed").count() >= 3
-    assert "This is a sample project" in cast.staff.pages.get("/p/sample-shop/").text
-    assert "Review" in cast.staff.pages.get("/inbox/").text
-
-
 def test_the_tree_sorts_by_catches_noise_and_idleness_and_still_shows_no_score(cast, tree):
     idle, useful, noisy = (
         tree.teach_through_agent(cast.teacher, banned_call(name))
@@ -231,7 +216,7 @@ def test_the_tree_shows_its_teacher_the_backlog_and_how_to_clear_it(cast, tree):
     page = cast.teacher.pages.get("/p/shop/?state=backlog")
     assert outline(page) == [(0, waiting.sentence)]
     assert "go through GeneTree's backlog" in unescape(page.text)
-    assert "waits in the backlog" not in cast.teammate.pages.get("/p/shop/").text
+    assert "Your backlog" not in cast.teammate.pages.get("/p/shop/").text
 
 
 def test_look_alikes_are_shown_on_the_node_and_to_the_approver(cast, tree):

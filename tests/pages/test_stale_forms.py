@@ -9,8 +9,7 @@ from learning import projects
 from learning.accounts.access import SYSTEM, role_of
 from learning.models import Project, Role
 from learning.projects import invitations
-
-PHONE = {"viewport": {"width": 375, "height": 667}}
+from tests.pages.browsing import PHONE
 
 
 def test_saving_settings_changes_only_what_was_changed(cast, visit):
@@ -48,7 +47,7 @@ def test_renaming_someone_in_the_admin_undoes_no_deactivation_or_group(cast, vis
 
 
 def test_removing_a_member_asks_first(cast, visit):
-    page = visit(cast.admin, "/p/shop/settings/members/", **PHONE)
+    page = visit(cast.admin, "/p/shop/settings/members/", viewport=PHONE)
     page.get_by_role("listitem").filter(has_text="viewer").last.get_by_text("Remove").click()
     expect(page.get_by_role("heading", name="Remove viewer from shop?")).to_be_visible()
     assert role_of(cast.viewer.actor, cast.project) == Role.VIEWER
@@ -57,7 +56,7 @@ def test_removing_a_member_asks_first(cast, visit):
 
 
 def test_a_failed_password_change_shows_why_without_scrolling(cast, visit):
-    page = visit(cast.teacher, "/settings/account/", **PHONE)
+    page = visit(cast.teacher, "/settings/account/", viewport=PHONE)
     for field in page.locator("input[type=password]").all():
         field.fill("short")
     page.get_by_role("button", name="Save the password").click()

@@ -1,3 +1,0 @@
-from tests.pages.conftest import visit
-
-__all__ = ["visit"]
