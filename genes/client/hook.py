@@ -1,124 +1,77 @@
 """The program that every hook runs: JSON in, JSON out, and always exit status 0.
 
-It runs on each tool call, so modules that only a prompt or an end of turn needs are imported late.
+Most of a hook's time goes into starting, so this first makes Python's imports cheaper.
 """
 
 from __future__ import annotations
 
+import gc
+import marshal
 import os
 import sys
-
-from genes.client.discovery import discover
-from genes.client.hooks import duplicates
-from genes.client.hosts.base import SELF_TEST, Host, Kind, Response, ToolCall, load_host
-from genes.client.storage import fastjson, files
-from genes.client.storage.connection import Connection
-from genes.client.storage.notes import Notes
-from genes.language.origin import MARK
-from learning.errors import GeneTreeError
+from _frozen_importlib import ModuleSpec  # `importlib.machinery` would load `warnings`.
+from _frozen_importlib_external import MAGIC_NUMBER, SourceFileLoader
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    from types import CodeType
 
-    from genes.client.hosts.base import Payload, Step
+ROOT = __file__.rsplit(os.sep, 3)[0]
+
+
+class BytecodeLoader(SourceFileLoader):
+    """Loads our modules straight from their bytecode, where that is up to date.
+
+    Python's own search takes as long as running one of them does, and a hook has forty or more.
+    """
+
+    code: CodeType
+
+    @classmethod
+    def find_spec(cls, name: str, *_: object) -> ModuleSpec | None:
+        if not name.startswith(("genes.", "learning.")):
+            return None
+        stem = f"{ROOT}/{name.replace('.', '/')}"
+        try:
+            return cls._spec(name, stem) if os.access(f"{stem}.py", 0) else cls._package(name, stem)
+        except (OSError, ValueError, EOFError):
+            return None  # Python's own import then writes the bytecode, or says what is wrong.
+
+    @classmethod
+    def _package(cls, name: str, folder: str) -> ModuleSpec:
+        spec = cls._spec(name, f"{folder}/__init__")
+        spec.submodule_search_locations = [folder]
+        return spec
+
+    @classmethod
+    def _spec(cls, name: str, stem: str) -> ModuleSpec:
+        loader, (folder, _, file) = cls(name, f"{stem}.py"), stem.rpartition("/")
+        spec = ModuleSpec(name, loader, origin=loader.path)
+        spec.has_location = True
+        spec.cached = f"{folder}/__pycache__/{file}.{sys.implementation.cache_tag}.pyc"
+        with open(spec.cached, "rb", buffering=0) as bytecode:
+            data = bytecode.read()
+        source = os.stat(loader.path)
+        # PEP 552: no flags, then the source's time and size.
+        stamp = (int(source.st_mtime) << 32 | source.st_size << 64).to_bytes(12, "little", signed=True)
+        if not data.startswith(MAGIC_NUMBER + stamp):
+            raise ValueError("The bytecode is out of date.")
+        loader.code = marshal.loads(data[16:])
+        return spec
+
+    def get_code(self, fullname: str) -> CodeType:
+        return self.code
 
 
 def main() -> None:
     host, os.environ["GENETREE_HOME"] = sys.argv[1:3]
+    gc.set_threshold(100_000)  # Imports leave no garbage to look for.
+    sys.meta_path.insert(0, BytecodeLoader)
+    from genes.client.hooks.dispatch import respond
+    from genes.client.hosts.base import load_host
+    from genes.client.storage import fastjson
+
     answer = respond(load_host(host), sys.stdin.buffer.read())
     sys.stdout.buffer.write(fastjson.dumps(answer))
     sys.stdout.buffer.flush()
     os._exit(0)  # An orderly shutdown would add a tenth to the run.
-
-
-def respond(host: Host, data: bytes) -> dict[str, Any]:
-    notes = Notes()
-    answer: dict[str, Any] = {}
-    with notes:
-        answer = _answer(host, _parse(data), notes)
-    if notes.lines:
-        return host.note("\n".join(f"{MARK} {line}" for line in notes.lines)) | answer
-    return answer
-
-
-def _parse(data: bytes) -> Payload:
-    try:
-        payload = fastjson.loads(data)
-    except (ValueError, RecursionError):
-        payload = None
-    if not isinstance(payload, dict):
-        raise GeneTreeError("A hook's input was not a JSON object, so nothing was checked.")
-    return payload
-
-
-def _answer(installed: Host, payload: Payload, notes: Notes) -> dict[str, Any]:
-    host = installed.actual(payload)
-    step = host.read(payload)
-    if step is None and payload.get("hook_event_name") != SELF_TEST:
-        return {}
-    folders = [folder for folder in host.folders(payload) if folder] or [os.getcwd()]
-    connection = notes.connection = _connection(folders, notes)
-    if step is None:
-        from genes.client.setup.selftest import exercise
-
-        return {SELF_TEST: exercise(connection)}
-    if connection is None or (host is not installed and host.name in connection.hosts):
-        return {}  # In the second case its own hooks run as well.
-    answered = connection.path("answered")
-    if duplicates.answered_elsewhere(answered, fastjson.dumps(payload), _level()):
-        return {}
-    if step.kind == Kind.PROMPT:
-        files.remove_older(answered, 2 * duplicates.KEPT_SECONDS)
-    if step.kind == Kind.PROMPT and host is installed:
-        with notes:
-            _update_hooks(connection, host, notes)
-    response = _act(connection, host, payload, step, folders[0], notes)
-    return host.answer(payload, step, response) if response.text else {}
-
-
-def _level() -> str:
-    """The level of the host's settings that has this hook."""
-    return os.environ.get("GENETREE_LEVEL") or "checkout"
-
-
-def _connection(folders: list[str], notes: Notes) -> Connection | None:
-    runs_everywhere = _level() in ("machine", "plugin")
-    # The agent may have left the checkout, but the host starts its hooks in there.
-    for folder in *folders, os.curdir:
-        if connection := discover(folder, notes, outer=not runs_everywhere):
-            return connection
-    if runs_everywhere:
-        return None
-    raise GeneTreeError(
-        f"{folders[0]} has GeneTree's hooks but is not connected, so no rule is in force. "
-        "Run `genetree connect` there."
-    )
-
-
-def _update_hooks(connection: Connection, host: Host, notes: Notes) -> None:
-    """Once for each set of events, since an earlier release may have asked for fewer."""
-    wanted = files.digest(connection.root, host.name, *host.events, *host.events.values())
-    if files.claim(connection.path("hooks-checked", wanted)):
-        from genes.client.setup.installation import refresh_hooks
-
-        if advice := refresh_hooks(connection.root, host):
-            notes.tell(advice)
-
-
-def _act(
-    connection: Connection, host: Host, payload: Payload, step: Step, cwd: str, notes: Notes
-) -> Response:
-    from genes.client.hooks import steps
-    from genes.client.hooks.session import Session
-
-    conversation = host.conversation(payload)[:100] or host.name
-    session = Session(connection, host, conversation, notes, subagent=host.subagent(payload))
-    if isinstance(step, ToolCall):
-        response = steps.at_tool_call(session, step, os.path.join(cwd, step.folder))
-    else:
-        response = Response(steps.at_other_step(session, step))
-    if notes.lines and not host.shows_notes:
-        with notes:
-            steps.relay_notes(session)
-    return response

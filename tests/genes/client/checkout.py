@@ -7,7 +7,7 @@ import subprocess
 from pathlib import Path
 from unittest import mock
 
-from genes.client.hook import respond
+from genes.client.hooks.dispatch import respond
 from genes.client.hosts.base import load_host
 from genes.client.setup.installation import Installation, installed_commands
 from genes.client.storage import cache, outbox

@@ -12,7 +12,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from genes.client.hook import respond
+from genes.client.hooks.dispatch import respond
 from genes.client.hosts.base import load_host
 from genes.client.hosts.tools import FILE_HEADERS, MOVE_HEADER, patched_files
 from genes.client.remote import sync

@@ -1,0 +1,115 @@
+"""Answers one hook call: reads its input, finds the checkout and words the host's answer.
+
+It runs on each tool call, so modules that only a prompt or an end of turn needs are imported late.
+"""
+
+from __future__ import annotations
+
+import os
+
+from genes.client.discovery import discover
+from genes.client.hooks import duplicates
+from genes.client.hosts.base import SELF_TEST, Host, Kind, Response, ToolCall, load_host
+from genes.client.storage import fastjson, files
+from genes.client.storage.connection import Connection
+from genes.client.storage.notes import Notes
+from genes.language.origin import MARK
+from learning.errors import GeneTreeError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from genes.client.hosts.base import Payload, Step
+
+
+def respond(host: Host, data: bytes) -> dict[str, Any]:
+    notes = Notes()
+    answer: dict[str, Any] = {}
+    with notes:
+        answer = _answer(host, _parse(data), notes)
+    if notes.lines:
+        return host.note("\n".join(f"{MARK} {line}" for line in notes.lines)) | answer
+    return answer
+
+
+def _parse(data: bytes) -> Payload:
+    try:
+        payload = fastjson.loads(data)
+    except (ValueError, RecursionError):
+        payload = None
+    if not isinstance(payload, dict):
+        raise GeneTreeError("A hook's input was not a JSON object, so nothing was checked.")
+    return payload
+
+
+def _answer(installed: Host, payload: Payload, notes: Notes) -> dict[str, Any]:
+    host = installed.actual(payload)
+    step = host.read(payload)
+    if step is None and payload.get("hook_event_name") != SELF_TEST:
+        return {}
+    folders = [folder for folder in host.folders(payload) if folder] or [os.getcwd()]
+    connection = notes.connection = _connection(folders, notes)
+    if step is None:
+        from genes.client.setup.selftest import exercise
+
+        return {SELF_TEST: exercise(connection)}
+    if connection is None or (host is not installed and host.name in connection.hosts):
+        return {}  # In the second case its own hooks run as well.
+    answered = connection.path("answered")
+    if duplicates.answered_elsewhere(answered, fastjson.dumps(payload), _level()):
+        return {}
+    if step.kind == Kind.PROMPT:
+        files.remove_older(answered, 2 * duplicates.KEPT_SECONDS)
+    if step.kind == Kind.PROMPT and host is installed:
+        with notes:
+            _update_hooks(connection, host, notes)
+    response = _act(connection, host, payload, step, folders[0], notes)
+    return host.answer(payload, step, response) if response.text else {}
+
+
+def _level() -> str:
+    """The level of the host's settings that has this hook."""
+    return os.environ.get("GENETREE_LEVEL") or "checkout"
+
+
+def _connection(folders: list[str], notes: Notes) -> Connection | None:
+    runs_everywhere = _level() in ("machine", "plugin")
+    # The agent may have left the checkout, but the host starts its hooks in there.
+    for folder in *folders, os.curdir:
+        if connection := discover(folder, notes, outer=not runs_everywhere):
+            return connection
+    if runs_everywhere:
+        return None
+    raise GeneTreeError(
+        f"{folders[0]} has GeneTree's hooks but is not connected, so no rule is in force. "
+        "Run `genetree connect` there."
+    )
+
+
+def _update_hooks(connection: Connection, host: Host, notes: Notes) -> None:
+    """Once for each set of events, since an earlier release may have asked for fewer."""
+    wanted = files.digest(connection.root, host.name, *host.events, *host.events.values())
+    if files.claim(connection.path("hooks-checked", wanted)):
+        from genes.client.setup.installation import refresh_hooks
+
+        if advice := refresh_hooks(connection.root, host):
+            notes.tell(advice)
+
+
+def _act(
+    connection: Connection, host: Host, payload: Payload, step: Step, cwd: str, notes: Notes
+) -> Response:
+    from genes.client.hooks import steps
+    from genes.client.hooks.session import Session
+
+    conversation = host.conversation(payload)[:100] or host.name
+    session = Session(connection, host, conversation, notes, subagent=host.subagent(payload))
+    if isinstance(step, ToolCall):
+        response = steps.at_tool_call(session, step, os.path.join(cwd, step.folder))
+    else:
+        response = Response(steps.at_other_step(session, step))
+    if notes.lines and not host.shows_notes:
+        with notes:
+            steps.relay_notes(session)
+    return response
