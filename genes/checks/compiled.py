@@ -17,9 +17,10 @@ from genes.checks.matchers.base import Matcher, Part
 from genes.checks.trigger import EVERYWHERE, Trigger
 
 # "checks": [bytes]; "broken": {gene: why}; "history": whether any check reads it; "triggers": the
-# files that any check reads. Under each type of action, its bundles: a trigger, its genes, and for
-# each way to hit a key to look up and its check's number.
+# files that any check reads. Under each type of action, its bundles: a trigger, its genes, and an
+# index from a key to look up to a way to hit, which is stored with the numbers of its checks.
 CompiledChecks = dict[str, Any]
+Way = tuple[tuple[bytes, ...], ...]
 
 _CHANGES_AT = {"turn_end": ("change", "uncommitted"), "commit": ("commit", "uncommitted")}
 _COMMITTING: Needs = [[[b"git"], [b" commit ", b" merge "]]]
@@ -29,7 +30,7 @@ def compile_checks(definitions: Mapping[int, Mapping[str, Any]]) -> CompiledChec
     """A definition that cannot be read is reported as unchecked, and spoils no other."""
     compiled: CompiledChecks = {"checks": [], "broken": {}, "history": False}
     genes: dict[tuple[str, Trigger], set[int]] = defaultdict(set)
-    keys: dict[tuple[str, Trigger], list[tuple[bytes, int]]] = defaultdict(list)
+    ways: dict[tuple[str, Trigger], dict[Way, list[int]]] = defaultdict(lambda: defaultdict(list))
     triggers: set[Trigger] = set()
     for gene, definition in definitions.items():
         try:
@@ -40,19 +41,24 @@ def compile_checks(definitions: Mapping[int, Mapping[str, Any]]) -> CompiledChec
         for kind, needs, check in _checks(guard):
             bundle = kind, check["files"] if kind in ("write", "committed_write") else EVERYWHERE
             genes[bundle].add(gene)
-            keys[bundle] += [(key, len(compiled["checks"])) for key in _keys(needs)]
-            compiled["checks"].append(marshal.dumps((gene, needs, check)))
+            for way in needs:
+                ways[bundle][tuple(map(tuple, way))].append(len(compiled["checks"]))
+            compiled["checks"].append(marshal.dumps((gene, check)))
             compiled["history"] |= "history" in check
             if kind in ("write", "committed_write", "check"):
                 triggers.add(check["files"])
     for (kind, trigger), members in genes.items():
-        compiled.setdefault(kind, []).append((trigger, sorted(members), keys[kind, trigger]))
+        index = list(_index(ways[kind, trigger]))
+        compiled.setdefault(kind, []).append((trigger, sorted(members), index))
     return compiled | {"triggers": sorted(triggers)}
 
 
-def _keys(needs: Needs) -> list[bytes]:
-    by_way = [[[key_of(literal) for literal in group] for group in way] for way in needs]
-    return sorted({key for way in by_way for key in literals.rarest(way)})
+def _index(ways: dict[Way, list[int]]) -> Iterator[tuple[bytes, bytes]]:
+    """Guards of one kind share most of their ways, so a hook tests each way only once."""
+    for way, numbers in ways.items():
+        stored = marshal.dumps((way, numbers))
+        keys = literals.rarest([[key_of(literal) for literal in group] for group in way])
+        yield from ((key, stored) for key in sorted(set(keys)))
 
 
 def _checks(guard: Part) -> Iterator[tuple[str, Needs, Check]]:

@@ -97,14 +97,15 @@ def candidates(
         return []
     haystack = haystack_of(action, vocabulary_of)
     vocabulary = haystack.vocabulary if haystack else None
-    numbers = set()
-    for _, genes, keys in bundles:
+    ways = set()
+    for _, genes, index in bundles:
         verdict.ran.update(genes)
-        numbers.update([number for key, number in keys if not vocabulary or key in vocabulary])
-    decoded = [marshal.loads(compiled["checks"][number]) for number in sorted(numbers)]
-    return [
-        (gene, check) for gene, needs, check in decoded if not haystack or haystack.meets(needs)
-    ]
+        ways.update([way for key, way in index if not vocabulary or key in vocabulary])
+    numbers = set()
+    for way, its_checks in map(marshal.loads, ways):
+        if not haystack or haystack.meets([way]):
+            numbers.update(its_checks)
+    return [marshal.loads(compiled["checks"][number]) for number in sorted(numbers)]
 
 
 def settle(

@@ -57,10 +57,16 @@ def _with_hints(text: str, command: Command) -> str:
     unquoted = _unquoted(text)
     signs = {WILDCARD: ("*", "?", "[", "{"), COMPUTED: ("$(", "`", "read ")}
     hints = [hint.decode() for hint in signs if any(sign in unquoted for sign in signs[hint])]
-    if any(word[0] == "-" and not set(word).isdisjoint("rRa") for word in unquoted.split()):
+    if any(map(_may_recurse, unquoted.split())):
         hints.append(RECURSIVE.decode())
     hints += [os.path.realpath(path) for path in _paths(text, command) if os.path.islink(path)]
     return "\n".join([text, unquoted, command.cwd, *hints])
+
+
+def _may_recurse(word: str) -> bool:
+    if word.startswith("--"):
+        return "recurs" in word or "archive" in word
+    return word[0] == "-" and not set(word).isdisjoint("rRa")
 
 
 def _unquoted(text: str) -> str:

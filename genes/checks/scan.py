@@ -78,14 +78,9 @@ def verdicts(compiled: CompiledChecks, actions: Iterable[Action]) -> Verdicts:
 
 def verdicts_here(compiled: CompiledChecks) -> Callable[[Iterable[Action]], Verdicts]:
     """Like `verdicts`, for a process that a slow check may end."""
-    numbers = {
-        number
-        for kind in ("write", "committed_write")
-        for _, _, keys in compiled.get(kind, [])
-        for _, number in keys
-    }
-    needs = [way for number in numbers for way in marshal.loads(compiled["checks"][number])[1]]
-    vocabulary_of = vocabulary_within(needs)
+    bundles = compiled.get("write", []) + compiled.get("committed_write", [])
+    ways = {way for _, _, index in bundles for _, way in index}
+    vocabulary_of = vocabulary_within([marshal.loads(way)[0] for way in ways])
     timeouts: Counter[int] = Counter()
 
     def run(actions: Iterable[Action]) -> Verdicts:

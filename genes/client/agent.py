@@ -21,10 +21,11 @@ from genes.checks.actions import (
 from genes.client.hooks import delivery, hits, tool_calls
 from genes.client.hooks.problems import ASK, Problem, describe, paragraphs, way_out
 from genes.client.hooks.session import Session
-from genes.client.hooks.steps import at_other_step
+from genes.client.hooks.steps import at_step
 from genes.client.hooks.turn_end import end_turn
 from genes.client.hooks.turn_report import close_conversation
 from genes.client.hooks.turn_start import begin_turn
+from genes.client.hooks.writes import check_writes
 from genes.client.hosts import tools
 from genes.client.hosts.base import Host, Kind, Step, ToolCall, as_mapping
 from genes.client.remote.sync import Exchange
@@ -158,8 +159,8 @@ class Conversation:
         write = Write(
             path, given.content, given.before, given.moved_from, context=session.context()
         )
-        hits.confirm(session, self._call(PlannedWrite(path, deletes=given.content is None)).id)
-        text, problems = tool_calls.check_writes(session, [(root, write)])
+        tool_calls.confirm(session, self._call(PlannedWrite(path)))
+        text, problems = check_writes(session, [(root, write)])
         return Feedback(problems, text, context=self._rules_about(session, [path]))
 
     def _check_before(self, session: Session, action: Action) -> Feedback:
@@ -171,7 +172,8 @@ class Conversation:
         return Feedback(problems, context=paragraphs(response.text, rules))
 
     def _rules_about(self, session: Session, paths: list[str]) -> str:
-        return delivery.for_paths(session, paths) if self._host.keeps_context else ""
+        due = session.unheard_rules_about(paths) if self._host.keeps_context else []
+        return delivery.path_rules(session, due)
 
     def finished(self, action: Action, *, passed: bool | None = None) -> None:
         """An action that `check` let through, or that the person confirmed, has happened."""
@@ -207,7 +209,7 @@ class Conversation:
         """The model has lost its earlier context. Returns the rules again."""
         session = self._session()
         with session.notes:
-            return at_other_step(session, Step(Kind.COMPACTED))
+            return at_step(session, Step(Kind.COMPACTED))
         return ""
 
     def end_turn(self, reply: str) -> Feedback:

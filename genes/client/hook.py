@@ -33,7 +33,8 @@ class BytecodeLoader(SourceFileLoader):
             return None
         stem = f"{ROOT}/{name.replace('.', '/')}"
         try:
-            return cls._spec(name, stem) if os.access(f"{stem}.py", 0) else cls._package(name, stem)
+            is_module = os.access(f"{stem}.py", os.F_OK)
+            return cls._spec(name, stem) if is_module else cls._package(name, stem)
         except (OSError, ValueError, EOFError):
             return None  # Python's own import then writes the bytecode, or says what is wrong.
 
@@ -53,8 +54,8 @@ class BytecodeLoader(SourceFileLoader):
             data = bytecode.read()
         source = os.stat(loader.path)
         # PEP 552: no flags, then the source's time and size.
-        stamp = (int(source.st_mtime) << 32 | source.st_size << 64).to_bytes(12, "little", signed=True)
-        if not data.startswith(MAGIC_NUMBER + stamp):
+        fields = 0, int(source.st_mtime) & 0xFFFFFFFF, source.st_size
+        if data[:16] != MAGIC_NUMBER + b"".join([each.to_bytes(4, "little") for each in fields]):
             raise ValueError("The bytecode is out of date.")
         loader.code = marshal.loads(data[16:])
         return spec
@@ -67,11 +68,14 @@ def main() -> None:
     host, os.environ["GENETREE_HOME"] = sys.argv[1:3]
     gc.set_threshold(100_000)  # Imports leave no garbage to look for.
     sys.meta_path.insert(0, BytecodeLoader)
-    from genes.client.hooks.dispatch import respond
+    from genes.client.hooks.dispatch import LARGEST_INPUT, respond
     from genes.client.hosts.base import load_host
     from genes.client.storage import fastjson
 
-    answer = respond(load_host(host), sys.stdin.buffer.read())
+    data = sys.stdin.buffer.read(LARGEST_INPUT + 1)
+    while len(data) > LARGEST_INPUT and sys.stdin.buffer.read(1_000_000):
+        pass  # A host would report a broken pipe as a failed hook.
+    answer = respond(load_host(host), data)
     sys.stdout.buffer.write(fastjson.dumps(answer))
     sys.stdout.buffer.flush()
     os._exit(0)  # An orderly shutdown would add a tenth to the run.

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from genes.checks import globs
 from genes.client.hooks.problems import fitting, labels, paragraphs, size_of
 from genes.client.hooks.reminders import remind_of_told
 from genes.client.storage import cache, files
@@ -84,18 +83,6 @@ def _to_tell(session: Session, view: View) -> dict[int, ViewGene]:
     return {gene["id"]: gene for gene in genes if read.isdisjoint(gene["stated_in"])}
 
 
-def _about(session: Session, paths: Iterable[str]) -> set[int]:
-    """The rules about some of these paths."""
-    unique = set(filter(None, paths))
-    all_names = "\n".join(unique)
-    return {
-        gene
-        for gene, patterns in session.checks.scopes.items()
-        if any(literal in all_names for literal, _ in patterns)
-        and any(globs.matches(patterns, path) for path in unique)
-    }
-
-
 def _bearing_on(prompt: str, genes: list[ViewGene]) -> list[ViewGene]:
     if not prompt.strip() or not genes:
         return []
@@ -126,10 +113,10 @@ def news(
     rules, keeps = _to_tell(session, view), session.host.keeps_context
     told = session.told.read() if keeps else {}
     heard = {gene for gene, mark in told.items() if mark not in (Told.LEFT_OUT, Told.FORGOTTEN)}
-    waiting = session.checks.scopes.keys() - told.keys() - _about(session, paths) if keeps else ()
+    elsewhere = session.checks.scopes.keys() - session.rules_about(paths) if keeps else ()
     known = [rules[gene] for gene in told if gene in rules]
     due = [gene for gene in known if told[gene["id"]] not in (Told.LEFT_OUT, _mark(gene))]
-    due += [rules[gene] for gene in rules if gene not in told and gene not in waiting]
+    due += [rules[gene] for gene in rules if gene not in told and gene not in elsewhere]
     due += _bearing_on(prompt, [gene for gene in known if told[gene["id"]] == Told.LEFT_OUT])
     ended = heard - ({gene["id"] for gene in view["genes"]} - session.suspended())
     ending = f"{MARK} These rules no longer apply: {labels(sorted(ended), MOST_ENDED)}"
@@ -161,20 +148,12 @@ def pinned_news(session: Session, used_bytes: int = 0) -> str:
     return news(session, view, session.host.context_bytes - used_bytes)
 
 
-def forgotten(told: dict[int, str]) -> dict[int, str]:
-    """The prompt is not kept, but the order in which it ranked the rules is."""
-    return dict.fromkeys(told, Told.FORGOTTEN)
-
-
 def without_path_rules(session: Session, told: dict[int, str]) -> dict[int, str]:
     return {gene: mark for gene, mark in told.items() if gene not in session.checks.scopes}
 
 
-def for_paths(session: Session, paths: list[str], used_bytes: int = 0) -> str:
-    """The rules about these paths that the agent has not heard."""
-    about = _about(session, paths)
-    told = session.told.read() if about else {}
-    due = [gene for gene in sorted(about) if told.get(gene, Told.LEFT_OUT) == Told.LEFT_OUT]
+def path_rules(session: Session, due: list[int], used_bytes: int = 0) -> str:
+    """Tells rules about the paths of a tool call, unless a parallel hook is first."""
     view = cache.load_view(session.connection, session.pinned_view) if due else None
     rules = _to_tell(session, view) if view else {}
     limit = session.host.context_bytes - used_bytes

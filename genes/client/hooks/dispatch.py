@@ -9,7 +9,7 @@ import os
 
 from genes.client.discovery import discover
 from genes.client.hooks import duplicates
-from genes.client.hosts.base import SELF_TEST, Host, Kind, Response, ToolCall, load_host
+from genes.client.hosts.base import SELF_TEST, Host, Kind, Response, ToolCall
 from genes.client.storage import fastjson, files
 from genes.client.storage.connection import Connection
 from genes.client.storage.notes import Notes
@@ -22,18 +22,23 @@ if TYPE_CHECKING:
 
     from genes.client.hosts.base import Payload, Step
 
+LARGEST_INPUT = 64_000_000
+MOST_FOLDERS = 50
+
 
 def respond(host: Host, data: bytes) -> dict[str, Any]:
     notes = Notes()
     answer: dict[str, Any] = {}
     with notes:
-        answer = _answer(host, _parse(data), notes)
+        answer = _answer(host, data, notes)
     if notes.lines:
         return host.note("\n".join(f"{MARK} {line}" for line in notes.lines)) | answer
     return answer
 
 
 def _parse(data: bytes) -> Payload:
+    if len(data) > LARGEST_INPUT:
+        raise GeneTreeError(f"A hook's input of over {LARGEST_INPUT:,} bytes was not checked.")
     try:
         payload = fastjson.loads(data)
     except (ValueError, RecursionError):
@@ -43,12 +48,13 @@ def _parse(data: bytes) -> Payload:
     return payload
 
 
-def _answer(installed: Host, payload: Payload, notes: Notes) -> dict[str, Any]:
+def _answer(installed: Host, data: bytes, notes: Notes) -> dict[str, Any]:
+    payload = _parse(data)
     host = installed.actual(payload)
     step = host.read(payload)
     if step is None and payload.get("hook_event_name") != SELF_TEST:
         return {}
-    folders = [folder for folder in host.folders(payload) if folder] or [os.getcwd()]
+    folders = list(filter(None, host.folders(payload)))[:MOST_FOLDERS] or [os.getcwd()]
     connection = notes.connection = _connection(folders, notes)
     if step is None:
         from genes.client.setup.selftest import exercise
@@ -57,13 +63,13 @@ def _answer(installed: Host, payload: Payload, notes: Notes) -> dict[str, Any]:
     if connection is None or (host is not installed and host.name in connection.hosts):
         return {}  # In the second case its own hooks run as well.
     answered = connection.path("answered")
-    if duplicates.answered_elsewhere(answered, fastjson.dumps(payload), _level()):
+    if duplicates.answered_elsewhere(answered, data, _level()):
         return {}
     if step.kind == Kind.PROMPT:
         files.remove_older(answered, 2 * duplicates.KEPT_SECONDS)
-    if step.kind == Kind.PROMPT and host is installed:
-        with notes:
-            _update_hooks(connection, host, notes)
+        if host is installed:
+            with notes:
+                _update_hooks(connection, host, notes)
     response = _act(connection, host, payload, step, folders[0], notes)
     return host.answer(payload, step, response) if response.text else {}
 
@@ -100,16 +106,21 @@ def _update_hooks(connection: Connection, host: Host, notes: Notes) -> None:
 def _act(
     connection: Connection, host: Host, payload: Payload, step: Step, cwd: str, notes: Notes
 ) -> Response:
-    from genes.client.hooks import steps
     from genes.client.hooks.session import Session
 
     conversation = host.conversation(payload)[:100] or host.name
     session = Session(connection, host, conversation, notes, subagent=host.subagent(payload))
     if isinstance(step, ToolCall):
-        response = steps.at_tool_call(session, step, os.path.join(cwd, step.folder))
+        from genes.client.hooks.tool_steps import at_tool_call
+
+        response = at_tool_call(session, step, os.path.join(cwd, step.folder))
     else:
-        response = Response(steps.at_other_step(session, step))
+        from genes.client.hooks.steps import at_step
+
+        response = Response(at_step(session, step))
     if notes.lines and not host.shows_notes:
+        from genes.client.hooks.relay import relay_notes
+
         with notes:
-            steps.relay_notes(session)
+            relay_notes(session)
     return response

@@ -60,18 +60,17 @@ def _strictest(session: Session, problems: list[Problem]) -> str:
     return ASK if asks and session.host.can_ask() else DENY
 
 
-def confirm(session: Session, call: str) -> None:
-    """The call has run, so the person has said yes to whatever was asked about it."""
-    if files.remove(session.turn.path(f"asked-{call}")):
-        hits = [hit for hit in of_turn(session) if hit["decision"] == ASK and hit["call"] == call]
-        denied = {h["fingerprint"]: h for h in _logged(session)[0] if h["decision"] == DENY}
-        earlier = [denied[hit["fingerprint"]] for hit in hits if hit["fingerprint"] in denied]
-        session.state.hits.add(allowed=[hit["id"] for hit in hits + earlier])
-        session.turn.record(outcomes=[{"id": hit["id"], "outcome": ALLOWED} for hit in earlier])
+def allow_asked(session: Session, call: str) -> None:
+    hits = [hit for hit in of_turn(session) if hit["decision"] == ASK and hit["call"] == call]
+    denied = {h["fingerprint"]: h for h in _logged(session)[0] if h["decision"] == DENY}
+    earlier = [denied[hit["fingerprint"]] for hit in hits if hit["fingerprint"] in denied]
+    session.state.hits.add(allowed=[hit["id"] for hit in hits + earlier])
+    session.turn.record(outcomes=[{"id": hit["id"], "outcome": ALLOWED} for hit in earlier])
 
 
 def decide_after(session: Session, findings: Findings, kind: str = IN_FILE) -> list[Problem]:
     """The problems that the agent should hear of, about something that it has done."""
+    session.record_runs(findings)
     problems = unexcused(session, _without_held(session, findings))
     allowed = {gene for gene in _allowed_genes(session, problems) if _use(session, gene)}
     _record(session, [p for p in problems if p.gene in allowed], ALLOWED)
@@ -128,17 +127,7 @@ def _use(session: Session, gene: int) -> bool:
 
 
 def _without_held(session: Session, findings: Findings) -> list[Problem]:
-    """Records which guards ran, and the hits that wait for a judge before anyone hears of them."""
-    if findings.ran or findings.unchecked:
-        with session.notes:
-            session.turn.record(ran=list(findings.ran), unchecked=list(findings.unchecked))
-    fresh = [
-        why
-        for gene, why in findings.unchecked.items()
-        if session.notes.is_new(f"unchecked {gene} {why.rpartition(': ')[2]}")
-    ]
-    if fresh:
-        session.notes.tell(f"Not every guard could check {fresh[0]}")
+    """Records the hits that wait for a judge before anyone hears of them."""
     _record(session, [p for p in findings.problems if p.gene in session.checks.held], HELD)
     return [p for p in findings.problems if p.gene not in session.checks.held]
 
@@ -168,6 +157,6 @@ def _record(
             [hit | facts | {"fingerprint": p.fingerprint} for hit, p in pairs]
         )
         if decision == ASK:
-            files.claim(turn.path(f"asked-{call}"))
+            turn.mark_asked(call)
         if decision not in (ALLOWED, HELD):
             remind(session, [problem.gene for problem in problems])

@@ -40,9 +40,7 @@ def files_read_by_host(session: Session) -> list[str]:
     root = session.connection.root
     found = _contents(root)
     read = [name for name in session.host.instruction_files if name in found]
-    if os.path.exists(
-        os.path.join(root, "AGENTS.override.md")
-    ):  # It is read in place of the other.
+    if os.path.exists(os.path.join(root, "AGENTS.override.md")):  # It is read instead.
         read = [name for name in read if name != "AGENTS.md"]
     # Claude Code and Gemini CLI follow a line such as "@AGENTS.md".
     words = {word for name in read if name != "AGENTS.md" for word in found[name].split()}

@@ -1,82 +1,23 @@
-"""Does what a hook call stands for. Modules that no tool call needs are imported late."""
+"""Answers a hook that is about no tool call. Each step imports only what it needs."""
 
 from __future__ import annotations
 
-from genes.client.hooks import delivery, tool_calls
-from genes.client.hooks.problems import ASK, DENY, paragraphs, size_of
-from genes.client.hosts.base import Kind, Response
-from genes.client.storage import cache
+from genes.client.hooks import delivery, rewinds
+from genes.client.hooks.session import Session
+from genes.client.hosts.base import Kind, Step
 from genes.language.origin import MARK
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from genes.client.hooks.session import Session
-    from genes.client.hosts.base import Step, ToolCall
 
-
-def at_tool_call(session: Session, call: ToolCall, cwd: str) -> Response:
-    if call.done:
-        response = Response(tool_calls.after_tool(session, call, cwd))
-    else:
-        response = tool_calls.before_tool(session, call, cwd)[0]
-    # The reason for asking is shown to the person only.
-    reaches_model = call.takes_context if call.done else session.host.takes_context_before_tool
-    with session.notes:
-        if response.decision == DENY or (reaches_model and response.decision != ASK):
-            response.text = _with_additions(session, call, cwd, response.text)
-        elif response.text and not response.decision:
-            session.turn.defer(response.text)
-            response.text = ""
-    return response
-
-
-def _with_additions(session: Session, call: ToolCall, cwd: str, text: str) -> str:
-    """Adds what could not be handed over when it was due, and the rules about the call's paths."""
-    turn, host = session.turn, session.host
-    if call.done and not (host.takes_context_before_tool and host.takes_prompt_context):
-        text = paragraphs(text, *turn.take("deferred"))
-        if lines := turn.take("notes"):
-            request = f"{MARK} Please pass these lines on to the person:"
-            text = paragraphs(text, "\n".join([request, *lines]))
-        if turn.take_rules_due():
-            text = paragraphs(text, delivery.pinned_news(session, size_of(text)))
-    if session.checks.scopes:
-        paths = tool_calls.touched_paths(session, call, cwd)
-        text = paragraphs(text, delivery.for_paths(session, paths, size_of(text)))
-    return text
-
-
-def relay_notes(session: Session) -> None:
-    """This host shows the person nothing, so the agent does, after its next tool call."""
-    view = cache.load_view(session.connection)
-    genes = view["genes"] if view else []
-    own = [f"“{gene['sentence'].removesuffix('.')}”" for gene in genes]
-    own += [gene["reminder"] for gene in genes if gene["reminder"]]
-    session.turn.keep_notes([_without_other_rules(line, own) for line in session.notes.lines])
-    session.notes.lines = []
-
-
-def _without_other_rules(line: str, own: list[str]) -> str:
-    """A question can quote a teammate's unapproved rule, which must not reach this agent."""
-    import re
-
-    text, reply, choices = line.rpartition(" Reply “") if " Reply “" in line else (line, "", "")
-    quoted = [re.escape(words) for words in own if words in text]
-    parts = re.split(f"({'|'.join(quoted)})", text) if quoted else [text]
-    parts[::2] = [re.sub("(?s)^[^“]*”|“.*”|“.*", "another rule", part) for part in parts[::2]]
-    return "".join([*parts, reply, choices])
-
-
-def at_other_step(session: Session, step: Step) -> str:
+def at_step(session: Session, step: Step) -> str:
     """Returns the text for the model."""
     match step.kind:
         case Kind.REPLY:
             session.turn.record(reply=step.text)
         case Kind.COMPACTED:
-            session.told.replace(delivery.forgotten(session.told.read()))
+            session.told.forget()
             return delivery.pinned_news(session)
         case Kind.FORGOT if session.turn.is_new_compaction(step.id):
-            session.told.replace(delivery.forgotten(session.told.read()))
+            session.told.forget()
             session.turn.mark_rules_due()
         case Kind.SCHEDULING:
             from genes.client.hooks.speaker import note_scheduled
@@ -115,6 +56,9 @@ def _at_boundary(session: Session, step: Step) -> str:
 
     if step.kind == Kind.SUBAGENT:
         return begin_subagent(session, step.subagent, pending)
+    if step.transcript:
+        with session.notes:
+            rewinds.note_prompt(session, step.transcript)
     return begin_from_prompt(session, step.text, step.id, pending)
 
 

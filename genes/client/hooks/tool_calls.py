@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 
 from genes.checks.actions import Command, Fetch, McpCall, PlannedWrite, Read, Write, relative_path
-from genes.client.hooks import hits
 from genes.client.hooks.problems import (
     ASK,
     DENY,
@@ -17,10 +16,6 @@ from genes.client.hooks.problems import (
     way_out,
 )
 from genes.client.hosts.base import Kind, Response
-from genes.client.hosts.tools import edited
-from genes.client.storage import files
-from genes.client.storage.connection import find_connection
-from genes.client.worktree.content import read_content
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -43,18 +38,27 @@ def before_tool(session: Session, call: ToolCall, cwd: str) -> tuple[Response, l
             if reason := refusal(Command(call.text, shell=call.shell)):
                 return Response(reason, DENY), []
     findings = Findings()
-    for action in _planned_actions(session, call, cwd):
+    for action in session.in_time(_planned_actions(session, call, cwd)):
         findings.add(session.inspect(action))
     if call.edit and session.concerns(Write.type, only_asking=True):
+        from genes.client.hooks.writes import content_to_ask_about
+
         known = {problem.gene for problem in findings.problems}
-        asked = _to_ask_about_content(session, call, cwd)
+        asked = content_to_ask_about(session, call, cwd)
         findings.problems += [problem for problem in asked if problem.gene not in known]
-    decision, problems = hits.decide_before(
-        session, findings, call.id, any_path=call.kind == Kind.COMMAND
-    )
+    decision, problems = _decide(session, call, findings)
     with session.notes:
         _note_start(session, call, cwd, decision)
     return _response(session, call, decision, problems), problems
+
+
+def _decide(session: Session, call: ToolCall, findings: Findings) -> tuple[str, list[Problem]]:
+    session.record_runs(findings)
+    if not findings.problems:
+        return "", []
+    from genes.client.hooks.hits import decide_before
+
+    return decide_before(session, findings, call.id, any_path=call.kind == Kind.COMMAND)
 
 
 def _planned_actions(session: Session, call: ToolCall, cwd: str) -> Iterator[Action]:
@@ -65,7 +69,7 @@ def _planned_actions(session: Session, call: ToolCall, cwd: str) -> Iterator[Act
         yield Command(call.text, _folder(session, cwd), shell=call.shell, context=context)
     elif call.kind == Kind.FETCH:
         words = [word.strip("<>()[]\"',.;") for word in call.text.split()]
-        for url in [word for word in words if "://" in word] or words[:1]:
+        for url in dict.fromkeys(word for word in words if "://" in word) or words[:1]:
             yield Fetch(url, context=context)
     elif session.concerns(PlannedWrite.type if call.kind == Kind.WRITE else Read.type):
         for given in call.paths:
@@ -74,7 +78,7 @@ def _planned_actions(session: Session, call: ToolCall, cwd: str) -> Iterator[Act
 
 def _file_action(session: Session, call: ToolCall, given: str, cwd: str) -> Action:
     path = os.path.join(cwd, given)
-    context = session.context((_locate(session, path, cwd) or ("", ""))[0])
+    context = session.context((session.locate(path, cwd) or ("", ""))[0])
     if call.kind == Kind.WRITE:
         return PlannedWrite(path, deletes=given in call.deleted, context=context)
     if call.kind == Kind.READ:
@@ -82,14 +86,6 @@ def _file_action(session: Session, call: ToolCall, given: str, cwd: str) -> Acti
     if call.kind == Kind.READ_GLOBS and any(sign in given for sign in "*?[{"):
         return Read(cwd, "", given, context=context)  # An empty pattern finds every line.
     return Read(path, call.text, call.glob, context=context)
-
-
-def _to_ask_about_content(session: Session, call: ToolCall, cwd: str) -> Iterator[Problem]:
-    for root, path in filter(None, (_locate(session, given, cwd) for given in call.paths)):
-        before = read_content(os.path.join(root, path))
-        if (content := edited(before or "", call.edit)) is not None:
-            write = Write(path, content, before, context=session.context(root))
-            yield from session.inspect(write, only_asking=True).problems
 
 
 def _folder(session: Session, cwd: str) -> str:
@@ -105,12 +101,9 @@ def _note_start(session: Session, call: ToolCall, cwd: str, decision: str) -> No
             where = {"cwd": _folder(session, cwd), "shell": call.shell}
             session.log_activity(call=call.id, started=text, **where)
     elif call.kind == Kind.WRITE and decision != DENY:
-        places = {path: at for path in call.paths if (at := _locate(session, path, cwd))}
-        for root, path in places.values():
-            session.log_activity(call=call.id, writing=path, root=root)
-        if not call.reports_content:
-            contents = {path: read_content(os.path.join(*at)) for path, at in places.items()}
-            files.write_json(session.turn.path(f"before-{call.id}"), contents)
+        from genes.client.hooks.writes import note_start
+
+        note_start(session, call, cwd)
 
 
 def _response(session: Session, call: ToolCall, decision: str, problems: list[Problem]) -> Response:
@@ -133,9 +126,17 @@ def _response(session: Session, call: ToolCall, decision: str, problems: list[Pr
     return Response(describe(opening, problems, way_out(problems)), DENY)
 
 
+def confirm(session: Session, call: ToolCall) -> None:
+    """The call has run, so the person has said yes to whatever was asked about it."""
+    if session.turn.take_asked(call.id):
+        from genes.client.hooks.hits import allow_asked
+
+        allow_asked(session, call.id)
+
+
 def after_tool(session: Session, call: ToolCall, cwd: str) -> str:
     with session.notes:
-        hits.confirm(session, call.id)
+        confirm(session, call)
     if call.kind == Kind.SKILL:
         session.turn.record(skills=[call.text])
     elif call.kind == Kind.COMMAND:
@@ -144,60 +145,10 @@ def after_tool(session: Session, call: ToolCall, cwd: str) -> str:
             call=call.id, ran=text, passed=call.passed, cwd=folder, shell=call.shell
         )
     elif call.kind == Kind.WRITE and call.passed is not False:
-        return check_writes(session, list(_writes(session, call, cwd)), call.id)[0]
+        from genes.client.hooks.writes import check_writes, writes_of
+
+        return check_writes(session, writes_of(session, call, cwd), call.id)[0]
     return ""
-
-
-def _writes(session: Session, call: ToolCall, cwd: str) -> Iterator[tuple[str, Write]]:
-    """A file whose old content is unknown is left for the end of the turn."""
-    if call.contents:
-        old, new = dict.fromkeys(call.paths, call.contents[0]), call.contents[1]
-    else:
-        kept = session.turn.path(f"before-{call.id}")
-        old, new = files.read_json(kept) or {}, None
-        files.remove(kept)
-    for given in old:
-        if place := _locate(session, given, cwd):
-            root, path = place
-            source = call.moves.get(given)
-            origin = _locate(session, source, cwd) if source else None
-            content = read_content(os.path.join(*place)) if new is None else new
-            before, moved_from = old.get(source or given), origin[1] if origin else ""
-            if content != old[given]:
-                yield root, Write(path, content, before, moved_from, context=session.context(root))
-
-
-def check_writes(
-    session: Session, writes: list[tuple[str, Write]], call: str = ""
-) -> tuple[str, list[Problem]]:
-    """Checks what a tool has written, each file with the root of its work tree."""
-    from genes.client.hooks.outcomes import note_checked
-
-    findings = Findings()
-    for root, write in writes:
-        found = session.inspect(write)
-        findings.add(found)
-        with session.notes:
-            note_checked(session, root, write, found.problems)
-            session.turn.record(written=[write.path])
-        session.log_activity(call=call, edited=write.path, root=root)
-    problems = hits.decide_after(session, findings)
-    opening = "The change was saved, but it breaks a rule of this project and needs a fix."
-    if all(problem.strength == WARN for problem in problems):
-        opening = "The change was saved, but a rule of this project advises against it."
-    elif all(problem.strength != DENY for problem in problems):
-        opening = "The change was saved, but it needs the person's yes. Ask them, or undo it."
-    return describe(opening, problems, way_out(problems), findings.old), problems
-
-
-def _locate(session: Session, path: str, cwd: str) -> tuple[str, str] | None:
-    """The work tree that holds a file and its path in there, unless it is outside the project."""
-    absolute = os.path.realpath(os.path.join(cwd, path))
-    owner = find_connection(os.path.dirname(absolute)) or session.connection
-    if owner.folder != session.connection.folder:
-        return None
-    relative = relative_path(absolute, owner.root)
-    return (owner.root, relative) if relative else None
 
 
 def touched_paths(session: Session, call: ToolCall, cwd: str) -> list[str]:
@@ -207,7 +158,7 @@ def touched_paths(session: Session, call: ToolCall, cwd: str) -> list[str]:
         return [folder, *paths_named_in(truncate(call.text, LONGEST_COMMAND), root, folder)]
     if call.kind == Kind.READ_GLOBS:
         return [path for given in call.paths if (path := relative_path(given, root, folder))]
-    return [place[1] for path in call.paths if (place := _locate(session, path, cwd))]
+    return [place[1] for path in call.paths if (place := session.locate(path, cwd))]
 
 
 def paths_named_in(text: str, root: str, folder: str = "") -> list[str]:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from genes.client.hooks import delivery, outcomes
 from genes.client.hooks.problems import WARN, Problem, describe, way_out
 from genes.client.hooks.session import Session
-from genes.client.hooks.turn_report import turn_event
+from genes.client.hooks.turn_report import redact_history, turn_event
 from genes.client.hooks.turn_review import Review
 from genes.client.storage import cache, files
 from genes.client.storage.turn import Turn
@@ -57,6 +57,8 @@ def end_turn(
     turn.continued = turn.continued or continues
     with notes:
         _checkpoint(session, pending)
+    with notes:
+        redact_history(session.state)
     problems += confirmed
     opening = "This turn's reply or changes break a rule of this project and need a fix."
     objection = describe(opening, problems, way_out(problems), review.findings.old)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from os.path import basename
 from typing import TYPE_CHECKING, Any
@@ -16,12 +17,14 @@ if TYPE_CHECKING:
     from genes.checks.actions import Write
     from genes.client.hooks.session import Session
     from genes.client.storage.connection import Connection
+    from genes.client.storage.conversation import Record
     from genes.protocol.answers import View
 
 MOST_HITS = 100
 MOST_COMMANDS = 20
 MOST_WRITTEN = 20
-KEPT_ACTIVITY = 500
+# A parallel hook may log a command this many seconds before a redaction that misses it has ended.
+LONGEST_HOOK = 60
 DIFF_CHARACTERS = 12_000
 DIFF_LINES = 400
 
@@ -84,10 +87,10 @@ def _filtered(hit: dict[str, Any]) -> dict[str, Any]:
 
 def _sample_hits(hits: list[dict[str, Any]]) -> list[dict[str, Any]]:
     """One noisy guard must not hide that another caught something."""
-    seen: dict[int, int] = {}
+    seen: Counter[int] = Counter()
     places = []
     for hit in hits:
-        seen[hit["gene"]] = seen.get(hit["gene"], 0) + 1
+        seen[hit["gene"]] += 1
         places.append(seen[hit["gene"]])
     chosen = sorted(range(len(hits)), key=places.__getitem__)[:MOST_HITS]
     return [hits[index] for index in sorted(chosen)]
@@ -138,17 +141,25 @@ def close_turn(connection: Connection, turn: Turn) -> None:
     """Report what is left of a turn whose agent is gone, and forget it."""
     if turn.conversation and turn.journal():
         outbox.queue_event(connection, turn_event(turn))
-    _filter_state(ConversationState(connection.path("conversations", basename(turn.folder))))
+    if not turn.subagent:  # The conversation can be resumed, so its history stays.
+        state = ConversationState(connection.path("conversations", basename(turn.folder)))
+        state.flagged.clear()
+        redact_history(state)
     files.remove_folder(turn.folder)
 
 
-def _filter_state(state: ConversationState) -> None:
-    """A conversation can be resumed, so its history stays, but not the secrets in there."""
-    state.flagged.clear()
-    if log := state.activity.read()[-KEPT_ACTIVITY:]:
-        for entry in log:
-            entry |= {key: _safe("", entry[key]) for key in entry.keys() & {"started", "ran"}}
-        files.write_records(state.activity.path, log)
+def redact_history(state: ConversationState) -> None:
+    """Redaction is too slow to load for each command, so it follows when the turn is over."""
+    mark = state.path("redacted")
+    since = files.modified_at(mark) - LONGEST_HOOK
+
+    def redacted(entry: Record) -> Record:
+        texts = entry.keys() & {"started", "ran"} if entry["time"] > since else ()
+        return entry | {key: _safe("", entry[key]) for key in texts}
+
+    if files.modified_at(state.activity.path) > max(since, 0):
+        state.activity.amend(redacted)
+        files.write_bytes(mark, b"")
 
 
 def close_conversation(session: Session) -> None:

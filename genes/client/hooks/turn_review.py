@@ -9,9 +9,9 @@ from collections import Counter
 from genes.checks.actions import ChangeSet, Reply, Write
 from genes.client.hooks import hits
 from genes.client.hooks.other_agents import OtherAgents
-from genes.client.hooks.outcomes import note_checked
 from genes.client.hooks.problems import Findings, Problem
 from genes.client.hooks.session import Session
+from genes.client.hooks.writes import note_checked
 from genes.client.storage import checked_files, files
 from genes.client.worktree.content import read_content
 from genes.client.worktree.net_change import MOST_FILES, FileChange, NetChange

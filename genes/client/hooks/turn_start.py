@@ -14,11 +14,12 @@ from genes.client.hooks.session import Session
 from genes.client.hooks.speaker import typed_by_person
 from genes.client.hooks.tool_calls import paths_named_in
 from genes.client.hooks.turn_end import confirmed_problems
-from genes.client.hooks.turn_report import close_turn, turn_event
+from genes.client.hooks.turn_report import close_turn, redact_history, turn_event
 from genes.client.hooks.turn_review import Review
 from genes.client.remote.sync import Exchange
 from genes.client.storage import cache, conversation, files, outbox
 from genes.client.storage.connection import NO_SERVER
+from genes.client.storage.conversation import Told
 from genes.client.storage.notes import DISK_FULL
 from genes.client.storage.turn import ABANDONED_AFTER, Turn, all_turns
 from genes.client.worktree.skill_files import write_skills
@@ -30,6 +31,7 @@ if TYPE_CHECKING:
     from genes.protocol.answers import AgendaEntry
 
 LONGEST_SEARCHED_PROMPT = 4_000
+CORRECTION_CUES = ("standing", "insisting", "correction", "about_rules", "ban", "habit")
 
 
 def begin_conversation(session: Session) -> str:
@@ -108,7 +110,7 @@ def begin_subagent(session: Session, subagent: str, pending: PendingSnapshot) ->
             turn.inherit(parent, pending.root)
             turn.save()
             _mark_start(turn, pending)
-        session.told.replace(delivery.forgotten(told))
+        session.told.replace(dict.fromkeys(told, Told.FORGOTTEN))
     return delivery.pinned_news(session)
 
 
@@ -129,6 +131,7 @@ def _close_interrupted(session: Session, exchange: Exchange, pending: PendingSna
     problems = review.record()
     exchange.add(turn_event(session.turn, exchange.view, writes=review.writes))
     session.turn.clear_journal()
+    redact_history(session.state)
     opening = "Changes made since the interrupted turn began break a rule of this project."
     return describe(opening, problems, way_out(problems), review.findings.old, limit=2_000)
 
@@ -137,6 +140,8 @@ def _carry_out(session: Session, exchange: Exchange, prompt: str) -> str:
     """If the prompt is a command such as "allow G12". Returns what the agent needs to know."""
     command = parse_command(prompt)
     if command is None:
+        if not session.connection.token:
+            _warn_that_nothing_is_learned(session, prompt)
         return ""
     from genes.client.hooks.exceptions import SERVER_VERBS, grant
 
@@ -154,6 +159,18 @@ def _carry_out(session: Session, exchange: Exchange, prompt: str) -> str:
         "which GeneTree carries out. It needs nothing from you, unless the conversation shows "
         "that the person means your own work."
     )
+
+
+def _warn_that_nothing_is_learned(session: Session, prompt: str) -> None:
+    """The detector is on the server, so this goes by the words that corrections tend to have."""
+    from genes.language.parsing.grammar import regex, table
+
+    words = prompt[:LONGEST_SEARCHED_PROMPT]
+    if any(regex(table("cues")[name]).search(words) for name in CORRECTION_CUES):
+        session.notes.tell_once(
+            f"not learned {session.conversation}",
+            f"If that was a rule, it holds for this conversation only. {NO_SERVER}",
+        )
 
 
 def _prompt_context(session: Session, exchange: Exchange, prompt: str, extras: list[str]) -> str:

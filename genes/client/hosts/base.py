@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import sys
 
 TYPE_CHECKING = False
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
 HOST_NAMES = ("claude", "codex", "gemini", "cursor", "copilot", "opencode")
 # The event with which `connect` and `doctor` try an installed hook.
 SELF_TEST = "GeneTreeSelfTest"
+LONGEST_PATH = 4_096
 
 
 class Kind:
@@ -56,6 +58,7 @@ class Step:
         background: object = False,
         scheduled: Sequence[str] = (),
         first_prompt: object = "",
+        transcript: object = "",
     ) -> None:
         self.kind = kind
         self.text = as_text(text)
@@ -68,6 +71,8 @@ class Step:
         self.scheduled = scheduled
         # What began a continued turn, from a host that sends each continuation as a prompt.
         self.first_prompt = as_text(first_prompt)
+        # With a prompt, the file in which a rewind of the conversation would show.
+        self.transcript = as_path(transcript)
 
 
 class ToolCall(Step):
@@ -172,7 +177,9 @@ def as_text(value: object) -> str:
 def as_path(value: object) -> str:
     """Empty for what no file can be called."""
     path = as_text(value)
-    return "" if "\0" in path or any("\ud800" <= c <= "\udfff" for c in path) else path
+    path = os.path.normpath(path) if len(path) > LONGEST_PATH else path
+    is_text = path.encode(errors="replace").decode() == path
+    return path if is_text and len(path) <= LONGEST_PATH and "\0" not in path else ""
 
 
 def as_mapping(value: object) -> Payload:

@@ -82,7 +82,8 @@ class Claude(Host):
                 return self._finished(payload)
             case "UserPromptSubmit":
                 prompt_id = payload.get("prompt_id") or payload.get("turn_id")
-                return Step(Kind.PROMPT, payload.get("prompt"), id=prompt_id)
+                transcript = payload.get("transcript_path") if self.name == "claude" else ""
+                return Step(Kind.PROMPT, payload.get("prompt"), id=prompt_id, transcript=transcript)
             case "SessionStart" if payload.get("source") == "compact":
                 return Step(Kind.COMPACTED)
             case "SubagentStart":

@@ -1,7 +1,14 @@
 """Codex. It speaks Claude Code's protocol, but writes files with patches and reads by shell."""
 
+from __future__ import annotations
+
 from genes.client.hosts import tools
+from genes.client.hosts.base import Kind, Step, ToolCall, as_path, as_text
 from genes.client.hosts.claude import Claude
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from genes.client.hosts.base import Payload
 
 TOOLS = "Bash|apply_patch|view_image|mcp__.*"
 
@@ -28,6 +35,16 @@ class Codex(Claude):
 
     def can_ask(self) -> bool:
         return False
+
+    def read(self, payload: Payload) -> Step | None:
+        step = super().read(payload)
+        if isinstance(step, ToolCall) and step.kind == Kind.COMMAND and step.done:
+            from genes.client.hosts.transcripts import codex_exit_status
+
+            path, call_id = payload.get("transcript_path"), payload.get("tool_use_id")
+            if (status := codex_exit_status(as_path(path), as_text(call_id))) is not None:
+                step.passed = status == 0
+        return step
 
 
 HOST = Codex()

@@ -9,6 +9,7 @@ from genes.client.storage import files
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from typing import Any
 
     from genes.client.storage.connection import Connection
@@ -20,7 +21,7 @@ LARGEST_LOG = 1_000_000
 
 
 class Log:
-    """Records with their times. Hooks that run in parallel only ever append."""
+    """Records with their times. Hooks that run in parallel never move one."""
 
     def __init__(self, *path: str) -> None:
         self.path = os.path.join(*path)
@@ -32,7 +33,18 @@ class Log:
         files.append_record(self.path, *({"time": time.time(), **record} for record in records))
 
     def read(self) -> list[Record]:
-        return files.read_records(self.path)
+        return sorted(files.read_records(self.path), key=lambda record: record["time"])
+
+    def amend(self, change: Callable[[Record], Record]) -> None:
+        """Blanks each record that changes and appends its new form, so no parallel one is lost."""
+        with open(self.path, "r+b") as file:
+            position = 0
+            for line in file.read().split(b"\n"):
+                for record in files.parse_records([line]):
+                    if (new := change(record)) != record:
+                        self.extend([new])
+                        os.pwrite(file.fileno(), b" " * len(line), position)
+                position += len(line) + 1
 
     def clear(self) -> None:
         files.remove(self.path)
@@ -56,7 +68,11 @@ class ConversationState:
         # This turn's writes that had hits, to see at its end whether those were fixed.
         self.flagged = Log(folder, "flagged")
         # The main agent's.
-        self.told = Told(os.path.join(folder, "told"))
+        self.told = Told(self.path("told"))
+        # The host's transcript, with its sizes at the last two prompts.
+        self.prompts = self.path("prompts")
+        # Exists until the transcript has shown whether the last prompt followed a rewind.
+        self.maybe_rewound = self.path("maybe-rewound")
 
     @classmethod
     def load(cls, connection: Connection, conversation: str) -> ConversationState:
@@ -72,7 +88,7 @@ class ConversationState:
             return bool(ended.get(start["call"], 0) >= start["time"])
 
         events = []
-        for entry in sorted(log, key=lambda entry: entry["time"]):
+        for entry in log:
             if "edited" in entry:
                 events.append({"edited": entry["edited"]})
             elif "ran" in entry:
@@ -81,6 +97,9 @@ class ConversationState:
                 where = {"cwd": entry["cwd"], "shell": entry["shell"]}
                 events.append({"ran": entry["started"], "passed": None, **where})
         return events
+
+    def may_be_rewound(self) -> bool:
+        return os.path.exists(self.maybe_rewound)
 
     def path(self, name: str) -> str:
         return os.path.join(self.folder, name)
@@ -112,6 +131,10 @@ class Told:
 
     def replace(self, marks: dict[int, str]) -> None:
         files.write_records(self._path, [["", list(marks.items())]])
+
+    def forget(self) -> None:
+        """The prompt is not kept, but the order in which it ranked the rules is."""
+        self.replace(dict.fromkeys(self.read(), self.FORGOTTEN))
 
     def add(self, marks: dict[int, str]) -> set[int]:
         """Returns the rules that no parallel hook has added first."""

@@ -94,8 +94,12 @@ def write_records(path: str, records: Iterable[object]) -> None:
 
 
 def read_records(path: str) -> list[Any]:
+    return parse_records((read_bytes(path) or b"").split(b"\n")[1:])
+
+
+def parse_records(lines: list[bytes]) -> list[Any]:
     records = []
-    for line in (read_bytes(path) or b"").split(b"\n")[1:]:
+    for line in filter(bytes.strip, lines):
         try:
             records.append(fastjson.loads(line))
         except ValueError:

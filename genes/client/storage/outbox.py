@@ -17,8 +17,9 @@ Event = dict[str, Any]
 MAX_EVENTS = 2_000
 BATCH_EVENTS = 50
 BATCH_BYTES = 500_000
-TEXT_LIMITS = {"text": 50_000, "reply": 2_000, "diff": 6_000, "summary": 500}
-TEXT_LIMITS |= {"commands": 500}
+TEXT_LIMITS = {"text": 50_000, "reply": 2_000, "diff": 6_000, "summary": 500, "commands": 500}
+# A longer text loses its middle first, far from all that is kept.
+LONGEST_REDACTED = 1_000_000
 IDENTIFIERS = frozenset({"id", "type", "conversation", "turn", "message", "timezone", "outcome"})
 # A person's words and their withdrawal outlast reports when the queue overflows.
 EXPENDABLE = ("-turn.json", "-fault.json")
@@ -48,7 +49,7 @@ def _cleaned(value: Any, field: str = "") -> Any:
     from learning.privacy.redaction import redact
 
     # Redaction comes first, because a cut can part a secret from the label that gives it away.
-    return trimmed(redact(text), TEXT_LIMITS.get(field, 100_000))
+    return trimmed(redact(trimmed(text, LONGEST_REDACTED)), TEXT_LIMITS.get(field, 100_000))
 
 
 def prepare(event: Mapping[str, Any]) -> Event:

@@ -95,6 +95,12 @@ class Turn:
     def take_rules_due(self) -> bool:
         return files.remove(self.path("rules-due"))
 
+    def mark_asked(self, call: str) -> None:
+        files.claim(self.path(f"asked-{call}"))
+
+    def take_asked(self, call: str) -> bool:
+        return files.remove(self.path(f"asked-{call}"))
+
     def defer(self, text: str) -> None:
         """Keeps text for the model until the host can take it."""
         if text:

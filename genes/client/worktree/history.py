@@ -39,11 +39,8 @@ class History:
         folder = git_dir(self.root) or ""
         found = {c for n in UNFINISHED for c in files.read_line(os.path.join(folder, n)).split()}
         if os.path.isdir(os.path.join(folder, "reftable")):  # It holds these in place of files.
-            found.update(
-                git(
-                    self.root, "rev-list", "--no-walk", "--ignore-missing", *UNFINISHED, "--"
-                ).split()
-            )
+            listed = git(self.root, "rev-list", "--no-walk", "--ignore-missing", *UNFINISHED, "--")
+            found.update(listed.split())
         return found
 
     def _changed_by(self, commits: list[str]) -> dict[str, list[str]]:
@@ -56,9 +53,9 @@ class History:
             stdin="\n".join([*commits, ""]).encode(),
         )
         by_path: dict[str, list[str]] = {}
-        commit = ""
+        commit, known = "", set(commits)
         for entry in filter(None, listing.split("\0")):
-            if entry in commits:
+            if entry in known:
                 commit = entry
             else:
                 by_path.setdefault(entry, []).append(commit)

@@ -180,6 +180,12 @@ def test_any_command_line_gets_a_verdict(command, squeezed):
     assert run_checks(EVERYTHING, action).unchecked == {}
 
 
+def checks_on_commands(compiled):
+    ways = [marshal.loads(way) for _, _, index in compiled["command"] for _, way in index]
+    numbers = sorted({number for _, its_checks in ways for number in its_checks})
+    return [marshal.loads(compiled["checks"][number]) for number in numbers]
+
+
 PROTECTED = compile_checks(
     {1: {"protect": ["a/b/**", ".env"]}, 2: {"commands": ["rm -rf", "git rm"]}}
 )
@@ -211,8 +217,7 @@ PROTECTED = compile_checks(
 )
 def test_the_quick_test_never_hides_a_command(prefix, program, operands, cwd):
     action = Command(f"{prefix}{program} {operands}", cwd, context=Context("/app"))
-    every_check = [(gene, check) for gene, _, check in map(marshal.loads, PROTECTED["checks"])]
-    on_commands = [every_check[n] for _, _, keys in PROTECTED["command"] for _, n in keys]
+    on_commands = checks_on_commands(PROTECTED)
     assert run_checks(PROTECTED, action).hits == settle(on_commands, action, Verdict()).hits
 
 
@@ -263,8 +268,7 @@ def checkout(tmp_path_factory):
 @given(LINES_OF_PROGRAMS, st.sampled_from(["bash", "bash", "powershell"]))
 def test_in_a_checkout_no_command_breaks_a_check_or_hides_from_one(checkout, command, shell):
     action = Command(command, shell=shell, context=Context(checkout, history=list))
-    numbers = sorted({number for _, _, keys in CONTEXTUAL["command"] for _, number in keys})
-    every_check = [marshal.loads(CONTEXTUAL["checks"][number])[::2] for number in numbers]
+    every_check = checks_on_commands(CONTEXTUAL)
     result = settle(every_check, action, Verdict())
     assert [why for why in result.unchecked.values() if "run time" not in why] == []
     assert run_checks(CONTEXTUAL, action).hits == result.hits

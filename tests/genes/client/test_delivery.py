@@ -1,5 +1,6 @@
 """What agents and people are told, and the skills that are written."""
 
+import json
 import os
 import re
 from concurrent.futures import ThreadPoolExecutor
@@ -103,6 +104,28 @@ def test_parallel_reads_of_one_folder_bring_its_rules_once(shop):
     with ThreadPoolExecutor(4) as pool:
         answers = pool.map(lambda n: agent.before("Read", file_path=f"packages/p1/{n}"), range(4))
     assert sorted(len(rules_in(answer)) for answer in answers) == [0, 0, 0, 10]
+
+
+@pytest.mark.parametrize("calls_a_tool", [True, False])
+@pytest.mark.parametrize(
+    ("parent", "resets", "is_rewound"),
+    [("reply 2", False, False), ("reply 1", False, True), ("reply 2", True, True)],
+)
+def test_the_rules_come_again_after_a_rewind(shop, calls_a_tool, parent, resets, is_rewound):
+    transcript = shop.home / "transcript.jsonl"
+    agent = shop.agent(transcript_path=str(transcript))
+
+    def log(*entries):
+        with transcript.open("a") as file:
+            file.writelines(json.dumps(entry, separators=(",", ":")) + "\n" for entry in entries)
+
+    for number in 1, 2:
+        assert bool(rules_in(agent.prompt())) == (number == 1)
+        log({"parentUuid": f"reply {number - 1}", "type": "user"}, {"uuid": f"reply {number}"})
+    assert agent.prompt() == agent.announce("ls") == {}
+    log({"parentUuid": parent, "type": "user"}, *[{"leafUuid": "00000000-0000"}] * resets)
+    answers = [agent.announce("ls") if calls_a_tool else agent.prompt(), agent.announce("ls")]
+    assert list(map(rules_in, answers)) == [[1, 2] if is_rewound else [], []]
 
 
 def test_cursor_gets_the_rules_when_a_conversation_starts_without_a_prompt(shop):

@@ -193,9 +193,10 @@ def test_elsewhere_it_denies_and_tells_the_person_the_reply(shop, locked):
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs /proc")
 def test_gemini_is_not_asked_when_nobody_is_at_its_prompt(tmp_path):
-    (tmp_path / "gemini").write_text("input()")
+    (tmp_path / "gemini").write_text("print(flush=True), input()")
     command = [sys.executable, tmp_path / "gemini", "-p", "Deploy."]
-    with subprocess.Popen(command, stdin=subprocess.PIPE) as process:
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+        process.stdout.readline()
         assert gemini._runs_headless(process.pid)
         process.communicate(b"\n")
 

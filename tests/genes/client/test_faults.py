@@ -17,7 +17,7 @@ from genes.client.hosts.base import load_host
 from genes.client.hosts.tools import FILE_HEADERS, MOVE_HEADER, patched_files
 from genes.client.remote import sync
 from genes.client.storage import fastjson, files, outbox
-from tests.genes.client.checkout import FOLDERS, NO_FORCE, PAYLOADS, Answer
+from tests.genes.client.checkout import FOLDERS, NO_FORCE, PAYLOADS, Answer, gene
 
 JSON = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False) | st.text(),
@@ -79,6 +79,28 @@ def test_a_secret_in_a_hit_is_gone_when_the_turn_has_been_reported(shop, agent):
     agent.stop()
     assert shop.events("turn")[0]["hits"]
     assert b"FAKE-pw-123" not in shop.stored()
+
+
+@pytest.mark.parametrize("is_interrupted", [False, True])
+def test_a_secret_in_a_command_is_gone_when_its_turn_is_over(shop, is_interrupted):
+    shop.quick, agent = True, shop.agent()
+    shop.cache([gene(1, "Test first.", {"run_first": ["pytest"], "before": ["commit"]})])
+    agent.prompt()
+    agent.run("DB_PASSWORD=FAKE-pw-123 pytest", passes=False)
+    agent.run("DB_PASSWORD=FAKE-pw-123 pytest")
+    agent.prompt() if is_interrupted else agent.stop()
+    assert b"FAKE-pw-123" not in shop.stored()
+    assert agent.announce("git commit -m x") == {}
+
+
+def test_a_checkout_with_no_server_says_that_a_correction_is_not_learned(shop):
+    shop.quick, connection = True, shop.connection
+    connection.token = ""
+    connection.save()
+    prompts = "Add a total.", "No, never use eval here.", "Always run the tests."
+    notes = [shop.agent().prompt(text).note for text in prompts]
+    assert ["genetree connect" in note for note in notes] == [False, True, False]
+    assert "genetree connect" in shop.agent("later").prompt("don't do that again").note
 
 
 def test_a_huge_prompt_is_cut_to_the_limit_and_keeps_its_end(shop):

@@ -1,5 +1,6 @@
 """Guards that need the history of a conversation, or its turn's whole change."""
 
+import json
 import os
 import time
 
@@ -43,13 +44,29 @@ def test_an_edit_that_no_hook_saw_also_outdates_the_run(shop, agent):
     assert agent.announce(COMMIT).decision == "deny"
 
 
-def test_on_codex_which_gives_no_exit_status_a_run_is_enough(shop):
+def test_on_codex_a_run_whose_end_is_unknown_is_enough(shop):
     codex = shop.agent(host="codex")
     codex.prompt()
     shop.write("old.py", "x = 2\n")
     assert codex.announce(COMMIT).decision == "deny"
     codex.announce("pytest")
     assert codex.announce(COMMIT) == {}
+
+
+@pytest.mark.parametrize("output", ["", '"exit_code":0 ' * 30_000], ids=["quiet", "noisy"])
+@pytest.mark.parametrize("status", [0, 1])
+def test_codexs_transcript_says_whether_it_passed(shop, tmp_path, status, output):
+    def completed(call, status):
+        item = {"id": call, "aggregated_output": output, "exit_code": status}
+        return json.dumps({"payload": {"type": "item_completed", "item": item}})
+
+    transcript = tmp_path / "rollout.jsonl"
+    transcript.write_text(f"{completed('ours', status)}\n{completed('other', 1 - status)}\n")
+    codex = shop.agent(host="codex", transcript_path=str(transcript))
+    shop.write("old.py", "x = 2\n")
+    for name in "PreToolUse.Bash", "PostToolUse.Bash":
+        codex.send(name, tool_input={"command": "pytest"}, tool_use_id="ours")
+    assert ("failed when it last ran" in codex.announce(COMMIT).objection) == bool(status)
 
 
 @pytest.mark.parametrize("passes", [True, False])
