@@ -215,6 +215,10 @@ def _evaluate(subject: Subject, check: Check, cpu_seconds: float) -> Outcome:
 
     _limit_processor_time(cpu_seconds)
     try:
+        if "function" in check:  # Not a guard's, but a caller's own use of a parser.
+            module, name = check["function"]
+            outcome: Outcome = getattr(__import__(module, fromlist=[name]), name)(subject)
+            return outcome
         return evaluate(check, subject)
     except (Unchecked, GeneTreeError) as reason:
         return str(reason)

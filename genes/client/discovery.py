@@ -48,11 +48,16 @@ def postpone_refresh(seconds: float = REFRESH_SECONDS) -> None:
     os.utime(marker, (time.time() + seconds,) * 2)
 
 
-def discover(folder: str, notes: Notes, *, outer: bool = True) -> Connection | None:
-    """Unless `outer`, a repository does not share the connection of one that it lies in."""
+def discover(
+    folder: str, notes: Notes, *, outer: bool = True, renew: bool = True
+) -> Connection | None:
+    """Unless `outer`, a repository does not share the connection of one that it lies in.
+
+    Unless `renew`, a connection stays as it is, even if the set-up that made it has changed.
+    """
     above = folders_above if outer else _folders_in_repository
     found = next(filter(None, map(load_connection, above(folder))), None)
-    if found and not found.source:
+    if found and not (renew and found.source):
         return found
     for root in filter(git_dir, above(folder)):
         stamp, last = _stamp(root), files.read_line(_stamp_file(root))

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import os
 
-from genes.client.discovery import discover
+from genes.client.discovery import discover, refresh_machine
 from genes.client.hooks import duplicates
 from genes.client.hosts.base import SELF_TEST, Host, Kind, Response, ToolCall
 from genes.client.storage import fastjson, files
@@ -55,7 +55,10 @@ def _answer(installed: Host, data: bytes, notes: Notes) -> dict[str, Any]:
     if step is None and payload.get("hook_event_name") != SELF_TEST:
         return {}
     folders = list(filter(None, host.folders(payload)))[:MOST_FOLDERS] or [os.getcwd()]
-    connection = notes.connection = _connection(folders, notes)
+    if step and step.kind == Kind.PROMPT:
+        refresh_machine(notes)
+    # A turn keeps its rules, and to renew them would make the call after each `git add` slow.
+    connection = notes.connection = _connection(folders, notes, not isinstance(step, ToolCall))
     if step is None:
         from genes.client.setup.selftest import exercise
 
@@ -79,11 +82,11 @@ def _level() -> str:
     return os.environ.get("GENETREE_LEVEL") or "checkout"
 
 
-def _connection(folders: list[str], notes: Notes) -> Connection | None:
+def _connection(folders: list[str], notes: Notes, renew: bool) -> Connection | None:
     runs_everywhere = _level() in ("machine", "plugin")
     # The agent may have left the checkout, but the host starts its hooks in there.
     for folder in *folders, os.curdir:
-        if connection := discover(folder, notes, outer=not runs_everywhere):
+        if connection := discover(folder, notes, outer=not runs_everywhere, renew=renew):
             return connection
     if runs_everywhere:
         return None

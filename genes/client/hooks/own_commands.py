@@ -1,7 +1,10 @@
 """Keeps an agent's shell from the `genetree` commands that act as its person."""
 
 from genes.checks.actions import Command
+from genes.checks.document import Outcome, Subject
+from genes.checks.isolation import run_isolated
 from genes.client.caller import PERSON_ONLY
+from genes.client.storage.notes import Notes
 from genes.language.origin import MARK
 
 PROGRAMS = ("genetree", "genetree_site", "genetree.pyz")
@@ -12,21 +15,28 @@ LAUNCHERS = ("ssh", "runuser", "nsenter", "systemd-run", "screen", "tmux", "gosu
 CONTAINER_TOOLS = ("docker", "docker-compose", "podman", "podman-compose", "kubectl", "oc")
 
 
-def refusal(command: Command) -> str:
+def refusal(command: Command, notes: Notes) -> str:
     """Empty if the command may run."""
     if not any(name in command.command for name in REFUSED):
         return ""
-    from genes.checks.document import Subject
+    (outcome,) = run_isolated([{"function": (__name__, find_refused.__name__)}], command)
+    if isinstance(outcome, str):
+        notes.tell(f"A command that names `genetree` could not be read: {outcome}")
+    elif outcome[0]:
+        return (
+            f"{MARK} The command was not run: `genetree {outcome[0][0][2]}` acts as the person, "
+            "who can run it in their own terminal. The propose_gene tool records a rule, and "
+            "dispute_hit reports a hit that is mistaken."
+        )
+    return ""
+
+
+def find_refused(subject: Subject) -> Outcome:
+    """Runs in a worker, as the shell's parser always does."""
     from genes.checks.shell.line import Line
 
-    for invocation in Line(Subject(command)).invocations:
-        if name := _subcommand([invocation.program, *invocation.words]):
-            return (
-                f"{MARK} The command was not run: `genetree {name}` acts as the person, who can "
-                "run it in their own terminal. The propose_gene tool records a rule, and "
-                "dispute_hit reports a hit that is mistaken."
-            )
-    return ""
+    names = (_subcommand([each.program, *each.words]) for each in Line(subject).invocations)
+    return [("", 0, name, "") for name in names if name], 0
 
 
 def _subcommand(words: list[str]) -> str:

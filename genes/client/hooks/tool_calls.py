@@ -34,9 +34,8 @@ def before_tool(session: Session, call: ToolCall, cwd: str) -> tuple[Response, l
     if call.kind == Kind.COMMAND and "genetree" in call.text:
         from genes.client.hooks.own_commands import refusal
 
-        with session.notes:
-            if reason := refusal(Command(call.text, shell=call.shell)):
-                return Response(reason, DENY), []
+        if reason := refusal(Command(call.text, shell=call.shell), session.notes):
+            return Response(reason, DENY), []
     findings = Findings()
     for action in session.in_time(_planned_actions(session, call, cwd)):
         findings.add(session.inspect(action))

@@ -1,13 +1,22 @@
 """Checks around tool calls."""
 
 import json
+import py_compile
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
+from genes.client import hook
 from tests.benchmarks.hook_speed import mixed_guards
 from tests.genes.client.checkout import NO_FORCE, NO_PRINT, gene
+
+DENIED_LINES = [
+    "git push -f",
+    "git reset --hard",
+    'cd "app" && rm -rf build/* && grep -rn "a|b" . | head; git push --force origin HEAD',
+]
 
 
 @pytest.mark.parametrize(
@@ -117,16 +126,34 @@ def test_parallel_hooks_lose_no_hit(shop, agent):
     [
         *((f"{when}ToolUse.{tool}", {}) for when in ("Pre", "Post") for tool in ("Bash", "Write")),
         ("PreToolUse.Read", {}),
-        ("PreToolUse.Bash", {"tool_input": {"command": "git push -f"}}),
+        *(("PreToolUse.Bash", {"tool_input": {"command": line}}) for line in DENIED_LINES),
     ],
 )
 def test_a_tool_call_imports_nothing_slow_even_to_deny_it(shop, name, arguments):
     shop.cache([*mixed_guards(26), NO_FORCE | {"id": 99}])
-    command = shop.command("claude").replace(" -I ", " -X importtime -I ", 1)
+    log = shop.home / "imported"  # The worker's imports count too, and it has no standard error.
+    spy = f'lambda e, a: e == "import" and print(a[0], file=open("{log}", "a"))'
+    command = shop.command("claude").replace("import sys;", f"import sys; sys.addaudithook({spy});")
     payload = json.dumps(shop.payload("claude", name, **arguments))
     done = subprocess.run(command, shell=True, input=payload, capture_output=True, text=True)
-    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    imported = set(log.read_text().split())
     assert "genes.checks.engine" in imported
     assert ("deny" in done.stdout) == bool(arguments)
     slow = {"django", "socket", "subprocess", "re", "json", "typing", "enum", "collections"}
     assert not imported & slow
+
+
+def test_a_hook_never_runs_bytecode_that_is_out_of_date_or_damaged(tmp_path, monkeypatch):
+    monkeypatch.setattr(hook, "ROOT", str(tmp_path))
+    source = tmp_path / "genes" / "sample.py"
+    source.parent.mkdir()
+    source.write_text("x = 1")
+    assert hook.BytecodeLoader.find_spec("genes.sample") is None
+    mode = py_compile.PycInvalidationMode.TIMESTAMP
+    bytecode = Path(py_compile.compile(source, invalidation_mode=mode))
+    assert hook.BytecodeLoader.find_spec("genes.sample").origin == str(source)
+    bytecode.write_bytes(bytecode.read_bytes()[:20])
+    assert hook.BytecodeLoader.find_spec("genes.sample") is None
+    py_compile.compile(source, invalidation_mode=mode)
+    source.write_text("x = 22")
+    assert hook.BytecodeLoader.find_spec("genes.sample") is None
