@@ -54,7 +54,7 @@ SERVER_COMMANDS = {
     "status": "show the workers and waiting or failed jobs",
     "demo": "build a sample project",
     "import": "import experiences, rewards or a suite",
-    "export-ledger": "export the same",
+    "export-ledger": "export experiences, rewards or a suite",
     "score": "measure the judge and author on labelled cases",
     "backup": "write the whole state to a file",
     "restore": "load a backup into an empty install",
@@ -128,7 +128,7 @@ def main(argv: list[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # Rules come in every alphabet.
     name, *arguments = (sys.argv[1:] if argv is None else argv) or ["--help"]
-    if name in ("-h", "--help"):
+    if name in ("-h", "--help", "help"):
         print(usage())
         return 0
     if name == "--version":

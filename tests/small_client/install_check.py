@@ -97,6 +97,8 @@ def test_a_teammate_goes_from_an_invitation_to_a_denied_command_in_a_minute(serv
     clone.write("guards.json", json.dumps({"project": "p", "generation": 1, "genes": genes}))
     assert "found" in run(genetree, "check", "--generation", "guards.json").stdout
     assert seconds < 60
+    print(f"With the sandbox: {size_on_disk(clone.home / 'venv') / 2**20:.0f} MB")
+    assert not list((clone.home / "venv").rglob("*.xz"))
 
     assert run("sh", "-c", command.partition(" connect ")[0]).returncode == 0
     assert "found" in run(genetree, "check", "--generation", "guards.json").stdout

@@ -5,9 +5,9 @@ from __future__ import annotations
 import argparse
 import os
 import shutil
-import time
 from collections.abc import Iterator
 
+from genes.client.commands.output import local_time
 from genes.client.hosts.base import Host, load_host
 from genes.client.remote.server import (
     UNKNOWN_CHECKOUT,
@@ -29,6 +29,7 @@ from genes.client.setup.selftest import self_test
 from genes.client.setup.switches import switched_off
 from genes.client.storage import cache, files, outbox
 from genes.client.storage.connection import Connection, find_connection, git_dir
+from genes.language.plurals import counted
 from learning.errors import GeneTreeError
 
 OK, NOTE, PROBLEM = "ok", "note", "problem"
@@ -97,7 +98,7 @@ def _rules(connection: Connection) -> Finding:
     if view is None:
         return PROBLEM, "No usable rules are cached. They arrive once the server answers."
     guards = sum(bool(gene["definition"]) for gene in view["genes"])
-    counts = f"rules: {len(view['genes'])}, of which guards: {guards}"
+    counts = f"{counted(len(view['genes']), 'rule')}, {guards} with a guard"
     return OK, f"Generation {view['generation']} is cached ({counts})."
 
 
@@ -120,8 +121,7 @@ def _host(connection: Connection, host: Host) -> Iterator[Finding]:
     if not lists_mcp_server(layout.mcp):
         yield NOTE, f"{layout.mcp.name} does not list GeneTree's MCP server. {fix}"
     if seen := files.modified_at(connection.path("seen", host.name)):
-        when = time.strftime("%Y-%m-%d %H:%M", time.localtime(seen))
-        yield OK, f"{host.title} last sent a prompt on {when}."
+        yield OK, f"{host.title} last sent a prompt on {local_time(seen)}."
     else:
         advice = host.first_use or "Start it in this folder, or restart it, and send a prompt."
         yield NOTE, f"{host.title} has not called a hook yet. {advice}"

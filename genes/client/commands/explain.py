@@ -22,7 +22,7 @@ from genes.checks.actions import (
 from genes.checks.context import Context, Event
 from genes.checks.describe import describe
 from genes.checks.explanation import why_not_hit
-from genes.client.commands.rules import local_time, plain
+from genes.client.commands.output import local_time, plain
 from genes.client.hooks import terminal
 from genes.client.hooks.problems import Findings
 from genes.client.remote.sync import current_view
@@ -30,6 +30,7 @@ from genes.client.storage.connection import Connection, require_connection
 from genes.client.storage.conversation import all_conversations
 from genes.client.storage.files import modified_at
 from genes.client.worktree.content import read_content
+from genes.language.plurals import counted
 from learning.errors import InvalidInput
 
 if TYPE_CHECKING:
@@ -57,7 +58,10 @@ def _options(argv: list[str]) -> argparse.Namespace:
     action.add_argument("--reply", metavar="TEXT", help="an agent's reply")
     action.add_argument("--action", metavar="JSON", help="any action, as for POST /checks")
     parser.add_argument("--gene", type=_gene_number, metavar="G12", help="explain this one only")
-    return parser.parse_args(argv)
+    options, extra = parser.parse_known_args(argv)
+    if extra:
+        parser.error(f'did not expect {extra[0]}. Put a command in quotes, as in "git push -f"')
+    return options
 
 
 def _latest_history(connection: Connection) -> list[Event]:
@@ -106,7 +110,9 @@ def main(argv: list[str]) -> int:
         print(*map(plain, _account(gene, findings, actions[-1])), sep="\n    ")
     if options.gene is None:
         others = sum(bool(gene["definition"]) for gene in genes if gene not in shown)
-        print(f"{'' if hit else 'No hit. '}Other guards, which are about something else: {others}.")
+        unrelated = f"Not shown: {counted(others, 'guard')} on other things."
+        if summary := ["No hit."] * (not hit) + [unrelated] * bool(others):
+            print(*summary)
     return int(any(gene["id"] in hit for gene in shown))
 
 

@@ -24,6 +24,10 @@ from genes.language.plurals import counted
 from learning.errors import GeneTreeError
 
 INSTRUCTION_FILES = ("agents.md", "claude.md", "gemini.md")
+NONE_ACTIVE = (
+    "No rule is active for everyone yet. One that is on trial becomes so when an admin presses "
+    "Right on its page, and a personal one must be shared first."
+)
 
 
 def export(argv: list[str]) -> int:
@@ -39,7 +43,7 @@ def export(argv: list[str]) -> int:
     name = options.file or "-"
     if {os.path.basename(n).lower() for n in (name, os.path.realpath(name))} & {*INSTRUCTION_FILES}:
         raise GeneTreeError(f"{name} is yours to write. Export to another file, and link to it.")
-    exported = export_of(fetch_active_view(options))
+    exported = _fetch(options)
     if (options.format or ("markdown" if name.endswith((".md", ".mdc")) else "")) == "markdown":
         text = as_markdown(exported)
     else:
@@ -50,6 +54,13 @@ def export(argv: list[str]) -> int:
         _write(name, text)
         print(f"Wrote {_summary(exported)} to {name}.")
     return 0
+
+
+def _fetch(options: argparse.Namespace) -> Export:
+    exported = export_of(fetch_active_view(options))
+    if not (exported["genes"] or exported["rules"]):
+        print(NONE_ACTIVE, file=sys.stderr)
+    return exported
 
 
 def _write(name: str, text: str) -> None:
@@ -100,7 +111,7 @@ def init(argv: list[str]) -> int:
     installation = Installation(root, REPOSITORY)
     for host in hosts:
         installation.add(host)
-    exported = export_of(fetch_active_view(options))
+    exported = _fetch(options)
     url = (options.url or require_connection(root).url).rstrip("/")
     _write(path, as_json(exported | {"url": url, "hosts": [host.name for host in hosts]}))
     installation.save()

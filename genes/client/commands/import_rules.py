@@ -6,6 +6,7 @@ import os
 from pathlib import Path
 from typing import Any
 
+from genes.client.commands.output import plain
 from genes.client.commands.past_corrections import find_corrections, suggest
 from genes.client.commands.rule_files import RuleFile, find_rule_files
 from genes.client.remote.server import request
@@ -30,7 +31,7 @@ def main(argv: list[str]) -> int:
     corrections = find_corrections(worktrees(root)) if options.transcripts else []
     if connection is None:
         for shown in *map(_described, lines), *(f"{c.source.name}: {c.text}" for c in corrections):
-            print(shown)
+            print(plain(shown))
     else:
         if news := _send(connection, files, lines, complete=not options.paths):
             print(news)

@@ -23,7 +23,10 @@ def server_address(text: str) -> str:
     parts = urlsplit(text)
     if parts.scheme not in ("http", "https") or not parts.hostname or "@" in parts.netloc:
         raise argparse.ArgumentTypeError("give an address such as https://genetree.example.com")
-    return f"{parts.scheme}://{parts.netloc}{parts.path}".rstrip("/")
+    address = f"{parts.scheme}://{parts.netloc}{parts.path}".rstrip("/")
+    if page := re.fullmatch(rf"(.+://.+?)/p/({SLUG})(/.*)?", address):
+        raise argparse.ArgumentTypeError(f"that is a page. Use --url {page[1]} --project {page[2]}")
+    return address
 
 
 def project_name(text: str) -> str:

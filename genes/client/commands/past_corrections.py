@@ -11,8 +11,7 @@ from genes.client.remote.sync import sync
 from genes.client.storage import files
 from genes.client.storage.connection import Connection
 from genes.client.storage.outbox import TEXT_LIMITS, queue_event
-from genes.language.author import LONGEST_SENTENCE, explicit_rule
-from genes.language.parsing.extraction import extract_rules
+from genes.language.author import LONGEST_SENTENCE, draft_genes, explicit_rule
 from genes.language.plurals import counted
 from learning.errors import GeneTreeError
 from learning.privacy.redaction import redact
@@ -35,7 +34,8 @@ class Candidate:
 
 
 def find_corrections(roots: list[str]) -> list[Candidate]:
-    found = []
+    """Those of the newest conversations come first."""
+    found: dict[str, Candidate] = {}
     for path in transcript_paths(roots):
         try:
             transcript = read_transcript(path, roots)
@@ -45,33 +45,33 @@ def find_corrections(roots: list[str]) -> list[Candidate]:
         if transcript.damaged_lines:
             print(f"Skipped {transcript.damaged_lines} damaged line(s) of {path}.", file=sys.stderr)
         for message in transcript.messages:
-            found += _likely_rules(redact(message)[-TEXT_LIMITS["text"] :], path)
-    return list({each.id: each for each in reversed(found)}.values())[::-1]
+            for candidate in _likely_rules(redact(message)[-TEXT_LIMITS["text"] :], path):
+                found.setdefault(candidate.id, candidate)
+        if len(found) > MOST_SUGGESTIONS:
+            print(f"Only the newest {MOST_SUGGESTIONS} likely rules are taken.", file=sys.stderr)
+            break
+    return list(found.values())[:MOST_SUGGESTIONS]
 
 
 def _likely_rules(message: str, source: Path) -> list[Candidate]:
+    """What would have become a gene or a suggestion, had it been said with no agent to read it."""
     # It needs NumPy, which the small client lacks. Rule files are read without it.
-    from genes.language.detector import LIKELY, lasting_probability
+    from genes.language.triage import triage
 
-    if rule := explicit_rule(message):
-        return [Candidate(rule, source, explicit=True)]
-    if lasting_probability(message) < LIKELY:
+    found = triage(message)
+    if found.marked:
+        return [Candidate(explicit_rule(message) or message, source, explicit=True)]
+    if not (found.rule or found.suggest):
         return []
     if len(message) <= LONGEST_SENTENCE:
         return [Candidate(message, source, explicit=False)]
     # Of a long message only the rule leaves the machine, not what was pasted around it. Cut out,
     # it may lack the words that showed it to be lasting, so the server is not to judge it again.
-    scores = {rule.quote: lasting_probability(rule.quote) for rule in extract_rules(message)}
-    least = min(LIKELY, max(scores.values()))
-    return [Candidate(text, source, explicit=True) for text in scores if scores[text] >= least]
+    drafts = draft_genes(message, explicit=not found.rule)
+    return [Candidate(draft.quote, source, explicit=True) for draft in drafts]
 
 
 def suggest(connection: Connection, candidates: list[Candidate]) -> str:
-    if len(candidates) > MOST_SUGGESTIONS:
-        raise GeneTreeError(
-            f"Past conversations hold {len(candidates):,} likely rules, and one import takes "
-            f"{MOST_SUGGESTIONS}. None of them was sent."
-        )
     for each in candidates:
         # A conversation per source, so that one transcript's words can be deleted alone.
         conversation = f"import-{files.digest(str(each.source))}"

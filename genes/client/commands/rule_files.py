@@ -1,5 +1,6 @@
 """Finding the rule files of every host, and the part of the checkout that each is about."""
 
+import os
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -7,6 +8,7 @@ from pathlib import Path
 
 from genes.checks.work_tree import list_files
 from genes.client.commands.transcripts import claude_folders, claude_name
+from genes.client.worktree.exclude import is_ignored
 from genes.language.rule_files import front_matter_globs
 from learning.errors import GeneTreeError
 from learning.privacy.redaction import redact
@@ -28,7 +30,7 @@ _LOCATIONS = (
 _RULE_FILE = re.compile(rf"(?P<folder>(?:.*?/)??)(?:{'|'.join(_LOCATIONS)})", re.IGNORECASE)
 _CODE = re.compile(r"```.*?```|`[^`\n]*`", re.DOTALL)
 _IMPORT = re.compile(r"(?<!\S)@(\S*[^\s.,;:)])")
-_FEEDBACK = re.compile(r"\A---\n(?:.*\n)*?\s*type: *feedback *\n")
+_FEEDBACK = re.compile(r"\A---\n(?:.*\n)*?[ \t]*type: *feedback *\n")
 
 
 @dataclass(frozen=True)
@@ -70,11 +72,14 @@ def _files_at(path: Path, root: Path) -> list[Path]:
 
 def _is_inside(file: Path, folder: Path) -> bool:
     """A link could lead out, to a file that nobody meant to send."""
-    return file.is_file() and file.resolve().is_relative_to(folder)
+    return os.path.isfile(file) and file.resolve().is_relative_to(folder)
 
 
 def _with_imports(path: Path, root: Path, encoding: str) -> Iterator[RuleFile]:
-    """A file that `@path` brings in is about the same folder, and for the same people."""
+    """A file that `@path` brings in is about the same folder, and for the same people.
+
+    If git ignores it, teammates do not have it, so it is personal.
+    """
     match = _RULE_FILE.fullmatch(_name(path, root))
     folder, personal = match["folder"] if match else "", path.name == PERSONAL_FILE
     seen, current = {path.resolve()}, [path]
@@ -82,7 +87,8 @@ def _with_imports(path: Path, root: Path, encoding: str) -> Iterator[RuleFile]:
         following = []
         for file in current:
             markdown = _read(file, encoding)
-            yield RuleFile(_name(file, root), markdown, _scope(folder, markdown), personal)
+            private = personal or (file != path and is_ignored(str(root), str(file)))
+            yield RuleFile(_name(file, root), markdown, _scope(folder, markdown), private)
             imported = (file.parent / name for name in _IMPORT.findall(_CODE.sub("", markdown)))
             following += [each.resolve() for each in imported if _is_text_in(each, root)]
         current = [file for file in dict.fromkeys(following) if file not in seen]
@@ -90,7 +96,7 @@ def _with_imports(path: Path, root: Path, encoding: str) -> Iterator[RuleFile]:
 
 
 def _is_text_in(file: Path, root: Path) -> bool:
-    return file.suffix.lower() in TEXT_SUFFIXES and len(file.name) < 256 and _is_inside(file, root)
+    return file.suffix.lower() in TEXT_SUFFIXES and _is_inside(file, root)
 
 
 def _name(path: Path, root: Path) -> str:

@@ -5,11 +5,11 @@ from __future__ import annotations
 import argparse
 import json
 import os
-import time
 from functools import partial
 from typing import TYPE_CHECKING
 
 from genes.checks.editing import paths_of, strength_of
+from genes.client.commands.output import local_time, plain
 from genes.client.hooks.exceptions import SERVER_VERBS
 from genes.client.hooks.terminal import rules_in_force, send_command
 from genes.client.remote.sync import current_view
@@ -24,7 +24,7 @@ SPOKEN = {
     "stop": ("G12 [G13 ...]", "Stop using a gene. For an approved one, this asks the admins."),
     "share": ("G12 [G13 ...]", "Offer a personal gene of yours to the team."),
     "undo": ("", "Take back what was last learned from you."),
-    "pause": ("[G12 ...] [30m|2h|1d]", "Pause some or all rules for your agents, for an hour."),
+    "pause": ("[G12 ...] [30m|2h|1d]", "Pause rules for your agents, for an hour unless you say."),
     "resume": ("[G12 ...]", "End a pause."),
 }
 
@@ -54,15 +54,6 @@ def _fields(gene: ViewGene) -> dict[str, object]:
     if definition := gene["definition"]:
         return fields | {"strength": strength_of(definition), "paths": paths_of(definition)}
     return fields | {"strength": None}
-
-
-def plain(text: str) -> str:
-    """One line, with nothing that a terminal would take for an instruction."""
-    return " ".join("".join(c if c.isprintable() else " " for c in text).split())
-
-
-def local_time(seconds: float) -> str:
-    return time.strftime("%Y-%m-%d %H:%M", time.localtime(seconds))
 
 
 def _line(gene: ViewGene) -> str:

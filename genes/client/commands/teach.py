@@ -6,7 +6,9 @@ import argparse
 import json
 import os
 import time
+from typing import Any
 
+from genes.client.commands.output import plain
 from genes.client.hooks.turn_start import time_zone
 from genes.client.remote.server import ServerUnreachable, await_settled, request
 from genes.client.remote.sync import sync
@@ -22,10 +24,13 @@ def teach(argv: list[str]) -> int:
     parser = argparse.ArgumentParser(
         prog="genetree teach", description="State a rule, and see what became of it."
     )
-    parser.add_argument("words", nargs="+", help='such as "never call print, use logging"')
+    example = 'such as "never call print, use logging"'
+    parser.add_argument("words", nargs=argparse.REMAINDER, help=example)
     text = " ".join(parser.parse_args(argv).words).strip()
-    if not 0 < len(text) <= TEXT_LIMITS["text"]:
-        raise GeneTreeError(f"A rule takes between 1 and {TEXT_LIMITS['text']:,} characters.")
+    if not text:
+        parser.error(f"give the rule, {example}")
+    if len(text) > TEXT_LIMITS["text"]:
+        raise GeneTreeError(f"A rule takes at most {TEXT_LIMITS['text']:,} characters.")
     connection = require_connection(os.getcwd(), with_server=True)
     # A conversation of its own, so that it can be deleted alone.
     event = {"type": "message", "conversation": f"teach-{files.unique_id()}", "explicit": True}
@@ -43,13 +48,14 @@ def teach(argv: list[str]) -> int:
         return 0
     sync(connection)
     genes = [request(connection, "GET", f"/genes/{gene}") for gene in outcome["genes"]]
-    for gene in genes:
-        state = gene["state"].replace("_", " ").capitalize()
-        print(f"{state} ({gene['kind']}): {gene['sentence']}")
-        print(*(f"  {line}" for line in (gene["reason"], gene["url"]) if line), sep="\n")
-    if not genes:
-        print(f"No gene came of it. See {connection.url}/inbox/")
+    print("\n".join(map(_described, genes)) or f"No gene came of it. See {connection.url}/inbox/")
     return 0 if any(gene["state"] != "did_not_pass" for gene in genes) else 1
+
+
+def _described(gene: dict[str, Any]) -> str:
+    state = gene["state"].replace("_", " ").capitalize()
+    headline = f"{state} ({gene['kind']}): {gene['sentence']} [G{gene['id']}]"
+    return "\n  ".join(map(plain, filter(None, [headline, gene["reason"], gene["url"]])))
 
 
 def agenda(argv: list[str]) -> int:
@@ -68,6 +74,6 @@ def agenda(argv: list[str]) -> int:
         print(f"Item {options.done} is done.")
         return 0
     items = request(connection, "GET", "/agenda?limit=1000")["items"]
-    lines = [f"{item['id']:<6}{item['kind']:<12}{item['text']}" for item in items]
+    lines = [f"{item['id']:<6}{item['kind']:<12}{plain(item['text'])}" for item in items]
     print(json.dumps({"items": items}) if options.json else "\n".join(lines) or "Nothing waits.")
     return 0

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from genes.client.storage.connection import find_connection
+from genes.client.storage.files import modified_at
 from genes.language.origin import persons_words
 
 # Claude Code cuts a longer folder name short and adds a hash.
@@ -37,7 +38,7 @@ def transcript_paths(roots: Sequence[str]) -> list[Path]:
     claude, names = claude_folders(), map(claude_name, roots)
     found = {path for name in names for path in claude.glob(f"{name}*/*.jsonl")}
     found.update(codex.glob("*sessions/**/rollout-*.jsonl"))
-    return sorted(found, key=lambda path: (path.stat().st_mtime, path), reverse=True)
+    return sorted(found, key=lambda path: (modified_at(str(path)), path), reverse=True)
 
 
 def read_transcript(path: Path, roots: Sequence[str]) -> Transcript:
@@ -70,7 +71,7 @@ def _records(transcript: Transcript) -> Iterator[Any]:
             if re.search(rb'"type": ?"(?:user|user_message|UserMessage|session_meta)"', line):
                 try:
                     yield json.loads(line)
-                except ValueError:
+                except (ValueError, RecursionError):
                     transcript.damaged_lines += 1
 
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from genes.checks.git import read_blobs
 from genes.client.hosts.base import HOST_NAMES
 from genes.client.remote.sync import HOOK_TIMEOUT, Exchange
-from genes.client.setup.exports import parse_export
+from genes.client.setup.exports import parse_export, settings_in
 from genes.client.setup.leaving import leave
 from genes.client.setup.local_server import local_url
 from genes.client.setup.machine import Machine
@@ -59,8 +59,8 @@ def adopt(root: str, notes: Notes) -> None:
 
 def read_setup(root: str) -> tuple[Export, View] | None:
     """As committed, so that an agent's edit of the file loosens nothing."""
-    content = files.read_bytes(os.path.join(root, SETUP_FILE))
-    committed = read_blobs(root, [f"HEAD:{SETUP_FILE}"])[f"HEAD:{SETUP_FILE}"] or content
+    (committed,) = read_blobs(root, [f"HEAD:{SETUP_FILE}"]).values()
+    committed = committed or files.read_bytes(os.path.join(root, SETUP_FILE))
     return parse_export(SETUP_FILE, committed) if committed else None
 
 
@@ -96,7 +96,8 @@ def _by_remote(root: str, old: Connection | None) -> Connection | None:
 
 
 def _by_setup(root: str, setup: Export, old: Connection | None, notes: Notes) -> Connection:
-    url, project = str(setup.get("url", "")).rstrip("/"), str(setup["project"])
+    settings = settings_in(setup)
+    url, project = settings.get("url", "").rstrip("/"), str(setup["project"])
     token = os.environ.get("GENETREE_TOKEN", "").strip()
     if token and not token.startswith(AGENT_TOKEN_PREFIX):
         notes.tell("GENETREE_TOKEN is not an agent's token, so only the committed rules apply.")
@@ -104,6 +105,6 @@ def _by_setup(root: str, setup: Export, old: Connection | None, notes: Notes) ->
     # A host may keep the variable from its MCP servers.
     if not token and old and (old.source, old.url, old.project) == ("repository", url, project):
         token = old.token
-    hosts = [name for name in HOST_NAMES if name in setup.get("hosts", ())]
+    hosts = [name for name in HOST_NAMES if name in settings.get("hosts", ())]
     reachable = url.startswith(("http://", "https://"))
     return _connection(root, "repository", url, project, token if reachable else "", hosts)

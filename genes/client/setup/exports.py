@@ -71,12 +71,16 @@ def parse_export(name: str, content: bytes) -> tuple[Export, View]:
     return export, view
 
 
+def settings_in(setup: Any) -> dict[str, Any]:
+    """What `genetree init` puts beside the rules, as far as it is usable."""
+    kinds, given = {"url": str, "hosts": list}, setup if isinstance(setup, dict) else {}
+    return {key: given[key] for key in kinds if isinstance(given.get(key), kinds[key])}
+
+
 def settings_of(path: str) -> dict[str, Any]:
-    """What `genetree init` puts beside the rules. Of a damaged file, nothing."""
     try:
-        setup = files.read_json(path) if os.path.basename(path) == SETUP_FILE else {}
-        return {key: setup[key] for key in ("url", "hosts") if key in setup}
-    except (ValueError, TypeError):
+        return settings_in(files.read_json(path) if os.path.basename(path) == SETUP_FILE else None)
+    except (ValueError, RecursionError):
         return {}
 
 

@@ -103,5 +103,7 @@ def write_launcher() -> None:
         f'exec {shlex.quote(sys.executable)} -P -m genetree_site "$@"\n',
     ]
     path = os.path.join(home_dir(), "bin", "genetree")
-    files.write_bytes(path, os.fsencode("\n".join(lines)))
+    # A hook that starts between the writing and the chmod would find no program.
+    if files.read_bytes(path) != (script := os.fsencode("\n".join(lines))):
+        files.write_bytes(path, script)
     os.chmod(path, 0o700)

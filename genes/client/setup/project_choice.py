@@ -16,7 +16,7 @@ SLUG = r"[a-z0-9][a-z0-9_-]{0,63}"
 
 def choose_project(url: str, token: str, root: str, named: str | None) -> str:
     if named:
-        return _join_or_create(url, token, named)
+        return named if _is_member(url, token, named) else _create(url, token, named)
     answer = call(url, token, "POST", "/remotes/projects", {"remotes": remotes_of(root)})
     found: list[str] = answer["items"]
     if len(found) > 1:
@@ -41,14 +41,13 @@ def _is_member(url: str, token: str, slug: str) -> bool:
     return _succeeds(url, token, "GET", f"/projects/{slug}")
 
 
-def _join_or_create(url: str, token: str, slug: str) -> str:
-    if not _is_member(url, token, slug):
-        if not _succeeds(url, token, "POST", "/projects", {"slug": slug}):
-            raise GeneTreeError(
-                f"The name {slug} is taken. Ask that project's admin to add you, or choose "
-                "another name."
-            )
-        print(f"Created the project {slug}.")
+def _create(url: str, token: str, slug: str) -> str:
+    if not _succeeds(url, token, "POST", "/projects", {"slug": slug}):
+        raise GeneTreeError(
+            f"The name {slug} is taken. Ask that project's admin to add you, or choose another "
+            "name with --project."
+        )
+    print(f"Created the project {slug}.")
     return slug
 
 
@@ -63,7 +62,7 @@ def _named_after_folder(url: str, token: str, root: str) -> str:
     for slug in (base, *(f"{base}-{n}" for n in range(2, 100))):
         known = set(files.names_in(_identities_folder(url, slug)))
         if not _is_member(url, token, slug):
-            return _join_or_create(url, token, slug)
+            return _create(url, token, slug)
         if known & identities:
             return slug
         if not known:

@@ -37,7 +37,7 @@ class SettingsFile:
         try:
             self._text = (content or b"").decode("utf-8-sig")
             self.settings = self._parse(self._text)
-        except ValueError as error:
+        except (ValueError, RecursionError) as error:
             raise self._unusable(
                 f"is not valid {'TOML' if self._toml else 'JSON'}: {error}"
             ) from None

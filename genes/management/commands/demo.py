@@ -4,6 +4,7 @@ from django.contrib.auth.models import User
 from django.core.management import CommandParser
 
 from genes.demo import build_sample
+from learning.accounts.access import SYSTEM, visible_projects
 from learning.accounts.links import absolute_url
 from learning.command import ServerCommand
 from learning.errors import GeneTreeError
@@ -23,4 +24,6 @@ class Command(ServerCommand):
             raise GeneTreeError(
                 "No admin is active. Make one with: genetree manage createsuperuser"
             )
-        print(f"The sample project is at {absolute_url(f'/p/{build_sample(admin, project)}/')}")
+        if not visible_projects(SYSTEM).filter(slug=project, is_sample=True).exists():
+            build_sample(admin, project)
+        print(f"The sample project is at {absolute_url(f'/p/{project}/')}")

@@ -1,10 +1,12 @@
 import json
-import re
-import subprocess
+import os
 from pathlib import Path
-from uuid import uuid4
 
 import pytest
+
+from genes.client.commands import past_corrections
+from genes.client.commands.transcripts import claude_name
+from tests.genes.client.team import Member
 
 STORED = """
 import json, sys
@@ -15,34 +17,24 @@ print(json.dumps([row.text for row in rows]))
 """
 
 
-class Checkout:
-    def __init__(self, server, folder):
-        self.server, self.project = server, uuid4().hex
-        self.root, self.home = folder / "my_app", folder / "home"
-        self.env = {"HOME": str(self.home), "CLAUDE_CONFIG_DIR": "", "CODEX_HOME": ""}
-        self.env |= {"GENETREE_HOME": str(folder / "state"), "GENETREE_TOKEN": server.token}
-        subprocess.run(["git", "init", "-q", self.root], check=True)
-        server.add_project(self.project)
-        self.run("connect", "--url", server.url, "--project", self.project, "--host", "claude")
-
-    def run(self, *arguments, check=True):
-        return self.server.run(*arguments, cwd=self.root, env=self.env, check=check)
-
-    def write(self, name, text):
-        (self.root / name).parent.mkdir(parents=True, exist_ok=True)
-        (self.root / name).write_text(text, encoding="utf-8")
+class Importer(Member):
+    @property
+    def env(self):
+        return super().env | {"CLAUDE_CONFIG_DIR": "", "CODEX_HOME": ""}
 
     def transcript(self, name, *records):
         lines = [each if isinstance(each, str) else json.dumps(each) for each in records]
-        self.write(self.home / name, "\n".join(lines))
+        self.write(self.root_home(self.root) / name, "\n".join(lines))
 
-    def stored(self):
+    def sent(self):
         return set(json.loads(self.server.python(STORED, self.project)))
 
 
 @pytest.fixture
 def checkout(module_server, tmp_path):
-    return Checkout(module_server, tmp_path.resolve())
+    importer = Importer(module_server, tmp_path.resolve() / "my_app", module_server.token).create()
+    importer.connect()
+    return importer
 
 
 def claude_says(cwd, content, **more):
@@ -74,7 +66,7 @@ def test_rule_files_are_sent_once_and_nothing_comes_into_force(checkout, tmp_pat
 
     page = f"{checkout.server.url}/p/{checkout.project}/rule-imports/"
     assert outputs == {f"Found 3 lines in 2 files. Choose among the 2 that wait: {page}\n"}
-    assert checkout.stored() == {"Never call eval.", "The staging password is [REDACTED]"}
+    assert checkout.sent() == {"Never call eval.", "The staging password is [REDACTED]"}
     assert checkout.server.api.get(f"/projects/{checkout.project}/genes").json()["items"] == []
 
 
@@ -82,7 +74,7 @@ def test_only_the_persons_likely_rules_leave_this_checkouts_transcripts(checkout
     root, neighbour = checkout.root, checkout.root.with_name("my-app")
     pasted = "\n".join(f"12:00:{n:02} worker handled order {n}" for n in range(30))
     checkout.transcript(
-        Path(".claude/projects", re.sub("[^A-Za-z0-9]", "-", str(root)), "one.jsonl"),
+        Path(".claude/projects", claude_name(str(root)), "one.jsonl"),
         claude_says(root, "From now on never use print in this repo"),
         claude_says(root / "src", [{"type": "text", "text": "remember: releases are signed"}]),
         claude_says(root, f"```\n{pasted}\n```\nFrom now on, always run the linter first."),
@@ -108,12 +100,28 @@ def test_only_the_persons_likely_rules_leave_this_checkouts_transcripts(checkout
 
     assert "4 suggestions wait" in result.stdout
     assert "Skipped 1 damaged line" in result.stderr
-    assert checkout.stored() == {
+    assert checkout.sent() == {
         "From now on never use print in this repo",
         "releases are signed",
         "always run the linter first",
         "From now on use pnpm, not npm",
     }
+
+
+def test_of_too_many_past_corrections_the_newest_are_taken(tmp_path, monkeypatch, capsys):
+    monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(tmp_path))
+    monkeypatch.setenv("CODEX_HOME", str(tmp_path))
+    monkeypatch.setattr(past_corrections, "MOST_SUGGESTIONS", 2)
+    folder = tmp_path / "projects" / claude_name(str(tmp_path))
+    folder.mkdir(parents=True)
+    (folder / "gone.jsonl").symlink_to("nowhere")
+    for day in range(1, 5):
+        path = folder / f"{day}.jsonl"
+        path.write_text(json.dumps(claude_says(tmp_path, f"remember: skip step {day}")))
+        os.utime(path, (day, day))
+    found = past_corrections.find_corrections([str(tmp_path)])
+    assert [each.text for each in found] == ["skip step 4", "skip step 3"]
+    assert "Only the newest 2" in capsys.readouterr().err
 
 
 def test_a_dry_run_or_a_bad_file_sends_nothing(checkout):
@@ -130,4 +138,4 @@ def test_a_dry_run_or_a_bad_file_sends_nothing(checkout):
     ]:
         result = checkout.run("import-rules", "notes.txt", name, check=False)
         assert (result.returncode, cause in result.stderr) == (2, True)
-    assert checkout.stored() == set()
+    assert checkout.sent() == set()

@@ -110,6 +110,13 @@ def test_private_files_and_feedback_memories_are_personal(tmp_path, monkeypatch)
     assert found == {"CLAUDE.md": False, "CLAUDE.local.md": True, "memory/feedback.md": True}
 
 
+def test_an_ignored_file_that_a_team_file_brings_in_is_personal(tmp_path):
+    files = {"CLAUDE.md": f"@mine.md\n@ours.md\n@{'a' * 300}/b.md\n", ".gitignore": "mine.md\n"}
+    root = make_repository(tmp_path / "shop", files | {"mine.md": RULE, "ours.md": RULE})
+    found = {file.name: file.personal for file in find_rule_files(root, [root], "utf-8")}
+    assert found == {"CLAUDE.md": False, "mine.md": True, "ours.md": False}
+
+
 def test_another_encoding_is_named_and_then_read(dry_run, tmp_path):
     (tmp_path / "old.md").write_text("- Évite eval.\n", encoding="utf-16")
     with pytest.raises(GeneTreeError, match="--encoding utf-16"):

@@ -79,6 +79,25 @@ def test_explain_names_the_key_that_spares_an_action_and_knows_what_has_run(shop
     assert 'Why: it would be hit but for "branch": ["release"].' in output
 
 
+def test_a_rule_may_be_typed_without_quotes_and_waits_for_the_server(shop, run):
+    assert "is queued" in run("teach", "never", "use", "--no-verify")
+    assert [event["text"] for event in shop.events("message")] == ["never use --no-verify"]
+
+
+@pytest.mark.parametrize(
+    ("words", "advice"),
+    [
+        (["explain", "git", "push", "-f"], "in quotes"),
+        (["teach"], "give the rule"),
+        (["connect", "--url", "https://a.example/p/shop/genes/1/"], "example --project shop"),
+    ],
+)
+def test_a_hurried_command_line_is_told_what_to_type(run, capsys, words, advice):
+    with pytest.raises(SystemExit, match="2"):
+        run(*words)
+    assert advice in capsys.readouterr().err
+
+
 def test_check_leaves_out_a_paused_guard(shop, run):
     shop.write("new.py", "print(1)")
     run("check", status=1)

@@ -111,6 +111,14 @@ def test_a_fresh_clone_is_held_to_the_committed_rules_and_sends_nothing(team, la
     assert not laptop.hook(settings, clone, "PreToolUse.Bash", **FORCE).objection
 
 
+def test_a_set_up_with_unusable_settings_still_gives_its_rules(team, laptop):
+    clone = laptop.clone(team)
+    setup = json.loads((clone.root / ".genetree.json").read_text())
+    clone.write(".genetree.json", json.dumps(setup | {"hosts": 5, "url": None}))
+    clone.commit()
+    assert "force push" in laptop.run("rules", cwd=clone.root)
+
+
 def test_a_worktree_from_before_the_set_up_does_not_end_the_clones_connection(team, laptop):
     clone = laptop.clone(team)
     laptop.run("pause", cwd=clone.root)
