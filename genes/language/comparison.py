@@ -20,7 +20,6 @@ from genes.language.relations.guards import (
     relate_definitions,
 )
 from genes.language.relations.relation import Relation
-from genes.language.relations.similarity import similarities
 from genes.language.terms import terms_in
 
 __all__ = ["Relation", "merge", "nearest", "relate"]
@@ -31,6 +30,8 @@ _LONGEST_QUERY = 20_000
 
 def nearest(text: str, sentences: Sequence[str], count: int) -> list[int]:
     """Indexes of the sentences that are closest in subject, closest first, to show to a reader."""
+    from genes.language.relations.similarity import similarities  # It loads NumPy.
+
     wanted = set(terms_in(text[:_LONGEST_QUERY]))
     shared = [wanted.intersection(terms_in(sentence)) for sentence in sentences]
     counts = Counter(term for terms in shared for term in terms)

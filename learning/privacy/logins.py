@@ -9,7 +9,10 @@ from learning.privacy.values import Span, looks_like_password, looks_random
 _CALL_CUES = ("auth", "login", "cred", "connect", "user", "sign", "pdo", "mysql", "bind", "account")
 # These two follow a cue.
 _CALL = r"\w{0,40}+(?: ?[=:] ?)?[(\[][^\n,]{1,200}+(,[^\n]{1,300})"
-_USER_AND_PASSWORD = r"(?i:(?<=cred)\w*+|(?<=user)\w{0,4}+)?\b[^\n]{0,60}? [\w.@-]{2,60}+(?: / |[/:])(?P<text>\S{5,99}[^\s.,])"
+_USER_AND_PASSWORD = (
+    r"(?i:(?<=cred)\w{0,8}+|(?<=user)\w{0,4}+)?\b[^\n]{0,60}? [\w.@-]{2,60}+"
+    r"(?: / |[/:])(?P<text>\S{5,99}[^\s.,])"
+)
 _LATER_ARGUMENT = r", ?([\"'])(?P<text>.{1,200}?)\1(?=[)\]]|, )"
 # In these places a password needs less to show for itself.
 _LIKELY_PLACES = {

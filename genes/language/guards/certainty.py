@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from genes.language.guards.commands import take_commands
 from genes.language.guards.concepts import take_concepts
-from genes.language.guards.literals import take_literals
+from genes.language.guards.literals import LITERAL, take_literals
 from genes.language.guards.parts import Context, Part
 from genes.language.guards.unparsed import has_one_purpose, take_unless_restricting
 from genes.language.parsing.clauses import Clause, Role
@@ -16,6 +16,8 @@ from genes.language.parsing.scope import take_scope
 def is_certain(
     clause: Clause, earlier: Sequence[Clause], parts: list[Part], context: Context
 ) -> bool:
+    if any(map(_limits_what_follows, earlier)) or _bans_having(clause, parts):
+        return False
     said = [each for each in earlier if each.role in (Role.WANT, Role.REMARK)]
     # A preference allows exceptions, except between two tools for one job.
     prefers = any(mentions("preferring", each.text) for each in (*earlier[-1:], clause))
@@ -32,7 +34,20 @@ def is_certain(
         return False
     if has_literal and mentions("particular_use", clause.text):
         return False
-    return all(_is_meant(part.literal, has_verb=has_verb) for part in parts if part.literal)
+    literals = (part for part in parts if part.literal)
+    return all(_is_meant(part, context, has_verb=has_verb) for part in literals)
+
+
+def _limits_what_follows(clause: Clause) -> bool:
+    """As in "keep reducer.ts pure: no fetch" and "the hook must fail closed: never push"."""
+    names_code = clause.role is Role.REMARK and bool(Phrase(clause.text).find(LITERAL))
+    return clause.is_heading and (clause.role is Role.WANT or names_code)
+
+
+def _bans_having(clause: Clause, parts: list[Part]) -> bool:
+    """A ban on adding ESLint is about a dependency, and no guard on the command would see it."""
+    runs = any("commands" in part.guard and " " not in part.bad[0] for part in parts)
+    return runs and clause.role is Role.BAN and mentions("adopting", clause.text)
 
 
 def _is_contrast(clause: Clause, parts: list[Part], *, has_verb: bool) -> bool:
@@ -63,8 +78,11 @@ def _is_about_words(wanted: Clause, context: Context) -> bool:
     return mentions("spelling", wanted.text) or bool(context.scope)
 
 
-def _is_meant(literal: str, *, has_verb: bool) -> bool:
+def _is_meant(part: Part, context: Context, *, has_verb: bool) -> bool:
     """Unknown code may be an example of what is banned, or a word that has other uses."""
-    if regex("<<example_code>>").search(literal):
+    if regex("<<example_code>>").search(part.literal):
         return False
-    return has_verb or bool(regex("<<distinctive_code>>").fullmatch(literal))
+    is_word = "regex" in part.guard and part.literal.isalpha() and part.literal.islower()
+    if is_word and not (part.guard.get("languages") or mentions("spelling_out", context.text)):
+        return False
+    return has_verb or bool(regex("<<distinctive_code>>").fullmatch(part.literal))

@@ -100,6 +100,8 @@ def _suits(concept: Json, named: set[str], context: Context) -> bool:
         return bool(own & named)
     if "implied_by" in concept and regex(concept["implied_by"]).search(context.text):
         return True
+    if concept.get("only_if_used") and context.languages:
+        return bool(own & set(context.languages))
     return not concept.get("only_if_named") or bool(own & set(context.languages[:1]))
 
 

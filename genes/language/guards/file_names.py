@@ -33,7 +33,7 @@ def file_names(phrase: Phrase, context: Context, spared: Scope, *, banned: bool)
         return None
     if "." in name and not scope.languages:
         scope = Scope(languages=_language_by_ending(name)).narrowed(scope)
-    scope = scope or source_files()
+    scope = scope or source_files(context.languages)
     exclude = [*scope.exclude, *spared.globs(), *shapes["conventional"]]
     guard = {"paths": list(scope.paths), "languages": list(scope.languages), "exclude": exclude}
     guard = {key: value for key, value in guard.items() if value}

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from genes.language.guards import commands
 from genes.language.guards.certainty import is_certain
 from genes.language.guards.file_names import file_names
+from genes.language.guards.literals import LITERAL
 from genes.language.guards.matchers import narrowed, readers_for
 from genes.language.guards.parts import Check, Context, NotUnderstood, Part, fit
 from genes.language.guards.protection import confine, protect
@@ -40,13 +41,14 @@ def read_checks(clauses: Sequence[Clause], languages: Sequence[str]) -> list[Che
     context = Context(text, wanted, _setting(clauses), tuple(languages))
     exceptions = _exceptions(clauses)
     for roles in ((Role.BAN,), (Role.WANT, Role.REMARK), (Role.COMPLAINT,)):
-        checks = [
-            check
+        read = [
+            (clause, _checks(clause, clauses[:index], context, exceptions))
             for index, clause in enumerate(clauses)
             if clause.role in roles and _is_demand(clause)
-            for check in _checks(clause, clauses[:index], context, exceptions)
         ]
-        if checks:
+        if checks := [check for _, own in read for check in own]:
+            if any(_is_item_of_ban(clause) for clause, own in read if not own):
+                raise NotUnderstood
             return checks
     raise NotUnderstood
 
@@ -57,11 +59,17 @@ def _is_demand(clause: Clause) -> bool:
     return not clause.is_aside and not is_incident
 
 
+def _is_item_of_ban(clause: Clause) -> bool:
+    """A guard for part of "no `fetch`, no `Date` in hooks" would pass for the whole."""
+    is_item = opens_with("short_ban", clause.text) and not opens_with("contrast", clause.text)
+    return is_item and bool(Phrase(clause.text).find(LITERAL))
+
+
 def _refuse_hedges(clauses: Sequence[Clause]) -> None:
     for index, clause in enumerate(clauses):
         if clause.role is not Role.ALLOW and Phrase(clause.text).find("<<hedge>>"):
             raise NotUnderstood
-        if index and _runs_on(clauses[index - 1], clause):
+        if (index and _runs_on(clauses[index - 1], clause)) or _ends_ban(clause, clauses[:index]):
             raise NotUnderstood
         if clause.role is not Role.CONDITION or _place_alone(clause, clauses) is not None:
             continue
@@ -79,6 +87,18 @@ def _runs_on(before: Clause, clause: Clause) -> bool:
         return False
     after_list = before.role is Role.BAN and regex("<<qualified_item>>").match(clause.text)
     return bool(after_list) or (before.is_aside and opens_with("continuing", clause.text))
+
+
+def _ends_ban(clause: Clause, earlier: Sequence[Clause]) -> bool:
+    """In "never use `a`, `b`, or short tags", the pauses cut a list that is banned as a whole."""
+    is_last_item = clause.ends_list and clause.role is Role.REMARK
+    holds_it = ", or " in clause.text and not mentions("direct_order", clause.text)
+    if clause.is_aside or not (is_last_item or (holds_it and clause.role is Role.WANT)):
+        return False
+    orders = (each for each in earlier if each.role is Role.BAN or mentions("use", each.text))
+    governing = [each.role for each in orders][-1:]
+    is_statement = opens_with("reason", clause.text) or opens_with("speaker", clause.text)
+    return governing == [Role.BAN] and not is_statement
 
 
 def _place_alone(clause: Clause, clauses: Sequence[Clause]) -> Scope | None:

@@ -15,8 +15,8 @@ _EVERY_CHANGE = ["create", "edit", "delete"]
 
 def protect(phrase: Phrase, context: Context, spared: Scope, permitted: str) -> Check | None:
     """`permitted` holds the words of the rule's exceptions and of what to do instead."""
-    # "Don't change tests to make them pass" is about a motive, which no guard sees.
-    if phrase.find("(?:just )?to (?:make|get|have|keep)"):
+    # No guard sees the motive in "to make them pass", or what else an example stands for.
+    if phrase.find("(?:just )?to (?:make|get|have|keep)|such as"):
         return None
     scope = take_scope(phrase)
     if scope.channels or scope.within or not scope.globs():
@@ -25,6 +25,8 @@ def protect(phrase: Phrase, context: Context, spared: Scope, permitted: str) -> 
         # A rule about JavaScript code covers TypeScript, but one about its files does not.
         scope = replace(scope, languages=tuple(x for x in scope.languages if x != "typescript"))
     verbs = {verb for verb in _VERBS if phrase.take(f"<<{verb}>>")}
+    if "read" in verbs and "create" in verbs:
+        verbs.add("edit")  # "Read or write" is about every write.
     if regex("<<files_acting>>").search(phrase.original) or phrase.find("<<part_of_a_file>>"):
         return None
     phrase.take("extensions?")

@@ -16,6 +16,8 @@ _CALL_ARGUMENTS = re.compile(
     r"(?<=[A-Za-z0-9_!])\([^()\n]{0,100}\)|\{[^{}\n]{0,100}\}|(?<=\w)\((?= |$)"
 )
 _BULLET = re.compile(r"^[ \t]*(?:[-*•]|\d{1,2}[.)])[ \t]+", re.MULTILINE)
+_OPEN_BRACKET = re.compile(r"[(（][^)）]*$")
+_LAST_ITEM = re.compile(r", (?:and|n?or(?! else)) ")
 _HIDDEN = "\ue000"
 
 
@@ -38,6 +40,10 @@ class Clause:
     is_aside: bool = False
     """It stands in brackets."""
     is_english: bool = True
+    is_heading: bool = False
+    """A colon follows, so the clauses after it are about its subject."""
+    ends_list: bool = False
+    """It follows ", or" or ", and"."""
 
 
 @dataclass(frozen=True)
@@ -72,11 +78,22 @@ def pieces_of(text: str) -> list[Piece]:
             may_label = is_label or (may_label and clauses[0].role is Role.PADDING)
             if is_label:
                 clauses = (replace(clauses[0], role=Role.SETTING),)
-            elif re.search(r"[(（][^)）]*$", masked[max(left - LONGEST_CLAUSE, 0) : left]):
-                clauses = tuple(replace(each, is_aside=True) for each in clauses)
+            else:
+                clauses = _placed(clauses, masked, left, is_heading=before_colon)
             span = (start + left, start + right)
             pieces.append(Piece(*span, number, english, clauses, locale == "en", is_label))
     return pieces
+
+
+def _placed(
+    clauses: tuple[Clause, ...], sentence: str, start: int, *, is_heading: bool
+) -> tuple[Clause, ...]:
+    is_aside = bool(_OPEN_BRACKET.search(sentence, max(start - LONGEST_CLAUSE, 0), start))
+    ends_list = bool(_LAST_ITEM.match(sentence, max(start - 2, 0)))
+    return tuple(
+        replace(each, is_aside=is_aside, is_heading=is_heading, ends_list=ends_list)
+        for each in clauses
+    )
 
 
 def _is_label(clause: Clause) -> bool:

@@ -141,8 +141,10 @@ def _breaks_off(run: Run, rest: Run) -> bool:
         return False
     if _is_task(run):
         return piece.has(Role.BAN) or _turns(piece) or _is_marked(piece)
-    # A condition or place in front governs the whole sentence.
+    # A condition or place in front governs the whole sentence, and an order what follows its colon.
     if first.has(*_LEAD_INS) or opens_with("setting", first.english):
+        return False
+    if run[-1].has(Role.WANT) and run[-1].clauses[-1].is_heading:
         return False
     if _is_chore(piece):
         return not any(map(_is_habit, run))

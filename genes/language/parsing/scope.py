@@ -1,6 +1,7 @@
 """Where a rule applies: paths, file types, languages, replies, commit messages."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 from functools import lru_cache
 from itertools import pairwise
@@ -66,10 +67,17 @@ def language_of(path: str) -> str | None:
     return language if language in table("scopes")["languages"] else None
 
 
-def source_files() -> Scope:
-    """What "files" means in a limit or a name: not lock files, data or generated code."""
-    languages = tuple(name for name, each in table("scopes")["languages"].items() if "call" in each)
-    return Scope(languages=languages, exclude=tuple(table("scopes")["named"]["generated"]["paths"]))
+def source_files(in_use: Sequence[str] = ()) -> Scope:
+    """What "files" means in a limit or a name: not lock files, data or generated code.
+
+    A way to name files belongs to one language: the first that is `in_use`.
+    """
+    known = {name: each for name, each in table("scopes")["languages"].items() if "call" in each}
+    main = next((name for name in in_use if name in known), None)
+    family = known["javascript"]["means"]
+    languages = family if main in family else [main] if main else known
+    generated = table("scopes")["named"]["generated"]["paths"]
+    return Scope(languages=tuple(languages), exclude=tuple(generated))
 
 
 def languages_in(scope: Scope) -> list[str]:

@@ -7,10 +7,10 @@ from pathlib import Path
 
 import numpy as np
 
+from genes.language.classifier.model import WEIGHTS_PATH, Detector
 from genes.language.classifier.network import Networks
 from genes.language.classifier.passages import prose
 from genes.language.classifier.word_pieces import WordPieces
-from genes.language.detector import WEIGHTS_PATH, Detector
 from genes.language.training.corpus import Message, read_messages
 from genes.language.training.linear import fit_ngrams
 from genes.language.training.neural import fit_network

@@ -304,6 +304,7 @@ def test_what_is_allowed_after_asking_gets_a_guard_that_asks(message, guard):
     [
         ("dont touch pnpm-lock.yaml by hand", True),
         ("never edit uv.lock", True),
+        ("never edit pyproject.toml directly", True),
         ("api/ is generated, don't edit it", True),
         ("never edit .env", False),
         ("don't edit vendor/", False),
@@ -311,3 +312,13 @@ def test_what_is_allowed_after_asking_gets_a_guard_that_asks(message, guard):
 )
 def test_a_tool_may_still_write_the_files_that_it_makes(message, by_hand):
     assert only_draft(message).definition.get("by_hand", False) == by_hand
+
+
+def test_a_way_to_name_files_is_about_the_repositorys_main_language():
+    draft = only_draft("use kebab-case for file names", languages=["typescript", "python"])
+    assert draft.definition["languages"] == ["javascript", "typescript"]
+
+
+def test_a_python_guard_is_not_made_for_a_repository_without_python():
+    assert only_draft("use absolute imports", languages=["go", "python"]).kind == "guard"
+    assert only_draft("use absolute imports", languages=["typescript"]).kind == "skill"

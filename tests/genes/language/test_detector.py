@@ -6,7 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from genes.language.detector import LIKELY, SURE, WEIGHTS_PATH, Detector, lasting_probability
+from genes.language.classifier.model import WEIGHTS_PATH, Detector
+from genes.language.detector import LIKELY, SURE, lasting_probability
 
 LONG_TASK = (
     "The importer reads a folder of invoices and writes one row for each. Add a progress bar "
