@@ -2,14 +2,14 @@
 
 from typing import Any
 
-from django.conf import settings
-from django.core.exceptions import RequestDataTooBig
+from django.core.exceptions import SuspiciousOperation
 from django.http import HttpRequest, HttpResponse
 from ninja import NinjaAPI, Swagger
 from ninja.errors import AuthenticationError, HttpError, ValidationError
 
 from genes.api import router as genes_router
-from genetree_site.limits import LimitedJsonParser, too_large
+from genetree_site.failures import bad_request
+from genetree_site.limits import LimitedJsonParser
 from genetree_site.parameters import refuse_unknown_parameters
 from learning.api import TokenAuth
 from learning.api import router as projects_router
@@ -51,9 +51,7 @@ def invalid_request(request: HttpRequest, error: ValidationError) -> HttpRespons
     return api.create_response(request, {"detail": "; ".join(problems)}, status=422)
 
 
-@api.exception_handler(RequestDataTooBig)
-def oversized(request: HttpRequest, error: RequestDataTooBig) -> HttpResponse:
-    return refusal(request, too_large(settings.DATA_UPLOAD_MAX_MEMORY_SIZE))
+api.add_exception_handler(SuspiciousOperation, bad_request)
 
 
 @api.exception_handler(AuthenticationError)

@@ -4,9 +4,13 @@ import errno
 import logging
 import sys
 
+from django.conf import settings
+from django.core.exceptions import RequestDataTooBig, TooManyFieldsSent, TooManyFilesSent
 from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest, HttpResponse, JsonResponse, UnreadablePostError
 from django.views import defaults
+
+from genetree_site.limits import too_large
 
 logger = logging.getLogger(__name__)
 
@@ -49,6 +53,19 @@ def outage(error: BaseException | None) -> str | None:
 def route_of(request: HttpRequest) -> str:
     """The URL's pattern. Its path can hold a sign-in secret, so that is never logged."""
     return f"/{request.resolver_match.route}" if request.resolver_match else "(no route)"
+
+
+def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
+    """Django's own page names no cause."""
+    if isinstance(exception, RequestDataTooBig):
+        return refusal(request, 413, str(too_large(settings.DATA_UPLOAD_MAX_MEMORY_SIZE)))
+    if isinstance(exception, TooManyFieldsSent | TooManyFilesSent):
+        fields, files = (
+            settings.DATA_UPLOAD_MAX_NUMBER_FIELDS,
+            settings.DATA_UPLOAD_MAX_NUMBER_FILES,
+        )
+        return refusal(request, 413, f"A request has at most {fields:,} fields and {files} files.")
+    return refusal(request, 400, "The request's form, encoding or session cannot be read.")
 
 
 def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:

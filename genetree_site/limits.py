@@ -1,4 +1,4 @@
-"""Limits on how fast requests come, and on the shape of their JSON."""
+"""Limits on how fast requests come, on their size, and on the shape of their JSON."""
 
 import json
 import math
@@ -15,6 +15,7 @@ from ninja.parser import Parser
 from learning.errors import GeneTreeError, InvalidInput, TooLarge
 
 MAX_CALLERS = 10_000
+MAX_URL = 16_000
 _DEPTH_STEP = {ord("["): 1, ord("{"): 1, ord("]"): -1, ord("}"): -1}
 _NOT_BRACKETS = bytes(set(range(256)) - set(_DEPTH_STEP))
 

@@ -11,7 +11,7 @@ from django.http import HttpRequest, HttpResponse
 
 from genetree_site import health
 from genetree_site.failures import API_PREFIX, refusal, route_of
-from genetree_site.limits import RateLimit, TooManyRequests, require_body_within
+from genetree_site.limits import MAX_URL, RateLimit, TooManyRequests, require_body_within
 from learning.errors import GeneTreeError
 
 logger = logging.getLogger("genetree_site.requests")
@@ -52,6 +52,8 @@ class RequestMiddleware(Middleware):
     """Answers probes, finds out who is calling, and logs and counts each request."""
 
     def __call__(self, request: HttpRequest) -> HttpResponse:
+        if len(request.path_info) + len(request.META.get("QUERY_STRING", "")) > MAX_URL:
+            return refusal(request, 414, f"A URL can be at most {MAX_URL:,} characters long.")
         # Probes come over plain HTTP, addressed to whatever name the machine has.
         if probe := health.PROBES.get(request.path_info):
             return probe(request)

@@ -6,6 +6,7 @@ from genetree_site.api import api
 from genetree_site.small_client import views as small_client
 from genetree_site.small_client.wheel import wheel_name
 
+handler400 = "genetree_site.failures.bad_request"
 handler404 = "genetree_site.failures.not_found"
 handler500 = "genetree_site.failures.server_error"
 

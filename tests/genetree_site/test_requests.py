@@ -48,6 +48,15 @@ def test_a_body_past_a_limit_is_refused_with_the_reason(cast, body, status, deta
     assert detail in response.json()["detail"]
 
 
+@pytest.mark.parametrize("path", ["/api/v1/projects", "/"])
+def test_a_url_past_a_limit_is_refused_with_the_reason(cast, path):
+    client = cast.admin.pages if path == "/" else cast.admin.api.client
+    long, crowded = client.get(path, {"q": "a" * 60_000}), client.get(f"{path}?{'q=a&' * 1001}")
+    assert (long.status_code, crowded.status_code) == (414, 413)
+    assert "16,000 characters" in long.text
+    assert "1,000 fields" in crowded.text
+
+
 def test_brackets_in_text_and_a_byte_order_mark_are_fine(cast):
     body = json.dumps({"conversation": "c", "id": "m", "text": '\\"[{' * 1000})
     assert cast.admin.api.post("messages", body.encode("utf-8-sig")).status_code == 202
