@@ -175,7 +175,7 @@ class Reporter:
         )
         try:
             body = f"{{{','.join(ledgers)}}}"
-            self._transport.send("POST", str(batch[0].target), "entries", content=body)
+            reply = self._transport.send("POST", str(batch[0].target), "entries", content=body)
         except Refused as refusal:
             if len(batch) == 1:
                 # After an outage, another process may have yet to send a reward's experience.
@@ -186,6 +186,9 @@ class Reporter:
             # A request is all or nothing, and one bad report must not cost the others.
             for report in batch:
                 self._send([report])
+        else:
+            if redacted := reply.json().get("rows_redacted"):
+                logger.warning("GeneTree replaced a secret in %d reports.", redacted)
 
     def _fail(self, error: GeneTreeError) -> None:
         logger.error("A report to GeneTree was dropped. %s", error)

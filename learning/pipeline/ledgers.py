@@ -1,6 +1,7 @@
 """Changing the experience and reward ledgers."""
 
 from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from django.db.models import QuerySet
@@ -11,14 +12,16 @@ from learning.errors import InvalidInput, NotAllowed
 from learning.models import Project, Role
 from learning.pipeline.evidence.queries import cases_of, get_experience
 from learning.pipeline.evidence.reward_days import adjust_days
+from learning.pipeline.evidence.row_sets import EXPERIENCE_BLANKS, REWARD_BLANKS, RowSet, attach
 from learning.pipeline.evidence.schemas import (
     ExperienceFields,
     ExperienceRow,
     RewardRow,
     input_digest,
 )
+from learning.pipeline.evidence.secrets import FREE_FIELDS, input_digests, without_secrets
 from learning.pipeline.evidence.serializers import experience_fields
-from learning.pipeline.evidence.writer import LedgerWriter
+from learning.pipeline.evidence.writer import LedgerWriter, prepare
 from learning.pipeline.limits import MAX_ROWS_PER_REQUEST
 from learning.pipeline.models import Case, Experience, Reward, Target, new_key
 from learning.pipeline.runner import ExperienceRecord
@@ -29,35 +32,55 @@ from learning.pipeline.vocabulary import FeedbackKind, TargetKind
 from learning.privacy.scrubbing import scrub_after_commit
 
 
+@dataclass(frozen=True)
+class Recorded:
+    experiences_added: int
+    rewards_added: int
+    rows_redacted: int
+
+
 def record(
     actor: Actor,
     target: Target,
     experiences: Sequence[ExperienceRow] = (),
     rewards: Sequence[RewardRow] = (),
-) -> tuple[int, int]:
-    """Adds all or nothing, gives each row an id, and counts the new experiences and rewards."""
-    rows: list[ExperienceRow | RewardRow] = [*experiences, *rewards]
-    for row in rows:
-        row.id = row.id or new_key()
+) -> Recorded:
+    """Adds all or nothing, and gives an id to each row that has none."""
+    experience_rows, reward_rows = _row_sets(experiences, rewards)
+    redacted = prepare(target, experience_rows, reward_rows)
     with locked(target.project) as project:
         require_role(actor, project, Role.MEMBER)
         refuse_genes(target.name)
         writer = LedgerWriter(target)
-        added = writer.add_experiences(experiences)
-        writer.add_rewards(rewards)
+        added = writer.add_experiences(experience_rows), writer.add_rewards(reward_rows)
         writer.require_no_problems()
         for start in range(0, len(writer.rewards_added), MAX_ROWS_PER_REQUEST):
             keys = writer.rewards_added[start : start + MAX_ROWS_PER_REQUEST]
             adjust_days(target, target.reward_set.filter(key__in=keys), +1)
-    return added, len(writer.rewards_added)
+    return Recorded(*added, len(redacted))
+
+
+def _row_sets(
+    experiences: Sequence[ExperienceRow], rewards: Sequence[RewardRow]
+) -> tuple[RowSet, RowSet]:
+    given: list[ExperienceRow | RewardRow] = [*experiences, *rewards]
+    for each in given:
+        each.id = each.id or new_key()
+    rows = RowSet.of(EXPERIENCE_BLANKS, experiences, range(len(experiences)))
+    inside = [reward for row in experiences for reward in row.rewards]
+    owners = [place for place, row in enumerate(experiences) for _ in row.rewards]
+    attached = attach(RowSet.of(REWARD_BLANKS, inside, owners), rows)
+    return rows, attached + RowSet.of(REWARD_BLANKS, rewards, range(len(rows), len(given)))
 
 
 def update_experience(actor: Actor, target: Target, key: str, fields: ExperienceFields) -> None:
     changes = fields.model_dump(exclude_unset=True)
+    if target.redacts_secrets:
+        changes |= {name: without_secrets(changes[name]) for name in changes.keys() & FREE_FIELDS}
     if "input" in changes:
         if not fields.input.strip():
             raise InvalidInput("input is empty.")
-        changes["input_digest"] = input_digest(fields.input)
+        [changes["input_digest"]] = input_digests([changes["input"]])
     with locked_target(target) as target:
         require_editor(actor, target)
         experience = get_experience(target, key)

@@ -38,6 +38,7 @@ class Target(ProjectRow):
     directions = models.JSONField(
         default=dict, blank=True, help_text='Per objective, whether "higher" or "lower" is better.'
     )
+    redacts_secrets = models.BooleanField(default=True, help_text="In evidence, as it arrives.")
     suite_revision = models.PositiveIntegerField(default=0, help_text="Counts removed cases.")
     canary_share = models.PositiveSmallIntegerField(default=0, help_text="Percent of users.")
     canary_since = models.DateTimeField(null=True, blank=True)
@@ -148,6 +149,7 @@ class Batch(TargetRow):
     rows_read = models.PositiveIntegerField(default=0)
     rows_added = models.PositiveIntegerField(default=0)
     rewards_added = models.PositiveIntegerField(default=0, help_text="Inside experiences' rows.")
+    rows_redacted = models.PositiveIntegerField(default=0)
     bad_rows = models.PositiveIntegerField(default=0)
     problems = models.JSONField(default=list, blank=True, help_text="The first bad rows.")
     note = models.TextField(blank=True, help_text="How the columns were read, or why it failed.")

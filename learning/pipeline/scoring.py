@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import Any, NoReturn
 
-import jsonschema_rs
 import re2
 
 from learning.pipeline.templating import as_text
@@ -73,11 +72,16 @@ def _refuse_reference(uri: str) -> NoReturn:
 
 def _validator(schema: Any) -> Any:
     """Nothing is fetched, and patterns take linear time."""
-    return jsonschema_rs.validator_for(
-        {} if schema is None else schema,
-        retriever=_refuse_reference,
-        pattern_options=jsonschema_rs.RegexOptions(),
-    )
+    import jsonschema_rs  # It takes 5 MB in every process, and few suites need it.
+
+    try:
+        return jsonschema_rs.validator_for(
+            {} if schema is None else schema,
+            retriever=_refuse_reference,
+            pattern_options=jsonschema_rs.RegexOptions(),
+        )
+    except jsonschema_rs.ReferencingError as error:
+        raise ValueError from error
 
 
 def _includes(found: Any, wanted: Any) -> bool:
@@ -134,7 +138,7 @@ def make_assertion(name: str, value: Any = None) -> Assertion:
         raise LackingAssertion(f"{name} that reads a file")
     try:
         return {"type": negation + kind, "value": _usable(kind, value)}
-    except (re2.error, ValueError, RecursionError, jsonschema_rs.ReferencingError):
+    except (re2.error, ValueError, RecursionError):
         forms = {"regex": "RE2 pattern", "json-includes": "JSON"}
         form = "JSON Schema" if kind in _OF_SCHEMAS else forms.get(kind, "text, or is empty")
         raise ValueError(f"the value of {kind} is not a valid {form}") from None

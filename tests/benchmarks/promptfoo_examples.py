@@ -14,17 +14,18 @@ PATTERNS = ("promptfooconfig*.yaml", "test*.yaml", "test*.csv", "test*.json*")
 def problems_in(file, **options):
     from learning.errors import InvalidInput
     from learning.pipeline.importing.columns import ImportOptions
+    from learning.pipeline.importing.row_ids import RowIds
     from learning.pipeline.importing.rows import RowReader
     from learning.pipeline.vocabulary import Ledger
 
     with file.open("rb", buffering=0) as opened:
         try:
-            rows = [
-                row for _, row in RowReader(opened, Ledger.SUITE, ImportOptions(**options)).rows()
-            ]
+            steps = list(
+                RowReader(opened, Ledger.SUITE, ImportOptions(**options)).steps(RowIds(""))
+            )
         except InvalidInput as error:
             return [str(error)]
-    return [str(row) for row in rows if isinstance(row, InvalidInput)] if rows else ["No tests."]
+    return [each for step in steps for each in step.problems.values()] if steps else ["No tests."]
 
 
 def main(folder):

@@ -80,6 +80,7 @@ class EntriesIn(Strict):
 class EntriesOut(Schema):
     experiences_added: int
     rewards_added: int
+    rows_redacted: int = Field(description="How many held a secret, which was replaced.")
 
 
 class CasesIn(Strict):
@@ -133,6 +134,7 @@ class ImportOut(Schema):
     rows_read: int
     rows_added: int
     rewards_added: int
+    rows_redacted: int
     bad_rows: int
     note: str = Field(description="How it was read, and each bad row on a line of its own.")
 
@@ -141,7 +143,7 @@ class ImportOut(Schema):
 def add_experience(request: ApiRequest, slug: str, name: str, body: ExperienceRow) -> Any:
     """200 if its `id` was stored before."""
     target = get_target(request.auth, slug, name)
-    added, _ = ledgers.record(request.auth, target, experiences=[body])
+    added = ledgers.record(request.auth, target, experiences=[body]).experiences_added
     stored = queries.get_experience(target, body.id)
     return Status(201 if added else 200, serializers.experience_fields(stored))
 
@@ -179,7 +181,7 @@ def erase_experience(request: ApiRequest, slug: str, name: str, key: str) -> Any
 def add_reward(request: ApiRequest, slug: str, name: str, body: RewardRow) -> Any:
     """200 if its `id` was stored before."""
     target = get_target(request.auth, slug, name)
-    _, added = ledgers.record(request.auth, target, rewards=[body])
+    added = ledgers.record(request.auth, target, rewards=[body]).rewards_added
     stored = queries.rewards_of(target).get(key=body.id)
     return Status(201 if added else 200, serializers.reward_fields(stored))
 
@@ -195,8 +197,7 @@ def list_rewards(request: ApiRequest, slug: str, name: str, ask: Query[RewardQue
 def add_entries(request: ApiRequest, slug: str, name: str, body: EntriesIn) -> Any:
     """Experiences and rewards together, all or nothing."""
     target = get_target(request.auth, slug, name)
-    experiences, rewards = ledgers.record(request.auth, target, body.experiences, body.rewards)
-    return Status(201, {"experiences_added": experiences, "rewards_added": rewards})
+    return Status(201, ledgers.record(request.auth, target, body.experiences, body.rewards))
 
 
 @router.get(TARGET + "/suite", response=Items[CaseRow])

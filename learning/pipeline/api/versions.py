@@ -36,6 +36,7 @@ class TargetOut(Schema):
     active: str | None
     policy: dict[str, Any]
     directions: dict[str, str]
+    redacts_secrets: bool
     canary: str | None
     canary_share: int
     has_suite: bool
@@ -119,6 +120,7 @@ def _target_out(target: Target) -> dict[str, Any]:
         "active": active.values_list("version", flat=True).first(),
         "policy": asdict(targets.policy_of(target)),
         "directions": target.directions,
+        "redacts_secrets": target.redacts_secrets,
         "canary": str(registry.canary_artifact(target) or "") or None,
         "canary_share": target.canary_share,
         "has_suite": bool(targets.suite_batches(target)),

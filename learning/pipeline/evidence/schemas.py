@@ -19,11 +19,13 @@ from pydantic import (
     ValidationError,
     model_validator,
 )
+from pydantic_core import to_json
 
 from learning.errors import InvalidInput
 from learning.pipeline.limits import (
     MAX_ASSERTIONS,
     MAX_JSON_DEPTH,
+    MAX_LABEL,
     MAX_NUMBER,
     MAX_REWARDS_PER_EXPERIENCE,
     MAX_TAGS,
@@ -36,6 +38,8 @@ from learning.pipeline.vocabulary import FeedbackKind, Scorer
 M = TypeVar("M", bound=BaseModel)
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _END_OF_TIME = EPOCH.replace(year=3000)
+OTHER_EXPERIENCE = "a reward inside an experience cannot name another experience"
+_UNSTORABLE = re.compile(rb"\\u0000|NaN|Infinity")
 
 
 def comparable(text: str) -> str:
@@ -111,13 +115,23 @@ def _label(value: Any) -> Any:
     return storable(str(value).strip()) if isinstance(value, str | int) else value
 
 
+def _is_plainly_storable(value: Any) -> bool:
+    """A look at its JSON spares most values the walk through their parts."""
+    try:
+        data = to_json(value)
+    except ValueError:
+        return False
+    is_shallow = data.count(b"{") + data.count(b"[") < MAX_JSON_DEPTH
+    return is_shallow and len(data) < MAX_TEXT // 2 and not _UNSTORABLE.search(data)
+
+
 def _small(value: Any) -> Any:
-    if len(as_text(storable(value))) > MAX_TEXT:
+    if not _is_plainly_storable(value) and len(as_text(storable(value))) > MAX_TEXT:
         raise ValueError(f"it is longer than {MAX_TEXT:,} characters as JSON")
     return value
 
 
-def _in_utc(time: datetime) -> datetime:
+def in_utc(time: datetime) -> datetime:
     time = time if time.tzinfo else time.replace(tzinfo=UTC)
     if not EPOCH <= time < _END_OF_TIME:
         raise ValueError("the year in UTC must be from 1970 to 2999")
@@ -133,10 +147,10 @@ def _addressable(key: str) -> str:
 Body = Annotated[
     str, Field(max_length=MAX_TEXT), BeforeValidator(_text, json_schema_input_type=Any)
 ]
-Label = Annotated[str, Field(max_length=200), BeforeValidator(_label)]
+Label = Annotated[str, Field(max_length=MAX_LABEL), BeforeValidator(_label)]
 Key = Annotated[Label, AfterValidator(_addressable)]
 Number = Annotated[float, Field(strict=True, allow_inf_nan=False, ge=-MAX_NUMBER, le=MAX_NUMBER)]
-Time = Annotated[datetime, AfterValidator(_in_utc)]
+Time = Annotated[datetime, AfterValidator(in_utc)]
 Object = Annotated[dict[str, Any], AfterValidator(_small)]
 Steps = Annotated[list[Any], AfterValidator(_small)]
 
@@ -189,19 +203,11 @@ class ExperienceRow(ExperienceFields):
 
     @model_validator(mode="after")
     def _complete(self) -> Self:
-        complete_experience(self)
+        if not self.input.strip():
+            raise ValueError("input is empty")
+        if any(reward.experience not in ("", self.id) for reward in self.rewards):
+            raise ValueError(OTHER_EXPERIENCE)
         return self
-
-
-def complete_experience(row: Any) -> None:
-    """Checks what no single field shows, and fills in the kind."""
-    if not row.input or row.input.isspace():
-        raise ValueError("input is empty")
-    for reward in row.rewards:
-        if reward.experience not in ("", row.id):
-            raise ValueError("a reward inside an experience cannot name another experience")
-    if row.kind is None:
-        row.kind = FeedbackKind.CORRECTION if row.expected.strip() else FeedbackKind.OUTCOME
 
 
 def _assertion(given: Any) -> Assertion:

@@ -20,6 +20,7 @@ from learning.pipeline.scoring import (
 from learning.pipeline.templating import as_text, render, strings_in, variables_in
 
 Fields = dict[str, Any]
+Conversion = Callable[[Fields], Iterator[Fields]]
 MAX_COMBINATIONS = 1000
 _OPENAI, _LANGFUSE = "OpenAI chat lines", "a Langfuse export"
 _LANGFUSE_COLUMNS = {"expectedOutput", "traceId", "sessionId", "bookmarked", "sourceTraceId"}
@@ -91,9 +92,7 @@ class Converter:
         """In these, an expected value is an output as it was given, and never an assertion."""
         return self.format in (_OPENAI, _LANGFUSE)
 
-    def for_columns(
-        self, names: Sequence[str], has_input: bool
-    ) -> Callable[[Fields], Iterator[Fields]] | None:
+    def for_columns(self, names: Sequence[str], has_input: bool) -> Conversion | None:
         present = set(names)
         if "vars" in present or ("assert" in present and "input" not in present):
             self.format = "promptfoo tests"

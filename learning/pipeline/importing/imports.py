@@ -22,24 +22,27 @@ from learning.pipeline.models import Batch, Overlap, Target, UploadChunk
 from learning.pipeline.targets import locked_target, require_editor, step_lock
 from learning.pipeline.vocabulary import Ledger
 
-CHUNK_BYTES = 1 << 20
+CHUNK_BYTES = 1 << 19
 
 
 class StoredFile(io.RawIOBase):
     def __init__(self, batch: Batch) -> None:
         self._chunks = batch.uploadchunk_set.order_by("pk")
         self._last_id, self._rest = 0, memoryview(b"")
-        self.position = 0
+        self._position = 0
 
     def readable(self) -> bool:
         return True
 
+    def tell(self) -> int:
+        return self._position
+
     def readinto(self, buffer: Any) -> int:
         if not self._rest and (chunk := self._chunks.filter(pk__gt=self._last_id).first()):
-            self._last_id, self._rest = chunk.pk, memoryview(bytes(chunk.data))
+            self._last_id, self._rest = chunk.pk, memoryview(chunk.data).cast("B")
         size = min(len(buffer), len(self._rest))
         buffer[:size], self._rest = self._rest[:size], self._rest[size:]
-        self.position += size
+        self._position += size
         return size
 
 

@@ -1,10 +1,11 @@
 """The import job. Rows are written in short steps, and are visible only when all are in."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from datetime import timedelta
 from itertools import islice
 from typing import Any
 
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from learning import audit
@@ -15,21 +16,21 @@ from learning.pipeline import ledgers, suites
 from learning.pipeline.evidence.queries import every_row
 from learning.pipeline.evidence.reward_days import sum_by_day
 from learning.pipeline.evidence.schemas import sanitized
-from learning.pipeline.evidence.writer import LedgerWriter
+from learning.pipeline.evidence.writer import MODELS, LedgerWriter, prepare
 from learning.pipeline.importing import imports
 from learning.pipeline.importing.columns import ImportOptions
-from learning.pipeline.importing.rows import Row, RowReader
+from learning.pipeline.importing.row_ids import RowIds
+from learning.pipeline.importing.rows import ROWS_PER_STEP, RowReader, Step
 from learning.pipeline.limits import MAX_BAD_ROWS, MAX_CASES, MAX_IMPORT_ROWS
 from learning.pipeline.models import Batch, Experience, RewardDay
 from learning.pipeline.targets import locked_target, step_lock
 from learning.pipeline.vocabulary import Ledger
+from learning.privacy.redaction import REDACTED
 from learning.privacy.scrubbing import scrub_after_commit
 
-ROWS_PER_STEP = 2000
 DELETES_PER_STEP = 500
+KEYS_PER_READ = 10_000
 FILE_KEPT_FOR = timedelta(days=1)
-
-Step = Sequence[tuple[int, Row]]
 
 
 class _Superseded(Exception):
@@ -68,11 +69,12 @@ def _import(batch: Batch) -> None:
     options, stored = ImportOptions(**batch.options), imports.StoredFile(batch)
     reader = RowReader(stored, Ledger(batch.ledger), options)
     limit = MAX_CASES if batch.ledger == Ledger.SUITE else MAX_IMPORT_ROWS
-    for step in _steps(_rows(batch, reader), stored):
-        if batch.rows_read + len(step) > limit:
+    for step in reader.steps(_row_ids(batch), batch.rows_read):
+        if batch.rows_read + len(step.numbers) > limit:
             raise TooLarge(f"This kind of import has at most {limit:,} rows.")
-        batch.bytes_read = stored.position
+        batch.bytes_read = stored.tell()
         _write_step(batch, step, reader, options)
+        del step  # Or two steps would be in memory while the next is read.
         if batch.bad_rows >= MAX_BAD_ROWS and not options.skip_bad_rows:
             raise InvalidInput(f"It stopped after {MAX_BAD_ROWS:,} bad rows.")
     if not batch.rows_read:
@@ -80,33 +82,28 @@ def _import(batch: Batch) -> None:
     if batch.bad_rows == batch.rows_read or (batch.bad_rows and not options.skip_bad_rows):
         raise InvalidInput(f"Bad rows: {batch.bad_rows:,} of {batch.rows_read:,}.")
     _sum_rewards(batch)
-    skipped = [f"Bad rows left out: {batch.bad_rows:,}.", *batch.problems] * bool(batch.bad_rows)
-    _publish(batch, options, "\n".join([reader.summary(), *skipped]).strip())
+    notes = [reader.summary()]
+    if batch.rows_redacted:
+        notes.append(f"Rows in which a secret became {REDACTED}: {batch.rows_redacted:,}.")
+    if batch.bad_rows:
+        notes += [f"Bad rows left out: {batch.bad_rows:,}.", *batch.problems]
+    _publish(batch, options, "\n".join(notes).strip())
 
 
-def _rows(batch: Batch, reader: RowReader) -> Iterator[tuple[int, Row]]:
-    """Release 0.1 numbered rows with no id by their line. That file's rows are known by those."""
-    same_file = batch.target.batch_set.filter(digest=batch.digest, ledger=batch.ledger)
-    by_line = any("sheet" not in each.options for each in same_file.filter(state=Batch.State.DONE))
-    return reader.rows(batch.rows_read, f"{batch.digest[:12]}-" if by_line else "")
+def _row_ids(batch: Batch) -> RowIds:
+    done = batch.target.batch_set.filter(ledger=batch.ledger, state=Batch.State.DONE)
+    # Release 0.1 had no option for the sheet.
+    by_line = any("sheet" not in each.options for each in done.filter(digest=batch.digest))
+    return RowIds(batch.digest, _keys_in(done), by_line)
 
 
-def _steps(rows: Iterator[tuple[int, Row]], stored: imports.StoredFile) -> Iterator[Step]:
-    step: list[tuple[int, Row]] = []
-    full_at, weight = 2 * imports.CHUNK_BYTES, 0
-    try:
-        for numbered in rows:
-            step.append(numbered)
-            weight += len(getattr(numbered[1], "rewards", ())) or 1
-            if weight >= ROWS_PER_STEP or stored.position > full_at:
-                yield step
-                step, full_at, weight = [], stored.position + 2 * imports.CHUNK_BYTES, 0
-    except InvalidInput:
-        # The bad rows before an unreadable one are still to be named.
-        yield step
-        raise
-    if step:
-        yield step
+def _keys_in(batches: QuerySet[Batch]) -> Iterator[str]:
+    for pk, ledger in batches.values_list("pk", "ledger"):
+        rows = MODELS[ledger]._default_manager.filter(batch=pk).order_by("pk")
+        last = 0
+        while some := list(rows.filter(pk__gt=last).values_list("pk", "key")[:KEYS_PER_READ]):
+            yield from (key for _, key in some)
+            last = some[-1][0]
 
 
 def _hold(batch: Batch) -> None:
@@ -116,26 +113,32 @@ def _hold(batch: Batch) -> None:
 
 
 def _write_step(batch: Batch, step: Step, reader: RowReader, options: ImportOptions) -> None:
-    problems = [(number, str(row)) for number, row in step if isinstance(row, InvalidInput)]
-    good = [(number, row) for number, row in step if not isinstance(row, InvalidInput)]
-    rows = [row for _, row in good]
+    redacted = prepare(batch.target, step.experiences, step.rewards)
     # Reading the next step leaves other writers their gap.
     with locked(batch.project):
         _hold(batch)
-        writer = LedgerWriter(batch.target, batch)
-        if batch.ledger == Ledger.SUITE:
-            batch.rows_added += writer.add_cases(rows, replacing=options.replace)
-        elif batch.ledger == Ledger.REWARDS:
-            batch.rows_added += writer.add_rewards(rows)
-        else:
-            batch.rows_added += writer.add_experiences(rows)
-            batch.rewards_added += len(writer.rewards_added)
-        problems += [(good[place][0], problem) for place, problem in writer.problems.items()]
-        batch.rows_read += len(step)
+        problems = step.problems | _add_rows(batch, step, options)
+        batch.rows_read += len(step.numbers)
+        batch.rows_redacted += len(redacted - problems.keys())
         batch.bad_rows += len(problems)
-        batch.problems += [reader.at(*each) for each in sorted(problems)]
-        del batch.problems[MAX_BAD_ROWS:]
+        named = sorted(problems)[: MAX_BAD_ROWS - len(batch.problems)]
+        batch.problems += [reader.at(step.numbers[place], problems[place]) for place in named]
         batch.save()
+
+
+def _add_rows(batch: Batch, step: Step, options: ImportOptions) -> dict[int, str]:
+    """Counts them on the batch, and returns why the others could not go in."""
+    writer = LedgerWriter(batch.target, batch)
+    if batch.ledger == Ledger.SUITE:
+        places = list(step.cases)
+        batch.rows_added += writer.add_cases(list(step.cases.values()), replacing=options.replace)
+        return {places[index]: problem for index, problem in writer.problems.items()}
+    if batch.ledger == Ledger.REWARDS:
+        batch.rows_added += writer.add_rewards(step.rewards)
+    else:
+        batch.rows_added += writer.add_experiences(step.experiences)
+        batch.rewards_added += writer.add_rewards(step.rewards)
+    return writer.problems
 
 
 def _sum_rewards(batch: Batch) -> None:
@@ -176,6 +179,8 @@ def _clean_up(batch: Batch) -> None:
         imports.pass_on_shared_rows(batch, Ledger.EXPERIENCES)
         imports.pass_on_shared_rows(batch, Ledger.REWARDS)
         _name_versions_with_its_text(batch)
+    if batch.rows_redacted:
+        scrub_after_commit()
     if batch.state in (Batch.State.FAILED, Batch.State.ERASED):
         for rows in batch.overlap_set, batch.rewardday_set, batch.reward_set, batch.case_set:
             _delete_in_steps(batch, rows.all())

@@ -4,14 +4,17 @@ import codecs
 import io
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 from itertools import chain, islice
 from typing import IO, Any
+
+from pydantic_core import from_json
 
 from learning.errors import InvalidInput
 from learning.pipeline.documents import load_yaml
 from learning.pipeline.importing.columns import REQUIRED, SEPARATORS, ImportOptions, candidates
-from learning.pipeline.importing.formats import Converter, items_of
+from learning.pipeline.importing.formats import Conversion, Converter, items_of
 from learning.pipeline.importing.tables import CsvTable, Header, Record, Workbook
 from learning.pipeline.limits import MAX_DOCUMENT_BYTES, MAX_LINE
 from learning.pipeline.vocabulary import Ledger
@@ -34,7 +37,9 @@ class FileReader:
         self.header: Header | None = None
         self.sheets: list[str] = []
         self.unit, self.format = "Line", "CSV"
-        buffered = io.BufferedReader(file)
+        # The file is closed once nothing holds its outermost wrapper.
+        self._file: IO[Any]
+        self._file = buffered = io.BufferedReader(file)
         start = buffered.peek(4)[:4]
         if start == b"\xd0\xcf\x11\xe0":
             raise InvalidInput("This is an old or a locked workbook. Save it as a plain .xlsx.")
@@ -44,7 +49,7 @@ class FileReader:
             is_marked = start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
             self._records = self._open_text(buffered, "utf-16" if is_marked else options.encoding)
 
-    def _names_fields(self, names: list[str]) -> bool:
+    def _names_fields(self, names: Sequence[str]) -> bool:
         found = candidates(self._ledger, self._options, names[:1000])
         return REQUIRED[self._ledger] in found or "__expected" in "".join(names)
 
@@ -57,7 +62,9 @@ class FileReader:
         return book.records()
 
     def _open_text(self, file: IO[bytes], encoding: str) -> Iterator[Record]:
-        lines = _decoded_lines(file, encoding)
+        codec = "utf-8-sig" if encoding == "utf-8" else encoding
+        self._file = io.TextIOWrapper(file, codec, "surrogateescape", newline="")
+        lines = _checked_lines(self._file, encoding)
         first = list(islice(lines, _FIRST_LINES))
         lines, start = chain(first, lines), "".join(first).lstrip()
         if not start:
@@ -76,14 +83,16 @@ class FileReader:
         self.format = f"CSV, separated by {SEPARATORS[table.header.separator]}"
         return table.records()
 
+    def _conversion(self, names: tuple[str, ...]) -> Conversion | None:
+        return self.converter.for_columns(names, "messages" in names and self._names_fields(names))
+
     def records(self) -> Iterator[Record]:
         """Those of other tools come with GeneTree's own field names."""
-        known, convert = None, None
+        known, convert, for_columns = None, None, lru_cache(maxsize=100)(self._conversion)
         for record in self._records:
             number, names, cells = record
             if names != known:
-                has_input = "messages" in names and self._names_fields(names)
-                known, convert = names, self.converter.for_columns(names, has_input)
+                known, convert = names, for_columns(names)
             if convert is None or isinstance(cells, InvalidInput):
                 yield record
                 continue
@@ -102,9 +111,8 @@ def _is_yaml(lines: list[str]) -> bool:
     return bool(is_mapping or _YAML_START.match(opening))
 
 
-def _decoded_lines(file: IO[bytes], encoding: str) -> Iterator[str]:
-    codec = "utf-8-sig" if encoding == "utf-8" else encoding
-    text, number = io.TextIOWrapper(file, codec, "surrogateescape", newline=""), 1
+def _checked_lines(text: IO[str], encoding: str) -> Iterator[str]:
+    number = 1
     try:
         while line := text.readline(MAX_DOCUMENT_BYTES + 1):
             if not line.isascii() and _UNDECODED.search(line):
@@ -130,25 +138,29 @@ def _whole(lines: Iterable[str]) -> str:
     return text.getvalue()
 
 
-def _parse_json(text: str, is_whole_file: bool = True) -> Any:
+def _parse_json(text: str) -> Any:
     try:
         return json.loads(text)
     except (ValueError, RecursionError) as error:
         cause = getattr(error, "msg", "it is too deep or a number is too long")
-        place = f"Line {getattr(error, 'lineno', 1)}: " if is_whole_file else ""
-        raise InvalidInput(f"{place}This is not valid JSON ({cause}).") from None
+        line = getattr(error, "lineno", 1)
+        raise InvalidInput(f"Line {line}: This is not valid JSON ({cause}).") from None
 
 
 def _json_lines(lines: Iterable[str]) -> Iterator[Record]:
     for number, line in enumerate(lines, 1):
-        if not line.isspace():
+        # Files that were joined have a byte order mark at the start of each.
+        if text := line.strip().removeprefix("\ufeff"):
             try:
-                yield _record(number, _parse_json(line, is_whole_file=False))
-            except InvalidInput as problem:
-                yield number, [], problem
+                item = from_json(text, cache_strings="keys")
+            except ValueError as error:
+                cause = str(error).replace("line 1 ", "")
+                yield number, (), InvalidInput(f"This is not valid JSON ({cause}).")
+            else:
+                yield _record(number, item)
 
 
 def _record(number: int, item: Any) -> Record:
     if not isinstance(item, dict):
-        return number, [], InvalidInput("Each row must be one object.")
-    return number, list(map(str, item)), list(item.values())
+        return number, (), InvalidInput("Each row must be one object.")
+    return number, tuple(map(str, item)), list(item.values())

@@ -1,23 +1,20 @@
-"""Turning a file's records into checked rows."""
+"""Turning a file's records into checked rows, a step at a time."""
 
-import hashlib
 import json
-import re
-import sqlite3
-from collections.abc import Callable, Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from contextlib import closing
-from dataclasses import dataclass
-from functools import cache, lru_cache, partial
+from dataclasses import dataclass, field
+from functools import lru_cache, partial
 from io import RawIOBase
 from itertools import islice
-from typing import Annotated, Any
-
-from pydantic import BaseModel, TypeAdapter, ValidationError
+from typing import Any
 
 from learning.errors import InvalidInput
 from learning.pipeline.evidence import schemas
-from learning.pipeline.evidence.schemas import CaseRow, ExperienceRow, RewardRow, sanitized
-from learning.pipeline.importing.cells import read_number, read_time
+from learning.pipeline.evidence.row_sets import EXPERIENCE_BLANKS, REWARD_BLANKS, RowSet, attach
+from learning.pipeline.evidence.schemas import CaseRow, sanitized
+from learning.pipeline.evidence.secrets import without_secrets
 from learning.pipeline.importing.columns import (
     OTHER_COLUMNS,
     REWARD_DETAILS,
@@ -25,40 +22,17 @@ from learning.pipeline.importing.columns import (
     match_columns,
     plain,
 )
+from learning.pipeline.importing.fields import Cells, FieldReader, Problems, note
 from learning.pipeline.importing.readers import FileReader
-from learning.pipeline.limits import MAX_TEXT
+from learning.pipeline.importing.row_ids import RowIds
+from learning.pipeline.importing.tables import Record
 from learning.pipeline.scoring import format_assertion
 from learning.pipeline.vocabulary import Ledger, Scorer
 
 PREVIEW_ROWS = 5
 PREVIEW_REACH = 2000
-_TEXTS = ("input", "output", "expected")
-_NUMBERS = ("reward", "value", "weight")
-_STRUCTURES = ("feedback", "trajectory", "metadata", "components", "provenance", "rewards")
-_REWARD_FIELDS = ("reward", *REWARD_DETAILS)
-
-# The fields of an ExperienceRow, RewardRow or CaseRow, checked by that schema.
-Row = Any
-Convert = Callable[[Any], Any]
-
-
-@cache
-def _field_check(model: type[BaseModel], name: str) -> Convert:
-    field = model.model_fields[name]
-    kind: Any = Annotated[field.annotation, *field.metadata] if field.metadata else field.annotation
-    return TypeAdapter(kind).validator.validate_python
-
-
-def _row_class(model: type[BaseModel]) -> type:
-    """A plain class with the schema's defaults, for values that are checked already."""
-    defaults = {
-        name: "" if field.is_required() else field.get_default(call_default_factory=True)
-        for name, field in model.model_fields.items()
-    }
-    return type(model.__name__, (), defaults)
-
-
-_Experience, _Reward = _row_class(ExperienceRow), _row_class(RewardRow)
+ROWS_PER_STEP = 2000
+BYTES_PER_STEP = 1 << 20
 
 
 @dataclass(frozen=True)
@@ -68,22 +42,38 @@ class Preview:
     problems: list[str]
 
 
-class RowReader:
-    """Cells are checked one by one, which lets a column's repeated values be checked once."""
+@dataclass
+class Step:
+    """What is written in one transaction. Rows and problems go by their index in `numbers`."""
 
+    numbers: list[int]
+    problems: Problems = field(default_factory=dict)
+    experiences: RowSet = field(default_factory=lambda: RowSet.of(EXPERIENCE_BLANKS, [], []))
+    rewards: RowSet = field(default_factory=lambda: RowSet.of(REWARD_BLANKS, [], []))
+    cases: dict[int, CaseRow] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class _Layout:
+    """Which cell of a record feeds each field, and which are the prompt's variables."""
+
+    fields: dict[str, int]
+    variables: dict[str, int]
+
+
+class RowReader:
     def __init__(self, file: RawIOBase, ledger: Ledger, options: ImportOptions) -> None:
-        self.file = FileReader(file, ledger, options)
+        self.file, self._position = FileReader(file, ledger, options), file.tell
         self._ledger, self._options = ledger, options
-        self._comma = bool(self.file.header and self.file.header.separator not in ",")
-        self._is_csv = bool(self.file.header and self.file.header.separator)
+        comma = bool(self.file.header and self.file.header.separator not in ",")
+        self._fields = FieldReader(options, comma)
         self._read_as: dict[str, str] = {}
         self._ignored: dict[str, None] = {}
         self._interpreted = 0
-        self._converter = cache(self._make_converter)
-        self._plan = lru_cache(maxsize=100)(self._make_plan)
+        self._layout = lru_cache(maxsize=100)(self._make_layout)
 
     def at(self, number: int, problem: object) -> str:
-        return sanitized(f"{self.file.unit} {number}: {problem}")
+        return sanitized(f"{self.file.unit} {number}: {without_secrets(str(problem))}")
 
     def preview(self) -> Preview:
         names: dict[str, None] = {}
@@ -99,79 +89,107 @@ class RowReader:
                 break
         return Preview(list(names), [[row.get(n, "") for n in names] for row in rows], problems)
 
-    def rows(self, skip: int = 0, id_prefix: str = "") -> Iterator[tuple[int, Row | InvalidInput]]:
-        """Each record's number, and its row or what is wrong with it.
+    def steps(self, ids: RowIds, skip: int = 0) -> Iterator[Step]:
+        records = self.file.records()
+        with closing(ids):
+            # The skipped rows are read too, since equal rows are numbered through the file.
+            for some in self._in_steps(islice(records, skip)):
+                self._step(some, ids)
+            yield from map(partial(self._step, ids=ids), self._in_steps(records))
+        for name, column in self._options.columns.items():
+            if column and self._read_as and name not in self._read_as:
+                raise InvalidInput(f'{name} is mapped to "{column}", which nothing was read from.')
 
-        With `id_prefix`, a row with no id is known by its number and not by its cells.
-        """
-        known, plan, needs_id = None, None, self._ledger != Ledger.SUITE
-        with closing(_Occurrences()) as occurrences:
-            for count, (number, names, cells) in enumerate(self.file.records()):
-                row: Row = cells
-                if not isinstance(cells, InvalidInput):
-                    if names is not known:
-                        known, plan = names, self._plan_at(number, names)
-                    row = plan if isinstance(plan, InvalidInput) else self._build(plan, cells)
-                    if needs_id and not isinstance(row, InvalidInput) and not row.id:
-                        row.id = (
-                            f"{id_prefix}{number:07}"
-                            if id_prefix
-                            else occurrences.id_of(names, cells)
-                        )
-                if count >= skip:
-                    yield number, row
-        for field, column in self._options.columns.items():
-            if column and known and field not in self._read_as:
-                raise InvalidInput(f'{field} is mapped to "{column}", which nothing was read from.')
-
-    def _plan_at(self, number: int, names: list[str]) -> Any:
+    def _in_steps(self, records: Iterator[Record]) -> Iterator[list[Record]]:
+        some: list[Record] = []
+        position, weight = self._position, 0
+        full_at = position() + BYTES_PER_STEP
         try:
-            return self._plan(tuple(names))
-        except InvalidInput as problem:
-            if header := self.file.header:
-                raise InvalidInput(self.at(header.line, problem)) from None
-            return problem
+            for record in records:
+                some.append(record)
+                weight += _rows_in(record) if "rewards" in record[1] else 1
+                if weight >= ROWS_PER_STEP or position() > full_at:
+                    yield some
+                    some, weight, full_at = [], 0, position() + BYTES_PER_STEP
+        except InvalidInput:
+            # The bad rows before an unreadable one are still to be named.
+            yield some
+            raise
+        if some:
+            yield some
 
-    def _make_plan(self, names: tuple[str, ...]) -> Any:
-        """Each field's place and converter, and the places that are variables."""
+    def _make_layout(self, names: tuple[str, ...]) -> _Layout:
         places = match_columns(self._ledger, self._options, names)
-        self._read_as |= {field: names[place] for field, place in places.items()}
+        self._read_as |= {name: names[place] for name, place in places.items()}
         unused = {name: at for at, name in enumerate(names) if at not in places.values()}
         if self._options.columns.get("input") == OTHER_COLUMNS:
             self._read_as["input"] = ", ".join(unused)[:200]
-        else:
-            if len(self._ignored) < 20:
-                self._ignored |= dict.fromkeys(repr(name[:40])[1:-1] for name in islice(unused, 20))
-            unused = {}
-        return [(field, at, self._converter(field)) for field, at in places.items()], unused
+            return _Layout(places, unused)
+        if len(self._ignored) < 20:
+            self._ignored |= dict.fromkeys(repr(name[:40])[1:-1] for name in islice(unused, 20))
+        return _Layout(places, {})
 
-    def _build(self, plan: Any, cells: list[Any]) -> Row | InvalidInput:
-        columns, variables = plan
-        try:
-            values = {
-                field: value
-                for field, place, convert in columns
-                if (cell := cells[place]) is not None and cell != ""
-                if (value := convert(cell)) is not None
-            }
-            if variables:
-                given = {
-                    name: "" if cells[at] is None else cells[at] for name, at in variables.items()
-                }
-                values["input"] = self._converter("input")(given)
-            if self._ledger == Ledger.SUITE:
-                return self._case(values)
-            for field, cell in self._options.defaults.items():
-                if field not in values and cell.strip():
-                    values[field] = self._converter(field)(cell)
-            return _experience(values) if self._ledger == Ledger.EXPERIENCES else _reward(values)
-        except InvalidInput as problem:
-            return InvalidInput(" ".join(_cell_problems(columns, cells)) or str(problem))
-        except (ValueError, TypeError) as error:
-            return InvalidInput(f"{error}.")
+    def _cells(self, records: Sequence[Record], problems: Problems) -> Cells:
+        """Each field's cell in each record. Only a table's records all have the same names."""
+        groups: dict[tuple[str, ...], dict[int, list[Any]]] = defaultdict(dict)
+        for place, (_, names, cells) in enumerate(records):
+            if isinstance(cells, InvalidInput):
+                problems[place] = str(cells)
+            else:
+                groups[names][place] = cells
+        columns: Cells = defaultdict(lambda: [""] * len(records))
+        for names, rows in groups.items():
+            try:
+                _spread(rows, self._layout(names), columns)
+            except InvalidInput as problem:
+                if header := self.file.header:
+                    raise InvalidInput(self.at(header.line, problem)) from None
+                problems |= dict.fromkeys(rows, str(problem))
+        return dict(columns)
+
+    def _step(self, records: Sequence[Record], ids: RowIds) -> Step:
+        step, places = Step([record[0] for record in records]), range(len(records))
+        cells = self._cells(records, step.problems)
+        if self._ledger == Ledger.SUITE:
+            self._add_cases(step, cells)
+        elif self._ledger == Ledger.REWARDS:
+            rewards = self._fields.rewards(cells, places, step.problems)
+            ids.fill(rewards["id"], records)
+            step.rewards = rewards.without(step.problems)
+        else:
+            rows = self._fields.experiences(cells, places, step.problems)
+            ids.fill(rows["id"], records)
+            rewards = self._attached_rewards(cells, rows, step.problems)
+            step.experiences = rows.without(step.problems)
+            step.rewards = attach(rewards, rows).without(step.problems)
+        return step
+
+    def _attached_rewards(self, cells: Cells, rows: RowSet, problems: Problems) -> RowSet:
+        own = {name: cells[name] for name in cells.keys() & {"reward", *REWARD_DETAILS}}
+        single = self._fields.single_rewards(own, rows.places, problems)
+        if "rewards" not in cells:
+            return single
+        listed = self._fields.listed_rewards(cells["rewards"], problems)
+        for place in set(single.places).intersection(listed.places):
+            note(problems, place, "Give either reward or rewards.")
+        for place, key in zip(listed.places, listed["experience"], strict=True):
+            if key not in ("", rows["id"][place]):
+                note(problems, place, f"{schemas.OTHER_EXPERIENCE}.")
+        return single.without(problems) + listed.without(problems)
+
+    def _add_cases(self, step: Step, cells: Cells) -> None:
+        for place in range(len(step.numbers)):
+            if place not in step.problems:
+                try:
+                    given = {name: column[place] for name, column in cells.items()}
+                    step.cases[place] = self._case(self._fields.case_values(given))
+                except InvalidInput as problem:
+                    step.problems[place] = str(problem)
+                except (ValueError, TypeError) as error:
+                    step.problems[place] = f"{error}."
 
     def _case(self, values: dict[str, Any]) -> CaseRow:
-        defaults = {field: cell for field, cell in self._options.defaults.items() if cell}
+        defaults = {name: cell for name, cell in self._options.defaults.items() if cell}
         scorer = plain(defaults.pop("scorer", Scorer.EXACT))
         if self.file.converter.has_literal_answers:
             defaults["scorer"] = scorer
@@ -179,59 +197,10 @@ class RowReader:
         self._interpreted += bool(values.get("expected") and not read["expected"])
         return schemas.validated(CaseRow, read)
 
-    def _make_converter(self, field: str) -> Convert:
-        is_reward = self._ledger == Ledger.REWARDS or field in _REWARD_FIELDS
-        model = RewardRow if is_reward else ExperienceRow
-        is_case = self._ledger == Ledger.SUITE
-        check = None if is_case else _field_check(model, "value" if field == "reward" else field)
-        read = None if field in (*_TEXTS, "id") else partial(self._read_cell, field)
-
-        def convert(cell: Any) -> Any:
-            try:
-                value = read(cell) if read else cell
-                return check(value) if check and value is not None else value
-            except ValidationError as error:
-                raise InvalidInput(schemas.describe(error, field)) from None
-            except ValueError as error:
-                raise InvalidInput(f'{field} is "{str(cell)[:60]}", which {error}.') from None
-
-        # Rewards get their ids filled in, so no two rows may share one.
-        if not self._is_csv or self.file.converter.format or field in ("id", "time", "rewards"):
-            return convert
-        if field in _TEXTS:
-            # Decoding has refused what a database would, which leaves only the length.
-            return lambda cell: (
-                cell if type(cell) is str and len(cell) <= MAX_TEXT else convert(cell)
-            )
-        return lru_cache(maxsize=250)(convert)
-
-    def _read_cell(self, field: str, cell: Any) -> Any:
-        if field == "time":
-            text = str(cell).strip()
-            return read_time(text, self._options.date_order) if text else None
-        if field == "components" and isinstance(cell, dict):
-            return {name: self._read_cell("value", part) for name, part in cell.items()}
-        if not isinstance(cell, str):
-            return cell
-        if cell.isspace():
-            return None
-        if field in _NUMBERS:
-            return read_number(cell, self._options.decimal, self._comma)
-        if field in ("kind", "scorer"):
-            return plain(cell)
-        if field == "feedback" and not re.match(r'\s*\{\s*["}]', cell):
-            return {"comment": cell}
-        if field in _STRUCTURES or (field in ("assertions", "tags") and cell.startswith("[")):
-            try:
-                return json.loads(cell)
-            except (ValueError, RecursionError):
-                raise ValueError("is not valid JSON") from None
-        return [cell] if field == "assertions" else cell
-
     def summary(self) -> str:
         """What was assumed, so that a wrong guess cannot go unnoticed."""
         file, read = self.file, self._read_as.items()
-        renamed = [f'"{name.strip()}" as {field}' for field, name in read if plain(name) != field]
+        renamed = [f'"{name.strip()}" as {to}' for to, name in read if plain(name) != to]
         if self._interpreted:
             renamed.append(f"{self._interpreted:,} of the expected values as assertions")
         parts = {
@@ -247,67 +216,29 @@ class RowReader:
         return sanitized(" ".join(f"{verb} {names}." for verb, names in parts.items() if names))
 
 
-def _cell_problems(columns: list[tuple[str, int, Convert]], cells: list[Any]) -> Iterator[str]:
-    for _, place, convert in columns:
-        try:
-            if cells[place] not in (None, ""):
-                convert(cells[place])
-        except InvalidInput as problem:
-            yield str(problem)
+def _rows_in(record: Record) -> int:
+    """About how many rows it makes, with the rewards that it lists."""
+    _, names, cells = record
+    listed = None if isinstance(cells, InvalidInput) else cells[names.index("rewards")]
+    return max(len(listed) if isinstance(listed, list) else str(listed).count("{"), 1)
 
 
-def _reward(values: dict[str, Any]) -> Row:
-    if "value" not in values:
-        raise InvalidInput("value is empty.")
-    row = _Reward()
-    row.__dict__ = values
-    return row
-
-
-def _experience(values: dict[str, Any]) -> Row:
-    row = _Experience()
-    row.__dict__ = values
-    if "reward" in values:
-        if row.rewards:
-            raise InvalidInput("Give either reward or rewards.")
-        reward = {"value": row.reward}
-        for field in values.keys() & REWARD_DETAILS:
-            reward[field] = values[field]
-        row.rewards = [_reward(reward)]
-    schemas.complete_experience(row)
-    return row
-
-
-class _Occurrences:
-    """Gives a row with no id one from its cells, so that a longer file finds its old rows.
-
-    Equal rows of one file are numbered, in a temporary database that spares memory.
-    """
-
-    def __init__(self) -> None:
-        self._counts = sqlite3.connect("", check_same_thread=False)
-        self._counts.execute("CREATE TABLE seen (digest TEXT PRIMARY KEY, n INTEGER) WITHOUT ROWID")
-
-    def close(self) -> None:
-        self._counts.close()
-
-    def id_of(self, names: list[str], cells: list[Any]) -> str:
-        pairs = zip(names, cells, strict=False)
-        filled = sorted([f"{n.casefold()}={c}".rstrip() for n, c in pairs if c not in (None, "")])
-        text = "\0".join(filled).replace("\r\n", "\n").encode(errors="replace")
-        digest = hashlib.blake2b(text, digest_size=12).hexdigest()
-        if self._counts.execute("INSERT OR IGNORE INTO seen VALUES (?, 1)", [digest]).rowcount:
-            return digest
-        self._counts.execute("UPDATE seen SET n = n + 1 WHERE digest = ?", [digest])
-        (number,) = self._counts.execute("SELECT n FROM seen WHERE digest = ?", [digest]).fetchone()
-        return f"{digest}-{number}"
+def _spread(rows: dict[int, list[Any]], layout: _Layout, columns: Cells) -> None:
+    for name, at in layout.fields.items():
+        column = columns[name]
+        for place, cells in rows.items():
+            if cells[at] is not None:
+                column[place] = cells[at]
+    for place, cells in rows.items() if layout.variables else ():
+        given = {name: cells[at] for name, at in layout.variables.items()}
+        columns["input"][place] = {name: "" if c is None else c for name, c in given.items()}
 
 
 def _shown(cell: Any) -> str:
     if isinstance(cell, list) and cell and all(_is_assertion(each) for each in cell):
         cell = "\n".join(map(format_assertion, cell))
     text = cell if isinstance(cell, str) else json.dumps(cell, ensure_ascii=False, default=str)
-    return "" if cell is None else sanitized(text[:200])
+    return "" if cell is None else sanitized(without_secrets(text[:2000])[:200])
 
 
 def _is_assertion(value: Any) -> bool:

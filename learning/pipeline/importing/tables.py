@@ -21,15 +21,18 @@ TOTAL = re.compile(r"(grand |sub-? ?)?(totals?|sum|summe|gesamt|average|mean|合
 FIGURE = re.compile(r"[-−(]?[0-9][0-9., '’]*\)?")
 
 # A row's number, its column names, and its cells or what is wrong with it.
-Record = tuple[int, list[str], list[Any] | InvalidInput]
+Record = tuple[int, tuple[str, ...], list[Any] | InvalidInput]
 NumberedRows = Sequence[tuple[int, list[str]]]
-NamesFields = Callable[[list[str]], bool]
+NamesFields = Callable[[Sequence[str]], bool]
+
+# The default would refuse a file for one long cell in a column that is not even read.
+csv.field_size_limit(MAX_LINE)
 
 
 @dataclass(frozen=True)
 class Header:
     line: int
-    names: list[str]
+    names: tuple[str, ...]
     separator: str = ""
 
 
@@ -58,7 +61,7 @@ def _choose_header(
                 raise InvalidInput(f"A file has at most {MAX_COLUMNS:,} columns.")
             width = max(number for number, cell in enumerate(cells, 1) if cell.strip())
             names = [cell.strip() or f"column {n}" for n, cell in enumerate(cells[:width], 1)]
-            return Header(line, names, separator)
+            return Header(line, tuple(names), separator)
     return None
 
 
@@ -113,20 +116,23 @@ class CsvTable:
         header, written = self.header, list[str]()
         lines = _copied(islice(self._lines, header.line - 1, None), written)
         reader = csv.reader(lines, delimiter=header.separator, skipinitialspace=True, strict=True)
-        line, names = header.line, header.names
+        line, names, width = header.line, header.names, len(header.names)
+        # The start of a row that may be empty, a total or the header.
+        odd_start = re.compile(rf"[\s\ufeff\"]*+(?:\Z|{TOTAL.pattern}|{re.escape(names[0])})", re.I)
         try:
             for cells in reader:
-                text = "".join(written)
-                if line > header.line and "".join(cells).strip() and not _repeats(cells, names):
-                    if "'" in text or " \0" in "\0".join(cells) or cells[-1][-1:] == " ":
-                        cells = [_meant(cell, text) for cell in cells]
-                    yield line, names, _row_problem(cells, header, text) or cells
+                joined = "\0".join(cells)
+                if " \0" in joined or "\0'" in joined or joined.strip("' ") != joined:
+                    text = "".join(written)
+                    cells = [_meant(cell, text) for cell in cells]
+                if len(cells) == width and not odd_start.match(cells[0]) and line > header.line:
+                    yield line, names, cells
+                elif line > header.line and "".join(cells).strip() and not _repeats(cells, names):
+                    yield line, names, _row_problem(cells, header, "".join(written)) or cells
                 line += len(written)
                 written.clear()
-        except csv.Error as error:
+        except csv.Error:
             problem = 'A quote is not closed properly. Inside a quoted cell, write " as "".'
-            if "field larger" in str(error):
-                problem = "A cell is too long, or a quote is never closed."
             raise InvalidInput(f"Line {line}: {problem}") from None
 
 
@@ -136,14 +142,15 @@ def _copied(lines: Iterable[str], row: list[str]) -> Iterator[str]:
     for line in lines:
         size = size + len(line) if row else len(line)
         if size > MAX_LINE:
-            raise InvalidInput(f"A row is at most {MAX_LINE:,} characters.")
+            raise InvalidInput(f"A row is at most {MAX_LINE:,} characters. Is a quote left open?")
         row.append(line)
         yield line
 
 
-def _repeats(cells: list[str], names: list[str]) -> bool:
-    """Files that were joined have their header more than once."""
-    return cells[0].strip() == names[0] and [cell.strip() for cell in cells[: len(names)]] == names
+def _repeats(cells: list[Any], names: Sequence[str]) -> bool:
+    """Files that were joined have their header, and its byte order mark, more than once."""
+    given = (str(cell or "").strip('\ufeff" ') for cell in cells[: len(names)])
+    return tuple(name or f"column {n}" for n, name in enumerate(given, 1)) == names
 
 
 def _sample_rows(lines: list[str], separator: str) -> NumberedRows:
@@ -185,7 +192,7 @@ class Workbook:
     def records(self) -> Iterator[Record]:
         names = self.header.names
         for number, cells in self._rows:
-            if number > self.header.line:
+            if number > self.header.line and not _repeats(cells, names):
                 cells += [None] * (len(names) - len(cells))
                 yield number, names, _row_problem(cells, self.header, "") or cells
 

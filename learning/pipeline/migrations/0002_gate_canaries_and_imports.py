@@ -94,6 +94,11 @@ class Migration(migrations.Migration):
         ),
         migrations.AddField(
             model_name="batch",
+            name="rows_redacted",
+            field=models.PositiveIntegerField(default=0),
+        ),
+        migrations.AddField(
+            model_name="batch",
             name="rewards_added",
             field=models.PositiveIntegerField(default=0, help_text="Inside experiences' rows."),
         ),
@@ -189,6 +194,11 @@ class Migration(migrations.Migration):
                 default=dict,
                 help_text='Per objective, whether "higher" or "lower" is better.',
             ),
+        ),
+        migrations.AddField(
+            model_name="target",
+            name="redacts_secrets",
+            field=models.BooleanField(default=True, help_text="In evidence, as it arrives."),
         ),
         migrations.AddField(
             model_name="target",

@@ -4,7 +4,7 @@ from typing import Any
 
 from django.db import migrations
 
-from learning.pipeline.evidence.schemas import input_digest
+from learning.pipeline.evidence.secrets import input_digests
 
 ROWS_PER_STEP = 2000
 
@@ -13,7 +13,8 @@ def recompute_digests(apps: Any, schema_editor: Any) -> None:
     for model in apps.get_model("pipeline", "Experience"), apps.get_model("pipeline", "Case"):
         rows, last = model.objects.order_by("pk").values_list("pk", "input", "input_digest"), 0
         while step := list(rows.filter(pk__gt=last)[:ROWS_PER_STEP]):
-            changed = [(new, pk) for pk, text, old in step if (new := input_digest(text)) != old]
+            digests = zip(input_digests([text for _, text, _ in step]), step, strict=True)
+            changed = [(new, pk) for new, (pk, _, old) in digests if new != old]
             with schema_editor.connection.cursor() as cursor:
                 update = f"UPDATE {model._meta.db_table} SET input_digest = %s WHERE id = %s"
                 cursor.executemany(update, changed)

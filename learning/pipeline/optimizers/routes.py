@@ -21,6 +21,7 @@ from learning.pipeline.sensitive import (
     possible_details,
     words_of,
 )
+from learning.privacy.redaction import REDACTED
 
 MAX_EXAMPLE_CHARACTERS = 2000
 
@@ -59,7 +60,7 @@ class _Evidence:
         """Whether a profile that holds it could be staged, and pass the gate."""
         is_personal = not self.details.isdisjoint(possible_details(text))
         is_long = len(words_of(text)) >= ROUTING_PASSAGE_WORDS
-        return not (is_personal or is_long or find_secret(text))
+        return not (is_personal or is_long or REDACTED in text or find_secret(text))
 
     def allows(self, text: str, route: str) -> bool:
         key = comparable(text)

@@ -1,5 +1,6 @@
 """A target's mode, policy and addresses. Anyone who governs may tighten; loosening takes a page."""
 
+from collections.abc import Mapping
 from dataclasses import asdict, replace
 from typing import Literal
 
@@ -10,6 +11,7 @@ from learning.accounts.access import Actor, require_signed_in
 from learning.errors import InvalidInput
 from learning.models import Mode, Role, strictest
 from learning.pipeline.evidence.schemas import Label, Strict
+from learning.pipeline.limits import MAX_DIRECTIONS
 from learning.pipeline.models import Target, new_signing_secret
 from learning.pipeline.promotion import Policy
 from learning.pipeline.releases.activation import reevaluate_waiting, resync_webhook
@@ -34,8 +36,9 @@ class Changes(Strict):
     activation_mode: Mode | Literal[""] | None = None
     policy: PolicyChanges | None = None
     directions: dict[Label, Literal["higher", "lower"]] | None = Field(
-        None, max_length=100, description="Which way each of these objectives is better."
+        None, max_length=MAX_DIRECTIONS, description="Which way each of these objectives is better."
     )
+    redacts_secrets: bool | None = Field(None, description="In evidence, as it arrives.")
     evaluation_url: str | None = Field(None, max_length=1000)
     deployment_url: str | None = Field(None, max_length=1000)
 
@@ -49,8 +52,9 @@ def configure_target(actor: Actor, target: Target, changes: Changes) -> Target:
             limits = changes.policy.model_dump(exclude_none=True)
             _set_policy(actor, target, replace(policy_of(target), **limits))
         if changes.directions:
-            target.directions |= changes.directions
-            audit.record(actor, target.project, target, "objectives changed")
+            _set_directions(actor, target, changes.directions)
+        if changes.redacts_secrets not in (None, target.redacts_secrets):
+            _set_redaction(actor, target, bool(changes.redacts_secrets))
         for name in ADDRESSES:
             if (url := getattr(changes, name)) not in (None, getattr(target, name)):
                 _set_address(actor, target, name, url)
@@ -81,6 +85,22 @@ def _set_policy(actor: Actor, target: Target, policy: Policy) -> None:
         if (new := target.policy[name]) != old:
             action = f"{name.replace('_', ' ')} changed"
             audit.record(actor, target.project, target, action, from_state=old, to_state=new)
+
+
+def _set_directions(actor: Actor, target: Target, directions: Mapping[str, str]) -> None:
+    target.directions |= directions
+    if len(target.directions) > MAX_DIRECTIONS:
+        raise InvalidInput(f"A target sets the direction of at most {MAX_DIRECTIONS} objectives.")
+    audit.record(actor, target.project, target, "objectives changed")
+
+
+def _set_redaction(actor: Actor, target: Target, is_on: bool) -> None:
+    if not is_on:
+        require_signed_in(actor, "keep secrets in a target's evidence")
+    target.redacts_secrets = is_on
+    audit.record(
+        actor, target.project, target, "redaction changed", to_state="on" if is_on else "off"
+    )
 
 
 def _set_address(actor: Actor, target: Target, name: str, url: str) -> None:

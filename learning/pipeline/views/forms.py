@@ -117,6 +117,7 @@ class SettingsForm(EditForm):
     require_clear_gain = _switch("Reject a gain that may be noise")
     allow_dropped_variables = _switch("Let a version drop a template variable")
     allow_copied_text = _switch("Let a version copy personal details or passages from experiences")
+    redacts_secrets = _switch("Replace secrets in new experiences and rewards with [REDACTED]")
     activation_mode = _select(
         "Activation mode", [], help_text="A target can be stricter than its project, never looser."
     )
@@ -291,7 +292,7 @@ class ImportForm(forms.Form):
             choices = [("", f"Automatic: {guess or 'none'}"), (NO_COLUMN, "No column")]
             if field == "input":
                 choices.append((OTHER_COLUMNS, "The other columns, as variables"))
-            chosen = [options.columns[field]] if options.columns.get(field, "*") not in "*" else []
+            chosen = list({options.columns.get(field, "")} - {"", OTHER_COLUMNS})
             choices += [(name, name) for name in dict.fromkeys(names + chosen)]
             self.fields[f"columns.{field}"].widget = forms.Select(choices=choices)
 

@@ -40,7 +40,9 @@ def import_detail(view: TargetRequest, batch_id: int) -> HttpResponse:
         return redirect(batch)
     if view.is_post and view.action != "preview":
         return redirect(imports.start_import(view.actor, batch, form.options()))
-    context = _preview(batch, form) if imports.can_start(batch) else {}
+    # The file can hold columns that are not meant to be imported.
+    may_preview = view.has_role(Role.MEMBER) and imports.can_start(batch)
+    context = _preview(batch, form) if may_preview else {}
     return view.render("import", "Imports", {"batch": batch, **context})
 
 

@@ -5,19 +5,24 @@ import json
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from datetime import datetime
 from html.parser import HTMLParser
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from importlib.util import find_spec
+from types import SimpleNamespace
 
 import pytest
 from django.db import connection
 from django.utils import timezone
 
 from learning import approvals
+from learning.errors import InvalidInput
 from learning.models import Approval, Job
 from learning.pipeline.evidence import reward_days
+from learning.pipeline.evidence.row_sets import JSON_FIELDS
 from learning.pipeline.importing import imports
 from learning.pipeline.importing.columns import ImportOptions
+from learning.pipeline.importing.row_ids import RowIds
 from learning.pipeline.importing.rows import RowReader
 from learning.pipeline.models import Target
 from learning.pipeline.releases import configuration
@@ -150,12 +155,30 @@ def daily_rewards(target):
 
 
 def read(data, ledger="experiences", **options):
-    file = io.BytesIO(data.encode() if isinstance(data, str) else data)
-    rows = [row for _, row in RowReader(file, Ledger(ledger), ImportOptions(**options)).rows()]
-    for row in rows:
-        if isinstance(row, Exception):
-            raise row
+    """A file's experiences or cases, with no database. The first bad row raises."""
+    file, rows = io.BytesIO(data.encode() if isinstance(data, str) else data), []
+    for step in RowReader(file, Ledger(ledger), ImportOptions(**options)).steps(RowIds("0" * 12)):
+        for problem in step.problems.values():
+            raise InvalidInput(problem)
+        experiences = _as_objects(step.experiences)
+        for place, reward in zip(step.rewards.places, _as_objects(step.rewards), strict=True):
+            experiences[place].rewards.append(reward)
+        rows += [*experiences, *step.cases.values()]
     return rows
+
+
+def _as_objects(rows):
+    def parsed(field, cell):
+        if field == "time":
+            return cell and datetime.fromisoformat(f"{cell}Z")
+        return json.loads(cell) if field in JSON_FIELDS else cell
+
+    return [
+        SimpleNamespace(
+            rewards=[], **{f: parsed(f, cells[at]) for f, cells in rows.columns.items()}
+        )
+        for at in range(len(rows))
+    ]
 
 
 def form_of(response, within="<form"):

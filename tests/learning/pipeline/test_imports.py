@@ -12,6 +12,7 @@ from learning.pipeline.evidence import exports
 from learning.pipeline.importing import imports, processing
 from learning.pipeline.importing.cells import read_number, read_time
 from learning.pipeline.importing.columns import ImportOptions
+from learning.pipeline.importing.fields import FieldReader
 from learning.pipeline.models import Experience, Reward, RewardDay, UploadChunk
 from learning.pipeline.vocabulary import Ledger
 from tests.learning.pipeline.support import Bench, daily_rewards, ok, read
@@ -24,7 +25,7 @@ def numbered(count):
 
 @pytest.fixture
 def small_steps(monkeypatch):
-    monkeypatch.setattr(processing, "ROWS_PER_STEP", 10)
+    monkeypatch.setattr("learning.pipeline.importing.rows.ROWS_PER_STEP", 10)
     monkeypatch.setattr(imports, "CHUNK_BYTES", 200)
 
 
@@ -267,3 +268,62 @@ def test_an_upload_that_is_cancelled_midway_leaves_no_bytes(bench, cast, small_s
     with pytest.raises(Conflict, match="cancelled"):
         imports.upload(cast.admin.actor, bench.target, Ledger.EXPERIENCES, source)
     assert not UploadChunk.objects.exists()
+
+
+@pytest.mark.parametrize(
+    "part",
+    ['\ufeff"input",reward\r\n{},1\r\n', ",input\n0,{}\n", '\ufeff{{"input": "{}"}}\n'],
+    ids=["CSV with a mark", "a blank name", "JSON Lines"],
+)
+def test_files_that_were_joined_read_as_one(part):
+    assert [row.input for row in read(part.format("a") + part.format("b"))] == ["a", "b"]
+
+
+def test_a_long_cell_that_is_not_read_stops_nothing():
+    assert [row.input for row in read(f"input,raw\na,{'x' * 200_000}\n")] == ["a"]
+
+
+@pytest.mark.parametrize(
+    ("rewards", "message"),
+    [
+        ([{"value": 1, "wieght": 2}], "A reward is an object with"),
+        ([{"value": 1}, {"objective": "a"}], "value is empty"),
+        ([{"value": True}], "valid number"),
+        ([{"value": 1, "experience": "other"}], "another experience"),
+        ([{"value": 1}] * 101, "at most 100"),
+    ],
+)
+def test_a_bad_reward_inside_an_experience_is_its_rows_problem(bench, rewards, message):
+    rows = [{"input": "a", "rewards": rewards}, {"input": "b", "rewards": [{"value": 0}]}]
+    batch = bench.load("\n".join(map(json.dumps, rows)), skip_bad_rows=True)
+    assert ("Line 1: " in batch.note, message in batch.note) == (True, True)
+    assert (Experience.objects.get().input, Reward.objects.get().value) == ("b", 0)
+
+
+CELLS = {
+    "id": ["", "a", " b ", ".", "é\t", "x" * 201],
+    "source": ["", " ", "chat", "a\tb"],
+    "output": ["", " ", "é", "a\0", "\ud800", None, 7, "x" * 100_001],
+    "time": ["", "2026-03-14T10:00:00+01:00", "2026-03-14 10:00:00.5", "1969-03-14T10:00:00Z"],
+}
+
+
+@given(st.sampled_from(sorted(CELLS)), st.data())
+def test_a_column_reads_the_same_whole_as_cell_by_cell(field, data):
+    def column(cells):
+        problems, reader = {}, FieldReader(ImportOptions(), comma=False)
+        given = {"input": ["a"] * len(cells), field: cells}
+        values = reader.experiences(given, range(len(cells)), problems)[field]
+        return [(value, problems.get(at)) for at, value in enumerate(values)]
+
+    cells = data.draw(st.lists(st.sampled_from(CELLS[field]), min_size=1, max_size=3))
+    # A list is in no field's usual form.
+    assert column(cells) == column([*cells, []])[:-1]
+
+
+def test_each_reward_of_a_large_import_belongs_to_its_own_experience(bench):
+    bench.load("input,reward\n" + "".join(f"{n},{n}\n" for n in range(543)))
+    pairs = Reward.objects.values_list("value", "experience__input")
+    assert [(value, int(text)) for value, text in pairs.order_by("value")] == [
+        (n, n) for n in range(543)
+    ]

@@ -12,6 +12,7 @@ def test_after_an_outage_a_reward_waits_for_its_experience(tmp_path, monkeypatch
     def send(*_, content):
         if failure := answers.pop(0):
             raise failure
+        return SimpleNamespace(json=dict)
 
     transport = SimpleNamespace(base="address", send=send)
     reporter = reports.Reporter(transport, tmp_path, 10, errors.append)
