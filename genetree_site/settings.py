@@ -148,6 +148,8 @@ AXES_FAILURE_LIMIT = 10
 AXES_COOLOFF_TIME = timedelta(minutes=15)
 AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
 AXES_LOCKOUT_TEMPLATE = "registration/locked_out.html"
+# A failed attempt is stored with its form, and the invitation's form names its passwords so.
+AXES_SENSITIVE_PARAMETERS = ["username", "ip_address", "password1", "password2"]
 AXES_RESET_ON_SUCCESS = True
 AXES_VERBOSE = False
 AXES_ENABLE_RETRY_AFTER_HEADER = True

@@ -100,7 +100,7 @@ def propose_elsewhere(actor: Actor, gene: Gene, target: Project) -> Gene:
     require_role(actor, gene.project, Role.VIEWER)
     require_signed_in(actor, "propose a gene in another project")
     gene = get_gene(actor, gene.project, gene.pk)
-    if not gene.has_words or target.pk == gene.project_id:
+    if not gene.has_words or (target.pk == gene.project_id and not gene.ended):
         raise Conflict("Choose a gene that has its words, and another project than its own.")
     checked = run_program_checks(gene.draft(), stored=gene.draft() if gene.verified else None)
     with locked(target) as target:

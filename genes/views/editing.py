@@ -37,6 +37,7 @@ def edit(request: HttpRequest, slug: str, gene_id: int) -> HttpResponse:
         "project": gene.project,
         "gene": gene,
         "form": form,
+        "other_edit": pending_revisions(gene).exclude(person=actor.person).last(),
         "parts": form.groups("part-"),
         "samples": form.groups("sample-"),
         "needs_approval": needs_approval(gene, actor.person, Revision.Authority.SIGNED_IN),

@@ -12,6 +12,7 @@ from django.db.models import Count, Q, QuerySet
 from django.utils import timezone
 
 from genes.actions.approval_subject import displacing
+from genes.language.relations.similarity import similarities
 from genes.models import (
     Dispute,
     Entry,
@@ -46,6 +47,8 @@ Outcome = GateResult.Outcome
 RECENT = 10
 HISTORY = 30
 LINEAGE = 10
+# In a small project, even the nearest rule can be about something else altogether.
+ALIKE = 0.2
 DAYS_BEFORE, MAX_DAYS = 14, 120
 PASSED = {Outcome.PASSED.value: True, Outcome.FAILED.value: False}
 
@@ -164,7 +167,10 @@ class Evidence:
     @cached_property
     def look_alikes(self) -> list[Gene]:
         alike = self.scope.genes().live().filter(look_alikes=self.gene)
-        return list(alike.select_related("wording").order_by("pk")[:RECENT])
+        if not (nearest := list(alike.select_related("wording").order_by("pk")[:RECENT])):
+            return []
+        scores = similarities(self.gene.sentence, [gene.sentence for gene in nearest])
+        return [gene for gene, score in zip(nearest, scores, strict=True) if score >= ALIKE]
 
     @property
     def difference(self) -> diffs.Diff:

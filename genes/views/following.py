@@ -109,7 +109,9 @@ def propose_elsewhere(request: HttpRequest, slug: str, gene_id: int) -> HttpResp
     if request.method == "POST":
         target = get_project(actor, cleaned(TargetForm(request.POST))["target"], Role.MEMBER)
         proposed = actions.propose_elsewhere(actor, gene, target)
-        messages.success(request, f"Proposed in {target}, where it goes through the gates.")
+        messages.success(
+            request, f"Proposed in {target} as {proposed.label}. It goes through the gates."
+        )
         return redirect(proposed)
     targets = visible_projects(actor, Role.MEMBER).exclude(pk=gene.project_id)
     alike = Gene.objects.live().visible_to(actor.user).filter(wording__sentence=gene.sentence)

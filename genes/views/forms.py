@@ -126,7 +126,7 @@ class SelectionForm(forms.Form):
 
     def clean(self) -> None:
         if self.cleaned_data.get("choice") == "deny" and not self.cleaned_data.get("reason"):
-            self.add_error("reason", "Say why, so that their authors know what to change.")
+            raise forms.ValidationError("Say why, so that their authors know what to change.")
 
 
 class AgendaItemForm(forms.Form):

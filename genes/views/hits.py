@@ -9,6 +9,7 @@ from django.shortcuts import render
 from django.views.decorators.http import require_GET, require_POST
 
 from genes.actions import exceptions, trial
+from genes.models import Revision
 from genes.queries import figures
 from genes.views.following import followed_ids
 from genes.views.forms import ExemptionForm, VerdictForm, period_of
@@ -54,7 +55,9 @@ def hit(request: HttpRequest, slug: str, hit_id: int) -> HttpResponse:
     hit = fetch(figures.Scope(actor, [get_project(actor, slug, Role.MEMBER)]).hits(), pk=hit_id)
     if "exempt" in request.POST:
         revision = exceptions.exempt(actor, hit, cleaned(ExemptionForm(request.POST))["exempt"])
-        messages.success(request, outcome_of(revision))
+        is_done = revision.state == Revision.State.CURRENT
+        lifting = f"Exempted. To take that back, edit {hit.gene.label}."
+        messages.success(request, lifting if is_done else outcome_of(revision))
     else:
         trial.mark_hit(actor, hit, cleaned(VerdictForm(request.POST))["verdict"])
     return go_back(request, hit.gene.get_absolute_url())

@@ -101,7 +101,8 @@ class Query:
     def matches(self, leaf: Leaf) -> bool:
         sentence = (leaf.sentence or "").casefold()
         _, states = STATE_FILTERS[self.state]
-        return leaf.state in states and all(word in sentence for word in self.words)
+        is_named = self.words == [f"g{leaf.pk}"]
+        return leaf.state in states and (is_named or all(word in sentence for word in self.words))
 
 
 def leaves_of(scope: Scope, project: Project, generation: int | None) -> dict[int, Leaf]:

@@ -20,7 +20,7 @@ REVIEWED = {
     "right_for_me": "Marked right. It stays personal.",
     "share": "Shared with the team.",
     "not_right": "The new wording is going through the gates.",
-    "stop": "Stopped. A new generation leaves it out.",
+    "stop": "Stopped. Agents drop it at their next prompt.",
     "deep_check": "The deep check has started.",
     "erase": "Its words are erased.",
 }
@@ -66,7 +66,8 @@ def _lock(actor: Actor, gene: Gene, data: QueryDict) -> str:
 
 def _keep_everywhere(actor: Actor, gene: Gene, data: QueryDict) -> str:
     following.keep_everywhere(actor, gene, everywhere := cleaned(SwitchForm(data))["on"])
-    return f"It applies to your agents in {'all your projects' if everywhere else 'this project only'}."
+    where = "all your projects" if everywhere else "this project only"
+    return f"It applies to your agents in {where}."
 
 
 def _take_suggestion(actor: Actor, gene: Gene, data: QueryDict) -> str:

@@ -83,7 +83,7 @@ def test_a_person_signs_in_saves_a_form_and_gets_mail_with_the_public_url(team, 
 
     person = browser(team, trust)
     assert "max-age" in person.get(team.sign_in_link()).headers["Strict-Transport-Security"]
-    assert "is saved" in post("/settings/account/", action="email", email="admin@example.com").text
+    assert "Saved." in post("/settings/account/", action="email", email="admin@example.com").text
     post("/password-reset/", email="admin@example.com")
     [mail] = wait_until(lambda: team.mail.messages)
     assert f"{team.url}/password-reset/" in mail.get_content()

@@ -4,6 +4,7 @@ import re
 from urllib.parse import urlsplit
 
 import pytest
+from axes.models import AccessAttempt
 from django.contrib.auth.models import Group, User
 from django.test import Client
 from guardian.shortcuts import assign_perm
@@ -139,6 +140,7 @@ def test_a_second_tap_on_join_ends_signed_in(cast, first_answer_arrived):
         browser.cookies.load(cookies)
     assert browser.post(url, form, follow=True).request["PATH_INFO"] == "/p/shop/"
     assert Client().post(url, NEWCOMER | {"password1": "a guess"}).status_code == 404
+    assert "a long phrase" not in AccessAttempt.objects.get().post_data
 
 
 def test_two_accounts_cannot_have_one_address(cast):

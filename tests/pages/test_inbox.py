@@ -140,3 +140,44 @@ def test_imported_lines_wait_in_the_inbox_as_one_thing(cast):
     page = cast.admin.pages.get("/inbox/?project=shop").text
     assert ("1 thing waits" in page, "2 imported lines" in page) == (True, True)
     assert "imported lines" not in cast.teammate.pages.get("/inbox/").text
+
+
+def test_a_members_stop_on_an_approved_rule_asks_the_admins_who_answer_in_the_inbox(cast, tree):
+    gene = tree.approve(tree.teach_through_agent(cast.teacher, banned_call("exec")))
+    answer = cast.teammate.pages.post(gene.get_absolute_url(), {"action": "stop"}, follow=True)
+    assert "the admins have been asked" in answer.text
+    assert "Switch off" not in cast.teammate.pages.get("/inbox/").text
+    assert "Switch off" in cast.admin.pages.get("/inbox/").text
+    cast.admin.pages.post(f"/inbox/invitations/{tree.invitations()[0].pk}/", {"choice": "accept"})
+    assert fresh(gene).state == "retired"
+
+
+def test_a_held_hit_waits_in_the_inbox_of_its_person_alone(cast, tree):
+    gene = tree.teach_through_agent(cast.teacher, banned_call("exec"))
+    hit = tree.catch(cast.teacher, gene, "exec(payload)", held=True)
+    assert "exec(payload)" in cast.teacher.pages.get("/inbox/").text
+    assert "exec(payload)" not in cast.admin.pages.get("/inbox/").text
+    form = {"verdict": "real", "next": "/inbox/"}
+    assert "All done" in cast.teacher.pages.post(f"/p/shop/hits/{hit.pk}/", form, follow=True).text
+    assert Hit.objects.get().verdict == "real"
+
+
+def test_a_suggestion_becomes_a_gene_in_one_click(cast, tree):
+    tree.say(cast.teacher, "never call exec in this repo", imported=True)
+    action = re.search(r"/inbox/suggestions/\d+/", cast.teacher.pages.get("/inbox/").text)[0]
+    assert "exec" not in cast.admin.pages.get("/inbox/").text
+    cast.teacher.pages.post(action, {"answer": "yes"})
+    settle()
+    assert Gene.objects.get().state == "on_trial"
+
+
+def test_a_denial_needs_a_reason_and_own_work_may_need_a_second_person(cast, tree):
+    gene = tree.teach_through_agent(cast.admin, banned_call("exec"))
+    policy = {"needs_second_person": "on", "retention_days": 7, "daily_model_calls": 10}
+    cast.admin.pages.post("/p/shop/settings/", policy)
+    url = re.search(r"/inbox/approvals/\d+/", cast.admin.pages.get("/inbox/").text)[0]
+    assert "another admin must approve" in cast.admin.pages.get(url).text
+    for action, status in ("approve", 403), ("deny", 422):
+        form = {"action": action, **vars(tree.basis(gene))}
+        assert cast.admin.pages.post(url, form).status_code == status
+    assert fresh(gene).state == "on_trial"

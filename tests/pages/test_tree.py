@@ -5,11 +5,9 @@ from django.http import QueryDict
 from hypothesis import given
 from hypothesis import strategies as st
 
-from genes.models import Gene, Hit, Skill
+from genes.models import Gene
 from genes.views import layout
-from tests.pages.browsing import approval_url
-from tests.support.cast import settle
-from tests.support.tree import banned_call, fresh, text_rule
+from tests.support.tree import banned_call, text_rule
 
 
 def outline(response):
@@ -31,6 +29,7 @@ def test_a_replacement_hangs_under_what_it_replaced_and_old_generations_stay(cas
 
     assert outline(pages.get("/p/shop/")) == [(0, old.sentence), (1, new.sentence)]
     assert outline(pages.get("/p/shop/?state=in_force")) == [(0, old.sentence), (1, new.sentence)]
+    assert outline(pages.get("/p/shop/", {"q": old.label})) == [(0, old.sentence)]
     assert outline(pages.get("/p/shop/?state=ended")) == [(0, old.sentence)]
     then = pages.get(f"/p/shop/?generation={before}")
     assert outline(then) == [(0, old.sentence)]
@@ -104,95 +103,6 @@ def test_the_project_page_says_what_to_do_until_a_hook_has_called(cast, tree):
     assert "Generation 0 of 1" in page
 
 
-def test_a_node_says_what_it_cannot_know_and_why_an_action_is_disabled(cast, tree):
-    rule = tree.teach_through_agent(cast.teacher, text_rule("Keep commits small."))
-    guard = tree.teach_through_agent(cast.teacher, banned_call("exec"))
-    node = cast.teacher.pages.get(rule.get_absolute_url()).text
-    assert "only Right can confirm a text rule" in node
-    assert "Deep check: Only a model can tell" in node
-    node = cast.viewer.pages.get(guard.get_absolute_url()).text
-    assert "genetree repository shop" in node
-    assert "Viewers can only read" in node
-
-
-def test_an_admins_right_approves_only_the_revision_that_was_shown(cast, tree):
-    gene = tree.teach_through_agent(cast.teacher, banned_call("exec"))
-    url, shown = gene.get_absolute_url(), vars(tree.basis(gene))
-    stale = cast.admin.pages.post(url, {"action": "right", **shown, "revision": "0"})
-    assert (stale.status_code, fresh(gene).level, fresh(gene).approved) == (409, 0, False)
-    cast.admin.pages.post(url, {"action": "right", **shown})
-    assert fresh(gene).state == "active"
-
-
-def test_a_members_stop_on_an_approved_rule_asks_the_admins_who_answer_in_the_inbox(cast, tree):
-    gene = tree.approve(tree.teach_through_agent(cast.teacher, banned_call("exec")))
-    answer = cast.teammate.pages.post(gene.get_absolute_url(), {"action": "stop"}, follow=True)
-    assert "the admins have been asked" in answer.text
-    assert "Switch off" not in cast.teammate.pages.get("/inbox/").text
-    assert "Switch off" in cast.admin.pages.get("/inbox/").text
-    cast.admin.pages.post(f"/inbox/invitations/{tree.invitations()[0].pk}/", {"choice": "accept"})
-    assert fresh(gene).state == "retired"
-
-
-def test_not_right_rewrites_a_lesson_and_erasing_needs_confirmation(cast, tree):
-    lesson = tree.teach_through_agent(cast.teacher, text_rule("The office is in Oslo.", "lesson"))
-    url = lesson.get_absolute_url()
-    cast.teacher.pages.post(url, {"action": "not_right", "text": "The office is in Bergen."})
-    settle()
-    assert fresh(lesson).children.get().state == "on_trial"
-    assert cast.admin.pages.post(url, {"action": "erase"}).status_code == 422
-    assert "Oslo" in cast.admin.pages.get(url).text
-    erased = cast.admin.pages.post(url, {"action": "erase", "confirmed": "on"}, follow=True)
-    assert "Oslo" not in erased.text
-
-
-def test_a_held_hit_waits_in_the_inbox_of_its_person_alone(cast, tree):
-    gene = tree.teach_through_agent(cast.teacher, banned_call("exec"))
-    hit = tree.catch(cast.teacher, gene, "exec(payload)", held=True)
-    assert "exec(payload)" in cast.teacher.pages.get("/inbox/").text
-    assert "exec(payload)" not in cast.admin.pages.get("/inbox/").text
-    form = {"verdict": "real", "next": "/inbox/"}
-    assert "All done" in cast.teacher.pages.post(f"/p/shop/hits/{hit.pk}/", form, follow=True).text
-    assert Hit.objects.get().verdict == "real"
-
-
-def test_a_suggestion_becomes_a_gene_in_one_click(cast, tree):
-    tree.say(cast.teacher, "never call exec in this repo", imported=True)
-    action = re.search(r"/inbox/suggestions/\d+/", cast.teacher.pages.get("/inbox/").text)[0]
-    assert "exec" not in cast.admin.pages.get("/inbox/").text
-    cast.teacher.pages.post(action, {"answer": "yes"})
-    settle()
-    assert Gene.objects.get().state == "on_trial"
-
-
-def test_a_denial_needs_a_reason_and_own_work_may_need_a_second_person(cast, tree):
-    gene = tree.teach_through_agent(cast.admin, banned_call("exec"))
-    policy = {"needs_second_person": "on", "retention_days": 7, "daily_model_calls": 10}
-    cast.admin.pages.post("/p/shop/settings/", policy)
-    url = re.search(r"/inbox/approvals/\d+/", cast.admin.pages.get("/inbox/").text)[0]
-    assert "another admin must approve" in cast.admin.pages.get(url).text
-    for action, status in ("approve", 403), ("deny", 422):
-        form = {"action": action, **vars(tree.basis(gene))}
-        assert cast.admin.pages.post(url, form).status_code == status
-    assert fresh(gene).state == "on_trial"
-
-
-def test_a_rule_moves_to_another_skill_and_a_skill_is_imported(cast, tree, tmp_path):
-    rule = tree.teach_through_agent(cast.teacher, text_rule("Tag each release."))
-    pages, url = cast.admin.pages, "/p/shop/settings/skills/"
-    pages.post(url, {"action": "create", "title": "Releases", "description": "For releases."})
-    releases = Skill.objects.get(title="Releases")
-    pages.post(rule.get_absolute_url(), {"action": "move", "skill": releases.pk})
-    pages.post(url, {"action": "disable", "skill": releases.pk})
-    assert fresh(rule).cause == "skill_disabled"
-    (tmp_path / "SKILL.md").write_text("---\nname: pdf\ndescription: For PDFs.\n---\nBody")
-    with (tmp_path / "SKILL.md").open("rb") as file:
-        assert (
-            "pdf is imported"
-            in pages.post(url, {"action": "import", "file": file}, follow=True).text
-        )
-
-
 def test_the_tree_sorts_by_catches_noise_and_idleness_and_still_shows_no_score(cast, tree):
     idle, useful, noisy = (
         tree.teach_through_agent(cast.teacher, banned_call(name))
@@ -217,10 +127,3 @@ def test_the_tree_shows_its_teacher_the_backlog_and_how_to_clear_it(cast, tree):
     assert outline(page) == [(0, waiting.sentence)]
     assert "go through GeneTree's backlog" in unescape(page.text)
     assert "Your backlog" not in cast.teammate.pages.get("/p/shop/").text
-
-
-def test_look_alikes_are_shown_on_the_node_and_to_the_approver(cast, tree):
-    first = tree.teach(cast.teacher, "run the unit tests before you commit")
-    second = tree.teach(cast.teammate, "run the linter and the unit tests before you push")
-    for url in second.get_absolute_url(), approval_url(second):
-        assert first.sentence in cast.admin.pages.get(url).text.partition("Similar rules")[2]
