@@ -22,12 +22,15 @@ from learning.accounts.access import (
     locked,
     require_role,
     require_signed_in,
+    step_lock,
 )
 from learning.jobs import enqueue
 from learning.models import Mode, Project, Role
 from learning.privacy.redaction import redact
 
 State = ImportedLine.State
+# A page of lines takes seconds, and on SQLite every other write would wait for it.
+LINES_PER_COMMIT = 10
 
 
 def store_lines(actor: Actor, project: Project, sent: RuleImport) -> int:
@@ -118,20 +121,26 @@ def decide_lines(
     actor: Actor, project: Project, shown: Collection[int], chosen: Collection[int]
 ) -> int:
     """Returns how many became genes. A line's drafts never change, so its id is its revision."""
-    with changing(actor, project, "Rules were imported") as change:
-        require_role(actor, change.project, Role.MEMBER)
-        require_signed_in(actor, "choose imported rules")
-        undecided = (State.WAITING, State.LEFT_OUT)
-        lines = decidable_lines(actor, [project]).filter(pk__in=shown, state__in=undecided)
-        taken = list(lines.filter(pk__in=chosen).select_related("person"))
-        lines.exclude(pk__in=chosen).update(state=State.LEFT_OUT)
-        ImportedLine.objects.filter(pk__in=[line.pk for line in taken]).update(state=State.CHOSEN)
-        for line in taken:
-            approved = approves(actor, change.project, line)
-            line.genes.set(
-                _make_gene(change, line, draft_of(words), approved) for words in line.drafts
-            )
-        return len(taken)
+    require_role(actor, project, Role.MEMBER)
+    require_signed_in(actor, "choose imported rules")
+    lines = decidable_lines(actor, [project]).filter(state__in=(State.WAITING, State.LEFT_OUT))
+    wanted, taken = sorted(set(shown) & set(chosen)), 0
+    for start in range(0, len(wanted), LINES_PER_COMMIT):
+        with step_lock(project), changing(actor, project, "Rules were imported") as change:
+            step = lines.filter(pk__in=wanted[start : start + LINES_PER_COMMIT])
+            for line in step.select_related("person"):
+                _choose(change, line)
+                taken += 1
+    with locked(project):
+        lines.filter(pk__in=shown).update(state=State.LEFT_OUT)
+    return taken
+
+
+def _choose(change: Change, line: ImportedLine) -> None:
+    line.state = State.CHOSEN
+    line.save(update_fields=["state"])
+    approved = approves(change.actor, change.project, line)
+    line.genes.set(_make_gene(change, line, draft_of(words), approved) for words in line.drafts)
 
 
 def _make_gene(change: Change, line: ImportedLine, draft: Draft, approved: bool) -> Gene:

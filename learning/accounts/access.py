@@ -1,5 +1,6 @@
 """Who is acting, and what they may reach. Objects are fetched only through these helpers."""
 
+import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -204,6 +205,19 @@ def locked(project: Project) -> Iterator[Project]:
             yield fresh
         finally:
             _locks_held.reset(before)
+
+
+@contextmanager
+def step_lock(project: Project) -> Iterator[None]:
+    """The lock for one step of long work.
+
+    SQLite has one writer and no queue for it: others poll, so they need gaps to get in.
+    """
+    with locked(project):
+        started = time.monotonic()
+        yield
+    if connection.vendor == "sqlite":
+        time.sleep(min((time.monotonic() - started) / 3, 0.2))
 
 
 def holds_lock(project_id: int) -> bool:

@@ -1,11 +1,8 @@
 """Finding and creating targets, and who may change them."""
 
 import re
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-
-from django.db import connection
 
 from learning import audit, sql
 from learning.accounts.access import Actor, get_project, locked, refuse_agent_token, require_role
@@ -88,19 +85,6 @@ def locked_target(target: Target) -> Iterator[Target]:
         fresh = find_target(project, target.name)
         assert fresh
         yield fresh
-
-
-@contextmanager
-def step_lock(project: Project) -> Iterator[None]:
-    """The lock for one step of long work.
-
-    SQLite has one writer and no queue for it: others poll, so they need gaps to get in.
-    """
-    with locked(project):
-        started = time.monotonic()
-        yield
-    if connection.vendor == "sqlite":
-        time.sleep(min((time.monotonic() - started) / 3, 0.2))
 
 
 def policy_of(target: Target) -> Policy:

@@ -8,7 +8,7 @@ from typing import IO, Any
 from django.db.models import F, Q
 
 from learning import audit
-from learning.accounts.access import SYSTEM, Actor, locked, refuse_agent_token
+from learning.accounts.access import SYSTEM, Actor, locked, refuse_agent_token, step_lock
 from learning.errors import Conflict, GeneTreeError, InvalidInput, NotFound, TooLarge
 from learning.jobs import enqueue
 from learning.models import Role
@@ -19,7 +19,7 @@ from learning.pipeline.evidence.writer import MODELS
 from learning.pipeline.importing.columns import ImportOptions
 from learning.pipeline.limits import MAX_IMPORT_BYTES
 from learning.pipeline.models import Batch, Overlap, Target, UploadChunk
-from learning.pipeline.targets import locked_target, require_editor, step_lock
+from learning.pipeline.targets import locked_target, require_editor
 from learning.pipeline.vocabulary import Ledger
 
 CHUNK_BYTES = 1 << 19

@@ -9,7 +9,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from learning import audit
-from learning.accounts.access import SYSTEM, Actor, locked
+from learning.accounts.access import SYSTEM, Actor, locked, step_lock
 from learning.errors import GeneTreeError, InvalidInput, NotFound, TooLarge
 from learning.jobs import job, periodic
 from learning.pipeline import ledgers, suites
@@ -23,7 +23,7 @@ from learning.pipeline.importing.row_ids import RowIds
 from learning.pipeline.importing.rows import ROWS_PER_STEP, RowReader, Step
 from learning.pipeline.limits import MAX_BAD_ROWS, MAX_CASES, MAX_IMPORT_ROWS
 from learning.pipeline.models import Batch, Experience, RewardDay
-from learning.pipeline.targets import locked_target, step_lock
+from learning.pipeline.targets import locked_target
 from learning.pipeline.vocabulary import Ledger
 from learning.privacy.redaction import REDACTED
 from learning.privacy.scrubbing import scrub_after_commit

@@ -11,7 +11,7 @@ from itertools import islice
 from django.db.models import F
 from django.utils import timezone
 
-from learning.accounts.access import SYSTEM, Actor
+from learning.accounts.access import SYSTEM, Actor, step_lock
 from learning.errors import Conflict, NotFound
 from learning.jobs import RetryLater, job
 from learning.models import Mode, strictest
@@ -36,7 +36,7 @@ from learning.pipeline.runner import (
     run_promotion,
 )
 from learning.pipeline.runs.actions import add_proposals, end_run, get_run, load_optimizer
-from learning.pipeline.targets import locked_target, policy_of, step_lock, suite_batches
+from learning.pipeline.targets import locked_target, policy_of, suite_batches
 from learning.pipeline.vocabulary import RunState, Status
 
 logger = logging.getLogger(__name__)
