@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from genes.gates.program_checks import MAX_SENTENCE, run_program_checks
-from genes.language.author import LONGEST_SENTENCE, draft_genes
+from genes.language.author import LONGEST_SENTENCE, draft_line
 from genes.language.draft import Draft
 from genes.language.rule_files import is_instruction
 
@@ -14,7 +14,7 @@ def drafts_of(text: str, paths: Sequence[str], languages: Sequence[str]) -> list
     """A guard where the fallback is sure of one. Otherwise the whole line, as written."""
     places = " or ".join(f"`{path}`" for path in paths)
     label = f"In {places}: " if places else ""
-    drafts = draft_genes(label + text, languages=languages) if is_instruction(text) else []
+    drafts = draft_line(label + text, languages) if is_instruction(text) else []
     if any(draft.definition for draft in drafts) and all(
         run_program_checks(d).cause is None for d in drafts
     ):

@@ -36,9 +36,14 @@ def draft_genes(
     """
     marked, now = explicit_rule(text), now or datetime.now(UTC)
     if explicit or marked:
-        rules = _distinct(extract_rules(marked or text))
-        return [_draft(rule, languages, now, checkable=not rule.in_long_prose) for rule in rules]
+        return [_draft(rule, languages, now) for rule in _distinct(extract_rules(marked or text))]
     return [draft() for draft in _plain_rules(Utterance(text), languages, now)]
+
+
+def draft_line(line: str, languages: Sequence[str]) -> list[Draft]:
+    """The same for a line of a rule file, which has lost the section that it stood in."""
+    rules = _distinct(extract_rules(line))
+    return [_draft(rule, languages, datetime.now(UTC), has_context=False) for rule in rules]
 
 
 def holds_rule(text: str) -> bool:
@@ -57,7 +62,7 @@ def _plain_rules(
     if not message.may_hold_plain_rule():
         return
     for rule in _distinct(extract_rules(message.text, background=False)):
-        draft = cache(partial(_draft, rule, languages, now, checkable=True))
+        draft = cache(partial(_draft, replace(rule, in_long_prose=False), languages, now))
         if is_plain_rule(message, rule, is_dated=bool(end_of(rule.clauses, now)), draft=draft):
             yield draft
 
@@ -66,7 +71,9 @@ def _distinct(rules: list[Rule]) -> list[Rule]:
     return list({rule.wording: rule for rule in rules}.values())
 
 
-def _draft(rule: Rule, languages: Sequence[str], now: datetime, *, checkable: bool) -> Draft:
+def _draft(
+    rule: Rule, languages: Sequence[str], now: datetime, *, has_context: bool = True
+) -> Draft:
     sentence = rule.wording
     if len(sentence) > LONGEST_SENTENCE:
         shortened = textwrap.wrap(sentence[: LONGEST_SENTENCE * 2], LONGEST_SENTENCE - 1)[0]
@@ -77,7 +84,8 @@ def _draft(rule: Rule, languages: Sequence[str], now: datetime, *, checkable: bo
     clauses = _undated(rule.clauses) if draft.ends_at else rule.clauses
     if cadence := cadence_of(clauses):
         return replace(draft, kind="schedule", cadence=cadence)
-    if checkable and (check := write_guard(clauses, languages)):
+    check = None if rule.in_long_prose else write_guard(clauses, languages)
+    if check and (has_context or not check.is_bare_text):
         draft = replace(draft, violating=check.violating, compliant=check.compliant)
         return replace(draft, kind="guard", definition=check.guard)
     kind: Kind = "lesson" if _is_fact_or_taste(rule) else "skill"

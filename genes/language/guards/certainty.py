@@ -53,7 +53,7 @@ def _bans_having(clause: Clause, parts: list[Part]) -> bool:
 def _is_contrast(clause: Clause, parts: list[Part], *, has_verb: bool) -> bool:
     """A bare "not X" borrows its verb, and all its limits, from the clause before it."""
     # In "never rm -rf", the command is the verb.
-    are_commands = all("commands" in part.guard for part in parts)
+    are_commands = all("commands" in part.guard and " " in part.bad[0] for part in parts)
     has_verb |= are_commands and not opens_with("never_where", clause.text)
     is_bare_never = opens_with("bare_ban", clause.text) and not has_verb
     return opens_with("contrast", clause.text) or is_bare_never

@@ -21,7 +21,7 @@ def take_commands(phrase: Phrase) -> list[Words]:
     """Use up each command, such as ("terraform", "apply|destroy", "-auto-approve")."""
     found = []
     for match in phrase.find("<<quoted>>"):
-        words = tuple(re.sub(r"<[^>]*>|\.\.\.|…", " ", unquoted(match[0])).split())
+        words = tuple(re.sub(r"<[^>]*>|(?<!/)\.\.\.|…", " ", unquoted(match[0])).split())
         if words and _is_command(words, phrase, match):
             phrase.use(*match.span())
             found.append((match.start(), words))

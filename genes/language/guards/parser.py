@@ -40,15 +40,20 @@ def read_checks(clauses: Sequence[Clause], languages: Sequence[str]) -> list[Che
     text = " ; ".join(clause.text for clause in clauses)
     context = Context(text, wanted, _setting(clauses), tuple(languages))
     exceptions = _exceptions(clauses)
+    unread: list[Clause] = []
     for roles in ((Role.BAN,), (Role.WANT, Role.REMARK), (Role.COMPLAINT,)):
-        read = [
-            (clause, _checks(clause, clauses[:index], context, exceptions))
-            for index, clause in enumerate(clauses)
-            if clause.role in roles and _is_demand(clause)
-        ]
-        if checks := [check for _, own in read for check in own]:
-            if any(_is_item_of_ban(clause) for clause, own in read if not own):
-                raise NotUnderstood
+        # What "use X" rules out is not for us to say when the rule goes on with "not Y".
+        if any(opens_with("contrast", clause.text) for clause in unread):
+            break
+        checks, unread = [], []
+        for index, clause in enumerate(clauses):
+            if clause.role in roles and _is_demand(clause):
+                own = _checks(clause, clauses[:index], context, exceptions)
+                checks += own
+                unread += [] if own else [clause]
+        if _are_items_of_ban(unread) and checks:
+            break
+        if checks:
             return checks
     raise NotUnderstood
 
@@ -59,10 +64,10 @@ def _is_demand(clause: Clause) -> bool:
     return not clause.is_aside and not is_incident
 
 
-def _is_item_of_ban(clause: Clause) -> bool:
-    """A guard for part of "no `fetch`, no `Date` in hooks" would pass for the whole."""
-    is_item = opens_with("short_ban", clause.text) and not opens_with("contrast", clause.text)
-    return is_item and bool(Phrase(clause.text).find(LITERAL))
+def _are_items_of_ban(unread: Sequence[Clause]) -> bool:
+    """A guard for part of "no fetch, no clocks, no globals" would pass for the whole."""
+    items = [each.text for each in unread if opens_with("ban_item", each.text)]
+    return len(items) > 1 or any(Phrase(text).find(LITERAL) for text in items)
 
 
 def _refuse_hedges(clauses: Sequence[Clause]) -> None:
@@ -159,7 +164,8 @@ def _checks(
         if "commands" in part.guard:
             spared = spared.without_single_files()
         part = narrowed(part, context, exceptions.texts, banned=clause.role in _FORBIDDING)
-        checks += fit(part, scope, spared, context)
+        is_bare_text = bool(part.literal) and "regex" in part.guard
+        checks += [replace(c, is_bare_text=is_bare_text) for c in fit(part, scope, spared, context)]
     return checks
 
 

@@ -48,6 +48,8 @@ class Check:
     guard: Json
     violating: tuple[Json, ...]
     compliant: tuple[Json, ...]
+    is_bare_text: bool = False
+    """It looks for a piece of text, of which nothing is known but that the rule bans it."""
 
 
 def write(path: str, content: str | None, **more: str) -> Json:

@@ -75,7 +75,8 @@ def _with_subject(ban: Clause, earlier: Sequence[Clause], languages: Sequence[st
     subject = next((said["subject"] for said in remarks if said), "")
     named = (_things_in(each.text, languages) for each in earlier if _is_background(each))
     antecedent = next(filter(None, named), "")
-    if antecedent and (pronoun := tokens("<<pronoun>>").search(ban.text)):
+    pronoun = tokens("<<pronoun>>").search(ban.text)
+    if antecedent and pronoun and mentions("known_deed", ban.text):
         if pronoun[0].lower() == "there":
             antecedent = _place_in(antecedent)
         text = ban.text[: pronoun.start()] + antecedent + ban.text[pronoun.end() :]

@@ -81,13 +81,16 @@ def required_content(phrase: Phrase, context: Context) -> list[Part]:
     """As in "every shell script must start with `set -euo pipefail`"."""
     shapes = table("requirements")["content"]
     trial = phrase.trial()
-    scope = take_scope(trial) | context.scope
+    own = take_scope(trial)
+    scope = own | context.scope
     literals = trial.find(LITERAL) or trial.find(shapes["section"]) or trial.find(shapes["key"])
     # What "every" governs is the subject, and not what each file must hold.
     if any(regex(r"\b(?:every|each|all|any)$").search(phrase.before(m.start())) for m in literals):
         return []
     at_start, at_end = phrase.take(shapes["at_start"]), phrase.take(shapes["at_end"])
-    of_every_file = phrase.find(shapes["every"]) and (scope.paths or scope.languages)
+    # "In src/: always use `x`" is no demand on each file there.
+    names_files = own or phrase.find("files?")
+    of_every_file = phrase.find(shapes["every"]) and names_files and scope.globs()
     contains = phrase.take(shapes["contains"])
     demands = at_start or at_end or contains
     if not (literals and demands and (of_every_file or scope.channels)):
@@ -110,8 +113,8 @@ def required_content(phrase: Phrase, context: Context) -> list[Part]:
     if any(text.startswith("<") for text in texts) or mentions("component", phrase.original):
         return []
     anchor = r"(?:\A|\n)[ \t#*]*" if at_start and scope.channels else ""
-    names_files = any(not path.endswith("/**") for path in scope.paths)
-    languages = list(scope.languages) or ([] if names_files else languages_implied_by(texts[0]))
+    has_types = any(not path.endswith("/**") for path in scope.paths)
+    languages = list(scope.languages) or ([] if has_types else languages_implied_by(texts[0]))
     guard = {"require": [anchor + code_regex(text, languages) for text in texts]}
     if not scope.channels:
         guard |= {"languages": languages, "exclude": shapes["never_required_in"]}

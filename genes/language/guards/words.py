@@ -51,8 +51,11 @@ def _quotes_prose(phrase: Phrase, scope: Scope) -> bool:
     quoted = [match[0] for match in phrase.find("<<quoted>>")]
     if not quoted or phrase.find("<<call>>|<<import>>|<<run>>"):
         return False
-    if scope.channels or scope.within or _is_prose(scope):
+    if scope.channels or scope.within:
         return not any(map(_is_markup, quoted))
+    if _is_prose(scope):
+        # A rule file in docs/ also speaks of commands and files, and puts those in backticks.
+        return not any(each[0] == "`" for each in quoted)
     plain = all(regex(table("code")["quoted_words"]).fullmatch(each) for each in quoted)
     in_words = all(each[0] != "'" for each in quoted) and phrase.find("^not|^never|use|using|write")
     return bool(plain and in_words) and not _is_about_code(phrase, scope)

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from genes.checks.definition import validate_definition
 from genes.checks.samples import sample_objections
-from genes.language.author import LONGEST_SENTENCE, draft_genes, explicit_rule
+from genes.language.author import LONGEST_SENTENCE, draft_genes, draft_line, explicit_rule
 from tests.genes.language.corrections import read_corrections
 
 CORRECTIONS = read_corrections()
@@ -322,3 +322,9 @@ def test_a_way_to_name_files_is_about_the_repositorys_main_language():
 def test_a_python_guard_is_not_made_for_a_repository_without_python():
     assert only_draft("use absolute imports", languages=["go", "python"]).kind == "guard"
     assert only_draft("use absolute imports", languages=["typescript"]).kind == "skill"
+
+
+def test_a_line_of_a_rule_file_gets_no_guard_for_text_that_nothing_is_known_about():
+    assert only_draft("Do not use `old_menu`").kind == "guard"
+    assert [draft.kind for draft in draft_line("Do not use `old_menu`", ())] == ["skill"]
+    assert [draft.kind for draft in draft_line("Do not call `old_menu()`", ())] == ["guard"]
