@@ -1,9 +1,9 @@
 """Reading settings from the environment, with a plain message for each bad value."""
 
-import math
 import os
 import secrets
 import tempfile
+from collections.abc import Callable
 from contextlib import suppress
 from ipaddress import IPv4Network, IPv6Network, ip_network
 from pathlib import Path
@@ -33,9 +33,9 @@ def names(name: str) -> list[str]:
 
 def number(name: str, default: float) -> float:
     with suppress(ValueError):
-        if 0 < (value := float(text(name, str(default)))) < math.inf:
+        if 0 < (value := float(text(name, str(default)))) <= 10**9:
             return value
-    raise GeneTreeError(f"{name} must be a number above 0, not {text(name)!r}.")
+    raise GeneTreeError(f"{name} must be a number above 0, up to a billion, not {text(name)!r}.")
 
 
 def choice(name: str, options: tuple[str, ...], default: str) -> str:
@@ -69,16 +69,27 @@ def secure_url(name: str) -> str:
     raise GeneTreeError(f"{name} must be an https URL.")
 
 
+def _parsed(name: str, url: str, parse: Callable[[str], Any]) -> Any:
+    try:
+        return parse(url)
+    except ValueError:
+        # The parser's own message would quote part of the password.
+        raise GeneTreeError(
+            f"{name} is not a valid URL. In a password, write / as %2F, ? as %3F and @ as %40."
+        ) from None
+
+
 def email(name: str) -> dict[str, Any]:
     if not text(name).startswith(("smtp://", "smtp+tls://", "smtp+ssl://", "smtps://")):
         raise GeneTreeError(f"{name} must start with smtp://, smtp+tls:// or smtp+ssl://.")
-    return dict(environ.Env.email_url_config(text(name)))
+    return dict(_parsed(name, text(name), environ.Env.email_url_config))
 
 
 def broker(name: str) -> str:
     url = text(name)
     if url and not url.startswith(("redis://", "rediss://", "redis+socket://")):
         raise GeneTreeError(f"{name} must start with redis:// or rediss://. Unset it to use files.")
+    _parsed(name, url, lambda url: urlsplit(url).port)
     return url
 
 
@@ -99,9 +110,9 @@ def database(url: str, default_file: Path) -> dict[str, Any]:
             "DATABASE_URL must start with postgres:// or sqlite:///. Unset it to use SQLite."
         )
     sqlite = "django.db.backends.sqlite3"
-    config: dict[str, Any] = (
-        environ.Env.db_url_config(url) if url else {"ENGINE": sqlite, "NAME": str(default_file)}
-    )
+    config: dict[str, Any] = {"ENGINE": sqlite, "NAME": str(default_file)}
+    if url:
+        config = _parsed("DATABASE_URL", url, environ.Env.db_url_config)
     # Each thread keeps its connection. Unlike a pool, that fails at once while PostgreSQL is down,
     # and works again as soon as it is back.
     config |= {"CONN_MAX_AGE": None, "CONN_HEALTH_CHECKS": True}

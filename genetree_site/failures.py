@@ -55,7 +55,7 @@ def route_of(request: HttpRequest) -> str:
     return f"/{request.resolver_match.route}" if request.resolver_match else "(no route)"
 
 
-def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
+def bad_request(request: HttpRequest, exception: object) -> HttpResponse:
     """Django's own page names no cause."""
     if isinstance(exception, RequestDataTooBig):
         return refusal(request, 413, str(too_large(settings.DATA_UPLOAD_MAX_MEMORY_SIZE)))

@@ -13,6 +13,7 @@ from genetree_site import schema
 from learning.accounts import links
 from learning.accounts.notices import notify
 from learning.errors import GeneTreeError, NotFound
+from learning.outbound import is_web_address
 
 FIRST_ADMIN = "admin"
 PLACEHOLDER_WORDS = ("changeme", "change-me", "change_me", "insecure", "placeholder", "example")
@@ -31,6 +32,8 @@ def require_sound_settings() -> None:
             "Say whom single sign-on admits: set GENETREE_OIDC_ALLOWED_GROUPS or "
             "GENETREE_OIDC_ALLOWED_DOMAINS."
         )
+    if settings.NOTIFICATION_WEBHOOK and not is_web_address(settings.NOTIFICATION_WEBHOOK):
+        raise GeneTreeError("GENETREE_NOTIFICATION_WEBHOOK must be an http:// or https:// URL.")
     secret = settings.SECRET_KEY
     if (
         len(secret) < 50

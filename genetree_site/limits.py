@@ -6,7 +6,7 @@ import threading
 import time
 from collections import OrderedDict
 from itertools import accumulate
-from typing import Any, NoReturn
+from typing import Any
 
 from django.conf import settings
 from django.http import HttpRequest
@@ -82,14 +82,18 @@ def require_modest_json(body: bytes) -> None:
         raise InvalidInput(f"JSON can be nested at most {settings.MAX_JSON_DEPTH} levels deep.")
 
 
-def _refuse_constant(name: str) -> NoReturn:
-    raise InvalidInput(f"Every number must be finite, and JSON has no {name}.")
+def _finite(text: str) -> float:
+    if not math.isfinite(number := float(text)):
+        raise InvalidInput(f"Every number must be finite, and {text[:30]} is not.")
+    return number
 
 
 class LimitedJsonParser(Parser):
     def parse_body(self, request: HttpRequest) -> Any:
         require_modest_json(request.body)
         try:
-            return json.loads(request.body.decode("utf-8-sig"), parse_constant=_refuse_constant)
+            return json.loads(
+                request.body.decode("utf-8-sig"), parse_constant=_finite, parse_float=_finite
+            )
         except ValueError as error:
             raise GeneTreeError(f"The body is not JSON in UTF-8: {error}") from None

@@ -36,9 +36,15 @@ def _parse(url: str) -> "httpx.URL":
     import httpx
 
     try:
-        return httpx.URL(url)
+        parsed = httpx.URL(url)
+        # An international name is decoded only when it is read.
+        return parsed if parsed.host else httpx.URL()
     except (httpx.InvalidURL, UnicodeError):
         return httpx.URL()
+
+
+def is_web_address(url: str) -> bool:
+    return _parse(url).scheme in ("http", "https")
 
 
 def _covers(entry: str, url: "httpx.URL") -> bool:
@@ -51,9 +57,9 @@ def require_allowed(url: str) -> None:
     """An entry of the list is `host`, `host:port`, or a URL that covers the paths below it."""
     parsed = _parse(url)
     climbs = ".." in unquote(parsed.path).replace("\\", "/").split("/")
-    if parsed.scheme not in ("http", "https") or not parsed.host or parsed.userinfo or climbs:
+    if not is_web_address(url) or parsed.userinfo or climbs:
         raise InvalidInput("An address is a plain http:// or https:// URL with no password in it.")
-    if not any(_covers(entry.strip(), parsed) for entry in settings.OUTBOUND_ALLOW_LIST):
+    if not any(_covers(entry, parsed) for entry in settings.OUTBOUND_ALLOW_LIST):
         raise InvalidInput(
             f"This address on {parsed.netloc.decode()} is not on the server's allow-list. "
             "Its operator can add it to GENETREE_OUTBOUND_ALLOW_LIST."

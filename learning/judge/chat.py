@@ -1,40 +1,17 @@
 """Text from a chat model, within the project's daily budget."""
 
 import json
-from dataclasses import dataclass
 from typing import Any
 
 from django.conf import settings
 
 from learning.errors import InvalidInput
-from learning.judge.calls import call
-from learning.judge.outages import ModelUnavailable
+from learning.judge.calls import Reply, call
 from learning.models import Project
-from learning.privacy.redaction import redact
-
-__all__ = ["Completion", "ModelUnavailable", "complete", "has_chat_model", "json_object_in", "send"]
-
-
-@dataclass(frozen=True)
-class Completion:
-    text: str
-    tokens: int
-    cost: float | None
 
 
 def has_chat_model() -> bool:
     return bool(settings.CHAT_MODEL)
-
-
-def complete(project: Project, prompt: str, *, system: str = "") -> Completion:
-    """Raises `ModelUnavailable`, naming the cause."""
-    name = settings.CHAT_MODEL
-    if not name:
-        raise ModelUnavailable("No chat model is configured. Set GENETREE_CHAT_MODEL.")
-    from learning.judge import providers
-
-    reply = call(project, name, lambda: providers.chat(name, redact(prompt), redact(system)))
-    return Completion(reply.content, reply.tokens, reply.cost)
 
 
 def allowed_model(name: str) -> str:
@@ -50,13 +27,12 @@ def allowed_model(name: str) -> str:
     )
 
 
-def send(project: Project, request: dict[str, Any]) -> Completion:
+def send(project: Project, request: dict[str, Any]) -> Reply[str]:
     """Sends a Chat Completions request as it is. Tool calls follow the text, as a JSON list."""
     from learning.judge import providers
 
     name = allowed_model(request.get("model", ""))
-    reply = call(project, name, lambda: providers.send_request(name, request))
-    return Completion(reply.content, reply.tokens, reply.cost)
+    return call(project, name, lambda: providers.send_request(name, request))
 
 
 def json_object_in(text: str) -> dict[str, Any] | None:

@@ -138,7 +138,7 @@ def send_request(name: str, request: Mapping[str, Any]) -> Reply[str]:
     client = getattr(model, "client", None)
     if isinstance(client, openai.AsyncOpenAI):
         body = {**request, "model": model.model_name}
-        response = _send(name, _post_completion(client, model, body))
+        response = _send(name, _post_completion(name, client, body))
     else:
         messages, model_settings = _translated(name, request)
         response = _send(name, model_request(model, messages, model_settings=model_settings))
@@ -149,7 +149,7 @@ def send_request(name: str, request: Mapping[str, Any]) -> Reply[str]:
 
 
 async def _post_completion(
-    client: openai.AsyncOpenAI, model: Model, body: dict[str, Any]
+    name: str, client: openai.AsyncOpenAI, body: dict[str, Any]
 ) -> ModelResponse:
     try:
         once = client.with_options(max_retries=0)
@@ -158,13 +158,13 @@ async def _post_completion(
         status, headers = error.status_code, error.response.headers
         if status in (400, 422):
             about = re.sub(r"[^\w.]", "", f"{error.param or error.code or ''}")[:60]
-            cause = f"{model.model_name} rejected the request (HTTP {status} {about}".strip()
+            cause = f"{name} rejected the request (HTTP {status} {about}".strip()
             raise InputDeclined(f"{cause}).") from None
-        raise errors.ModelHTTPError(status, model.model_name, error.body, headers=headers) from None
+        raise errors.ModelHTTPError(status, name, error.body, headers=headers) from None
     except openai.APIConnectionError:
-        raise Busy(f"{model.model_name} could not be reached.") from None
+        raise Busy(f"{name} could not be reached.") from None
     if not isinstance(answer, ChatCompletion) or not answer.choices:
-        raise MalformedAnswer(model.model_name)
+        raise MalformedAnswer(name)
     message = answer.choices[0].message
     parts: list[ModelResponsePart] = [TextPart(message.content or message.refusal or "")]
     for call in message.tool_calls or ():
@@ -174,7 +174,8 @@ async def _post_completion(
     if answer.usage:
         usage.input_tokens = answer.usage.prompt_tokens or 0
         usage.output_tokens = answer.usage.completion_tokens or 0
-    return ModelResponse(parts, usage=usage, model_name=answer.model, provider_name=model.system)
+    provider = model_named(name).system
+    return ModelResponse(parts, usage=usage, model_name=answer.model, provider_name=provider)
 
 
 def _translated(name: str, request: Mapping[str, Any]) -> tuple[list[ModelMessage], Any]:
@@ -271,7 +272,7 @@ def _refusal(name: str, error: errors.ModelHTTPError) -> ModelUnavailable:
             advice = "the account's quota is used up"
         case _ if error.status_code == 413 or _is_about_the_input(error):
             return InputDeclined(f"{answered}: the request is too long, or was filtered.")
-        case _ if error.status_code == 429 or error.status_code >= 500:
+        case _ if error.status_code in (408, 429) or error.status_code >= 500:
             wait = error.retry_after and min(error.retry_after, LONGEST_RETRY_AFTER)
             return Busy(f"{answered}.", wait or None)
         case _:

@@ -1,5 +1,6 @@
 from typing import Any
 
+from django.conf import settings
 from django.db.models import Count, F, FilteredRelation, Min, Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
@@ -68,7 +69,7 @@ def _use_today(projects: QuerySet[Project]) -> QuerySet[Project]:
 def _delays(projects: QuerySet[Project]) -> list[Any]:
     """Every outage of a model names that model, or the budget."""
     about_models = Q(cause__startswith=budget.SPENT)
-    for model in filter(None, configured_models().values()):
+    for model in filter(None, [*configured_models().values(), *settings.PROMPT_MODELS]):
         about_models |= Q(cause__contains=model)
     jobs = Job.objects.filter(about_models, project__in=projects).exclude(state=Job.State.FAILED)
     groups = jobs.values("project__slug", "cause").annotate(n=Count("pk"), since=Min("created_at"))

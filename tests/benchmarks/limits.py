@@ -1,6 +1,7 @@
 """Refusals past each limit, and growth below it: python -m tests.benchmarks.limits
 
-The web process runs under a cap on its data segment, which takes Linux.
+The web process runs under a cap on its data segment, which takes Linux. With --every-input, each
+field and parameter of the API and the pages is grown in turn instead, which takes some minutes.
 """
 
 import itertools
@@ -10,8 +11,12 @@ import statistics
 import sys
 import tempfile
 import time
+from argparse import ArgumentParser
+from functools import partial
 from http.client import HTTPConnection
 
+from tests.faults.scratch import every_input
+from tests.faults.sizes import SIZES, ladders
 from tests.support.server import Server
 from tests.support.services import wait_until
 
@@ -45,6 +50,30 @@ def rewards(count):
     return "".join(f'{{"id": "{next(ids)}", "value": 1}}\n' for _ in range(count)).encode()
 
 
+def rule_files(count, text=None):
+    names = [f"rules/{next(ids)}.md" for _ in range(count)]
+    lines = [{"file": name, "text": text or f"Keep {name} short."} for name in names]
+    return {"lines": lines, "files": names}
+
+
+def edit(calls):
+    names = [f"call_{next(ids)}" for _ in range(calls)]
+    return {"definition": {"languages": ["python"], "calls": ["eval", *names]}}
+
+
+def change(files):
+    return {"type": "change", "files": [f"src/module_{n}.py" for n in range(files)]}
+
+
+def cases(count, assertions=5):
+    wanted = [f"contains: word {n}" for n in range(assertions)]
+    return {"cases": [{"input": f"case {next(ids)}", "assertions": wanted} for _ in range(count)]}
+
+
+def many(count, value=0):
+    return dict.fromkeys(map(str, range(count)), value)
+
+
 PAST_A_LIMIT = {
     "message of 500,000 characters": ("messages", lambda: message(500_000)),
     "sync of 2,000 events": ("sync", lambda: events(2000)),
@@ -54,12 +83,26 @@ PAST_A_LIMIT = {
     "JSON of 5,000,000 lists": ("messages", lambda: b"[" + b"[]," * 5_000_000 + b"0]"),
     "JSON of 4,000,000 strings": ("messages", lambda: b"[" + b'"a",' * 4_000_000 + b"0]"),
     "sync of 900,000 bad events": ("sync", lambda: events(0) | {"events": [0] * 900_000}),
+    "400,000 unknown fields": ("messages", lambda: many(400_000)),
+    "query string of 50 kB": (f"messages?{'a' * 50_000}", dict),
+    "import of 50,000 rule lines": ("rule-imports", lambda: rule_files(50_000)),
+    "edit that names 100,000 calls": ("genes/1/revisions", lambda: edit(100_000)),
+    "100,000 backlog decisions": ("backlog", lambda: {"decisions": [{}] * 100_000}),
+    "dispute of 5 MB": ("genes/1/disputes", lambda: {"reason": "word " * 10**6}),
+    "git remote of 5 MB": ("remotes", lambda: {"address": "a@" * 2_500_000}),
+    "change of 100,000 files": ("checks", lambda: change(100_000)),
+    "case of 100,000 assertions": (f"{TARGET}/suite", lambda: cases(1, 100_000)),
 }
 BELOW_A_LIMIT = {
     "message, characters": ("messages", message, 5000),
     "sync, events": ("sync", events, 20),
     "checked file, lines": ("checks", write, 1000),
     "artifact, bytes": (f"{TARGET}/versions", artifact, 100_000),
+    "edit, banned calls": ("genes/1/revisions", edit, 100),
+    "checked change, files": ("checks", change, 20),
+    "suite, cases": (f"{TARGET}/suite", cases, 100),
+    "rule import, files with one line": ("rule-imports", partial(rule_files, text="Be kind."), 500),
+    "rule import, lines": ("rule-imports", lambda n: rule_files(n) | {"complete": True}, 500),
 }
 
 
@@ -86,8 +129,8 @@ def refusals(server):
         response, seconds = timed_post(server, path, make())
         results[name] = response.status_code, seconds, response.json().get("detail", "")
     for name, (status, seconds, detail) in results.items():
-        print(f"{name:30} {status} in {seconds * 1000:5.0f} ms  {detail[:80]}")
-    return all(status in (413, 422) for status, *_ in results.values())
+        print(f"{name:40} {status} in {seconds * 1000:5.0f} ms  {detail[:80]}")
+    return all(status in (413, 414, 422) for status, *_ in results.values())
 
 
 def seconds_to_post(server, path, make, size):
@@ -109,11 +152,11 @@ def growth(server):
     }
     costs["import, rows (10,000)"] = [seconds_to_import(server, 10_000 * n) for n in (1, 10)]
     for name, (usual, tenfold) in costs.items():
-        print(f"{name:30} {usual * 1000:6.0f} ms; ten times as much: {tenfold / usual:.1f}x")
+        print(f"{name:40} {usual * 1000:6.0f} ms; ten times as much: {tenfold / usual:.1f}x")
     return all(tenfold / usual < MOST_GROWTH for usual, tenfold in costs.values())
 
 
-def main():
+def on_a_server():
     with tempfile.TemporaryDirectory() as home, Server(home) as server:
         server.add_project("shop")
         rule = {"conversation": "c", "id": "rule", "text": "remember: never call eval()"}
@@ -131,5 +174,19 @@ def main():
         return int(not (is_linear and refuses))
 
 
+def for_every_input(pattern):
+    """An input that takes the largest size is listed, but only the body's own limit bounds it."""
+    inputs, faults = every_input(pattern=pattern), 0
+    for each, shape, ladder in ladders(inputs):
+        faults += bool(ladder.fault)
+        if ladder.fault or ladder.accepted == SIZES[-1]:
+            print(f"{each} ({shape}): {ladder.fault or f'takes {SIZES[-1]:,} bytes'}", flush=True)
+    print(f"{len(inputs)} inputs, {faults} faults")
+    return int(bool(faults))
+
+
 if __name__ == "__main__":
-    sys.exit(main())
+    parser = ArgumentParser(description=__doc__)
+    parser.add_argument("--every-input", nargs="?", const="", metavar="REGEX")
+    pattern = parser.parse_args().every_input
+    sys.exit(on_a_server() if pattern is None else for_every_input(pattern))

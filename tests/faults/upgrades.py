@@ -86,9 +86,19 @@ class Upgrades:
         left = self.contents(server)
         if _differences(left, self.before) and (changed := _differences(left, self.after)):
             self.problems.append(f"half upgraded after {writes} writes: {changed}")
+        if self.postgres and left == self.before:
+            self._rewind_sequences(server)
         if left != self.before or self.kills % KILLS_PER_UPGRADE == 0:
             self.finish()
         return report["stage"]
+
+    def _rewind_sequences(self, server):
+        """No rollback does, and the ids that it has used up would show as a difference."""
+        with psycopg.connect(self.original.env["DATABASE_URL"]) as original:
+            last = original.execute("SELECT sequencename, last_value FROM pg_sequences").fetchall()
+        with psycopg.connect(server.env["DATABASE_URL"]) as copy:
+            for name, value in last:
+                copy.execute("SELECT setval(%s, %s, %s)", [name, value or 1, bool(value)])
 
     def finish(self):
         if server := self.server:

@@ -16,6 +16,7 @@ from genetree_site.logs import JsonFormatter, TextFormatter
 from learning import projects
 from learning.accounts import links
 from learning.errors import InvalidInput
+from tests.faults.inputs import Input, api_requests, operations
 
 # The end of any request looks at the database connection.
 pytestmark = pytest.mark.usefixtures("real_commits")
@@ -36,6 +37,7 @@ def start_device_login(client, **meta):
         (lambda: b"[" * 65 + b"]" * 65, 422, "64 levels"),
         (lambda: b"[" + b"[]," * 2_000_000 + b"0]", 413, "1,000,000 keys and values"),
         (lambda: b'{"slug": "a", "n": NaN}', 422, "finite"),
+        (lambda: b'{"slug": "a", "n": 1e999}', 422, "finite"),
         (lambda: b'{"slug": 1}', 422, "slug: Input should be a valid string"),
         (lambda: b'{"slug": "a",}', 400, "line 1 column"),
         (lambda: b'{"slug": "\xe9"}', 400, "UTF-8"),
@@ -151,16 +153,15 @@ def test_every_refusal_of_the_api_is_json(method, path, status):
     assert (response.status_code, list(response.json())) == (status, ["detail"])
 
 
-def test_an_unknown_parameter_is_refused_on_every_route(cast):
+def test_an_unknown_parameter_or_field_is_refused_by_name_on_every_route(cast):
     refused = cast.admin.api.get("genes", staet="active")
-    assert refused.status_code == 422
     assert re.search("no parameter 'staet'.* state", refused.json()["detail"])
     assert cast.admin.api.get("genes", state="active", limit=5).status_code == 200
-    for path, operations in api.get_openapi_schema()["paths"].items():
-        url = re.sub(r"\{\w+\}", "1", path.replace("{slug}", "shop")) + "?typo=1"
-        for method in operations:
-            answer = cast.admin.api.client.generic(method.upper(), url, "{}", "application/json")
-            assert answer.status_code == 422, (method, path)
+    for request in api_requests(cast):
+        for part in {"query", "body"} & request.parts.keys():
+            answer = request.send(Input(request, (part, "typo"), None).encoded(1))
+            assert answer.status_code == 422, request.name
+            assert re.search("There is no (parameter|field) 'typo'", answer.text), request.name
 
 
 def objects_in(schema, components):
@@ -175,19 +176,11 @@ def objects_in(schema, components):
             yield from objects_in(part, components)
 
 
-def test_an_unknown_field_is_refused_by_name_on_every_route(cast):
-    description, bodies = api.get_openapi_schema(), 0
-    for path, operations in description["paths"].items():
-        url = re.sub(r"\{\w+\}", "1", path.replace("{slug}", "shop"))
-        for method, operation in operations.items():
-            body = operation.get("requestBody")
-            if objects := list(objects_in(body, description["components"]["schemas"])):
-                bodies += 1
-                assert all(each.get("additionalProperties") is False for each in objects), path
-                answer = cast.admin.api.send(method, url.removeprefix("/api/v1"), {"typo": 1})
-                assert answer.status_code == 422, (method, path)
-                assert "There is no field 'typo'" in answer.json()["detail"], (method, path)
-    assert bodies > 25
+def test_no_object_inside_a_body_takes_unknown_fields():
+    bodies = [operation.get("requestBody") for operation in operations().values()]
+    objects = list(objects_in(bodies, api.get_openapi_schema()["components"]["schemas"]))
+    assert len(objects) > 30
+    assert [each["title"] for each in objects if each.get("additionalProperties", True)] == []
 
 
 def test_a_queued_event_may_hold_a_field_of_another_version(cast):

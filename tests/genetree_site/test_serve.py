@@ -125,6 +125,8 @@ def test_a_port_in_use_gets_a_plain_message(make_server):
         ("DATABASE_URL", "postgres://me:FAKE-pw@127.0.0.1:{port}/genes", "Connection refused"),
         ("DATABASE_URL", "mysql://me:FAKE-pw@127.0.0.1:{port}/genes", "must start with postgres"),
         ("CELERY_BROKER_URL", "amqp://me:FAKE-pw@127.0.0.1:{port}", "must start with redis"),
+        ("DATABASE_URL", "postgres://me:FAKE-pw/1@127.0.0.1:{port}/genes", "write / as %2F"),
+        ("GENETREE_NOTIFICATION_WEBHOOK", "http://xn--/FAKE-pw", "an http:// or https:// URL"),
         ("GENETREE_PUBLIC_URL", "genetree.example.com", "a scheme and a host"),
         ("GENETREE_PUBLIC_URL", "https://genetree.example.com", "GENETREE_TRUSTED_PROXIES"),
         ("GENETREE_TRUSTED_PROXIES", "nginx", "addresses or networks"),

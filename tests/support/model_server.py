@@ -1,8 +1,8 @@
 """A scripted model on the loopback interface: OpenAI chat completions and Jev's /v1/systemone.
 
 model_server.use_judge(lambda question, state: 0.95)      # as Jev; chat=True for a chat model
-model_server.use_chat(lambda prompt, system: "an answer")  # learning.judge.chat.complete
-model_server.use_author(lambda task, given: {...})         # see genes/model_author
+model_server.use_chat(lambda prompt, system: "an answer")  # learning.judge.chat.send
+model_server.use_author(lambda task, given: {...})         # see genes/authoring/model.py
 model_server.fail(status=429, retry_after=60)              # or hang=True, or body="not JSON"
 model_server.requests                                      # each has .path .headers .body .text
 

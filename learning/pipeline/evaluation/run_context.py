@@ -57,7 +57,7 @@ class RunContext(Context):
         self._count_call()
         completion = chat.send(self.run.project, request)
         self.add_cost(completion.cost or 0, completion.tokens)
-        return completion.text
+        return completion.content
 
     def judge(self, state: State, question: Question) -> Answer:
         self._count_call()

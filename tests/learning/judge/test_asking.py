@@ -13,7 +13,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from learning.jobs import RetryLater
-from learning.judge import asking, chat
+from learning.judge import asking, chat, providers
 from learning.judge.asking import ask
 from learning.judge.questions import Answer, Question
 from learning.models import Judgment, ModelUse, Project
@@ -102,7 +102,9 @@ def test_a_state_always_fits_and_is_cut_only_when_it_must_be(lengths):
     assert (fitted == state) == (sum(lengths) <= asking.STATE_CHARACTERS)
 
 
-@pytest.mark.parametrize("fault", [{"status": 429}, {"status": 500}, {"body": "<html>"}])
+@pytest.mark.parametrize(
+    "fault", [{"status": 429}, {"status": 500}, {"body": "<html>"}]
+)
 def test_a_passing_fault_is_retried(cast, judge, fault):
     judge.fail(**fault, times=2)
     assert ask_sky(cast) == [Answer.YES]
@@ -262,20 +264,21 @@ def test_simultaneous_calls_never_exceed_the_budget(cast, judge):
     assert len(judge.requests) == calls_today() == 5
 
 
-def test_a_completion_is_redacted_budgeted_and_counted(cast, model_server):
-    model_server.use_chat(lambda prompt, system: f"{system}|{prompt}")
-    answer = chat.complete(cast.project, "the password is FAKE-pw-123", system="Be brief.")
-    assert answer.text.startswith("Be brief.|the password is")
-    assert "FAKE-pw-123" not in answer.text
-    assert (answer.tokens, calls_today()) == (120, 1)
+HELLO = {"messages": [{"role": "user", "content": "Hello"}]}
 
 
-def test_a_completion_needs_a_chat_model(cast, model_server, settings):
-    with pytest.raises(chat.ModelUnavailable, match="GENETREE_CHAT_MODEL"):
-        chat.complete(cast.project, "Hello")
-    settings.CHAT_MODEL = "typesafe:jev"
-    with pytest.raises(chat.ModelUnavailable, match="can only judge"):
-        chat.complete(cast.project, "Hello")
+def test_a_chat_request_is_budgeted_and_its_outage_names_the_model(cast, model_server, settings):
+    model_server.use_chat(lambda prompt, system: f"{prompt} to you")
+    answer = chat.send(cast.project, HELLO)
+    assert (answer.content, answer.tokens, calls_today()) == ("Hello to you", 120, 1)
+    model_server.fail(body={"choices": []})
+    with pytest.raises(RetryLater, match=f"{settings.CHAT_MODEL} gave a malformed answer"):
+        chat.send(cast.project, HELLO)
+
+
+def test_a_model_that_only_judges_writes_no_text(model_server):
+    with pytest.raises(RetryLater, match="can only judge"):
+        providers.chat("typesafe:jev", "Hello", "")
 
 
 def test_the_web_process_does_not_load_model_libraries():

@@ -1,0 +1,34 @@
+"""A seeded sample of what `python -m tests.benchmarks.faults_fuzzing` tries."""
+
+import random
+
+import pytest
+
+from tests.faults import inputs
+from tests.faults.odd_values import faults_in, trials
+from tests.pages.world import build_world
+
+SAMPLE = 250
+
+
+@pytest.fixture(autouse=True)
+def _no_rate_limit(settings):
+    settings.ANONYMOUS_REQUESTS_PER_MINUTE = 10**6
+
+
+def faults_in_sample(found):
+    return faults_in(random.Random(0).sample(trials(found), SAMPLE))
+
+
+def test_each_operation_has_an_example_that_succeeds_and_no_odd_value_meets_a_bug(cast):
+    requests = list(inputs.api_requests(cast))
+    assert {r.name for r in requests} == inputs.operations().keys(), "Add it to api_examples.py."
+    answers = {request.name: request.send() for request in requests}
+    assert {name: a.text for name, a in answers.items() if a.status_code >= 300} == {}
+    assert faults_in_sample(inputs.api_inputs(requests)) == []
+
+
+def test_no_odd_value_in_a_form_or_a_query_string_meets_a_bug(cast):
+    found = inputs.page_inputs(inputs.page_requests(cast, build_world(cast)))
+    assert len(found) > 200
+    assert faults_in_sample(found) == []
