@@ -24,6 +24,7 @@ from learning.accounts.access import (
     require_signed_in,
     step_lock,
 )
+from learning.errors import TooLarge
 from learning.jobs import enqueue
 from learning.models import Mode, Project, Role
 from learning.privacy.redaction import redact
@@ -31,6 +32,8 @@ from learning.privacy.redaction import redact
 State = ImportedLine.State
 # A page of lines takes seconds, and on SQLite every other write would wait for it.
 LINES_PER_COMMIT = 10
+# Each import is compared with all of them.
+MAX_STORED_LINES = 20_000
 
 
 def store_lines(actor: Actor, project: Project, sent: RuleImport) -> int:
@@ -39,8 +42,10 @@ def store_lines(actor: Actor, project: Project, sent: RuleImport) -> int:
     found: dict[str, ImportedLine] = {}
     for line in sent.lines:
         row = _row_for(project, actor.person, line)
-        row = found.setdefault(row.digest, row)
-        row.files = sorted({*row.files, line.file})
+        found.setdefault(row.digest, row).files.append(line.file)
+    for row in found.values():
+        row.files = sorted(set(row.files))
+    read = set(sent.files)
     with locked(project) as project:
         removed = 0
         for known in ImportedLine.objects.filter(
@@ -49,11 +54,21 @@ def store_lines(actor: Actor, project: Project, sent: RuleImport) -> int:
             now_in = found.pop(known.digest).files if known.digest in found else []
             # Only its importer's checkout is known to have had a file that this one lacks.
             is_covered = sent.complete and known.person_id == actor.person.pk
-            unread = [] if is_covered else [name for name in known.files if name not in sent.files]
+            unread = [] if is_covered else [name for name in known.files if name not in read]
             removed += _move(known, sorted({*unread, *now_in}))
-        if ImportedLine.objects.bulk_create(found.values()):
+        if found:
+            _require_room(project, len(found))
+            ImportedLine.objects.bulk_create(found.values())
             enqueue("read_imported_lines", project.pk, project)
         return removed
+
+
+def _require_room(project: Project, more: int) -> None:
+    if ImportedLine.objects.filter(project=project).count() + more > MAX_STORED_LINES:
+        raise TooLarge(
+            f"A project keeps at most {MAX_STORED_LINES:,} imported lines. Those that were not "
+            "chosen go once their files no longer hold them."
+        )
 
 
 def _row_for(project: Project, person: User, line: SentLine) -> ImportedLine:

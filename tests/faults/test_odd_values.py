@@ -32,3 +32,9 @@ def test_no_odd_value_in_a_form_or_a_query_string_meets_a_bug(cast):
     found = inputs.page_inputs(inputs.page_requests(cast, build_world(cast)))
     assert len(found) > 200
     assert faults_in_sample(found) == []
+
+
+def test_a_refusal_that_quotes_half_a_surrogate_pair_is_still_a_refusal(cast):
+    for assertion in "\ud800", {"type": "\ud800"}, {"type": "equals", "\ud800": 1}:
+        case = {"input": "a", "assertions": [assertion]}
+        assert cast.admin.api.post("targets/t/suite", {"cases": [case]}).status_code == 422

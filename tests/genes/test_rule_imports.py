@@ -118,3 +118,14 @@ def test_a_line_that_repeats_a_rule_costs_it_no_level(cast, tree):
     send(cast.admin, GUARD)
     assert decide(cast.admin)[-1].parent == gene
     assert (fresh(gene).level, gene.sources.filter(repeat=True).count()) == (1, 0)
+
+
+def test_an_import_past_the_projects_limit_is_refused_whole(cast, monkeypatch):
+    monkeypatch.setattr("genes.actions.rule_imports.MAX_STORED_LINES", 2)
+    send(cast.teacher, GUARD)
+    lines = [{"file": "CLAUDE.md", "text": text} for text in (RULE, DESCRIPTION)]
+    answer = cast.teacher.agent.post("rule-imports", {"lines": lines, "complete": True})
+    assert answer.status_code == 202
+    lines.append({"file": "CLAUDE.md", "text": GUARD})
+    assert cast.teacher.agent.post("rule-imports", {"lines": lines}).status_code == 413
+    assert ImportedLine.objects.count() == 2

@@ -211,6 +211,7 @@ class ExperienceRow(ExperienceFields):
 
 
 def _assertion(given: Any) -> Assertion:
+    given = _small(given)
     if isinstance(given, str):
         kind, colon, value = given.partition(":")
         return make_assertion(kind.strip(), value.strip() if colon else None)
@@ -218,7 +219,7 @@ def _assertion(given: Any) -> Assertion:
         raise ValueError('an assertion is {"type": ..., "value": ...}, or "type: value"')
     if unknown := given.keys() - {"type", "value"}:
         raise ValueError(f"an assertion has no {min(unknown)[:60]}")
-    return make_assertion(given["type"], _small(given.get("value")))
+    return make_assertion(given["type"], given.get("value"))
 
 
 def _tags(given: Any) -> Any:
