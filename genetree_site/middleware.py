@@ -7,7 +7,9 @@ from ipaddress import ip_address
 
 from django.conf import settings
 from django.core.exceptions import DisallowedHost
+from django.core.handlers.exception import convert_exception_to_response
 from django.http import HttpRequest, HttpResponse
+from django.urls import resolve
 
 from genetree_site import health
 from genetree_site.failures import API_PREFIX, refusal, route_of
@@ -108,19 +110,33 @@ class _Limited(Middleware):
         require_body_within(request, settings.MAX_ANONYMOUS_BODY)
 
 
+@convert_exception_to_response
+def _call_endpoint(request: HttpRequest) -> HttpResponse:
+    match = request.resolver_match = resolve(request.path_info)
+    response: HttpResponse = match.func(request, *match.args, **match.kwargs)
+    return response
+
+
 class ApiMiddleware(_Limited):
-    """Limits the API's callers, and words Django's own refusals as JSON."""
+    """Limits the API's callers, and words Django's own refusals as JSON.
+
+    A request with a token skips the middleware below this one, which is there for browsers.
+    """
 
     def serve(self, request: HttpRequest) -> HttpResponse:
         if not request.path_info.startswith(API_PREFIX):
             return self.get_response(request)
         if request.path_info.startswith(OPEN_API_PATHS):
             self.limit_anonymous(request)
+            response = self.get_response(request)
         else:
             self.known.spend(hash(request.META.get("HTTP_AUTHORIZATION")))
             # Imports stream their body. Django refuses a large one that is read whole.
             require_body_within(request, settings.MAX_UPLOAD)
-        response = self.get_response(request)
+            response = _call_endpoint(request)
+            response["Content-Security-Policy"] = "default-src 'none'; frame-ancestors 'none'"
+            if not response.streaming:
+                response["Content-Length"] = len(response.content)
         if response.status_code == 401:
             self.anonymous.spend(request.META.get("REMOTE_ADDR"))
             response["WWW-Authenticate"] = "Bearer"

@@ -6,7 +6,9 @@ each once for a connection, so its text must be a constant. Use the ORM everywhe
 
 import json
 import re
+import select
 import threading
+import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
 from datetime import UTC
@@ -20,6 +22,8 @@ from django.db.models import DateTimeField, Field, JSONField, Model, UUIDField
 M = TypeVar("M", bound=Model)
 Row = tuple[Any, ...]
 
+# For so long after it answered, a connection is used with no test query first.
+TRUSTED_SECONDS = 5
 _ID_SET = re.compile(r"\bIN (%\(\w+\)s)")
 _thread = threading.local()
 
@@ -44,24 +48,40 @@ class _SqliteSession:
     def preparing(self) -> Any:
         return nullcontext()
 
+    def needs_health_check(self) -> bool:
+        return False
+
 
 class _PostgresSession(_SqliteSession):
     id_set = r"IN (SELECT unnest(\1::bigint[]))"
 
     def __init__(self, database: BaseDatabaseWrapper) -> None:
         super().__init__(database)
+        self.used_at = time.monotonic()
+        self.incoming = select.poll()
         # A pooler such as PgBouncer makes up the process id that it reports. Behind one, the next
         # transaction may run in another process, which has nothing prepared.
         with database.wrap_database_errors:
+            self.incoming.register(self.connection, select.POLLIN)
             [pid] = self.connection.execute("SELECT pg_backend_pid()").fetchone()
             self.is_direct = pid == self.connection.info.backend_pid
             if self.is_direct:
                 self.connection.execute("SET plan_cache_mode = force_generic_plan")
 
     def cursor(self) -> Any:
-        from psycopg import Cursor  # Slow to load, and SQLite does without it.
+        import psycopg  # Slow to load, and SQLite does without it.
 
-        return Cursor(self.connection)
+        cursor = psycopg.Cursor(self.connection)
+        # The connection is in UTC, so Django's slower loader has nothing to convert.
+        oid = psycopg.adapters.types["timestamptz"].oid
+        loader = psycopg.adapters.get_loader(oid, psycopg.pq.Format.TEXT)
+        assert loader
+        cursor.adapters.register_loader(oid, loader)
+        return cursor
+
+    def needs_health_check(self) -> bool:
+        """A server that hangs up makes the socket readable. A firewall drops only idle ones."""
+        return time.monotonic() - self.used_at > TRUSTED_SECONDS or bool(self.incoming.poll(0))
 
     def adapt(self, value: object) -> object:
         return f"{{{','.join(map(str, value))}}}" if isinstance(value, set) else value
@@ -73,7 +93,7 @@ class _PostgresSession(_SqliteSession):
         try:
             yield
         finally:
-            self.connection.prepare_threshold = None
+            self.connection.prepare_threshold, self.used_at = None, time.monotonic()
 
 
 class _Statement:
@@ -104,11 +124,13 @@ class _Statement:
 
 def _session() -> _SqliteSession:
     database = connections[DEFAULT_DB_ALIAS]
-    database.close_if_health_check_failed()
-    if database.connection is None:
-        database.ensure_connection()
     session: _SqliteSession | None = getattr(_thread, "session", None)
+    if not database.health_check_done:
+        if session and session.connection is database.connection:
+            database.health_check_done = not session.needs_health_check()
+        database.close_if_health_check_failed()
     if session is None or session.connection is not database.connection:
+        database.ensure_connection()
         kind = _PostgresSession if database.vendor == "postgresql" else _SqliteSession
         session = _thread.session = kind(database)
     return session

@@ -6,11 +6,15 @@ from django.db.models import Q
 from django.utils import timezone
 
 from genes.actions import invitations
-from genes.models import Entry, Gene, Invitation, Revision, Rivalry, Tree, Wording
+from genes.models import Gene, Invitation, Revision, Rivalry, Tree
+from genes.queries.genes import load_gene
 from learning import approvals, audit, sql
 from learning.accounts.access import Actor, is_signed_in_admin
 from learning.errors import NotFound
 from learning.models import Project
+
+_RIVALS = """SELECT challenger_id, rival_id FROM genes_rivalry
+WHERE open AND (challenger_id = %(gene)s OR rival_id = %(gene)s)"""
 
 
 class Change:
@@ -22,21 +26,16 @@ class Change:
 
     def gene(self, gene_id: int) -> Gene:
         """The gene as it is now. Its state is worked out again when the change ends."""
-        gene = sql.find(Gene, id=gene_id, project_id=self.project.pk)
-        if gene is None:
+        gene = load_gene(gene_id)
+        if gene is None or gene.project_id != self.project.pk:
             raise NotFound("There is no such gene.")
         gene.project = self.project
-        if wording := sql.find(Wording, gene_id=gene_id):
-            gene.wording = wording
-        if gene.entry_id:
-            gene.entry = sql.find(Entry, id=gene.entry_id)
         if gene_id not in self.touched:
             self.touch(gene_id)
         return gene
 
     def touch(self, gene_id: int) -> None:
-        rivalries = Rivalry.objects.filter(Q(challenger=gene_id) | Q(rival=gene_id), open=True)
-        affected = {gene_id}.union(*rivalries.values_list("challenger", "rival"))
+        affected = {gene_id}.union(*sql.rows(_RIVALS, gene=gene_id))
         self.touched |= affected
         self.outdated |= affected
 

@@ -30,7 +30,7 @@ def _finish(change: Change) -> None:
         change.outdated.remove(gene_id)
         lifecycle.update_state(change, change.gene(gene_id))
     project = change.project
-    genes = Gene.objects.filter(pk__in=change.touched).select_related("entry").order_by("pk")
+    genes = [change.gene(gene_id) for gene_id in sorted(change.touched)]
     entries = [entry for gene in genes if (entry := lifecycle.new_entry(project, gene))]
     if entries or change.needs_generation:
         _commit_generation(change.actor, project, change.reason, entries)

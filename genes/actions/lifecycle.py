@@ -39,7 +39,7 @@ def _is_moot(project: Project, gene: Gene, rivalry: Rivalry) -> bool:
 
 
 def open_rivalries(gene: Gene) -> list[Rivalry]:
-    return list(gene.challenges.filter(open=True).select_related("rival__entry").order_by("pk"))
+    return list(gene.challenges.filter(open=True).prefetch_related("rival__entry").order_by("pk"))
 
 
 def _has_won(project: Project, gene: Gene, rivalry: Rivalry) -> bool:

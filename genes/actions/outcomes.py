@@ -11,6 +11,7 @@ from genes.language.objections import objects_to
 from genes.language.replies import parse_command
 from genes.models import Conversation, Dispute, FollowedHit, Gene, Hit, Message, Turn
 from genes.protocol.events import HitOutcome
+from learning import sql
 from learning.accounts.access import SYSTEM, Actor, require_role
 from learning.errors import Conflict
 from learning.models import Project, Role
@@ -27,6 +28,8 @@ _OVERRIDES = {
     Outcome.DISPUTED: ["", Outcome.LEFT, Outcome.FIXED],
     Outcome.ALLOWED: ["", Outcome.LEFT, Outcome.FIXED, Outcome.DISPUTED],
 }
+_DISPUTED = """SELECT gene_id FROM genes_dispute WHERE project_id = %s AND person_id = %s
+AND created_at >= COALESCE((SELECT said_at FROM genes_message WHERE id = %s), %s)"""
 # What `note_reaction` would find, for asking along with something else.
 AWAITING_REACTION = """
 SELECT 1 FROM genes_hit
@@ -63,11 +66,9 @@ def record_outcomes(turn: Turn, reported: Sequence[HitOutcome]) -> None:
 
 def mark_disputed_hits(turn: Turn) -> None:
     """A dispute is sent in the middle of a turn, before its hit is reported."""
-    began = turn.message.said_at if turn.message else turn.created_at - LONGEST_TURN
-    disputes = Dispute.objects.filter(
-        project=turn.project, person=turn.conversation.person_id, created_at__gte=began
-    )
-    if genes := list(disputes.values_list("gene", flat=True)):
+    own = turn.project_id, turn.conversation.person_id
+    disputed = sql.rows(_DISPUTED, *own, turn.message_id, turn.created_at - LONGEST_TURN)
+    if genes := [gene for (gene,) in disputed]:
         for model in Hit, FollowedHit:
             _set_outcome(model.objects.filter(turn=turn, gene__in=genes), Outcome.DISPUTED)
 

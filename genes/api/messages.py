@@ -1,7 +1,7 @@
 from ninja import Router, Schema, Status
 
 from genes.actions import erasure, teaching
-from genes.models import Conversation, Gene, Message
+from genes.models import Gene, Message
 from genes.protocol.events import NewMessage
 from learning.accounts.access import get_project
 from learning.api import ApiRequest, Text
@@ -42,7 +42,7 @@ def send_message(request: ApiRequest, slug: str, body: NewMessage) -> Status[Mes
 def show_message(request: ApiRequest, slug: str, id: Text) -> MessageOut:
     """What came of one of your own messages. `settled`: the first three gates are done."""
     project = get_project(request.auth, slug)
-    message = Message.objects.filter(project=project, person=request.auth.person, key=id).first()
+    message = teaching.find_message(project, request.auth.person, id)
     if message is None:
         raise NotFound("There is no such message.")
     return _message_out(message)
@@ -52,8 +52,7 @@ def show_message(request: ApiRequest, slug: str, id: Text) -> MessageOut:
 def delete_conversation(request: ApiRequest, slug: str, conversation: Text) -> Status[None]:
     """Erases one of your own conversations, and what came from it."""
     project = get_project(request.auth, slug)
-    own = Conversation.objects.filter(project=project, person=request.auth.person)
-    found = own.filter(key=conversation).first()
+    found = teaching.find_conversation(project, request.auth.person, conversation)
     if found is None:
         raise NotFound("There is no such conversation.")
     erasure.delete_conversation(request.auth, found)

@@ -1,8 +1,9 @@
 """Finding one gene, or room for one. Someone else's personal gene does not exist."""
 
-from genes.models import Gene
+from genes.models import Entry, Gene, Wording
 from genes.models.genes import TOOL_SLOTS
 from genes.queries.following import genes_from_elsewhere
+from learning import sql
 from learning.accounts.access import Actor
 from learning.errors import Conflict, NotFound
 from learning.models import Project
@@ -33,3 +34,13 @@ def free_tool_slot(project: Project) -> int | None:
     taken = Gene.objects.filter(project=project, tool_slot__isnull=False)
     free = set(range(1, TOOL_SLOTS + 1)) - set(taken.values_list("tool_slot", flat=True))
     return min(free, default=None)
+
+
+def load_gene(gene_id: int) -> Gene | None:
+    """With its words and its entry, for nobody in particular. Each step of a change reads it."""
+    gene = sql.find(Gene, id=gene_id)
+    if gene and (wording := sql.find(Wording, gene_id=gene_id)):
+        gene.wording = wording
+    if gene and gene.entry_id:
+        gene.entry = sql.find(Entry, id=gene.entry_id)
+    return gene

@@ -9,14 +9,15 @@ from genes.gates.program_checks import run_program_checks
 from genes.gates.review import review_draft
 from genes.models import Gene
 from genes.queries.following import followed_genes, genes_from_elsewhere
+from genes.queries.genes import load_gene
 from genes.tasks.authors import authoring
 from learning.jobs import job
 from learning.models import Project
 
 
 def _unsettled(gene_id: int) -> Gene | None:
-    genes = Gene.objects.select_related("project", "wording").filter(project__deleting=False)
-    return genes.live().filter(pk=gene_id, verified_at=None).first()
+    gene = load_gene(gene_id)
+    return gene if gene and not (gene.settled or gene.project.deleting) else None
 
 
 def _give_up(gene_id: int) -> None:

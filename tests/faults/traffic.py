@@ -2,11 +2,12 @@
 
 import json
 import random
+import socket
 import threading
 import time
 from collections import Counter
 from contextlib import contextmanager
-from http.client import HTTPConnection, HTTPException
+from functools import partial
 
 from tests.support.services import wait_until
 
@@ -31,23 +32,33 @@ class Caller(threading.Thread):
         self.calls = []
 
     def send(self, method, path, body):
-        # Hooks open a connection for each call too.
-        connection = HTTPConnection("127.0.0.1", self.port, timeout=60)
-        try:
-            path = f"/api/v1/projects/{self.project}/{path}"
-            headers = {"Authorization": f"Bearer {self.token}", "Content-Type": "application/json"}
-            connection.request(method, path, body and json.dumps(body).encode(), headers)
-            response = connection.getresponse()
-            return response.status, json.loads(response.read())
-        finally:
-            connection.close()
+        """Hooks open a connection for each call too.
+
+        The agents share the server's cores, and `http.client` would take a tenth of them.
+        """
+        content = json.dumps(body).encode() if body else b""
+        head = (
+            f"{method} /api/v1/projects/{self.project}/{path} HTTP/1.1\r\n"
+            f"Host: 127.0.0.1:{self.port}\r\nAuthorization: Bearer {self.token}\r\n"
+            f"Content-Type: application/json\r\nContent-Length: {len(content)}\r\n"
+            "Connection: close\r\n\r\n"
+        )
+        with socket.socket() as connection:
+            connection.settimeout(60)
+            connection.connect(("127.0.0.1", self.port))
+            connection.sendall(head.encode() + content)
+            response = b"".join(iter(partial(connection.recv, 65536), b""))
+        head, _, content = response.partition(b"\r\n\r\n")
+        if b"\r\ncontent-length: %d\r\n" % len(content) not in head.lower() + b"\r\n":
+            raise ConnectionError("The answer broke off.")
+        return int(head.split()[1]), json.loads(content)
 
     def call(self, method, path, body=None):
         deadline = time.monotonic() + SECONDS_TO_KEEP_TRYING
         while (started := time.monotonic()) < deadline:
             try:
                 status, answer = self.send(method, path, body)
-            except (OSError, HTTPException) as error:
+            except OSError as error:
                 status, answer = 503, {"detail": type(error).__name__}
             if status != 503:
                 assert status < 300, f"{path}: {status} {answer}"
