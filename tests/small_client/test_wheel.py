@@ -23,7 +23,8 @@ def test_the_wheel_has_every_module_and_requirement_that_the_client_imports(db):
     graph = grimp.build_graph(
         *OURS, include_external_packages=True, exclude_type_checking_imports=True, cache_dir=None
     )
-    graph.remove_module("genes.language.detector")  # Only the import of transcripts asks for it.
+    # Only the import of transcripts asks for a score.
+    graph.remove_module("genes.language.classifier.model")
     needed = {m for m in graph.modules if m.startswith(("genes.client", "learning.client"))}
     needed |= {imported for module in needed for imported in graph.find_upstream_modules(module)}
     assert {module for module in needed if module.startswith(OURS)} - shipped == set()

@@ -25,7 +25,7 @@ from genes.client.setup.installation import Installation, installed_level, unins
 from genes.client.setup.layouts import layout_of
 from genes.client.setup.leaving import leave, remove_state
 from genes.client.setup.local_server import can_manage, local_url, run_on_local_server
-from genes.client.setup.project_choice import remember_repository
+from genes.client.setup.project_choice import last_project, remember_repository
 from genes.client.setup.remotes import own_address
 from genes.client.setup.selftest import report_line, self_test
 from genes.client.setup.switches import switched_off
@@ -121,8 +121,11 @@ def _connection(
     token = signin.given_token()
     if old and old.local and local_url():
         old.url = local_url()  # The server may have been started on another port.
-    url = server_url(options.url or (old.url if old else None))
-    project = options.project or (old.project if old and old.url == url else None)
+    last_url, last_name = last_project(root) if old is None or old.source else ("", "")
+    if old and not last_url:
+        last_url, last_name = old.url, old.project
+    url = server_url(options.url or last_url)
+    project = options.project or (last_name if last_url == url else None)
     same = old if old and (old.url, old.project) == (url, project) else None
     if same and not same.source and (person := _still_signed_in(same, token)):
         return same, person

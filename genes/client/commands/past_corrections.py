@@ -13,6 +13,7 @@ from genes.client.storage.connection import Connection
 from genes.client.storage.outbox import TEXT_LIMITS, queue_event
 from genes.language.author import LONGEST_SENTENCE, draft_genes, explicit_rule
 from genes.language.plurals import counted
+from genes.language.triage import triage
 from learning.errors import GeneTreeError
 from learning.privacy.redaction import redact
 
@@ -55,9 +56,6 @@ def find_corrections(roots: list[str]) -> list[Candidate]:
 
 def _likely_rules(message: str, source: Path) -> list[Candidate]:
     """What would have become a gene or a suggestion, had it been said with no agent to read it."""
-    # It needs NumPy, which the small client lacks. Rule files are read without it.
-    from genes.language.triage import triage
-
     found = triage(message)
     if found.marked:
         return [Candidate(explicit_rule(message) or message, source, explicit=True)]

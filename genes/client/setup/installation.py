@@ -235,6 +235,6 @@ def uninstall(roots: list[str], level: str = CHECKOUT) -> bool:
         installation.save_files()
     if level == CHECKOUT and git_dir(roots[0]):
         update_excludes(roots[0], drop=[n for h in hosts for n in (h.hooks_file, h.mcp_file)])
-        with contextlib.suppress(GitError):  # It was never set.
-            git(roots[0], "config", "--local", "--unset", launchers.HOME_SETTING)
+        with contextlib.suppress(GitError):  # Nothing was ever set.
+            git(roots[0], "config", "--local", "--remove-section", "genetree")
     return changed

@@ -1,17 +1,20 @@
 """Which project a checkout joins when the person has a token, creating it if need be."""
 
+import contextlib
 import os
 import re
 
+from genes.checks.git import GitError, git
 from genes.client.remote.server import ServerRefused, call
 from genes.client.setup.local_server import local_url
 from genes.client.setup.remotes import own_address, remotes_of
 from genes.client.storage import files
-from genes.client.storage.connection import client_dir
+from genes.client.storage.connection import client_dir, git_dir
 from genes.client.worktree.git import worktrees
 from learning.errors import GeneTreeError
 
 SLUG = r"[a-z0-9][a-z0-9_-]{0,63}"
+PROJECT_SETTING = "genetree.project"
 
 
 def choose_project(url: str, token: str, root: str, named: str | None) -> str:
@@ -77,8 +80,13 @@ def _named_after_folder(url: str, token: str, root: str) -> str:
     raise GeneTreeError("Name the project with --project.")
 
 
+def _server_name(url: str) -> str:
+    """The local server keeps its name on another port."""
+    return "local" if url == local_url() else url
+
+
 def _identities_folder(url: str, slug: str) -> str:
-    return client_dir("projects", files.digest("local" if url == local_url() else url, slug))
+    return client_dir("projects", files.digest(_server_name(url), slug))
 
 
 def _identities_of(root: str) -> set[str]:
@@ -89,3 +97,14 @@ def _identities_of(root: str) -> set[str]:
 def remember_repository(url: str, slug: str, root: str) -> None:
     for identity in _identities_of(root):
         files.claim(os.path.join(_identities_folder(url, slug), identity))
+    if git_dir(root):
+        git(root, "config", PROJECT_SETTING, f"{slug} {_server_name(url)}")
+
+
+def last_project(root: str) -> tuple[str, str]:
+    """The server and the project of a checkout that has been moved since it was connected."""
+    with contextlib.suppress(GitError):  # It never was.
+        slug, _, server = git(root, "config", "--local", PROJECT_SETTING).strip().partition(" ")
+        if re.fullmatch(SLUG, slug):
+            return local_url() if server == "local" else server, slug
+    return "", ""

@@ -13,7 +13,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from genes.client.remote.server import ServerRefused, ServerUnproven, call
+from genes.client.remote.server import ServerRefused, ServerUnproven, ServerUnreachable, call
 from genes.client.setup.local_server import can_manage, run_on_local_server
 from genes.client.setup.project_choice import choose_project, slug_of
 from genes.client.setup.remotes import own_address, remotes_of
@@ -96,8 +96,7 @@ def sign_in_machine(url: str, token: str) -> Any:
 def _signed_in(url: str, given: str) -> Iterator[tuple[str, dict[str, str]]]:
     """With no token given, the local server's owner gets one for as long as it is needed."""
     if not given:
-        with contextlib.suppress(ServerRefused):  # Make no token if the server is not running.
-            call(url, "", "GET", "/me")
+        _require_running(url)
     token = given or run_on_local_server("token")
     try:
         if identity := identify(url, token):
@@ -112,6 +111,16 @@ def _signed_in(url: str, given: str) -> Iterator[tuple[str, dict[str, str]]]:
     finally:
         if not given:
             revoke(url, token)
+
+
+def _require_running(url: str) -> None:
+    """Asked before a token is made, which only the running server could revoke again."""
+    try:
+        call(url, "", "GET", "/me")
+    except ServerRefused:
+        return
+    except ServerUnreachable as error:
+        raise GeneTreeError(f"{error} Start it with `genetree serve`.") from None
 
 
 def _in_browser(url: str, wishes: dict[str, Any]) -> Any:

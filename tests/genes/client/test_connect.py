@@ -193,6 +193,14 @@ print("tabs" in str(list(Instructions.objects.filter(project=project).values()))
     assert as_admin(module_server, stored).split() == ["0", "False"]
 
 
+def test_a_moved_checkout_with_no_remote_finds_its_project_again(teacher, module_server):
+    teacher.root = teacher.root.rename(teacher.root.with_name("moved"))
+    teacher.run("connect", "--host", "claude")
+    assert teacher.connection.project == teacher.project
+    teacher.run("disconnect")
+    assert "genetree" not in teacher.git("config", "--local", "--list")
+
+
 def test_a_clone_under_another_name_finds_its_project_by_its_remote(newcomer, module_server):
     newcomer.git("remote", "add", "origin", "https://user:made-up@git.example.com/Team/Mill.git")
     newcomer.connect()
