@@ -17,6 +17,7 @@ def recheck(provider: Provider, identity: Identity) -> None:
     unchanged = Identity.objects.filter(pk=identity.pk, grant=identity.grant)
     grant = Grant.decrypted(identity.grant)
     if grant is None or identity.issuer != provider.metadata["issuer"]:
+        logger.warning("Account %d has a grant of another key or issuer.", identity.person_id)
         unchanged.update(grant="")
         return
     try:

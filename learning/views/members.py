@@ -6,7 +6,15 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
 from learning import projects
-from learning.accounts.access import CODENAME, Actor, get_project, highest_roles, role_of, roles_in
+from learning.accounts.access import (
+    CODENAME,
+    Actor,
+    get_project,
+    highest_roles,
+    role_of,
+    roles_in,
+    suspended_people,
+)
 from learning.forms import ROLES, GroupRoleForm, InvitationForm, RemovalForm, RoleForm
 from learning.models import Project, Role
 from learning.projects import invitations
@@ -54,6 +62,9 @@ def _listing(request: HttpRequest, actor: Actor, project: Project) -> dict[str, 
         ],
         "groups": [(group, of_groups[group.pk]) for group in groups.filter(pk__in=of_groups)],
         "own_groups": groups.filter(user=actor.person).exclude(pk__in=of_groups),
+        "suspended": set(
+            suspended_people().filter(person__in=held).values_list("person", flat=True)
+        ),
         "roles": ROLES,
         "invitations": invitations.open_join_links(project)
         .select_related("person")

@@ -234,6 +234,7 @@ def test_someone_removed_at_the_provider_is_shut_out_with_no_sign_in(cast, provi
     page.reload()
     assert "/login/" in page.url
     assert not invitations.open_join_links(cast.project).exists()
+    assert "Not confirmed by single" in cast.viewer.pages.get("/p/shop/settings/members/").text
 
     provider.says()
     assert "/sso/" in person.agent.get("/me").json()["detail"]

@@ -102,9 +102,7 @@ def test_a_state_always_fits_and_is_cut_only_when_it_must_be(lengths):
     assert (fitted == state) == (sum(lengths) <= asking.STATE_CHARACTERS)
 
 
-@pytest.mark.parametrize(
-    "fault", [{"status": 429}, {"status": 500}, {"body": "<html>"}]
-)
+@pytest.mark.parametrize("fault", [{"status": 429}, {"status": 500}, {"body": "<html>"}])
 def test_a_passing_fault_is_retried(cast, judge, fault):
     judge.fail(**fault, times=2)
     assert ask_sky(cast) == [Answer.YES]
