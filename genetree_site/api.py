@@ -1,11 +1,12 @@
 """The root of the JSON API."""
 
-from typing import Any
+from itertools import islice
+from typing import Any, NoReturn
 
 from django.core.exceptions import SuspiciousOperation
 from django.http import HttpRequest, HttpResponse
 from ninja import NinjaAPI, Swagger
-from ninja.errors import AuthenticationError, HttpError, ValidationError
+from ninja.errors import AuthenticationError, HttpError
 
 from genes.api import router as genes_router
 from genetree_site.failures import bad_request
@@ -14,10 +15,33 @@ from genetree_site.parameters import refuse_unknown_parameters
 from learning.api import TokenAuth
 from learning.api import router as projects_router
 from learning.devices.api import router as devices_router
-from learning.errors import GeneTreeError
+from learning.errors import GeneTreeError, InvalidInput
 from learning.pipeline.api import router as pipeline_router
+from learning.validation import problems_in
 
-api = NinjaAPI(
+PROBLEMS_NAMED = 10
+
+
+def _describe(source: str, problem: dict[str, Any]) -> str:
+    # Fields that are gathered in one of the view's arguments come after its name.
+    path = problem["loc"][1:] if source == "body" else problem["loc"][1:] or problem["loc"]
+    field = ".".join(map(str, path)) or source
+    if problem["type"] == "extra_forbidden":
+        return f"There is no field {field[:100]!r}"
+    return f"{field[:200]}: {problem['msg'].removeprefix('Value error, ')}"
+
+
+class _Api(NinjaAPI):
+    def validation_error_from_error_contexts(self, error_contexts: list[Any]) -> NoReturn:
+        described = (
+            _describe(context.model.__ninja_param_source__, problem)
+            for context in error_contexts
+            for problem in problems_in(context.pydantic_validation_error)
+        )
+        raise InvalidInput("; ".join(islice(described, PROBLEMS_NAMED)))
+
+
+api = _Api(
     title="GeneTree",
     version="1",
     auth=TokenAuth(),
@@ -34,21 +58,6 @@ for router in devices_router, projects_router, genes_router, pipeline_router:
 @api.exception_handler(GeneTreeError)
 def refusal(request: HttpRequest, error: GeneTreeError) -> HttpResponse:
     return api.create_response(request, {"detail": str(error)}, status=error.status)
-
-
-def _describe(problem: dict[str, Any]) -> str:
-    # Ninja starts with where it looked and, for a body, the name of the view's argument.
-    source, *path = problem["loc"]
-    field = ".".join(map(str, path[1:] if source == "body" else path)) or source
-    if problem["type"] == "extra_forbidden":
-        return f"There is no field {field[:100]!r}"
-    return f"{field[:200]}: {problem['msg'].removeprefix('Value error, ')}"
-
-
-@api.exception_handler(ValidationError)
-def invalid_request(request: HttpRequest, error: ValidationError) -> HttpResponse:
-    problems = map(_describe, error.errors[:10])
-    return api.create_response(request, {"detail": "; ".join(problems)}, status=422)
 
 
 api.add_exception_handler(SuspiciousOperation, bad_request)

@@ -9,7 +9,7 @@ from django.utils import timezone
 from ninja import Field, Router
 from pydantic import BaseModel
 
-from genes.checks.actions import parse_action
+from genes.checks.actions import MAX_JSON_FILES, parse_action
 from genes.checks.compiled import CompiledChecks, compile_checks
 from genes.checks.engine import run_checks
 from genes.queries import delivery
@@ -39,7 +39,7 @@ class CheckIn(Body):
     tool: str | None = None
     arguments: dict[str, Any] | None = None
     url: str | None = None
-    files: list[str | dict[str, Any]] | None = None
+    files: list[str | dict[str, Any]] | None = Field(None, max_length=MAX_JSON_FILES)
     at: Literal["turn_end", "commit", "check"] | None = None
     context: dict[str, Any] | None = Field(None, description="Git's state, and what has run.")
 

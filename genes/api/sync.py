@@ -17,6 +17,7 @@ from genes.queries.reading import invitation_for
 from learning.accounts.access import Actor, get_project
 from learning.api import ApiRequest
 from learning.models import Project
+from learning.validation import problems_in
 
 router = Router(tags=["clients"])
 
@@ -29,7 +30,7 @@ def _store(actor: Actor, project: Project, body: SyncIn) -> list[Refusal]:
         try:
             valid.append(EVENT.validate_python(raw))
         except ValidationError as error:
-            problem = error.errors()[0]
+            problem = next(problems_in(error))
             where = ".".join(map(str, problem["loc"]))
             refused[str(raw.get("id"))[:200]] = f"{where}: {problem['msg']}"
     refused |= events.store_events(actor, project, body.host, valid, body.checkout)

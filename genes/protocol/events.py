@@ -154,12 +154,14 @@ class TurnEvent(_Event):
     omitted: GeneIds = []
     ran: GeneIds = []
     unchecked: GeneIds = []
-    skills_loaded: list[Text] = []
+    skills_loaded: list[Text] = Field([], max_length=1000)
     hits: Annotated[list[ReportedHit], Field(max_length=1000)] = []
     reply: Annotated[Text, _trimmed(MAX_SAMPLE), _filtered(2000)] = ""
     diff: Annotated[Text, _trimmed(MAX_SAMPLE), AfterValidator(_safe_diff)] = ""
     commands: Annotated[list[CommandLine], BeforeValidator(_latest)] = []
-    written: list[Annotated[Text, _trimmed(1000)]] = Field([], description="Paths, not content.")
+    written: list[Annotated[Text, _trimmed(1000)]] = Field(
+        [], max_length=10_000, description="Paths, not content."
+    )
     outcomes: Annotated[list[HitOutcome], Field(max_length=1000)] = []
 
 

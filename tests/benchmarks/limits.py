@@ -84,6 +84,8 @@ PAST_A_LIMIT = {
     "JSON of 4,000,000 strings": ("messages", lambda: b"[" + b'"a",' * 4_000_000 + b"0]"),
     "sync of 900,000 bad events": ("sync", lambda: events(0) | {"events": [0] * 900_000}),
     "400,000 unknown fields": ("messages", lambda: many(400_000)),
+    "change of 900,000 bad files": ("checks", lambda: change(0) | {"files": [0] * 900_000}),
+    "400,000 bad components": (f"{TARGET}/rewards", lambda: {"components": many(400_000, "x")}),
     "query string of 50 kB": (f"messages?{'a' * 50_000}", dict),
     "import of 50,000 rule lines": ("rule-imports", lambda: rule_files(50_000)),
     "edit that names 100,000 calls": ("genes/1/revisions", lambda: edit(100_000)),
@@ -124,13 +126,15 @@ def announce_huge_import(server):
 
 
 def refusals(server):
-    results = {"import of 10 GB": announce_huge_import(server)}
+    def is_refusal(name, status, seconds, detail):
+        print(f"{name:40} {status} in {seconds * 1000:5.0f} ms  {detail[:80]}", flush=True)
+        return status in (413, 414, 422)
+
+    results = [is_refusal("import of 10 GB", *announce_huge_import(server))]
     for name, (path, make) in PAST_A_LIMIT.items():
-        response, seconds = timed_post(server, path, make())
-        results[name] = response.status_code, seconds, response.json().get("detail", "")
-    for name, (status, seconds, detail) in results.items():
-        print(f"{name:40} {status} in {seconds * 1000:5.0f} ms  {detail[:80]}")
-    return all(status in (413, 414, 422) for status, *_ in results.values())
+        answer, seconds = timed_post(server, path, make())
+        results.append(is_refusal(name, answer.status_code, seconds, answer.text))
+    return all(results)
 
 
 def seconds_to_post(server, path, make, size):

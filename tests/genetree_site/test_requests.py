@@ -2,6 +2,7 @@ import gzip
 import json
 import logging
 import re
+import tracemalloc
 from ipaddress import ip_network
 
 import pytest
@@ -57,6 +58,22 @@ def test_a_url_past_a_limit_is_refused_with_the_reason(cast, path):
     assert (long.status_code, crowded.status_code) == (414, 413)
     assert "16,000 characters" in long.text
     assert "1,000 fields" in crowded.text
+
+
+def test_a_body_with_countless_faults_is_refused_in_little_memory(cast):
+    body = json.dumps(dict.fromkeys(map(str, range(50_000)), 0))
+    tracemalloc.start()
+    response = post_raw(cast, body)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert response.json()["detail"].count(";") == 9
+    assert peak < 30 * len(body)
+
+
+def test_a_bad_parameter_is_named(cast):
+    assert cast.admin.api.get("genes", limit=0).json()["detail"].startswith("limit: ")
+    assert cast.admin.api.get("genes", state="x").json()["detail"].startswith("state: ")
+    assert cast.admin.api.get("genes/x").json()["detail"].startswith("gene_id: ")
 
 
 def test_brackets_in_text_and_a_byte_order_mark_are_fine(cast):
