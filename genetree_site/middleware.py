@@ -7,7 +7,7 @@ from ipaddress import ip_address
 
 from django.conf import settings
 from django.core.exceptions import DisallowedHost
-from django.core.handlers.exception import convert_exception_to_response
+from django.core.handlers.exception import response_for_exception
 from django.http import HttpRequest, HttpResponse
 from django.urls import resolve
 
@@ -110,10 +110,15 @@ class _Limited(Middleware):
         require_body_within(request, settings.MAX_ANONYMOUS_BODY)
 
 
-@convert_exception_to_response
 def _call_endpoint(request: HttpRequest) -> HttpResponse:
-    match = request.resolver_match = resolve(request.path_info)
-    response: HttpResponse = match.func(request, *match.args, **match.kwargs)
+    try:
+        match = request.resolver_match = resolve(request.path_info)
+        response: HttpResponse = match.func(request, *match.args, **match.kwargs)
+    except Exception as error:
+        response = response_for_exception(request, error)
+    response["Content-Security-Policy"] = "default-src 'none'; frame-ancestors 'none'"
+    if not response.streaming:
+        response["Content-Length"] = len(response.content)
     return response
 
 
@@ -134,9 +139,6 @@ class ApiMiddleware(_Limited):
             # Imports stream their body. Django refuses a large one that is read whole.
             require_body_within(request, settings.MAX_UPLOAD)
             response = _call_endpoint(request)
-            response["Content-Security-Policy"] = "default-src 'none'; frame-ancestors 'none'"
-            if not response.streaming:
-                response["Content-Length"] = len(response.content)
         if response.status_code == 401:
             self.anonymous.spend(request.META.get("REMOTE_ADDR"))
             response["WWW-Authenticate"] = "Bearer"

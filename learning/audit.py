@@ -4,6 +4,7 @@ from typing import Any, Protocol
 from django.contrib.auth.models import User
 from django.db.models import Model, Q, QuerySet
 
+from learning import sql
 from learning.models import AuditEntry, Project
 
 Visible = Callable[[User | None], QuerySet[Any]]
@@ -36,7 +37,7 @@ def record(
     to_state: str = "",
 ) -> None:
     """Call this in the transaction that makes the change."""
-    AuditEntry.objects.create(
+    entry = AuditEntry(
         project=project,
         subject_kind=kind_of(subject),
         subject_id=subject.pk,
@@ -47,6 +48,7 @@ def record(
         via=actor.via,
         reason=reason,
     )
+    sql.insert(entry)
 
 
 def history(subject: Model) -> QuerySet[AuditEntry]:

@@ -160,10 +160,10 @@ def find(model: type[M], /, **columns: object) -> M | None:
     return first(model, _select(model, tuple(columns)), *columns.values())
 
 
-def insert(instance: Model) -> bool:
-    """Saves a new row, with no signals. False if it would break a unique constraint."""
+def insert(instance: Model, *, if_new: bool = False) -> bool:
+    """Saves a new row, with no signals. `if_new` skips one that a unique constraint refuses."""
     session = _session()
-    sql, fields = _insert(type(instance), session.database.vendor)
+    sql, fields = _insert(type(instance), if_new, session.database.vendor)
     values = [f.get_db_prep_save(getattr(instance, f.attname), session.database) for f in fields]
     statement = session.statement(sql).run(values)
     if not statement.cursor.rowcount:
@@ -182,11 +182,12 @@ def _select(model: type[Model], columns: tuple[str, ...]) -> str:
 
 
 @cache
-def _insert(model: type[Model], vendor: str) -> tuple[str, list["Field[Any, Any]"]]:
+def _insert(model: type[Model], if_new: bool, vendor: str) -> tuple[str, list["Field[Any, Any]"]]:
     meta = model._meta
     fields = [field for field in meta.concrete_fields if field is not meta.auto_field]
     columns, places = ", ".join(f'"{f.column}"' for f in fields), ", ".join(["%s"] * len(fields))
-    sql = f'INSERT INTO "{meta.db_table}" ({columns}) VALUES ({places}) ON CONFLICT DO NOTHING'
+    sql = f'INSERT INTO "{meta.db_table}" ({columns}) VALUES ({places})'
+    sql += " ON CONFLICT DO NOTHING" * if_new
     return sql + ' RETURNING "id"' * bool(meta.auto_field and vendor == "postgresql"), fields
 
 

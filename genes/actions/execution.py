@@ -6,7 +6,7 @@ from genes.actions import invitations, notices
 from genes.actions.change import Change
 from genes.actions.commit import changing
 from genes.actions.trial import recount
-from genes.actions.verification import record_gate
+from genes.actions.verification import apply_gate
 from genes.gates.execution import Execution
 from genes.models import Gene, Hit, Replay
 from learning.accounts.access import SYSTEM, locked
@@ -16,7 +16,7 @@ KEPT_FINDINGS = 20
 
 
 def _record(change: Change, gene: Gene, execution: Execution) -> None:
-    record_gate(gene, execution.result)
+    apply_gate(change, gene, execution.result)
     gene.hits.filter(turn=None, verdict="").delete()
     judged = set(gene.hits.filter(turn=None).values_list("path", "excerpt"))
     unseen = [hit for hit in execution.findings if (hit.path, hit.excerpt) not in judged]
@@ -43,7 +43,7 @@ def finish_verifying(gene: Gene, execution: Execution) -> None:
         if execution.finished:
             _record(change, gene, execution)
         else:
-            record_gate(gene, execution.result)
+            apply_gate(change, gene, execution.result)
             enqueue("rerun_on_repository", gene.pk, change.project)
         change.update(gene, verified_at=timezone.now())
 

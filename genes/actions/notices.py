@@ -38,12 +38,10 @@ def reply_to(message: Message, line: str) -> None:
 
 def take_confirmed_hits(project: Project, person: User) -> Sequence[Mapping[str, Any]]:
     real = Hit.objects.filter(project=project, held_for=person, verdict=Hit.Verdict.REAL)
-    hits = list(
-        real.filter(gene__state__in=Gene.IN_FORCE).values("id", "gene", "path", "line", "excerpt")
-    )
-    if hits:
-        with locked(project):
-            real.filter(pk__in=[hit["id"] for hit in hits]).update(held_for=None)
+    with locked(project):
+        wanted = real.filter(gene__state__in=Gene.IN_FORCE)
+        hits = list(wanted.values("id", "gene", "path", "line", "excerpt"))
+        real.update(held_for=None)
     return hits
 
 
@@ -54,12 +52,11 @@ def take_notices(
     if not turn_ended:
         untold = untold.filter(suggestion=None)  # The agent may yet make a gene of it.
     wanted = untold.filter(Q(invitation=None) | Q(invitation__state=Invitation.State.OPEN))
-    notices = list(wanted.order_by("-pk")[:NOTICES_AT_ONCE])
-    if not notices:
-        return []
-    more = wanted.filter(pk__lt=notices[-1].pk).count()
     with locked(project):
-        wanted.filter(pk__in=[notice.pk for notice in notices]).update(told_in=conversation)
-        untold.filter(pk__lte=notices[0].pk).update(told_at=timezone.now())
-    lines = list(dict.fromkeys(line_of(notice) for notice in reversed(notices)))
-    return [*lines, f"And {more:,} more: {absolute_url('/inbox/')}"] if more else lines
+        ids = list(wanted.order_by("pk").values_list("pk", flat=True))
+        told = Notice.objects.filter(pk__in=ids[-NOTICES_AT_ONCE:]).order_by("pk")
+        lines = list(dict.fromkeys(map(line_of, told)))
+        told.update(told_in=conversation)
+        untold.update(told_at=timezone.now())
+    more = len(ids) - NOTICES_AT_ONCE
+    return [*lines, f"And {more:,} more: {absolute_url('/inbox/')}"] if more > 0 else lines

@@ -142,7 +142,7 @@ def store_message(
         said_at=now - said.age,
         **said.fields,
     )
-    if not sql.insert(message):
+    if not sql.insert(message, if_new=True):
         return
     sql.execute(_CONTINUE, now, conversation_id)
     if not message.read:

@@ -3,10 +3,9 @@
 import json
 from collections import defaultdict
 from collections.abc import Sequence
-from datetime import datetime
 from typing import NamedTuple
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from genes.actions import outcomes
@@ -18,7 +17,6 @@ from genes.models import (
     FollowedHit,
     GeneSet,
     Hit,
-    Observation,
     Skill,
     Tree,
     Turn,
@@ -38,11 +36,10 @@ _COUNTED = {
     "unchecked": ("checks_unread", "unchecked_runs"),
 }
 _COUNTERS = (*(counter for _, counter in _COUNTED.values()), "omissions")
-_SETS = ("in_context", "told", "checks_run", "checks_unread")
 
 _EARLIER = f"""
 SELECT named.id, message.id, message.erased, known.genes,
-    {", ".join(f"latest.{field}_id" for field in _SETS)}
+    {", ".join(f"latest.{field}_id" for field in Turn.GENE_SETS)}
 FROM (SELECT 1) AS one
 LEFT JOIN genes_turn AS named ON named.conversation_id = %(conversation)s AND named.key = %(turn)s
 LEFT JOIN genes_message AS message ON message.project_id = %(project)s
@@ -83,7 +80,7 @@ def store_turn(conversation: Conversation, event: TurnEvent) -> None:
     known = _known_genes(conversation, event)
     for gene_set in _count(turn, event, known.ids):
         if gene_set.pk not in stored_sets:
-            sql.insert(gene_set)
+            sql.insert(gene_set, if_new=True)
             stored_sets.add(gene_set.pk)
     if not turn.erased:
         _keep_work(turn, event)
@@ -93,12 +90,13 @@ def store_turn(conversation: Conversation, event: TurnEvent) -> None:
         sql.insert(turn)
     _note_reminded(turn, event, known.unreminded)
     _note_skill_loads(project, set(event.skills_loaded))
-    has_hits = bool(event.hits) and _store_hits(turn, event.hits, known)
     if event.hits:
+        _store_hits(turn, event.hits, known)
         outcomes.mark_disputed_hits(turn)
     if event.outcomes:
         outcomes.record_outcomes(turn, event.outcomes)
     # Without a model every answer would be "unsure", so it is not asked.
+    has_hits = any(hit.gene in known.ids for hit in event.hits)
     if has_model_judge() and not turn.erased and (has_hits or turn.work):
         enqueue("review_turn", turn.pk, project)
 
@@ -183,22 +181,19 @@ def _note_reminded(turn: Turn, event: TurnEvent, unreminded: set[int]) -> None:
         Tree.outdate_views(turn.project)
 
 
-def _store_hits(turn: Turn, reported: Sequence[ReportedHit], known: _Known) -> bool:
-    """Whether any was of the project's own genes."""
+def _store_hits(turn: Turn, reported: Sequence[ReportedHit], known: _Known) -> None:
     person = turn.conversation.person_id
     verdict = "" if has_model_judge() else Hit.Verdict.UNSURE
-    own = [hit for hit in reported if hit.gene in known.ids]
-    for hit in own:
+    for hit in (hit for hit in reported if hit.gene in known.ids):
         has_words = hit.gene in known.worded
         held_for = person if hit.held and has_words and not turn.erased else None
         fields = _fields_of(turn, hit, with_text=has_words)
-        sql.insert(Hit(verdict=verdict, held_for_id=held_for, **fields))
+        sql.insert(Hit(verdict=verdict, held_for_id=held_for, **fields), if_new=True)
     if others := [hit for hit in reported if hit.gene not in known.ids]:
         followed = genes_from_elsewhere(turn.project, turn.conversation.person)
         ids = set(followed.filter(pk__in=[hit.gene for hit in others]).values_list("pk", flat=True))
         rows = [FollowedHit(**_fields_of(turn, hit)) for hit in others if hit.gene in ids]
         FollowedHit.objects.bulk_create(rows, ignore_conflicts=True)
-    return bool(own)
 
 
 def _fields_of(turn: Turn, hit: ReportedHit, *, with_text: bool = True) -> dict[str, object]:
@@ -222,21 +217,3 @@ def clear_turns(turns: QuerySet[Turn], why: Erased) -> None:
 
 def clear_disputes(which: Q) -> int:
     return Dispute.objects.filter(which).exclude(reason="").update(reason="")
-
-
-def free_old_turns(project: Project, cutoff: datetime) -> None:
-    """A turn that is evidence of nothing goes; its genes keep their counts."""
-    old = Turn.objects.filter(project=project, created_at__lt=cutoff, duty=None)
-    evidence = (
-        Exists(model.objects.filter(turn=OuterRef("pk")))
-        for model in (Hit, FollowedHit, Observation)
-    )
-    empty = old.filter(*(~exists for exists in evidence), corrected=False)
-    freed = empty.only("pk").delete()[0]
-    freed += old.exclude(**dict.fromkeys(_SETS)).update(**dict.fromkeys(_SETS))
-    if freed:
-        sets = GeneSet.objects.filter(project=project)
-        for field in _SETS:
-            turns = Turn.objects.filter(project=project, **{f"{field}__isnull": False})
-            sets = sets.exclude(pk__in=turns.values(field).distinct())
-        sets.delete()

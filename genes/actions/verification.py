@@ -14,6 +14,7 @@ from genes.gates.results import Result
 from genes.models import GateResult, Gene, Invitation
 from genes.models.genes import TOOL_SLOTS
 from genes.queries.genes import free_tool_slot
+from learning import sql
 from learning.accounts.access import SYSTEM
 from learning.jobs import enqueue
 from learning.models import Project
@@ -30,29 +31,30 @@ def begin_verifying(gene: Gene) -> None:
 
 
 def record_gate(gene: Gene, result: Result) -> None:
-    """A failure ends the gene. Nothing is kept for one that ended meanwhile: it may be erased."""
     with changing(SYSTEM, gene.project, "Failed a gate") as change:
-        gene = change.gene(gene.pk)
-        if gene.ended:
-            return
-        GateResult.objects.update_or_create(
-            project=change.project,
-            gene=gene,
-            number=result.number,
-            defaults={"outcome": result.outcome, "detail": redact(result.detail)},
-        )
-        if result.cause:
-            change.fail(gene, result.cause)
-            notices.tell_teachers(gene)
+        apply_gate(change, change.gene(gene.pk), result)
+
+
+def apply_gate(change: Change, gene: Gene, result: Result) -> None:
+    """A failure ends the gene. Nothing is kept for one that ended meanwhile: it may be erased."""
+    if gene.ended:
+        return
+    found = {"outcome": result.outcome, "detail": redact(result.detail)}
+    row = GateResult(project=change.project, gene=gene, number=result.number, **found)
+    if not sql.insert(row, if_new=True):
+        gene.gates.filter(number=result.number).update(**found)
+    if result.cause:
+        change.fail(gene, result.cause)
+        notices.tell_teachers(gene)
 
 
 def admit(gene: Gene, relations: Relations, review: Result | None) -> None:
     with changing(SYSTEM, gene.project, "Revised") as change:
         if Gene.objects.filter(pk__in=relations.relies_on(), state__in=Gene.ENDED).exists():
             return  # The plan is out of date, so the caller makes another.
-        if review:
-            record_gate(gene, review)
         gene = change.gene(gene.pk)
+        if review:
+            apply_gate(change, gene, review)
         if gene.ended or gene.compared_at:
             return
         apply_relations(change, gene, relations)

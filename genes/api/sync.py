@@ -5,7 +5,9 @@ from typing import Any
 from ninja import Router
 from pydantic import ValidationError
 
-from genes.actions import events, notices
+from genes.actions.checkouts import note_checkout
+from genes.actions.events import store_events
+from genes.actions.notices import take_confirmed_hits, take_notices
 from genes.actions.teaching import find_conversation
 from genes.protocol import VERSION
 from genes.protocol.answers import Refusal, SyncOut, View
@@ -33,7 +35,7 @@ def _store(actor: Actor, project: Project, body: SyncIn) -> list[Refusal]:
             problem = next(problems_in(error))
             where = ".".join(map(str, problem["loc"]))
             refused[str(raw.get("id"))[:200]] = f"{where}: {problem['msg']}"
-    refused |= events.store_events(actor, project, body.host, valid, body.checkout)
+    refused |= store_events(actor, project, body.host, valid, body.checkout)
     return [Refusal(id=key, reason=reason) for key, reason in refused.items()]
 
 
@@ -48,35 +50,30 @@ def sync(request: ApiRequest, slug: str, body: SyncIn) -> dict[str, Any]:
     view = None if is_current else delivery.view_for(project, person, body.checkout, pending.head)
     generation = view["generation"] if view else body.generation
     if generation is None or generation != pending.noted_generation:
-        events.note_checkout(actor, project, body.checkout, body.host, generation)
+        note_checkout(actor, project, body.checkout, body.host, generation)
     answer = {"protocol": VERSION, "refused": refused, "view": view, "settling": pending.settling}
-    return answer | _news(actor, project, body, pending)
+    news = _news(actor, project, body, pending)
+    return answer | news | {"propose": bool(news["invitation"])}
 
 
 def _news(actor: Actor, project: Project, body: SyncIn, pending: Pending) -> dict[str, Any]:
     """What is told once, and so only at a moment when someone hears it."""
-    person, is_heard, has_ended = actor.person, body.moment != "other", body.moment == "end"
-    may_invite = is_heard and pending.invitation and not has_ended
-    has_notices = is_heard and pending.notices
-    conversation = None
-    if may_invite or has_notices:
+    person, has_ended = actor.person, body.moment == "end"
+    news: dict[str, Any] = {"notices": [], "confirmed_hits": [], "invitation": "", "agenda": []}
+    if body.moment == "other":
+        return news
+    may_invite = pending.invitation and not has_ended
+    if may_invite or pending.notices:
         conversation = find_conversation(project, person, body.conversation or "")
-    invitation = invitation_for(conversation) if conversation and may_invite else ""
-    return {
-        "notices": (
-            notices.take_notices(project, person, conversation, turn_ended=has_ended)
-            if has_notices
-            else []
-        ),
-        "confirmed_hits": (
-            notices.take_confirmed_hits(project, person)
-            if is_heard and pending.confirmed_hits
-            else []
-        ),
-        "propose": bool(invitation),
-        "invitation": invitation,
-        "agenda": list(map(entry_of, agenda_for(actor, project))) if body.moment == "start" else [],
-    }
+        if may_invite and conversation:
+            news["invitation"] = invitation_for(conversation)
+        if pending.notices:
+            news["notices"] = take_notices(project, person, conversation, turn_ended=has_ended)
+    if pending.confirmed_hits:
+        news["confirmed_hits"] = take_confirmed_hits(project, person)
+    if body.moment == "start":
+        news["agenda"] = list(map(entry_of, agenda_for(actor, project)))
+    return news
 
 
 @router.get("/projects/{slug}/export", response=View)

@@ -5,7 +5,7 @@ import uuid
 from dataclasses import dataclass
 from typing import Any
 
-from genes.actions import events, review
+from genes.actions import checkouts, events, review
 from genes.checks.actions import parse_action
 from genes.checks.compiled import compile_checks
 from genes.checks.engine import Hit as Finding
@@ -37,7 +37,7 @@ class SampleUser:
             raise GeneTreeError(refusal)
         wait_for_jobs(self.project)
         generation = Tree.of(self.project).generation
-        events.note_checkout(self.actor, self.project, "sample", self.host, generation)
+        checkouts.note_checkout(self.actor, self.project, "sample", self.host, generation)
 
     def say(self, text: str) -> None:
         self.report(type="message", text=text)

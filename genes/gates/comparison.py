@@ -3,7 +3,7 @@
 from collections.abc import Callable, Container, Iterator
 from dataclasses import dataclass, field, replace
 
-from django.db.models import Q, QuerySet, Subquery
+from django.db.models import Q, QuerySet
 
 from genes.gates import questions
 from genes.gates.program_checks import run_program_checks
@@ -42,11 +42,12 @@ class Relations:
 
 def comparable_rules(gene: Gene) -> QuerySet[Gene]:
     """Live rules past the second gate that its teacher may see, apart from its rivals."""
-    speaker = gene.sources.filter(teaches=True).order_by("pk").values("person")[:1]
+    # Not subqueries, which each use of the result would build and plan again.
+    teachers = gene.sources.filter(teaches=True).order_by("pk").values_list("person", flat=True)
+    rivals = gene.challenges.values_list("rival", flat=True)
     rules = Gene.objects.live().filter(project=gene.project_id, compared_at__isnull=False)
-    rules = rules.filter(Q(owner=None) | Q(owner=Subquery(speaker)))
-    rules = rules.exclude(pk__in=[gene.pk, gene.derived_from_id or 0])
-    rules = rules.exclude(pk__in=gene.challenges.values("rival"))
+    rules = rules.filter(Q(owner=None) | Q(owner=teachers.first()))
+    rules = rules.exclude(pk__in=[gene.pk, gene.derived_from_id or 0, *rivals])
     same_kind = rules.filter if gene.kind == Gene.Kind.SCHEDULE else rules.exclude
     return same_kind(kind=Gene.Kind.SCHEDULE).select_related("wording", "entry").order_by("pk")
 
@@ -54,7 +55,8 @@ def comparable_rules(gene: Gene) -> QuerySet[Gene]:
 def closest_to(sentence: str, rules: QuerySet[Gene]) -> list[Gene]:
     """Those that read most alike, closest first."""
     sentences = dict(rules.order_by("pk").values_list("pk", "wording__sentence"))
-    ids = list(sentences)
+    if not (ids := list(sentences)):
+        return []
     chosen = [ids[index] for index in nearest(sentence, [*sentences.values()], RULES_COMPARED)]
     found = rules.select_related("wording", "project").in_bulk(chosen)
     return [found[pk] for pk in chosen if pk in found]
@@ -132,10 +134,10 @@ def compare_with_rules(gene: Gene, merge: Merge, from_elsewhere: QuerySet[Gene])
         if old not in relations.superseded and old.draft() == gene.draft():
             relations.duplicate_of = old
     others = rules.exclude(pk__in=[old.pk for old in siblings])
-    named = others.filter(pk__in=list(gene.named_relations))
+    named = list(others.filter(pk__in=list(gene.named_relations))) if gene.named_relations else []
     for old in named:
         _plan_named(relations, gene, old, merge)
-    for old in nearest_rules(gene, others.exclude(pk__in=named)):
+    for old in nearest_rules(gene, others.exclude(pk__in=[old.pk for old in named])):
         _plan(relations, gene, old, judge_relation(old, gene), merge)
     if not (relations.rivals or relations.superseded or relations.duplicate_of):
         relations.held_elsewhere = repeated_among(gene, from_elsewhere)
@@ -148,7 +150,8 @@ def compare_with_rules(gene: Gene, merge: Merge, from_elsewhere: QuerySet[Gene])
 def _from_the_same_message(gene: Gene, rules: QuerySet[Gene]) -> list[Gene]:
     own = gene.sources.filter(teaches=True, message__isnull=False).values("message")
     worded = Source.objects.filter(message__in=own, gave_words=True, teaches=True)
-    return list(rules.filter(pk__in=worded.values("gene")))
+    others = set(worded.values_list("gene", flat=True)) - {gene.pk}
+    return list(rules.filter(pk__in=others)) if others else []
 
 
 def _superseded(gene: Gene, siblings: list[Gene]) -> list[Gene]:

@@ -40,6 +40,8 @@ def _gene_set(help_text: str) -> "models.ForeignKey[GeneSet | None]":
 
 
 class Turn(ProjectRow):
+    GENE_SETS = ("in_context", "told", "checks_run", "checks_unread")
+
     conversation = models.ForeignKey(
         Conversation, models.CASCADE, related_name="turns", db_index=False
     )

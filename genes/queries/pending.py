@@ -29,7 +29,10 @@ EXISTS (
     ))
 ) OR EXISTS (SELECT 1 FROM {_HELD} AND verdict = '' AND created_at >= %(begun)s) AS settling,
 EXISTS (SELECT 1 FROM {_HELD} AND verdict = 'real') AS confirmed_hits,
-EXISTS (SELECT 1 FROM genes_notice WHERE {_OWN} AND told_at IS NULL) AS notices,
+EXISTS (
+    SELECT 1 FROM genes_notice
+    WHERE {_OWN} AND told_at IS NULL AND (suggestion_id IS NULL OR %(has_ended)s)
+) AS notices,
 (
     SELECT invited FROM genes_message WHERE conversation_id = (
         SELECT id FROM genes_conversation WHERE {_OWN} AND key = %(conversation)s
@@ -63,6 +66,7 @@ def pending_for(project: Project, person: User, sync: SyncIn) -> Pending:
         conversation=sync.conversation,
         checkout=sync.checkout,
         host=sync.host,
+        has_ended=sync.moment == "end",
         begun=now - WORTH_WAITING_FOR,
         noted=now - CONTACT_PRECISION,
     )

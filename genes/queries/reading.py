@@ -1,6 +1,7 @@
 """What a reader is shown of a message, and the note that invites the agent to be that reader."""
 
 from collections.abc import Collection
+from dataclasses import replace
 from zoneinfo import ZoneInfo
 
 from django.conf import settings
@@ -62,6 +63,12 @@ def turn_before(message: Message) -> Turn | None:
     return earlier.exclude(message=message).order_by("pk").last()
 
 
+def words_of(message: Message) -> Context:
+    """All that the fallback reads."""
+    now = message.said_at.astimezone(ZoneInfo(message.time_zone))
+    return Context(message.text, now, message.marked, incident=message.incident)
+
+
 def context_of(message: Message) -> Context:
     turn = turn_before(message)
     actions = (
@@ -78,14 +85,11 @@ def context_of(message: Message) -> Context:
     )
     alike = nearest_of("\n".join([message.text, *actions[-1:]]), rules.values())
     newest = list(rules.values())[::-1]
-    return Context(
-        text=message.text,
-        now=message.said_at.astimezone(ZoneInfo(message.time_zone)),
-        marked=message.marked,
+    return replace(
+        words_of(message),
         nearest_rules=list(dict.fromkeys([*hit, *alike, *newest]))[:RULES_SHOWN],
         last_actions=[action[:LINE_CHARACTERS] for action in actions[-ACTIONS_SHOWN:]],
         last_reply=turn.reply if turn else "",
-        incident=message.incident,
     )
 
 

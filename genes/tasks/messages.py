@@ -12,7 +12,7 @@ from genes.authoring.base import Reading
 from genes.gates import questions
 from genes.language.replies import parse_answer, parse_command
 from genes.models import Message
-from genes.queries.reading import context_of
+from genes.queries.reading import context_of, words_of
 from genes.tasks.authors import authoring
 from learning.jobs import RetryLater, job
 from learning.judge.asking import ask
@@ -50,8 +50,9 @@ def read_message(message_id: int) -> None:
     lasting, reading = _is_lasting(message), Reading()
     has_reader = bool(settings.AUTHOR_MODEL) and (message.invited or lasting == Answer.UNSURE)
     if not message.unconfirmed_import and (lasting == Answer.YES or has_reader):
+        context = context_of(message) if settings.AUTHOR_MODEL else words_of(message)
         with authoring(message.project) as author:
-            reading = author.read(context_of(message), is_rule=lasting == Answer.YES)
+            reading = author.read(context, is_rule=lasting == Answer.YES)
     record_reading(message, reading, suggest=lasting != Answer.NO and not reading.by_model)
 
 

@@ -11,13 +11,18 @@ from genes.models import Gene
 from genes.queries.following import followed_genes, genes_from_elsewhere
 from genes.queries.genes import load_gene
 from genes.tasks.authors import authoring
+from learning import sql
 from learning.jobs import job
 from learning.models import Project
 
 
 def _unsettled(gene_id: int) -> Gene | None:
     gene = load_gene(gene_id)
-    return gene if gene and not (gene.settled or gene.project.deleting) else None
+    project = gene and sql.find(Project, id=gene.project_id, deleting=False)
+    if gene is None or gene.settled or not project:
+        return None
+    gene.project = project
+    return gene
 
 
 def _give_up(gene_id: int) -> None:

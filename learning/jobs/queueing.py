@@ -6,23 +6,27 @@ from contextlib import contextmanager
 
 from celery import current_app
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 from django.utils import timezone
 
+from learning import sql
 from learning.jobs.registry import KINDS, QUEUES, kind_of
 from learning.models import Job, Project
 
 logger = logging.getLogger(__name__)
 
 RUN_JOB = "learning.jobs.run_job"
+# Only in a series does a job that is postponed keep its place.
+_LINE = """
+SELECT id, due_at <= %(now)s FROM learning_job WHERE {} AND name = %(name)s AND state <> 'failed'
+AND (%(series)s OR state = 'running' OR due_at <= %(now)s) ORDER BY id LIMIT %(width)s"""
 
 
 def enqueue(name: str, subject_id: int = 0, project: Project | None = None) -> None:
     """Stores the job in the caller's transaction, and tells a worker after it commits."""
     serial_key = f"{name}:{project.pk}" if KINDS[name].one_per_project and project else ""
-    row = Job.objects.create(
-        name=name, subject_id=subject_id, project=project, serial_key=serial_key
-    )
+    row = Job(name=name, subject_id=subject_id, project=project, serial_key=serial_key)
+    sql.insert(row)
     transaction.on_commit(lambda: _announce_if_at_front(row))
 
 
@@ -33,14 +37,11 @@ def unfinished_jobs() -> QuerySet[Job]:
 def next_in_line(name: str, project_id: int | None) -> list[int]:
     """Those of a project's jobs of one kind that may start now."""
     kind, now = kind_of(name), timezone.now()
-    line = unfinished_jobs().order_by("pk").values_list("pk", "due_at")
-    if kind.one_per_project and project_id:
-        front = line.filter(serial_key=f"{name}:{project_id}")[:1]
-    else:
-        not_postponed = Q(state=Job.State.RUNNING) | Q(due_at__lte=now)
-        width = QUEUES[kind.queue].per_project
-        front = line.filter(not_postponed, name=name, project=project_id)[:width]
-    return [job_id for job_id, due_at in front if due_at <= now]
+    is_series = kind.one_per_project and bool(project_id)
+    width = 1 if is_series else QUEUES[kind.queue].per_project
+    line = _LINE.format("project_id = %(project)s" if project_id else "project_id IS NULL")
+    front = sql.rows(line, name=name, project=project_id, now=now, series=is_series, width=width)
+    return [job_id for job_id, is_due in front if is_due]
 
 
 @contextmanager

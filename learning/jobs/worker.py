@@ -10,16 +10,12 @@ from datetime import timedelta
 from celery import shared_task
 from django.conf import settings
 from django.db import Error, InterfaceError, OperationalError, connection, transaction
-from django.db.models import Exists, F, OuterRef, Q, QuerySet
+from django.db.models import BooleanField, F, QuerySet
+from django.db.models.expressions import RawSQL
 from django.utils import timezone
 
-from learning.jobs.queueing import (
-    RUN_JOB,
-    announce,
-    ignoring_broker_errors,
-    next_in_line,
-    unfinished_jobs,
-)
+from learning import sql
+from learning.jobs.queueing import RUN_JOB, announce, ignoring_broker_errors, next_in_line
 from learning.jobs.registry import QUEUES, RetryLater, kind_of
 from learning.models import Job, Project
 
@@ -31,17 +27,20 @@ LONGEST_PAUSE = timedelta(minutes=10)
 MAX_FAILURES = 5
 # A dead worker or database is seldom the job's fault. This only stops one that kills its worker.
 MAX_ATTEMPTS = 25
+# PostgreSQL can commit a row after one with a higher id has started, so that one is ahead too.
+_CLAIMABLE = """state <> 'failed' AND due_at <= %s AND (serial_key = '' OR NOT EXISTS (
+    SELECT 1 FROM learning_job AS other
+    WHERE other.serial_key = learning_job.serial_key AND other.state <> 'failed'
+    AND (other.id < learning_job.id OR other.state = 'running' AND other.due_at > %s)
+))"""
+_CLAIM = f"""UPDATE learning_job SET state = 'running', due_at = %s, attempts = attempts + 1
+WHERE id = %s AND {_CLAIMABLE}"""
 
 
 def claimable_jobs() -> QuerySet[Job]:
     """Jobs that are due or whose lease ran out, and that have none of their series ahead."""
-    now = timezone.now()
-    series = unfinished_jobs().filter(serial_key=OuterRef("serial_key"))
-    ahead = series.filter(pk__lt=OuterRef("pk"))
-    # PostgreSQL can commit a row after one with a higher id has started.
-    running = series.filter(state=Job.State.RUNNING, due_at__gt=now)
-    is_free = Q(serial_key="") | (~Exists(ahead) & ~Exists(running))
-    return unfinished_jobs().filter(is_free, due_at__lte=now)
+    now = connection.ops.adapt_datetimefield_value(timezone.now())
+    return Job.objects.filter(RawSQL(_CLAIMABLE, [now, now], BooleanField()))
 
 
 @shared_task(name=RUN_JOB)
@@ -60,10 +59,9 @@ def run_job(job_id: int) -> None:
 
 @transaction.atomic
 def _claim(job_id: int) -> Job | None:
-    claimable, lease_end = claimable_jobs().filter(pk=job_id), timezone.now() + LEASE
-    if claimable.update(state=Job.State.RUNNING, due_at=lease_end, attempts=F("attempts") + 1):
-        return Job.objects.get(pk=job_id)
-    return None
+    now = timezone.now()
+    is_claimed = sql.execute(_CLAIM, now + LEASE, job_id, now, now)
+    return sql.find(Job, id=job_id) if is_claimed else None
 
 
 def _held(row: Job) -> QuerySet[Job]:

@@ -1,6 +1,6 @@
 """What the server keeps of a turn and of instruction files, and for how long."""
 
-import json
+from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
 import pytest
@@ -9,8 +9,10 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
-from genes.models import Entry, Gene, GeneSet, Instructions, Receipt, Turn
+from genes.actions.notices import take_notices
+from genes.models import Conversation, Gene, GeneSet, Instructions, Message, Receipt, Turn
 from genes.tasks.periodic import keep_tree
+from tests.support import storage
 from tests.support.leftovers import tables_holding
 from tests.support.tree import fresh, new_id
 
@@ -54,33 +56,49 @@ def test_a_diff_is_kept_for_a_model_without_its_credential_files(cast, tree, jud
     assert tables_holding("canary6") == set()
 
 
-def stored_bytes():
-    rows = [row for model in (Turn, GeneSet, Receipt) for row in model.objects.values_list()]
-    return len(json.dumps(rows, default=str))
+def test_an_empty_turn_takes_under_a_kilobyte_whatever_the_rules(cast):
+    rules = storage.add_rules(cast.project, 2000)
+    storage.report_turns(cast.teacher.actor, cast.project, rules, 1)
+    before = storage.stored_bytes(compact=True)
+    storage.report_turns(cast.teacher.actor, cast.project, rules, 200, per_conversation=50)
+    assert (storage.stored_bytes(compact=True) - before) / 200 < 1000
+    first, last = Gene.objects.filter(pk__in=[rules[0], rules[-1]]).order_by("pk")
+    assert (first.deliveries, first.runs, last.omissions) == (5, 201, 5)
 
 
-def test_an_empty_turn_costs_little_whatever_the_rules_and_is_freed(cast, tree, guard):
-    genes = Gene.objects.bulk_create(
-        Gene(project=cast.project, kind="lesson", origin="person") for _ in range(400)
-    )
-    entries = Entry.objects.bulk_create(
-        Entry(project=cast.project, gene=gene, generation=guard.entry.generation, everyone=True)
-        for gene in genes
-    )
-    for gene, entry in zip(genes, entries, strict=True):
-        gene.entry = entry
-    Gene.objects.bulk_update(genes, ["entry"])
-    ids = [gene.pk for gene in genes]
-    report = {"delivered": ids[:200], "omitted": ids[200:], "ran": ids}
-    tree.turn(cast.teacher, **report)
-    for conversation in "work", "another":
-        before = stored_bytes()
-        tree.turn(cast.teacher, conversation, **report)
-        assert stored_bytes() - before < 400
+def test_expiry_frees_all_that_is_evidence_of_nothing(cast, tree, guard):
+    def left():
+        models = Turn, GeneSet, Receipt, Message, Conversation
+        return [model.objects.count() for model in models]
+
+    tree.say(cast.teacher, "Why does the checkout test fail?", "idle")
+    tree.turn(cast.teacher, "idle", delivered=[guard.pk], ran=[guard.pk])
     caught = tree.catch(cast.teacher, guard)
     after_days(tree, 31)
-    assert (list(Turn.objects.all()), GeneSet.objects.count()) == ([caught.turn], 0)
-    assert (fresh(genes[0]).deliveries, fresh(genes[-1]).omissions) == (3, 3)
+    assert (list(Turn.objects.all()), left()) == ([caught.turn], [1, 0, 2, 2, 3])
+    after_days(tree, 91)
+    assert left() == [1, 0, 0, 1, 2]
+    assert (fresh(guard).deliveries, fresh(guard).runs, guard.sources.count()) == (1, 2, 1)
+
+
+def test_expiry_keeps_the_sets_that_a_newer_turn_shares(cast, tree, guard):
+    tree.turn(cast.teacher, delivered=[guard.pk])
+    with time_machine.travel(timezone.now() + timedelta(days=20)):
+        tree.turn(cast.teacher)
+    after_days(tree, 31)
+    assert Turn.objects.get().genes_in("in_context") == {guard.pk}
+
+
+def test_a_notice_is_told_once_to_conversations_that_ask_together(cast, tree, guard):
+    def take():
+        try:
+            return take_notices(cast.project, cast.teacher.actor.person, None, turn_ended=True)
+        finally:
+            connection.close()
+
+    with ThreadPoolExecutor(4) as pool:
+        asked = [pool.submit(take) for _ in range(4)]
+    assert sorted(len(each.result()) for each in asked) == [0, 0, 0, 1]
 
 
 def send_instructions(tree, person, files, **more):
@@ -126,4 +144,4 @@ def test_an_ordinary_sync_is_one_commit_and_few_queries(cast, tree, guard):
     message = sync(type="message", text="Why does the checkout test fail?")
     turn = sync(type="turn", turn="next", ran=[guard.pk])
     assert [queries.count("COMMIT") for queries in (message, turn)] == [1, 1]
-    assert max(len(message), len(turn)) <= 16
+    assert max(len(message), len(turn)) <= 13
