@@ -85,7 +85,7 @@ def _draft(
     if cadence := cadence_of(clauses):
         return replace(draft, kind="schedule", cadence=cadence)
     check = None if rule.in_long_prose else write_guard(clauses, languages)
-    if check and (has_context or not check.is_bare_text):
+    if check and (has_context or not check.needs_context):
         draft = replace(draft, violating=check.violating, compliant=check.compliant)
         return replace(draft, kind="guard", definition=check.guard)
     kind: Kind = "lesson" if _is_fact_or_taste(rule) else "skill"

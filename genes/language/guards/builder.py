@@ -40,7 +40,7 @@ def verified(checks: Sequence[Check], **settings: str) -> Check | None:
     compliant = _distinct(sample for sample in near_misses if sample not in violating)
     if sample_objections(definition, violating, compliant):
         return None
-    return Check(definition, violating, compliant, any(check.is_bare_text for check in checks))
+    return Check(definition, violating, compliant, any(check.needs_context for check in checks))
 
 
 def _joined(guards: Iterable[Json]) -> list[Json]:

@@ -11,7 +11,7 @@ from genes.language.guards.commands import take_commands
 from genes.language.guards.parts import Context, Part
 from genes.language.parsing.grammar import expand, regex, tables
 from genes.language.parsing.phrase import Phrase
-from genes.language.parsing.scope import languages_in, take_scope
+from genes.language.parsing.scope import languages_in, source_files, take_scope
 
 _TOO_COMMON = {"an", "as", "at", "ed", "es", "in", "ing", "is", "it", "of", "on", "or", "the", "to"}
 
@@ -101,7 +101,7 @@ def _suits(concept: Json, named: set[str], context: Context) -> bool:
     if "implied_by" in concept and regex(concept["implied_by"]).search(context.text):
         return True
     if concept.get("only_if_used") and context.languages:
-        return bool(own & set(context.languages))
+        return bool(own & set(source_files(context.languages).languages))
     return not concept.get("only_if_named") or bool(own & set(context.languages[:1]))
 
 

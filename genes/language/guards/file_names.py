@@ -13,7 +13,7 @@ from genes.language.parsing.scope import Scope, source_files, take_scope
 
 def file_names(phrase: Phrase, context: Context, spared: Scope, *, banned: bool) -> Check | None:
     shapes = table("requirements")["names"]
-    if not regex(shapes["about"]).search(context.text):
+    if not regex(shapes["about"]).search(regex("`-[^`]*`").sub("", context.text)):
         return None
     if regex(shapes["not_of_files"]).search(phrase.original):
         return None
@@ -40,7 +40,10 @@ def file_names(phrase: Phrase, context: Context, spared: Scope, *, banned: bool)
     described = _sample(scope, name)
     if banned:
         return Check({**guard, "name_must_not_match": pattern}, described, _sample(scope, "plain"))
-    return Check({**guard, "name_must_match": pattern}, _sample(scope, "Other name_x"), described)
+    # "Test files start with test_" is about the tests among the files of a folder.
+    needs_context = not regex(r"\bfile ?names?\b").search(phrase.original)
+    other = _sample(scope, "Other name_x")
+    return Check({**guard, "name_must_match": pattern}, other, described, needs_context)
 
 
 def _banned_characters(phrase: Phrase) -> tuple[str, str] | None:

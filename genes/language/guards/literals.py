@@ -31,7 +31,9 @@ def take_literals(phrase: Phrase) -> list[str]:
             found += phrase.take(re.escape(match[0]))
     for match in phrase.find(r"[A-Za-z][\w-]*"):
         word = match[0].lower()
-        known = any(word in known_names(kind) for kind in ("libraries", "functions", "keywords"))
+        # `Alert` is some library's, and not the browser's `alert`.
+        is_function = word in known_names("functions") and not match[0].istitle()
+        known = is_function or any(word in known_names(kind) for kind in ("libraries", "keywords"))
         named = regex(r"\b(?:import|importing|call|calling)$").search(phrase.before(match.start()))
         if known or (named and not mentions("harmless", word)):
             phrase.use(*match.span())

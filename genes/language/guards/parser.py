@@ -90,7 +90,12 @@ def _runs_on(before: Clause, clause: Clause) -> bool:
     """In "never call `a`, `b` on null" and "no `a` (or `b`) in logs", a pause hides a limit."""
     if clause.role is not Role.REMARK or clause.is_aside:
         return False
-    after_list = before.role is Role.BAN and regex("<<qualified_item>>").match(clause.text)
+    # In "not `a`, `b`" and "never edit generated files: `a`", the ban goes on.
+    is_contrast = opens_with("contrast", before.text)
+    item = "<<qualified_item>>|`[^`]+`$" if is_contrast else "<<qualified_item>>"
+    after_list = before.role is Role.BAN and regex(item).match(clause.text)
+    if before.role is Role.BAN and before.is_heading and clause.text.startswith("`"):
+        return True
     return bool(after_list) or (before.is_aside and opens_with("continuing", clause.text))
 
 
@@ -164,9 +169,18 @@ def _checks(
         if "commands" in part.guard:
             spared = spared.without_single_files()
         part = narrowed(part, context, exceptions.texts, banned=clause.role in _FORBIDDING)
-        is_bare_text = bool(part.literal) and "regex" in part.guard
-        checks += [replace(c, is_bare_text=is_bare_text) for c in fit(part, scope, spared, context)]
+        needs_context = _needs_context(part, scope)
+        fitted = fit(part, scope, spared, context)
+        checks += [replace(check, needs_context=needs_context) for check in fitted]
     return checks
+
+
+def _needs_context(part: Part, scope: Scope) -> bool:
+    """An unknown name, a demand on every file, or a point of style with no word of where."""
+    if part.literal or not part.prose:
+        return bool(part.literal)
+    has_place = {"paths", "languages"} & part.guard.keys() or part.guard.get("on") == ["reply"]
+    return "require" in part.guard or not (scope or has_place)
 
 
 def _first_full_reading(clause: Clause, context: Context) -> tuple[list[Part], Scope]:
@@ -182,6 +196,8 @@ def _first_full_reading(clause: Clause, context: Context) -> tuple[list[Part], S
 
 def _scope_for(parts: list[Part], phrase: Phrase, context: Context) -> Scope:
     scope = take_scope(phrase).narrowed(context.scope)
+    if scope.paths and not scope.within and "comments" in phrase.used_words():
+        raise NotUnderstood  # One guard cannot read all of some files and the comments of others.
     if not all(part.prose for part in parts):
         return scope
     documents = tuple(table("scopes")["prose"])

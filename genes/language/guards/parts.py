@@ -48,8 +48,8 @@ class Check:
     guard: Json
     violating: tuple[Json, ...]
     compliant: tuple[Json, ...]
-    is_bare_text: bool = False
-    """It looks for a piece of text, of which nothing is known but that the rule bans it."""
+    needs_context: bool = False
+    """It is right only if the rule's words are all that was said on the matter."""
 
 
 def write(path: str, content: str | None, **more: str) -> Json:

@@ -10,6 +10,8 @@ from genes.language.parsing.phrase import Phrase
 from genes.language.parsing.scope import Scope, take_scope
 
 _VERBS = ("edit", "delete", "read", "commit", "create")
+# "Docs live in docs/" forbids no README elsewhere.
+_NOT_A_FILE_TYPE = ("docs", "documentation", "guides", "tutorials")
 _EVERY_CHANGE = ["create", "edit", "delete"]
 
 
@@ -70,10 +72,11 @@ def confine(text: str, spared: Scope) -> Check | None:
         return None
     files, folders = Phrase(said["files"]), _homes(text)
     names = [glob for glob in take_scope(files).globs() if "/" not in glob]
-    if files.leftover() or not (names and folders):
+    if files.leftover() or not (names and folders) or files.original.lower() in _NOT_A_FILE_TYPE:
         return None
     conventional = table("requirements")["names"]["conventional"]
-    return _protecting(names, [*folders, *spared.globs(), *conventional], ["create"])
+    check = _protecting(names, [*folders, *spared.globs(), *conventional], ["create"])
+    return replace(check, needs_context=True)
 
 
 def _homes(text: str) -> list[str]:

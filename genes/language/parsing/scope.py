@@ -55,8 +55,12 @@ def common_paths(first: tuple[str, ...], second: tuple[str, ...]) -> tuple[str, 
         if outer == ("/*",) and inner and all("/" not in name for name in inner):
             return tuple(f"/{name}" for name in inner)
         folders = [path for path in outer if path.endswith("/**")]
-        if folders and inner and all("/" not in name for name in inner):
-            crossed = [f"{folder}/{name}" for folder in folders for name in inner]
+        # A kind of folder, such as any `migrations`, can lie inside one that is written out.
+        is_written = not any(path.startswith("**/") for path in folders)
+        kinds = [name.removeprefix("**/") for name in inner if is_written and name[:3] == "**/"]
+        names = [name for name in inner if "/" not in name]
+        if folders and inner and len(kinds + names) == len(inner):
+            crossed = [f"{folder}/{name}" for folder in folders for name in kinds + names]
             return (*crossed, *(path for path in outer if path not in folders))
     return first or second
 

@@ -319,12 +319,27 @@ def test_a_way_to_name_files_is_about_the_repositorys_main_language():
     assert draft.definition["languages"] == ["javascript", "typescript"]
 
 
-def test_a_python_guard_is_not_made_for_a_repository_without_python():
-    assert only_draft("use absolute imports", languages=["go", "python"]).kind == "guard"
-    assert only_draft("use absolute imports", languages=["typescript"]).kind == "skill"
+def test_a_python_guard_is_not_made_for_a_repository_that_is_mainly_not_python():
+    assert only_draft("use absolute imports", languages=["markdown", "python"]).kind == "guard"
+    assert only_draft("use absolute imports", languages=["typescript", "python"]).kind == "skill"
 
 
-def test_a_line_of_a_rule_file_gets_no_guard_for_text_that_nothing_is_known_about():
-    assert only_draft("Do not use `old_menu`").kind == "guard"
-    assert [draft.kind for draft in draft_line("Do not use `old_menu`", ())] == ["skill"]
-    assert [draft.kind for draft in draft_line("Do not call `old_menu()`", ())] == ["guard"]
+@pytest.mark.parametrize(
+    "line",
+    [
+        "Do not use `old_menu`",
+        "Don't use `json()`",
+        "No em dashes",
+        "Test files are prefixed with `test_`",
+        "Notebooks live in notebooks/",
+        "Every Python file needs `from __future__ import annotations`",
+    ],
+)
+def test_a_line_of_a_rule_file_stays_text_where_its_section_could_limit_it(line):
+    assert only_draft(line).kind == "guard"
+    assert [draft.definition for draft in draft_line(line, ())] == [None]
+
+
+@pytest.mark.parametrize("line", ["No `eval()`", "No em dashes in docs", "Never run `make nuke`"])
+def test_a_line_of_a_rule_file_gets_a_guard_for_what_is_well_known_or_a_command(line):
+    assert [draft.kind for draft in draft_line(line, ())] == ["guard"]
