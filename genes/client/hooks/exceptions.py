@@ -39,7 +39,7 @@ def grant(exchange: Exchange, command: SpokenCommand, since_message: str = "") -
     if command.verb == "pause" and genes:
         until = time.time() + command.seconds
         exceptions.pause(connection, genes, until)
-        when = time.strftime("%a %H:%M", time.localtime(until))
+        when = time.strftime("%a %d %b %H:%M", time.localtime(until))
         tell(f"Paused {named} for your agents until {when}. Reply `resume` to end that.")
     elif command.verb == "resume":
         paused = exceptions.paused(connection).keys() & genes
