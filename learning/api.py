@@ -5,12 +5,13 @@ from typing import Annotated, Any, Generic, Literal, TypeVar
 from django.http import HttpRequest
 from ninja import Field, Query, Router, Schema, Status
 from ninja.security import HttpBearer
-from pydantic import AfterValidator, BaseModel
+from pydantic import AfterValidator
 
 from learning import projects
 from learning.accounts import tokens
 from learning.accounts.access import Actor, get_project, role_of, visible_projects
 from learning.models import Mode, Project
+from learning.validation import Closed
 
 T = TypeVar("T")
 
@@ -35,8 +36,8 @@ class TokenAuth(HttpBearer):
         return tokens.authenticate(token)
 
 
-class Body(BaseModel, extra="forbid"):
-    """What a request sends. A misspelt field is refused, so that no value silently goes missing."""
+class Body(Closed):
+    """What a request sends."""
 
 
 class Items(Schema, Generic[T]):

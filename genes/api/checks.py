@@ -2,7 +2,7 @@
 
 from datetime import datetime
 from functools import lru_cache
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 from django.contrib.auth.models import User
 from django.utils import timezone
@@ -20,23 +20,25 @@ from learning.models import Project
 
 router = Router(tags=["genes"])
 
+Name = Annotated[str, Field(max_length=4096)]
+
 
 class CheckIn(Body):
     """An action, as in a guard's samples."""
 
     type: Literal["write", "command", "reply", "read", "mcp", "fetch", "change"]
-    path: str | None = None
+    path: Name | None = None
     content: str | None = None
     before: str | None = None
     by_hand: bool | None = None
     command: str | None = None
-    cwd: str | None = None
+    cwd: Name | None = None
     shell: Literal["bash", "powershell"] | None = None
     text: str | None = None
     pattern: str | None = None
-    glob: str | None = None
-    server: str | None = None
-    tool: str | None = None
+    glob: Name | None = None
+    server: Name | None = None
+    tool: Name | None = None
     arguments: dict[str, Any] | None = None
     url: str | None = None
     files: list[str | dict[str, Any]] | None = Field(None, max_length=MAX_JSON_FILES)

@@ -12,6 +12,7 @@ from genes.protocol import VERSION
 from learning.api import Body, Id, Text
 from learning.errors import Conflict, InvalidInput
 from learning.privacy.excerpts import safe_excerpt
+from learning.validation import at_most
 
 MAX_DIFF = 6000
 MAX_COMMANDS = 20
@@ -167,7 +168,7 @@ class TurnEvent(_Event):
 
 class InstructionsEvent(_Event):
     type: Literal["instructions"]
-    files: Annotated[dict[Key, Annotated[Text, _trimmed(100_000)]], Field(max_length=20)]
+    files: Annotated[dict[Key, Annotated[Text, _trimmed(100_000)]], at_most(20)]
 
 
 class FaultEvent(_Event):

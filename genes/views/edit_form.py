@@ -8,14 +8,15 @@ from datetime import date, datetime, time, tzinfo
 from typing import Any
 
 from django import forms
-from django.core.validators import MaxValueValidator
+from django.core.validators import MaxLengthValidator, MaxValueValidator
 from django.http import QueryDict
 from django.utils.text import normalize_newlines
 
-from genes.checks.definition import is_tool
+from genes.checks.definition import MAX_JSON_CHARACTERS, is_tool
 from genes.checks.editing import exemptions_of, strength_of, with_exemptions, with_strength
 from genes.checks.matchers import used_by
 from genes.language.draft import Draft, Json
+from genes.protocol.events import MAX_SAMPLE
 from genes.views.samples import TYPES, Sample, json_object
 
 # The keys of a guard that are lists of text, and so need no JSON.
@@ -59,6 +60,7 @@ class LinesField(forms.Field):
         return "\n".join(value) if isinstance(value, list) else value
 
     def to_python(self, value: str | None) -> list[str]:
+        MaxLengthValidator(MAX_JSON_CHARACTERS)(value or "")
         return [line.strip() for line in (value or "").split("\n") if line.strip()]
 
     @staticmethod
@@ -73,6 +75,7 @@ class TextField(forms.CharField):
         code = {"class": "mono", "spellcheck": "false"} if is_code else {}
         widget = forms.Textarea({"rows": rows, **code})
         super().__init__(label=label, initial=initial, required=False, strip=False, widget=widget)
+        self.validators.append(MaxLengthValidator(MAX_SAMPLE))
 
     def to_python(self, value: str | None) -> str:
         return normalize_newlines(value or "")

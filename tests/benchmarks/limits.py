@@ -16,7 +16,7 @@ from functools import partial
 from http.client import HTTPConnection
 
 from tests.faults.scratch import every_input
-from tests.faults.sizes import SIZES, ladders
+from tests.faults.sizes import size_faults
 from tests.support.server import Server
 from tests.support.services import wait_until
 
@@ -179,14 +179,10 @@ def on_a_server():
 
 
 def for_every_input(pattern):
-    """An input that takes the largest size is listed, but only the body's own limit bounds it."""
-    inputs, faults = every_input(pattern=pattern), 0
-    for each, shape, ladder in ladders(inputs):
-        faults += bool(ladder.fault)
-        if ladder.fault or ladder.accepted == SIZES[-1]:
-            print(f"{each} ({shape}): {ladder.fault or f'takes {SIZES[-1]:,} bytes'}", flush=True)
-    print(f"{len(inputs)} inputs, {faults} faults")
-    return int(bool(faults))
+    inputs = every_input(pattern=pattern)
+    found = [print(fault, flush=True) for fault in size_faults(inputs)]
+    print(f"{len(inputs)} inputs, {len(found)} faults")
+    return int(bool(found))
 
 
 if __name__ == "__main__":

@@ -1,8 +1,7 @@
-"""Grows one input at a time, to find one that has no limit or costs more than its size."""
+"""Grows one input at a time, to find one that costs more than its size, or is slow to refuse."""
 
 import math
 import time
-from dataclasses import dataclass
 
 SIZES = 3000, 30_000, 300_000, 3_000_000
 # Ten times the input may cost this many times as much before it counts as worse than linear.
@@ -11,14 +10,6 @@ MOST_GROWTH = 20
 NEGLIGIBLE_SECONDS = 0.15
 SLOW_REFUSAL_SECONDS = 1
 UNITS = "use a/b, not c.d: e@f=g {{h}}\n", "a", "a@"
-
-
-@dataclass
-class Ladder:
-    """`accepted` is the largest size that was, and `fault` what is wrong."""
-
-    accepted: int = 0
-    fault: str = ""
 
 
 def _shapes(each):
@@ -39,18 +30,18 @@ def _cost(each, value):
     return status, time.process_time() - started
 
 
-def _climb(each, make):
-    accepted, bound = 0, math.inf
+def _fault(each, make):
+    bound = math.inf
     for size in SIZES:
         status, seconds = _cost(each, make(size))
         if seconds > bound:  # The first use of anything is slow, so it is measured again.
             seconds = _cost(each, make(size))[1]
         if seconds > bound:
-            return Ladder(accepted, f"{size:,} bytes cost {seconds:.2f} s, over {bound:.2f} s")
+            return f"{size:,} bytes cost {seconds:.2f} s, over {bound:.2f} s"
         if status >= 400:
-            return Ladder(accepted, "" if status == 414 else _slow_refusal(each, make))
-        accepted, bound = size, max(MOST_GROWTH * seconds, NEGLIGIBLE_SECONDS)
-    return Ladder(accepted)
+            return _slow_refusal(each, make)
+        bound = max(MOST_GROWTH * seconds, NEGLIGIBLE_SECONDS)
+    return ""
 
 
 def _slow_refusal(each, make):
@@ -60,10 +51,8 @@ def _slow_refusal(each, make):
     return f"a refusal takes {seconds:.2f} s" * (seconds > SLOW_REFUSAL_SECONDS)
 
 
-def ladders(inputs):
+def size_faults(inputs):
     for each in inputs:
         for shape, make in _shapes(each):
-            try:
-                yield each, shape, _climb(each, make)
-            except Exception as error:
-                yield each, shape, Ladder(fault=f"{error!a:.100}")
+            if fault := _fault(each, make):
+                yield f"{each} ({shape}): {fault}"

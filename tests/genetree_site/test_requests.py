@@ -66,8 +66,10 @@ def test_a_body_with_countless_faults_is_refused_in_little_memory(cast):
     response = post_raw(cast, body)
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
-    assert response.json()["detail"].count(";") == 9
+    assert "There is no field '0'" in response.json()["detail"]
     assert peak < 30 * len(body)
+    lines = cast.admin.api.post("rule-imports", {"lines": [{}] * 5000})
+    assert lines.json()["detail"].count("Field required") == 10
 
 
 def test_a_bad_parameter_is_named(cast):

@@ -14,7 +14,6 @@ from pydantic import (
     AfterValidator,
     BaseModel,
     BeforeValidator,
-    ConfigDict,
     Field,
     ValidationError,
     model_validator,
@@ -34,6 +33,7 @@ from learning.pipeline.limits import (
 from learning.pipeline.scoring import Assertion, assertion_of, make_assertion, parse_assertion
 from learning.pipeline.templating import as_text
 from learning.pipeline.vocabulary import FeedbackKind, Scorer
+from learning.validation import Closed, at_most
 
 M = TypeVar("M", bound=BaseModel)
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
@@ -115,18 +115,16 @@ def _label(value: Any) -> Any:
     return storable(str(value).strip()) if isinstance(value, str | int) else value
 
 
-def _is_plainly_storable(value: Any) -> bool:
-    """A look at its JSON spares most values the walk through their parts."""
+def _small(value: Any) -> Any:
+    """A look at its JSON spares most values, and the largest, the walk through their parts."""
     try:
         data = to_json(value)
     except ValueError:
-        return False
+        data = b""
     is_shallow = data.count(b"{") + data.count(b"[") < MAX_JSON_DEPTH
-    return is_shallow and len(data) < MAX_TEXT // 2 and not _UNSTORABLE.search(data)
-
-
-def _small(value: Any) -> Any:
-    if not _is_plainly_storable(value) and len(as_text(storable(value))) > MAX_TEXT:
+    if is_shallow and 0 < len(data) < MAX_TEXT // 2 and not _UNSTORABLE.search(data):
+        return value
+    if len(data) > 10 * MAX_TEXT or len(as_text(storable(value))) > MAX_TEXT:
         raise ValueError(f"it is longer than {MAX_TEXT:,} characters as JSON")
     return value
 
@@ -152,14 +150,11 @@ Key = Annotated[Label, AfterValidator(_addressable)]
 Number = Annotated[float, Field(strict=True, allow_inf_nan=False, ge=-MAX_NUMBER, le=MAX_NUMBER)]
 Time = Annotated[datetime, AfterValidator(in_utc)]
 Object = Annotated[dict[str, Any], AfterValidator(_small)]
+Components = Annotated[dict[str, Number], at_most(MAX_TEXT // 5), AfterValidator(_small)]
 Steps = Annotated[list[Any], AfterValidator(_small)]
 
 
-class Strict(BaseModel):
-    """A misspelt field is an error, not a value that silently goes missing."""
-
-    model_config = ConfigDict(extra="forbid")
-
+class Strict(Closed):
     @model_validator(mode="before")
     @classmethod
     def _null_means_absent(cls, given: Any) -> Any:
@@ -174,7 +169,7 @@ class RewardRow(Strict):
     experience: Key = ""
     value: Number
     weight: Annotated[Number, Field(ge=0)] = 1
-    components: Annotated[dict[str, Number], AfterValidator(_small)] = Field(default_factory=dict)
+    components: Components = Field(default_factory=dict)
     objective: Label = ""
     source: Label = ""
     provenance: Object = Field(default_factory=dict)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict, replace
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import Field
 
@@ -16,8 +16,11 @@ from learning.pipeline.models import Target, new_signing_secret
 from learning.pipeline.promotion import Policy
 from learning.pipeline.releases.activation import reevaluate_waiting, resync_webhook
 from learning.pipeline.targets import locked_target, policy_of, require_editor
+from learning.validation import at_most
 
 ADDRESSES = ("evaluation_url", "deployment_url")
+
+Directions = Annotated[dict[Label, Literal["higher", "lower"]], at_most(MAX_DIRECTIONS)]
 
 
 class PolicyChanges(Strict):
@@ -35,8 +38,8 @@ class Changes(Strict):
 
     activation_mode: Mode | Literal[""] | None = None
     policy: PolicyChanges | None = None
-    directions: dict[Label, Literal["higher", "lower"]] | None = Field(
-        None, max_length=MAX_DIRECTIONS, description="Which way each of these objectives is better."
+    directions: Directions | None = Field(
+        None, description="Which way each of these objectives is better."
     )
     redacts_secrets: bool | None = Field(None, description="In evidence, as it arrives.")
     evaluation_url: str | None = Field(None, max_length=1000)

@@ -95,11 +95,12 @@ def _serialised(content: Any) -> str:
     if content is None:
         raise InvalidInput("A version needs content.")
     try:
-        text = json.dumps(storable(content), ensure_ascii=False)
-    except (ValueError, TypeError) as error:
+        text = json.dumps(content, ensure_ascii=False)
+        if len(text.encode()) > MAX_ARTIFACT_BYTES:
+            raise TooLarge(f"A version's content is at most {MAX_ARTIFACT_BYTES:,} bytes as JSON.")
+        storable(content)
+    except (ValueError, TypeError, RecursionError) as error:
         raise InvalidInput(f"content: {error}.") from None
-    if len(text.encode()) > MAX_ARTIFACT_BYTES:
-        raise TooLarge(f"A version's content is at most {MAX_ARTIFACT_BYTES:,} bytes as JSON.")
     return text
 
 
