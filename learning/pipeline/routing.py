@@ -2,19 +2,24 @@
 
 import math
 import re
+import struct
 import unicodedata
 from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
-from heapq import nlargest
-from itertools import pairwise
+from operator import mul
+from itertools import chain, pairwise, repeat
 from typing import Any
 
 from learning.errors import InvalidInput
 
 NEIGHBOURS = 3
+# The length of every vector. A product of two fits in 32 bits, with room for rounding.
+UNIT = 64_000
+BLOCK = 200
 WORD = re.compile(r"\w+")
 
-Vector = dict[str, float]
+Vector = dict[str, int]
 
 
 def routes_of(profile: Any) -> dict[str, list[str]]:
@@ -43,32 +48,33 @@ def _features(text: str) -> Counter[str]:
     return features
 
 
-class _Route:
-    """One route's examples, indexed by feature."""
+def _unit(weights: Mapping[str, float]) -> Vector:
+    scale = UNIT / (math.hypot(*weights.values()) or 1)
+    return {feature: round(weight * scale) for feature, weight in weights.items()}
 
-    def __init__(self, name: str, examples: list[Vector]) -> None:
-        self.name, self.size = name, len(examples)
-        self.neighbours = min(self.size, NEIGHBOURS)
-        self.postings: dict[str, list[tuple[int, float]]] = defaultdict(list)
-        for number, example in enumerate(examples):
-            for feature, weight in example.items():
-                self.postings[feature].append((number, weight))
 
-    def summary(self) -> dict[str, tuple[float, float]]:
-        """Each feature's weight in the centre, and the most that it can add to `closest`."""
-        weights = {feature: [w for _, w in found] for feature, found in self.postings.items()}
-        length = math.hypot(*map(sum, weights.values())) or 1
-        return {
-            feature: (sum(found) / length, sum(sorted(found)[-NEIGHBOURS:]) / self.neighbours)
-            for feature, found in weights.items()
-        }
+class _Vectors:
+    """Many vectors, multiplied with a query at once.
 
-    def closest(self, query: Vector) -> list[float]:
-        similar = [0.0] * self.size
-        for feature, asked in query.items():
-            for number, weight in self.postings.get(feature, ()):
-                similar[number] += asked * weight
-        return nlargest(NEIGHBOURS, similar)
+    The client has no NumPy. So each feature's weights lie side by side in one long integer, 32 bits
+    each, and one multiplication and one addition serve a whole block of vectors.
+    """
+
+    def __init__(self, vectors: Sequence[Vector]) -> None:
+        self._blocks: list[tuple[Vector, struct.Struct]] = []
+        for start in range(0, len(vectors), BLOCK):
+            block, packed = vectors[start : start + BLOCK], Vector()
+            for place, vector in enumerate(block):
+                for feature, weight in vector.items():
+                    packed[feature] = packed.get(feature, 0) | weight << 32 * place
+            self._blocks.append((packed, struct.Struct(f"<{len(block)}I")))
+
+    def dot(self, query: Vector) -> list[int]:
+        products: list[int] = []
+        for packed, layout in self._blocks:
+            total = sum(map(mul, query.values(), map(packed.get, query, repeat(0))))
+            products += layout.unpack(total.to_bytes(layout.size, "little"))
+        return products
 
 
 class Router:
@@ -81,25 +87,25 @@ class Router:
             if texts
         }
         examples = [features for route in counted.values() for features in route]
-        frequency = Counter(feature for features in examples for feature in features)
+        frequency = Counter(chain.from_iterable(examples))
         self._rarity = {
             f: math.log((1 + len(examples)) / (1 + n)) + 1 for f, n in frequency.items()
         }
         self._fallback = str(profile.get("fallback") or "")
-        self._routes = [_Route(name, [*map(self._vector, each)]) for name, each in counted.items()]
-        self._summaries: dict[str, list[tuple[int, float, float]]] = defaultdict(list)
+        self._names, self._examples, centres = list(counted), list[_Vectors](), list[Vector]()
         self._known: dict[int, str] = {}
-        for place, route in enumerate(self._routes):
-            for feature, weights in route.summary().items():
-                self._summaries[feature].append((place, *weights))
-            for features in counted[route.name]:
-                self._known.setdefault(hash(frozenset(features.items())), route.name)
+        for name, route in counted.items():
+            vectors = list(map(self._vector, route))
+            self._examples.append(_Vectors(vectors))
+            centres.append(_centre(vectors))
+            for features in route:
+                self._known.setdefault(hash(frozenset(features.items())), name)
+        self._centres = _Vectors(centres)
+        self._present = _Vectors([dict.fromkeys(centre, 1) for centre in centres])
 
     def _vector(self, features: Counter[str]) -> Vector:
         rarity = self._rarity
-        weights = {f: (1 + math.log(n)) * rarity[f] for f, n in features.items() if f in rarity}
-        length = math.hypot(*weights.values())
-        return {feature: weight / length for feature, weight in weights.items()}
+        return _unit({f: (1 + math.log(n)) * rarity[f] for f, n in features.items() if f in rarity})
 
     def route(self, text: str) -> str:
         """The best route, or the profile's `fallback` for a text like none of its examples."""
@@ -111,18 +117,23 @@ class Router:
         return self._best(query) if known is None else known
 
     def _best(self, query: Vector) -> str:
-        centres, bounds = [0.0] * len(self._routes), [0.0] * len(self._routes)
-        for feature, asked in query.items():
-            for place, centre, bound in self._summaries[feature]:
-                centres[place] += asked * centre
-                bounds[place] += asked * bound
-        ceilings = [centre + min(bound, 1) for centre, bound in zip(centres, bounds, strict=True)]
+        centres = self._centres.dot(query)
+        # No example is closer than the length of that part of the query which its route has.
+        shared = self._present.dot({feature: weight**2 for feature, weight in query.items()})
+        ceilings = [c + UNIT * math.sqrt(part) for c, part in zip(centres, shared, strict=True)]
         best, best_score = self._fallback, -1.0
         for place in sorted(range(len(ceilings)), key=lambda place: -ceilings[place]):
             if ceilings[place] <= best_score:
                 break
-            route = self._routes[place]
-            score = centres[place] + sum(route.closest(query)) / route.neighbours
-            if score > best_score:
-                best, best_score = route.name, score
+            closest = sorted(self._examples[place].dot(query))[-NEIGHBOURS:]
+            if (score := centres[place] + sum(closest) / len(closest)) > best_score:
+                best, best_score = self._names[place], score
         return best
+
+
+def _centre(vectors: Sequence[Vector]) -> Vector:
+    total: Vector = defaultdict(int)
+    for vector in vectors:
+        for feature, weight in vector.items():
+            total[feature] += weight
+    return _unit(total)

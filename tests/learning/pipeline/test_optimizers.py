@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from learning.pipeline import routing
 from learning.pipeline.context import Context
 from learning.pipeline.optimizers import routes as route_optimizer
 from learning.pipeline.promotion import Version
@@ -25,6 +26,16 @@ def test_a_text_takes_the_route_of_examples_like_it():
 @given(st.dictionaries(st.text(min_size=1), st.lists(st.text(), max_size=4)), st.text())
 def test_any_profile_routes_any_text(routes, text):
     assert Router({"routes": routes}).route(text) in {"", *routes}
+
+
+WEIGHTS = st.dictionaries(st.sampled_from("abcdef"), st.floats(0.001, 50))
+
+
+@given(st.lists(WEIGHTS, max_size=4), WEIGHTS)
+def test_packed_vectors_multiply_as_plain_ones_do(vectors, query):
+    vectors, query = [*map(routing._unit, [*vectors, query])] * 70, routing._unit(query)
+    plain = [sum(weight * each.get(f, 0) for f, weight in query.items()) for each in vectors]
+    assert routing._Vectors(vectors).dot(query) == plain
 
 
 def optimize(experiences, rewards=(), **options):
