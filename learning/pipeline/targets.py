@@ -8,13 +8,16 @@ from learning import audit, sql
 from learning.accounts.access import Actor, get_project, locked, refuse_agent_token, require_role
 from learning.errors import Conflict, InvalidInput, NotFound
 from learning.models import Project, Role
-from learning.pipeline import hot_queries
 from learning.pipeline.models import Target
 from learning.pipeline.promotion import Policy
 from learning.pipeline.vocabulary import TargetKind
 
 GENES_TARGET = "genes"
 NAME_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9._+-]{0,99}$"
+# Every staging and activation asks this.
+_SUITE_BATCHES = """
+SELECT id FROM pipeline_batch b WHERE target_id = %s AND ledger = 'suite' AND state = 'done'
+AND EXISTS (SELECT 1 FROM pipeline_case WHERE batch_id = b.id) ORDER BY id"""
 
 
 def is_name(text: str) -> bool:
@@ -30,7 +33,7 @@ def require_name(text: str, of: str) -> None:
 
 
 def find_target(project: Project, name: str) -> Target | None:
-    target = sql.first(Target, hot_queries.TARGET, project.pk, name) if is_name(name) else None
+    target = sql.find(Target, project_id=project.pk, name=name) if is_name(name) else None
     if target:
         target.project = project
     return target
@@ -93,4 +96,4 @@ def policy_of(target: Target) -> Policy:
 
 def suite_batches(target: Target) -> list[int]:
     """Empty if the target has no suite."""
-    return [pk for (pk,) in sql.rows(hot_queries.SUITE_BATCHES, target.pk)]
+    return [pk for (pk,) in sql.rows(_SUITE_BATCHES, target.pk)]

@@ -8,6 +8,7 @@ import random
 import subprocess
 import tempfile
 import time
+from collections import Counter
 from contextlib import ExitStack
 from datetime import UTC, datetime, timedelta
 from itertools import count, product
@@ -72,23 +73,25 @@ def timed(call):
 def measure_import(server, file):
     """Another project writes all the while, as corrections would."""
     command = [*server.program, "import", "big", "t", "experiences", file]
-    watched, waits, peak = server.processes(), [], 0
+    watched, waits, peaks = server.processes(), [], Counter()
     started, cpu_before = time.perf_counter(), cpu_of(watched)
     importer = psutil.Popen(command, env=server.env, cwd=server.home, stdout=subprocess.DEVNULL)
     for tick in count():
         if (ended := os.wait4(importer.pid, os.WNOHANG))[0]:
             break
         if tick % 10 == 0:
-            peak = max(peak, *(process.memory_info().rss for process in [*watched, importer]))
+            peaks |= {process: process.memory_info().rss >> 20 for process in [*watched, importer]}
             path = "/projects/other/targets/t/rewards"
             waits.append(timed(lambda path=path: server.api.post(path, json={"value": 1})))
         time.sleep(0.025)
     seconds, (_, status, usage) = time.perf_counter() - started, ended
     assert status == 0
-    cpu = cpu_of(watched) - cpu_before + usage.ru_utime + usage.ru_stime
+    cpu = cpu_of(watched) - cpu_before + Counter({importer: usage.ru_utime + usage.ru_stime})
+    # The command does the work itself, unless a worker claims it first.
+    [(busiest, _)] = cpu.most_common(1)
     print(
-        f"{seconds:.2f} s ({cpu:.2f} s of GeneTree's CPU); largest process "
-        f"{peak >> 20} MB; another project's write: "
+        f"{seconds:.2f} s ({cpu.total():.2f} s of GeneTree's CPU); the importing process "
+        f"{peaks[busiest]} MB, the largest {max(peaks.values())} MB; another project's write: "
         f"median {median(waits) * 1000:.0f} ms, worst {max(waits) * 1000:.0f} ms",
         flush=True,
     )
@@ -96,7 +99,7 @@ def measure_import(server, file):
 
 
 def cpu_of(processes):
-    return sum(sum(process.cpu_times()[:2]) for process in processes)
+    return Counter({process: sum(process.cpu_times()[:2]) for process in processes})
 
 
 def measure_pages(server):

@@ -60,16 +60,17 @@ def _insert_in_sqlite(
     }
     fixed = {**shared, **{name: cells[0] for name, cells in columns.items() if name not in varying}}
     start = f"INSERT INTO {table} ({_quoted([*fixed, *varying])}) SELECT {'?, ' * len(fixed)}*"
-    slots, rows = f"({', '.join('?' * len(varying))})", list(zip(*varying.values(), strict=True))
-    # Past Django's cursor, which would search each long statement for its own placeholders.
-    sqlite, done = cursor.connection, 0
+    width, count, done = len(varying), len(columns["key"]), 0
+    values = list(chain.from_iterable(zip(*varying.values(), strict=True)))
+    slots = f"({', '.join('?' * width)})"
     # Few sizes, since the connection keeps each statement that it has compiled.
     for size in ROWS_PER_INSERT, 20, 1:
-        statement = f"{start} FROM (VALUES {', '.join([slots] * size)})"
-        while len(rows) - done >= size:
-            values = [*fixed.values(), *chain.from_iterable(rows[done : done + size])]
-            last, done = sqlite.execute(statement, values).lastrowid, done + size
-    return range(last - len(rows) + 1, last + 1)
+        while count - done >= size:
+            statement = f"{start} FROM (VALUES {', '.join([slots] * size)})"
+            given = [*fixed.values(), *values[done * width : (done + size) * width]]
+            # Past Django's cursor, which would search the long statement for its own placeholders.
+            last, done = cursor.connection.execute(statement, given).lastrowid, done + size
+    return range(last - count + 1, last + 1)
 
 
 def _copy_to_postgresql(

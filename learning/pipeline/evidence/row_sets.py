@@ -18,16 +18,17 @@ from learning.pipeline.vocabulary import FeedbackKind
 JSON_FIELDS = ("feedback", "trajectory", "metadata", "components", "provenance")
 
 
-def time_text(time: datetime) -> str:
-    """A time in UTC, as Django stores it in SQLite. Its PostgreSQL connections are in UTC too."""
-    return time.isoformat(" ")[:-6]
+def time_texts(times: Sequence[datetime]) -> list[str]:
+    """Times in UTC, as Django stores them in SQLite. Its PostgreSQL connections are in UTC too."""
+    # This is several times as fast as `isoformat`.
+    return to_json(times).decode().replace("T", " ")[2:-3].split('Z","')
 
 
 def stored_form(field: str, value: Any) -> Any:
     if field in JSON_FIELDS:
         return to_json(value).decode()
     if field == "time":
-        return time_text(value) if value else ""
+        return time_texts([value])[0] if value else ""
     return str(value or "") if field == "kind" else value
 
 
@@ -79,7 +80,10 @@ class RowSet:
 
     def fill(self, field: str, others: Sequence[Any]) -> None:
         """Gives each row with nothing in that field the value at its index in `others`."""
-        self.columns[field] = [own or other for own, other in zip(self[field], others, strict=True)]
+        if not any(self[field]):
+            self.columns[field] = list(others)
+        elif not all(self[field]):
+            self.columns[field] = [a or b for a, b in zip(self[field], others, strict=True)]
 
 
 def attach(rewards: RowSet, experiences: RowSet) -> RowSet:

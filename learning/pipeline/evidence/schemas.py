@@ -37,7 +37,7 @@ from learning.validation import Closed, at_most
 
 M = TypeVar("M", bound=BaseModel)
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-_END_OF_TIME = EPOCH.replace(year=3000)
+END_OF_TIME = EPOCH.replace(year=3000)
 OTHER_EXPERIENCE = "a reward inside an experience cannot name another experience"
 _UNSTORABLE = re.compile(rb"\\u0000|NaN|Infinity")
 
@@ -129,9 +129,9 @@ def _small(value: Any) -> Any:
     return value
 
 
-def in_utc(time: datetime) -> datetime:
+def _in_utc(time: datetime) -> datetime:
     time = time if time.tzinfo else time.replace(tzinfo=UTC)
-    if not EPOCH <= time < _END_OF_TIME:
+    if not EPOCH <= time < END_OF_TIME:
         raise ValueError("the year in UTC must be from 1970 to 2999")
     return time.astimezone(UTC)
 
@@ -148,7 +148,7 @@ Body = Annotated[
 Label = Annotated[str, Field(max_length=MAX_LABEL), BeforeValidator(_label)]
 Key = Annotated[Label, AfterValidator(_addressable)]
 Number = Annotated[float, Field(strict=True, allow_inf_nan=False, ge=-MAX_NUMBER, le=MAX_NUMBER)]
-Time = Annotated[datetime, AfterValidator(in_utc)]
+Time = Annotated[datetime, AfterValidator(_in_utc)]
 Object = Annotated[dict[str, Any], AfterValidator(_small)]
 Components = Annotated[dict[str, Number], at_most(MAX_TEXT // 5), AfterValidator(_small)]
 Steps = Annotated[list[Any], AfterValidator(_small)]

@@ -9,7 +9,7 @@ from pydantic_core import to_json
 
 from learning.errors import InvalidInput
 from learning.pipeline.evidence import bulk_sql
-from learning.pipeline.evidence.row_sets import RowSet, fill_kinds, time_text
+from learning.pipeline.evidence.row_sets import RowSet, fill_kinds, time_texts
 from learning.pipeline.evidence.schemas import CaseRow, input_digest
 from learning.pipeline.evidence.secrets import input_digests, redact_rows, without_secrets
 from learning.pipeline.models import Batch, Case, Experience, LedgerRow, Overlap, Reward, Target
@@ -52,7 +52,7 @@ class LedgerWriter:
 
     def __init__(self, target: Target, batch: Batch | None = None) -> None:
         self._target, self._batch_id = target, batch.pk if batch else None
-        self._now = time_text(batch.created_at if batch else timezone.now())
+        [self._now] = time_texts([batch.created_at if batch else timezone.now()])
         unfinished = target.batch_set.exclude(state=Batch.State.DONE)
         self._hidden = set(unfinished.values_list("pk", flat=True)) - {self._batch_id}
         # The primary key and version of each experience that a reward may name.

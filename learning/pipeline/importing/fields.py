@@ -17,9 +17,9 @@ from learning.pipeline.evidence.row_sets import (
     REWARD_BLANKS,
     RowSet,
     stored_form,
-    time_text,
+    time_texts,
 )
-from learning.pipeline.evidence.schemas import ExperienceRow, RewardRow, describe, in_utc, storable
+from learning.pipeline.evidence.schemas import END_OF_TIME, EPOCH, ExperienceRow, RewardRow, describe, storable
 from learning.pipeline.importing.cells import read_number, read_time
 from learning.pipeline.importing.columns import REWARD_DETAILS, ImportOptions, plain
 from learning.pipeline.limits import MAX_LABEL, MAX_REWARDS_PER_EXPERIENCE, MAX_TEXT
@@ -63,8 +63,7 @@ def _iso_times(cells: list[str]) -> list[str] | None:
         return None
     read = map(datetime.fromisoformat, cells)
     times = [time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC) for time in read]
-    in_utc(min(times)), in_utc(max(times))
-    return list(map(time_text, times))
+    return time_texts(times) if min(times) >= EPOCH and max(times) < END_OF_TIME else None
 
 
 # Each takes a whole column in its usual form at once. Any other is read cell by cell.

@@ -29,6 +29,7 @@ from learning.privacy.redaction import REDACTED
 from learning.privacy.scrubbing import scrub_after_commit
 
 DELETES_PER_STEP = 500
+CHUNKS_PER_DELETE = 16
 KEYS_PER_READ = 10_000
 FILE_KEPT_FOR = timedelta(days=1)
 
@@ -174,7 +175,7 @@ def _clean_up(batch: Batch) -> None:
     if batch.state in (Batch.State.UPLOADED, Batch.State.IMPORTING):
         return
     if batch.state != Batch.State.FAILED or not batch.digest:
-        _delete_in_steps(batch, batch.uploadchunk_set.all(), size=4)
+        _delete_in_steps(batch, batch.uploadchunk_set.all(), CHUNKS_PER_DELETE)
     if batch.state == Batch.State.ERASED:
         imports.pass_on_shared_rows(batch, Ledger.EXPERIENCES)
         imports.pass_on_shared_rows(batch, Ledger.REWARDS)
@@ -205,5 +206,5 @@ def forget_abandoned_uploads(_: int) -> None:
     for batch in old.filter(state=Batch.State.UPLOADED):
         imports.withdraw(SYSTEM, batch, Batch.State.FAILED, "It was not started within a day.")
     for batch in old.filter(uploadchunk__isnull=False, state=Batch.State.FAILED).distinct():
-        _delete_in_steps(batch, batch.uploadchunk_set.all(), size=4)
+        _delete_in_steps(batch, batch.uploadchunk_set.all(), CHUNKS_PER_DELETE)
         scrub_after_commit()

@@ -88,6 +88,10 @@ class FileReader:
 
     def records(self) -> Iterator[Record]:
         """Those of other tools come with GeneTree's own field names."""
+        is_own_table = self.header and not self._conversion(self.header.names)
+        return self._records if is_own_table else self._converted()
+
+    def _converted(self) -> Iterator[Record]:
         known, convert, for_columns = None, None, lru_cache(maxsize=100)(self._conversion)
         for record in self._records:
             number, names, cells = record

@@ -14,7 +14,6 @@ from learning.accounts.access import SYSTEM, Actor, require_signed_in
 from learning.errors import Conflict, InvalidInput, NotFound
 from learning.jobs import enqueue
 from learning.models import Mode, Role, strictest
-from learning.pipeline import hot_queries
 from learning.pipeline.evaluation.cases import require_evaluable
 from learning.pipeline.limits import MAX_DEADLINE_SECONDS, MAX_LIVE_RUNS
 from learning.pipeline.models import Artifact, Candidate, Deployment, Run, Target
@@ -33,10 +32,20 @@ from learning.pipeline.targets import locked_target, policy_of, require_editor, 
 from learning.pipeline.vocabulary import RunState, Status
 
 UNEVALUATED = "Unevaluated: the target has no suite."
+# Every activation asks these two.
+_IN_PROGRESS = """
+SELECT c.id FROM pipeline_candidate c JOIN pipeline_run r ON r.id = c.run_id
+WHERE c.artifact_id = %s AND r.activation_mode <> 'stage_only' AND (
+    c.status IN ('proposed', 'approval_required')
+    OR EXISTS (SELECT 1 FROM pipeline_deployment WHERE candidate_id = c.id AND state = 'pending')
+) ORDER BY c.id DESC"""
+_OPEN_DECISIONS = """
+SELECT id FROM learning_approval WHERE state = 'open' AND project_id = %s
+AND subject_kind IN ('artifact', 'rollbackrequest') LIMIT 1"""
 
 
 def _in_progress(artifact: Artifact) -> Candidate | None:
-    found = sql.rows(hot_queries.RELEASE_IN_PROGRESS, artifact.pk)
+    found = sql.rows(_IN_PROGRESS, artifact.pk)
     return artifact.candidate_set.get(pk=found[0][0]) if found else None
 
 
@@ -199,7 +208,7 @@ def _reevaluate(candidate: Candidate, mode: Mode) -> None:
 
 def reevaluate_waiting(target: Target) -> None:
     """No admin is left to decide on evidence that has gone stale."""
-    if not sql.rows(hot_queries.OPEN_DECISIONS, target.project_id):
+    if not sql.rows(_OPEN_DECISIONS, target.project_id):
         return
     withdraw_rollback_requests(target)
     for candidate in target.candidate_set.filter(status=Status.APPROVAL_REQUIRED):

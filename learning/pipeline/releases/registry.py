@@ -9,13 +9,15 @@ from learning import audit, sql
 from learning.accounts.access import Actor, locked, refuse_agent_token, require_role
 from learning.errors import Conflict, InvalidInput, NotFound, TooLarge
 from learning.models import Project, Role
-from learning.pipeline import hot_queries
 from learning.pipeline.evidence.schemas import storable
 from learning.pipeline.limits import MAX_ARTIFACT_BYTES
 from learning.pipeline.models import Activation, Artifact, Target
 from learning.pipeline.promotion import Version, digest_of
 from learning.pipeline.releases.validation import require_stageable
 from learning.pipeline.targets import ensure_target, is_name, require_name
+
+# The state is written out, so that its partial index serves.
+_ACTIVE = "SELECT * FROM pipeline_artifact WHERE target_id = %s AND state = 'active'"
 
 
 def _of(target: Target, artifact: Artifact | None) -> Artifact | None:
@@ -25,13 +27,13 @@ def _of(target: Target, artifact: Artifact | None) -> Artifact | None:
 
 
 def active_artifact(target: Target) -> Artifact | None:
-    return _of(target, sql.first(Artifact, hot_queries.ACTIVE, target.pk))
+    return _of(target, sql.first(Artifact, _ACTIVE, target.pk))
 
 
 def find_artifact(target: Target, version: str) -> Artifact | None:
     if not is_name(version):
         return None
-    return _of(target, sql.first(Artifact, hot_queries.VERSION, target.pk, version))
+    return _of(target, sql.find(Artifact, target_id=target.pk, version=version))
 
 
 def get_artifact(target: Target, version: str) -> Artifact:

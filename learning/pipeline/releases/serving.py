@@ -5,11 +5,18 @@ from typing import Any
 from learning import sql
 from learning.accounts.access import Actor, Via, get_project
 from learning.errors import NotAllowed, NotFound
-from learning.pipeline import hot_queries
 from learning.pipeline.canary import is_in_share
 from learning.pipeline.models import Artifact, Target
 from learning.pipeline.releases.registry import get_artifact
 from learning.pipeline.targets import get_target, is_name
+
+# Each half has its own partial index.
+_LIVE = " UNION ALL ".join(
+    f"""SELECT state, version, digest, content_json, canary_share
+    FROM pipeline_artifact JOIN pipeline_target t ON t.id = target_id
+    WHERE t.project_id = %s AND t.name = %s AND state = '{state}'"""
+    for state in ("active", "canary")
+)
 
 
 def readable_artifact(actor: Actor, target: Target, version: str) -> Artifact:
@@ -45,5 +52,5 @@ def served_as_json(actor: Actor, slug: str, name: str, pin: str, user: str) -> t
 
 
 def _live_versions(project_id: int, name: str) -> dict[str, list[Any]]:
-    rows = sql.rows(hot_queries.SERVED, project_id, name, project_id, name)
+    rows = sql.rows(_LIVE, project_id, name, project_id, name)
     return {state: rest for state, *rest in rows}

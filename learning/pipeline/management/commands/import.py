@@ -80,9 +80,10 @@ def _follow(batch: Batch) -> None:
         try:
             while batch.state == Batch.State.IMPORTING or worker.is_alive():
                 if not worker.is_alive():
+                    time.sleep(POLL_SECONDS if worker.ident else 0)
                     worker = threading.Thread(target=_work_on_imports, args=[batch], daemon=True)
                     worker.start()
-                time.sleep(POLL_SECONDS)
+                worker.join(POLL_SECONDS)
                 batch.refresh_from_db(fields=["state", "bytes_read"])
                 bar.update(batch.bytes_read - bar.n)
         except KeyboardInterrupt:
