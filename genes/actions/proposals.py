@@ -13,7 +13,7 @@ from learning import audit
 from learning.accounts.access import Actor
 from learning.jobs import enqueue
 from learning.models import Project
-from learning.pipeline.ledgers import record_gene_feedback
+from learning.pipeline.actions.ledgers import record_gene_feedback
 
 
 def propose(

@@ -25,7 +25,7 @@ from learning.errors import Conflict, InvalidInput, NotFound
 from learning.jobs import enqueue
 from learning.judge.asking import has_model_judge
 from learning.models import Approval, Job, Role
-from learning.pipeline.ledgers import record_gene_feedback
+from learning.pipeline.actions.ledgers import record_gene_feedback
 from learning.privacy.redaction import redact
 
 State = Gene.State

@@ -11,7 +11,7 @@ from genes.language.draft import Draft
 from genes.models import Dispute, Erased, Gene, Invitation, Notice, Replay, Source, Tree, Wording
 from learning.errors import InvalidInput
 from learning.models import Project
-from learning.pipeline.ledgers import erase_experiences_from
+from learning.pipeline.actions.ledgers import erase_experiences_from
 from learning.privacy.scrubbing import scrub_after_commit
 
 

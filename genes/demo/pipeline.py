@@ -9,7 +9,8 @@ from genes.demo.people import wait_for_jobs
 from learning import approvals
 from learning.accounts.access import Actor
 from learning.models import Project
-from learning.pipeline import ledgers, suites, targets
+from learning.pipeline import targets
+from learning.pipeline.actions import ledgers, suites
 from learning.pipeline.evidence.schemas import CaseRow, ExperienceRow, RewardRow
 from learning.pipeline.models import Artifact, Target
 from learning.pipeline.promotion import Version

@@ -24,11 +24,8 @@ PARTS = (
     "learning/home.py",
     "learning/proof.py",
     "learning/privacy",
-    "learning/pipeline/canary.py",
-    "learning/pipeline/documents.py",
-    "learning/pipeline/prompts.py",
-    "learning/pipeline/routing.py",
-    "learning/pipeline/templating.py",
+    "learning/pipeline/content",
+    "learning/pipeline/releases/shares.py",
 )
 LEFT_OUT = {"__pycache__", "training", ".npz"}
 # Pinned to the server's versions, so that a guard means the same on both sides.

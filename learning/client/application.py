@@ -14,7 +14,7 @@ from learning.client.transport import Transport
 from learning.client.versions import ActiveVersion, CachedVersion
 from learning.errors import GeneTreeError
 from learning.home import home_dir
-from learning.pipeline.templating import variables_in
+from learning.pipeline.content.templating import variables_in
 
 FeedbackKind = Literal["correction", "preference", "outcome", "positive", "negative"]
 

@@ -13,7 +13,7 @@ from urllib.parse import quote
 
 from learning.client.transport import Refused, Transport, Unreachable
 from learning.errors import GeneTreeError, InvalidInput
-from learning.pipeline.documents import load_yaml
+from learning.pipeline.content.yaml_files import load_yaml
 
 POLL_SECONDS = 0.5
 CASES_SHOWN = 50

@@ -12,9 +12,9 @@ from pathlib import Path
 from typing import Any
 
 from learning.client.transport import Transport, Unreachable
-from learning.pipeline import prompts, templating
-from learning.pipeline.canary import is_in_share
-from learning.pipeline.routing import Router
+from learning.pipeline.content import prompts, templating
+from learning.pipeline.content.routing import Router
+from learning.pipeline.releases.shares import is_in_share
 
 logger = logging.getLogger("learning.client")
 

@@ -9,8 +9,8 @@ from statistics import fmean
 from typing import Any
 
 from learning.errors import InvalidInput
-from learning.pipeline.prompts import dropped_variables
-from learning.pipeline.templating import placeholders
+from learning.pipeline.content.prompts import dropped_variables
+from learning.pipeline.content.templating import placeholders
 from learning.pipeline.vocabulary import Status
 
 Z_95 = 1.96

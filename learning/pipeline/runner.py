@@ -11,7 +11,9 @@ from typing import Any, Literal, Protocol, TypeVar
 
 from learning.errors import InvalidInput
 from learning.pipeline.context import Context, FailureMode, Observer, Observers, Stopped
-from learning.pipeline.gate import Evaluator, Gate, cause_of
+from learning.pipeline.gate.assessment import Evaluator, Gate, cause_of
+from learning.pipeline.gate.leaks import text_of
+from learning.pipeline.gate.repeats import DEFAULT_REPEATS
 from learning.pipeline.promotion import (
     Assessment,
     Policy,
@@ -20,8 +22,6 @@ from learning.pipeline.promotion import (
     digest_of,
     select_best,
 )
-from learning.pipeline.repeats import DEFAULT_REPEATS
-from learning.pipeline.sensitive import text_of
 from learning.pipeline.vocabulary import FeedbackKind, RunState, Status, lower_is_better
 
 T = TypeVar("T")

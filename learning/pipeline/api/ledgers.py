@@ -6,7 +6,7 @@ from ninja import Field, Query, Router, Schema, Status
 
 from learning.api import ApiRequest, Id, Items, Window
 from learning.errors import InvalidInput
-from learning.pipeline import ledgers, suites
+from learning.pipeline.actions import ledgers, suites
 from learning.pipeline.api.shared import TARGET, private_target
 from learning.pipeline.evidence import exports, queries, serializers
 from learning.pipeline.evidence.schemas import (

@@ -16,16 +16,16 @@ from learning.judge import chat
 from learning.judge.asking import has_model_judge
 from learning.judge.outages import InputDeclined
 from learning.judge.questions import Answer, Question
+from learning.pipeline.content.prompts import build_request
+from learning.pipeline.content.routing import Router
+from learning.pipeline.content.templating import as_text
 from learning.pipeline.evaluation.run_context import RunContext
 from learning.pipeline.evidence.queries import cases_of
 from learning.pipeline.evidence.schemas import sanitized
+from learning.pipeline.gate.assertions import RUBRIC, holds
 from learning.pipeline.limits import MAX_KEPT_OUTPUT
 from learning.pipeline.models import Case, Target
 from learning.pipeline.promotion import CaseResult, Version
-from learning.pipeline.prompts import build_request
-from learning.pipeline.routing import Router
-from learning.pipeline.scoring import RUBRIC, holds
-from learning.pipeline.templating import as_text
 from learning.pipeline.vocabulary import PROMPT_KINDS, Scorer, TargetKind
 
 PARALLEL_CALLS = 4

@@ -1,1 +1,1 @@
-"""Experiences, rewards and cases: their schemas, queries and exports."""
+"""Experiences, rewards and cases: checking, storing, querying and exporting them."""

@@ -12,10 +12,10 @@ from django.http import StreamingHttpResponse
 
 from learning.accounts.access import Actor, refuse_agent_token, require_role
 from learning.models import Role
+from learning.pipeline.content.templating import as_text
 from learning.pipeline.evidence import queries, serializers
 from learning.pipeline.evidence.schemas import validated
 from learning.pipeline.models import Target
-from learning.pipeline.templating import as_text
 from learning.pipeline.vocabulary import Ledger
 
 Format = Literal["csv", "jsonl"]

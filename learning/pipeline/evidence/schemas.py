@@ -21,6 +21,13 @@ from pydantic import (
 from pydantic_core import to_json
 
 from learning.errors import InvalidInput
+from learning.pipeline.content.templating import as_text
+from learning.pipeline.gate.assertions import (
+    Assertion,
+    assertion_of,
+    make_assertion,
+    parse_assertion,
+)
 from learning.pipeline.limits import (
     MAX_ASSERTIONS,
     MAX_JSON_DEPTH,
@@ -30,8 +37,6 @@ from learning.pipeline.limits import (
     MAX_TAGS,
     MAX_TEXT,
 )
-from learning.pipeline.scoring import Assertion, assertion_of, make_assertion, parse_assertion
-from learning.pipeline.templating import as_text
 from learning.pipeline.vocabulary import FeedbackKind, Scorer
 from learning.validation import Closed, at_most
 

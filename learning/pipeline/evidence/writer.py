@@ -9,9 +9,9 @@ from pydantic_core import to_json
 
 from learning.errors import InvalidInput
 from learning.pipeline.evidence import bulk_sql
+from learning.pipeline.evidence.redaction import input_digests, redact_rows, without_secrets
 from learning.pipeline.evidence.row_sets import RowSet, fill_kinds, time_texts
 from learning.pipeline.evidence.schemas import CaseRow, input_digest
-from learning.pipeline.evidence.secrets import input_digests, redact_rows, without_secrets
 from learning.pipeline.models import Batch, Case, Experience, LedgerRow, Overlap, Reward, Target
 from learning.pipeline.targets import suite_batches
 from learning.pipeline.vocabulary import Ledger

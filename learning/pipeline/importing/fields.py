@@ -19,7 +19,14 @@ from learning.pipeline.evidence.row_sets import (
     stored_form,
     time_texts,
 )
-from learning.pipeline.evidence.schemas import END_OF_TIME, EPOCH, ExperienceRow, RewardRow, describe, storable
+from learning.pipeline.evidence.schemas import (
+    END_OF_TIME,
+    EPOCH,
+    ExperienceRow,
+    RewardRow,
+    describe,
+    storable,
+)
 from learning.pipeline.importing.cells import read_number, read_time
 from learning.pipeline.importing.columns import REWARD_DETAILS, ImportOptions, plain
 from learning.pipeline.limits import MAX_LABEL, MAX_REWARDS_PER_EXPERIENCE, MAX_TEXT

@@ -9,15 +9,15 @@ from itertools import product
 from typing import Any
 
 from learning.errors import InvalidInput
-from learning.pipeline.prompts import is_conversation, parsed_input
-from learning.pipeline.scoring import (
+from learning.pipeline.content.prompts import is_conversation, parsed_input
+from learning.pipeline.content.templating import as_text, render, strings_in, variables_in
+from learning.pipeline.gate.assertions import (
     NO_ASSERTION,
     Assertion,
     LackingAssertion,
     make_assertion,
     parse_assertion,
 )
-from learning.pipeline.templating import as_text, render, strings_in, variables_in
 
 Fields = dict[str, Any]
 Conversion = Callable[[Fields], Iterator[Fields]]

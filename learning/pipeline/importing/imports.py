@@ -12,7 +12,7 @@ from learning.accounts.access import SYSTEM, Actor, locked, refuse_agent_token, 
 from learning.errors import Conflict, GeneTreeError, InvalidInput, NotFound, TooLarge
 from learning.jobs import enqueue
 from learning.models import Role
-from learning.pipeline import suites
+from learning.pipeline.actions import suites
 from learning.pipeline.evidence.queries import cases_of
 from learning.pipeline.evidence.reward_days import adjust_days
 from learning.pipeline.evidence.writer import MODELS

@@ -12,7 +12,7 @@ from learning import audit
 from learning.accounts.access import SYSTEM, Actor, locked, step_lock
 from learning.errors import GeneTreeError, InvalidInput, NotFound, TooLarge
 from learning.jobs import job, periodic
-from learning.pipeline import ledgers, suites
+from learning.pipeline.actions import ledgers, suites
 from learning.pipeline.evidence.queries import every_row
 from learning.pipeline.evidence.reward_days import sum_by_day
 from learning.pipeline.evidence.schemas import sanitized

@@ -12,7 +12,7 @@ from typing import IO, Any
 from pydantic_core import from_json
 
 from learning.errors import InvalidInput
-from learning.pipeline.documents import load_yaml
+from learning.pipeline.content.yaml_files import load_yaml
 from learning.pipeline.importing.columns import REQUIRED, SEPARATORS, ImportOptions, candidates
 from learning.pipeline.importing.formats import Conversion, Converter, items_of
 from learning.pipeline.importing.tables import CsvTable, Header, Record, Workbook

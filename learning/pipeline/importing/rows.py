@@ -12,9 +12,10 @@ from typing import Any
 
 from learning.errors import InvalidInput
 from learning.pipeline.evidence import schemas
+from learning.pipeline.evidence.redaction import without_secrets
 from learning.pipeline.evidence.row_sets import EXPERIENCE_BLANKS, REWARD_BLANKS, RowSet, attach
 from learning.pipeline.evidence.schemas import CaseRow, sanitized
-from learning.pipeline.evidence.secrets import without_secrets
+from learning.pipeline.gate.assertions import format_assertion
 from learning.pipeline.importing.columns import (
     OTHER_COLUMNS,
     REWARD_DETAILS,
@@ -26,7 +27,6 @@ from learning.pipeline.importing.fields import Cells, FieldReader, Problems, not
 from learning.pipeline.importing.readers import FileReader
 from learning.pipeline.importing.row_ids import RowIds
 from learning.pipeline.importing.tables import Record
-from learning.pipeline.scoring import format_assertion
 from learning.pipeline.vocabulary import Ledger, Scorer
 
 PREVIEW_ROWS = 5

@@ -4,7 +4,7 @@ from typing import Any
 
 from django.db import migrations
 
-from learning.pipeline.evidence.secrets import input_digests
+from learning.pipeline.evidence.redaction import input_digests
 
 ROWS_PER_STEP = 2000
 

@@ -1,25 +1,15 @@
 """Runs of the gate, their candidates and each case's result."""
 
-import base64
-import json
-import secrets
-from functools import cached_property
-from typing import Any
-from uuid import uuid4
-
 from django.contrib.auth.models import User
 from django.db import models
-from django.db.models import Q
 from django.urls import reverse
 
 from learning.immutability import immutable
-from learning.models import Mode, ProjectRow, strictest
-from learning.pipeline.repeats import DEFAULT_REPEATS
-from learning.pipeline.scoring import NO_ASSERTION, Assertion, assertion_of, format_assertion
-from learning.pipeline.vocabulary import FeedbackKind, Ledger, RunState, Scorer, Status, TargetKind
-from learning.pipeline.models.versions import new_signing_secret, new_key, Target, TargetRow, Artifact, Activation
-from learning.pipeline.models.imports import Batch, UploadChunk, Overlap
-from learning.pipeline.models.ledgers import LedgerRow, Experience, Reward, RewardDay, Case
+from learning.models import Mode, ProjectRow
+from learning.pipeline.gate.repeats import DEFAULT_REPEATS
+from learning.pipeline.models.ledgers import Case
+from learning.pipeline.models.versions import Activation, Artifact, TargetRow
+from learning.pipeline.vocabulary import RunState, Status
 
 
 class Run(TargetRow):

@@ -14,9 +14,7 @@ from django.urls import reverse
 
 from learning.immutability import immutable
 from learning.models import Mode, ProjectRow, strictest
-from learning.pipeline.repeats import DEFAULT_REPEATS
-from learning.pipeline.scoring import NO_ASSERTION, Assertion, assertion_of, format_assertion
-from learning.pipeline.vocabulary import FeedbackKind, Ledger, RunState, Scorer, Status, TargetKind
+from learning.pipeline.vocabulary import TargetKind
 
 
 def new_signing_secret() -> str:

@@ -10,18 +10,18 @@ from statistics import fmean
 from typing import Any, TypeVar, cast
 
 from learning.errors import InvalidInput
+from learning.pipeline.content.prompts import body_of, template_key
+from learning.pipeline.content.templating import as_text, placeholders, variables_in
 from learning.pipeline.evaluation.cases import responder, run_case
 from learning.pipeline.evaluation.run_context import BudgetSpent, RunContext
 from learning.pipeline.evidence.schemas import Strict, input_digest, storable
-from learning.pipeline.gate import require_some_ran
+from learning.pipeline.gate.assertions import assertion_of
+from learning.pipeline.gate.assessment import require_some_ran
+from learning.pipeline.gate.leaks import copy_objection
 from learning.pipeline.models import Case
 from learning.pipeline.promotion import CaseResult, Policy, Version
-from learning.pipeline.prompts import body_of, template_key
 from learning.pipeline.releases.validation import require_stageable
 from learning.pipeline.runner import Request
-from learning.pipeline.scoring import assertion_of
-from learning.pipeline.sensitive import copy_objection
-from learning.pipeline.templating import as_text, placeholders, variables_in
 from learning.pipeline.vocabulary import Scorer
 
 T = TypeVar("T")

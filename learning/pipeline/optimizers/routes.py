@@ -9,18 +9,18 @@ from typing import Any
 from pydantic import Field
 
 from learning.errors import InvalidInput
+from learning.pipeline.content.routing import Router, routes_of
 from learning.pipeline.context import Context
 from learning.pipeline.evidence.schemas import Strict, comparable
-from learning.pipeline.limits import MAX_ARTIFACT_BYTES
-from learning.pipeline.routing import Router, routes_of
-from learning.pipeline.runner import ExperienceRecord, Request
-from learning.pipeline.sensitive import (
+from learning.pipeline.gate.leaks import (
     ROUTING_PASSAGE_WORDS,
     find_secret,
     personal_details,
     possible_details,
     words_of,
 )
+from learning.pipeline.limits import MAX_ARTIFACT_BYTES
+from learning.pipeline.runner import ExperienceRecord, Request
 from learning.privacy.redaction import REDACTED
 
 MAX_EXAMPLE_CHARACTERS = 2000

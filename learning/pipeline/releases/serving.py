@@ -5,9 +5,9 @@ from typing import Any
 from learning import sql
 from learning.accounts.access import Actor, Via, get_project
 from learning.errors import NotAllowed, NotFound
-from learning.pipeline.canary import is_in_share
 from learning.pipeline.models import Artifact, Target
 from learning.pipeline.releases.registry import get_artifact
+from learning.pipeline.releases.shares import is_in_share
 from learning.pipeline.targets import get_target, is_name
 
 # Each half has its own partial index.

@@ -4,12 +4,12 @@ from typing import Any
 
 from learning.errors import InvalidInput
 from learning.judge import chat
-from learning.pipeline import prompts
+from learning.pipeline.content import prompts
+from learning.pipeline.content.routing import routes_of
+from learning.pipeline.content.templating import require_fillable
+from learning.pipeline.gate.leaks import find_secret
 from learning.pipeline.models import Target
-from learning.pipeline.routing import routes_of
-from learning.pipeline.sensitive import find_secret
 from learning.pipeline.targets import suite_batches
-from learning.pipeline.templating import require_fillable
 from learning.pipeline.vocabulary import PROMPT_KINDS, TargetKind
 
 

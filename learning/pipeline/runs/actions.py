@@ -17,6 +17,7 @@ from learning.judge import chat
 from learning.models import Judgment, Mode, strictest
 from learning.pipeline.evidence.queries import cases_of
 from learning.pipeline.evidence.schemas import Label, Object, Strict, storable, validated
+from learning.pipeline.gate.repeats import DEFAULT_REPEATS
 from learning.pipeline.limits import MAX_CANDIDATES, MAX_DEADLINE_SECONDS
 from learning.pipeline.models import Candidate, Result, Run, Target
 from learning.pipeline.optimizers.prompts import (
@@ -29,7 +30,6 @@ from learning.pipeline.optimizers.routes import RoutingOptions, optimize_routing
 from learning.pipeline.promotion import Version
 from learning.pipeline.releases.activation import require_runnable, set_status, settle_approval
 from learning.pipeline.releases.registry import active_artifact, stage
-from learning.pipeline.repeats import DEFAULT_REPEATS
 from learning.pipeline.runner import Optimizer, completed
 from learning.pipeline.targets import locked_target, require_editor
 from learning.pipeline.vocabulary import RunState, Scorer, Status, TargetKind

@@ -21,7 +21,7 @@ from learning.pipeline.evaluation.run_context import RunContext
 from learning.pipeline.evidence.queries import cases_of, every_row, experiences_of, rewards_of
 from learning.pipeline.evidence.schemas import sanitized
 from learning.pipeline.evidence.serializers import experience_fields, reward_fields
-from learning.pipeline.gate import Gate
+from learning.pipeline.gate.assessment import Gate
 from learning.pipeline.limits import MAX_EVIDENCE_CHARACTERS, MAX_EVIDENCE_ROWS, MAX_KEPT_OUTPUT
 from learning.pipeline.models import Candidate, Case, Result, Run, Target
 from learning.pipeline.promotion import Assessment, CaseResult, Comparison, Policy, Version

@@ -10,6 +10,7 @@ from learning import approvals
 from learning.errors import InvalidInput
 from learning.models import Mode, strictest
 from learning.pipeline.evidence.schemas import validated
+from learning.pipeline.gate.assertions import TYPES
 from learning.pipeline.importing.columns import (
     FIELDS,
     OTHER_COLUMNS,
@@ -20,7 +21,6 @@ from learning.pipeline.importing.columns import (
 )
 from learning.pipeline.limits import MAX_CANDIDATES, MAX_MESSAGE, MAX_ROWS_PER_REQUEST
 from learning.pipeline.models import Target
-from learning.pipeline.scoring import TYPES
 from learning.pipeline.vocabulary import FeedbackKind, Ledger, Scorer, TargetKind
 from learning.templatetags.pages import words
 from learning.views.pages import cleaned

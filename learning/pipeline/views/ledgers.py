@@ -6,7 +6,7 @@ from django.shortcuts import redirect
 
 from learning.approvals import diffs
 from learning.models import Role
-from learning.pipeline import ledgers
+from learning.pipeline.actions import ledgers
 from learning.pipeline.evidence import exports, queries, reward_days
 from learning.pipeline.evidence.schemas import ExperienceFields, validated
 from learning.pipeline.models import Target

@@ -9,11 +9,11 @@ from django.urls import reverse
 
 from learning.approvals import diffs
 from learning.errors import InvalidInput
+from learning.pipeline.content.routing import routes_of
 from learning.pipeline.models import Artifact, Candidate, Result
 from learning.pipeline.promotion import Policy
 from learning.pipeline.releases.activation import earlier_verdict
 from learning.pipeline.releases.registry import active_artifact
-from learning.pipeline.routing import routes_of
 from learning.pipeline.runs.actions import results_of
 from learning.pipeline.vocabulary import Status, TargetKind
 

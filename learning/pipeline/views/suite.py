@@ -5,10 +5,10 @@ from django.http import HttpResponse
 from django.shortcuts import redirect
 
 from learning.models import Role
-from learning.pipeline import suites
+from learning.pipeline.actions import suites
 from learning.pipeline.evidence import queries
 from learning.pipeline.evidence.schemas import CaseRow, validated
-from learning.pipeline.scoring import Assertion, format_assertion
+from learning.pipeline.gate.assertions import Assertion, format_assertion
 from learning.pipeline.views.forms import CaseForm, DrawForm
 from learning.pipeline.views.shared import TargetRequest, target_page
 from learning.pipeline.vocabulary import Scorer

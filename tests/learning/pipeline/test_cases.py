@@ -3,8 +3,8 @@
 import pytest
 
 from learning.pipeline.evidence.schemas import CaseRow
+from learning.pipeline.gate.assertions import holds, make_assertion
 from learning.pipeline.models import Candidate, Case, Experience
-from learning.pipeline.scoring import holds, make_assertion
 from tests.learning.pipeline.support import form_of, ok
 from tests.support.cast import settle
 

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from learning import approvals
 from learning.errors import Conflict
-from learning.pipeline import ledgers
+from learning.pipeline.actions import ledgers
 from learning.pipeline.evidence.schemas import input_digest
 from learning.pipeline.models import Candidate, Experience
 from learning.pipeline.promotion import CaseResult, Policy, Version

@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 from django.db import connection
 
-from learning.pipeline import ledgers
+from learning.pipeline.actions import ledgers
 from learning.pipeline.evidence import queries
 from learning.pipeline.models import Case, Experience, Reward
 from tests.learning.pipeline.support import Bench, at_once, daily_rewards, ok

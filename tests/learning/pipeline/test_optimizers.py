@@ -4,12 +4,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from learning.pipeline import routing
+from learning.pipeline.content import routing
+from learning.pipeline.content.routing import Router
 from learning.pipeline.context import Context
+from learning.pipeline.gate.repeats import GAIN_TRIALS
 from learning.pipeline.optimizers import routes as route_optimizer
 from learning.pipeline.promotion import Version
-from learning.pipeline.repeats import GAIN_TRIALS
-from learning.pipeline.routing import Router
 from learning.pipeline.runner import ExperienceRecord, Request, RewardRecord
 from tests.learning.pipeline.support import Bench, needs_gepa, ok
 

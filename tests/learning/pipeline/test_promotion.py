@@ -5,6 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from learning.errors import InvalidInput
+from learning.pipeline.content.templating import render
+from learning.pipeline.gate.assertions import assertion_of, holds
 from learning.pipeline.promotion import (
     Assessment,
     CaseResult,
@@ -17,8 +19,6 @@ from learning.pipeline.promotion import (
     objections,
     select_best,
 )
-from learning.pipeline.scoring import assertion_of, holds
-from learning.pipeline.templating import render
 
 
 def passes(scorer, expected, output):

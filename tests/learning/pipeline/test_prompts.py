@@ -10,9 +10,9 @@ from learning.client import ActiveVersion
 from learning.errors import InvalidInput
 from learning.judge import providers
 from learning.judge.outages import ModelUnavailable
+from learning.pipeline.content.prompts import build_request
+from learning.pipeline.content.templating import render
 from learning.pipeline.models import Artifact
-from learning.pipeline.prompts import build_request
-from learning.pipeline.templating import render
 from tests.learning.pipeline.support import Bench, needs_gepa, ok
 from tests.support.model_server import completion
 

@@ -7,7 +7,7 @@ from learning import approvals, audit, projects
 from learning.accounts.access import Actor, Via
 from learning.errors import Conflict, NotAllowed
 from learning.models import Approval, Project
-from learning.pipeline import ledgers
+from learning.pipeline.actions import ledgers
 from learning.pipeline.models import Activation, Artifact, Candidate, Target
 from learning.pipeline.releases import activation
 from tests.learning.pipeline.support import Bench, at_once, ok

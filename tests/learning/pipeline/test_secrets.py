@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from learning.pipeline.evidence.secrets import without_secrets
+from learning.pipeline.evidence.redaction import without_secrets
 from learning.pipeline.importing import imports
 from learning.pipeline.models import Experience, Target
 from tests.learning.pipeline.support import form_of, ok

@@ -10,7 +10,13 @@ from learning import audit
 from learning.accounts.access import Actor, locked, refuse_agent_token, require_role, role_of
 from learning.errors import InvalidInput, NotAllowed
 from learning.models import Project, Role
+from learning.pipeline.actions.suites import (
+    note_changed_cases,
+    replace_case,
+    require_may_shrink_suite,
+)
 from learning.pipeline.evidence.queries import cases_of, get_experience
+from learning.pipeline.evidence.redaction import FREE_FIELDS, input_digests, without_secrets
 from learning.pipeline.evidence.reward_days import adjust_days
 from learning.pipeline.evidence.row_sets import EXPERIENCE_BLANKS, REWARD_BLANKS, RowSet, attach
 from learning.pipeline.evidence.schemas import (
@@ -19,14 +25,12 @@ from learning.pipeline.evidence.schemas import (
     RewardRow,
     input_digest,
 )
-from learning.pipeline.evidence.secrets import FREE_FIELDS, input_digests, without_secrets
 from learning.pipeline.evidence.serializers import experience_fields
 from learning.pipeline.evidence.writer import LedgerWriter, prepare
+from learning.pipeline.gate.leaks import holders_of
 from learning.pipeline.limits import MAX_ROWS_PER_REQUEST
 from learning.pipeline.models import Case, Experience, Reward, Target, new_key
 from learning.pipeline.runner import ExperienceRecord
-from learning.pipeline.sensitive import holders_of
-from learning.pipeline.suites import note_changed_cases, replace_case, require_may_shrink_suite
 from learning.pipeline.targets import GENES_TARGET, locked_target, refuse_genes, require_editor
 from learning.pipeline.vocabulary import FeedbackKind, TargetKind
 from learning.privacy.scrubbing import scrub_after_commit

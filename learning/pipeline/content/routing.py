@@ -7,8 +7,8 @@ import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
-from operator import mul
 from itertools import chain, pairwise, repeat
+from operator import mul
 from typing import Any
 
 from learning.errors import InvalidInput

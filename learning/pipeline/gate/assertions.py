@@ -9,7 +9,7 @@ from typing import Any, NoReturn
 
 import re2
 
-from learning.pipeline.templating import as_text
+from learning.pipeline.content.templating import as_text
 from learning.pipeline.vocabulary import Scorer
 
 Assertion = dict[str, Any]

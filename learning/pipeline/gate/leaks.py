@@ -6,8 +6,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from learning.pipeline.prompts import parsed_input
-from learning.pipeline.templating import PLACEHOLDER, strings_in
+from learning.pipeline.content.prompts import parsed_input
+from learning.pipeline.content.templating import PLACEHOLDER, strings_in
 from learning.privacy.redaction import redact
 
 PASSAGE_WORDS = 20

@@ -14,11 +14,11 @@ from typing import Any
 
 import re2
 
+from learning.pipeline.content.prompts import parsed_input
+from learning.pipeline.content.templating import as_text
 from learning.pipeline.evidence.row_sets import JSON_FIELDS, RowSet, stored_form
 from learning.pipeline.evidence.schemas import input_digest
 from learning.pipeline.limits import MAX_JSON_DEPTH
-from learning.pipeline.prompts import parsed_input
-from learning.pipeline.templating import as_text
 from learning.privacy.labels import KINDS_OF_KEY, LABELS
 from learning.privacy.redaction import REDACTED, secret_spans
 

@@ -7,6 +7,8 @@ from functools import partial
 
 from learning.errors import GeneTreeError
 from learning.pipeline.context import Context
+from learning.pipeline.gate.leaks import copy_objection
+from learning.pipeline.gate.repeats import DEFAULT_REPEATS, Results, repeat_differences
 from learning.pipeline.promotion import (
     Assessment,
     CaseResult,
@@ -18,8 +20,6 @@ from learning.pipeline.promotion import (
     content_objection,
     objections,
 )
-from learning.pipeline.repeats import DEFAULT_REPEATS, Results, repeat_differences
-from learning.pipeline.sensitive import copy_objection
 from learning.pipeline.vocabulary import Status
 
 Evaluator = Callable[[Version, Context], Iterable[CaseResult]]

@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import Any
 
 from learning.errors import InvalidInput
-from learning.pipeline.templating import as_text, messages_slot, render, variables_in
+from learning.pipeline.content.templating import as_text, messages_slot, render, variables_in
 
 TEMPLATE_KEYS = ("messages", "template", "prompt", "text")
 ROLES = ("system", "developer", "user", "assistant", "tool")
