@@ -1,3 +1,4 @@
+from collections.abc import Iterable
 from datetime import datetime
 from typing import IO, Any, Generic, TypeVar, cast
 
@@ -123,6 +124,13 @@ class ExportQuery(Schema, queries.ExperienceFilters, queries.RewardFilters):
     ledger: Ledger
     format: exports.Format = "jsonl"
     tag: str = ""
+
+
+_EXPORT_FILTERS: dict[Ledger, Iterable[str]] = {
+    Ledger.EXPERIENCES: queries.ExperienceFilters.model_fields.keys() - {"cursor"},
+    Ledger.REWARDS: queries.RewardFilters.model_fields.keys() - {"cursor"},
+    Ledger.SUITE: ["tag"],
+}
 
 
 class ImportOut(Schema):
@@ -271,4 +279,6 @@ def export(
 ) -> StreamingHttpResponse:
     """It takes the filters of that ledger's list."""
     target, filters = get_target(request.auth, slug, name), ask.model_dump()
+    if foreign := request.GET.keys() - {"ledger", "format", *_EXPORT_FILTERS[ask.ledger]}:
+        raise InvalidInput(f"{min(foreign)} is no filter of the {ask.ledger}.")
     return exports.download(request.auth, target, ask.ledger, ask.format, filters)

@@ -8,6 +8,7 @@ from datetime import datetime
 from itertools import islice
 from typing import Any, Literal
 
+from django.db.models import QuerySet
 from django.http import StreamingHttpResponse
 
 from learning.accounts.access import Actor, refuse_agent_token, require_role
@@ -15,7 +16,7 @@ from learning.models import Role
 from learning.pipeline.content.templating import as_text
 from learning.pipeline.evidence import queries, serializers
 from learning.pipeline.evidence.schemas import validated
-from learning.pipeline.models import Target
+from learning.pipeline.models import Batch, Target
 from learning.pipeline.vocabulary import Ledger
 
 Format = Literal["csv", "jsonl"]
@@ -25,13 +26,21 @@ LINES_PER_WRITE = 200
 FORMULA = re.compile(r"'*+(?:[\t\r\n]| *+[=+\-@＝＋－＠])")
 
 
+def _every_row(target: Target, rows: QuerySet[queries.R]) -> Iterator[queries.R]:
+    """It takes many reads, and an import that ends between two of them must not show in part."""
+    batches = list(target.batch_set.values_list("pk", "state"))
+    unfinished = [pk for pk, state in batches if state != Batch.State.DONE]
+    rows = rows.exclude(batch__in=unfinished).exclude(batch__gt=max(batches, default=[0])[0])
+    return queries.every_row(rows, oldest_first=True)
+
+
 def _records(target: Target, ledger: Ledger, asked: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
     if ledger == Ledger.EXPERIENCES:
         rows = queries.filtered_experiences(target, validated(queries.ExperienceFilters, asked))
-        return map(serializers.experience_fields, queries.every_row(rows, oldest_first=True))
+        return map(serializers.experience_fields, _every_row(target, rows))
     if ledger == Ledger.REWARDS:
         rewards = queries.filtered_rewards(target, validated(queries.RewardFilters, asked))
-        return map(serializers.reward_fields, queries.every_row(rewards, oldest_first=True))
+        return map(serializers.reward_fields, _every_row(target, rewards))
     return map(serializers.case_fields, queries.filtered_cases(target, asked.get("tag", "")))
 
 

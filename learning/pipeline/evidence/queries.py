@@ -95,7 +95,7 @@ def indexed_experiences(target: Target, filters: ExperienceFilters) -> QuerySet[
     return rows.filter(kind=filters.kind) if filters.kind else rows
 
 
-def narrowed(
+def _narrowed(
     rows: QuerySet[Experience], target: Target, filters: ExperienceFilters
 ) -> QuerySet[Experience]:
     for number, pair in enumerate(filters.metadata):
@@ -111,7 +111,7 @@ def narrowed(
 
 
 def filtered_experiences(target: Target, filters: ExperienceFilters) -> QuerySet[Experience]:
-    return narrowed(indexed_experiences(target, filters), target, filters)
+    return _narrowed(indexed_experiences(target, filters), target, filters)
 
 
 def filtered_cases(target: Target, tag: str = "") -> list[Case]:
@@ -121,10 +121,10 @@ def filtered_cases(target: Target, tag: str = "") -> list[Case]:
 def filtered_rewards(target: Target, filters: RewardFilters) -> QuerySet[Reward]:
     rows = rewards_of(target).filter(filters.common())
     if filters.experience:
+        # Asked with the target too, SQLite would read all of its rewards in the order of time.
         owner = experiences_of(target).filter(key=filters.experience).values("pk")
-        rows = rows.filter(
-            pk__in=list(Reward.objects.filter(experience__in=owner).values_list("pk", flat=True))
-        )
+        own = Reward.objects.filter(experience__in=owner).values_list("pk", flat=True)
+        rows = rows.filter(pk__in=list(own))
     return rows.filter(objective=filters.objective) if filters.objective else rows
 
 
@@ -163,14 +163,14 @@ def every_row(rows: QuerySet[R], *, oldest_first: bool = False) -> Iterator[R]:
         cursor = cursor_of(found[-1])
 
 
-def search_some(
+def bounded_search(
     target: Target, filters: ExperienceFilters, limit: int, reach: int
 ) -> Page[Experience]:
     """Looks through about `reach` rows, so that a filter with no index cannot stall a page."""
     rows = indexed_experiences(target, filters)
     keys: QuerySet[Any] = rows.values_list("pk", flat=True)
     ids = _after(keys, filters.cursor, reach)
-    within = narrowed(Experience.objects.filter(pk__in=ids), target, filters)
+    within = _narrowed(Experience.objects.filter(pk__in=ids), target, filters)
     page = newest_first(within, "", limit)
     if page.next or len(ids) < reach:
         return page

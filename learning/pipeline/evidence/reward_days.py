@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 from typing import Any
 
-from django.db.models import Count, DateField, F, Max, QuerySet, Sum
+from django.db.models import Count, DateField, F, Max, Min, QuerySet, Sum
 from django.db.models.functions import Cast
+from django.utils import timezone
 
 from learning.pipeline.evidence.queries import visible_rows
 from learning.pipeline.models import Reward, RewardDay, Target
@@ -43,10 +44,12 @@ def adjust_days(target: Target, rewards: QuerySet[Reward], sign: int) -> None:
 
 
 def recent_days(target: Target) -> QuerySet[RewardDay]:
-    """The last half year that has rewards."""
+    """The half year up to the latest reward. One that is dated far ahead must not hide the rest."""
     days = RewardDay.objects.filter(visible_rows(target))
-    last = days.aggregate(last=Max("day"))["last"]
-    return days.filter(day__gt=last - timedelta(days=CHART_DAYS)) if last else days.none()
+    past = days.filter(day__lte=timezone.now().date())
+    last = past.aggregate(last=Max("day"))["last"] or days.aggregate(last=Min("day"))["last"]
+    reach = timedelta(days=CHART_DAYS)
+    return days.filter(day__gt=last - reach, day__lt=last + reach) if last else days.none()
 
 
 def objectives_of(days: QuerySet[RewardDay]) -> list[str]:

@@ -9,6 +9,7 @@ from django import forms
 from learning import approvals
 from learning.errors import InvalidInput
 from learning.models import Mode, strictest
+from learning.pipeline.evidence.exports import CONTENT_TYPES
 from learning.pipeline.evidence.schemas import validated
 from learning.pipeline.gate.assertions import TYPES
 from learning.pipeline.importing.columns import (
@@ -215,6 +216,11 @@ class RunForm(forms.Form):
         self.fields["optimizer"].widget = forms.Select(choices=[(n, n) for n in optimizers])
         if optimizers == ["routing"]:
             del self.fields["max_model_calls"], self.fields["max_repeats"]
+
+
+class ExportForm(forms.Form):
+    ledger = forms.ChoiceField(choices=Ledger.choices())
+    format = forms.ChoiceField(choices=[(name, name) for name in CONTENT_TYPES])
 
 
 class UploadForm(forms.Form):

@@ -11,15 +11,14 @@ from learning.pipeline.evidence import exports, queries, reward_days
 from learning.pipeline.evidence.schemas import ExperienceFields, validated
 from learning.pipeline.models import Target
 from learning.pipeline.releases import registry
-from learning.pipeline.views.forms import ExperienceForm
+from learning.pipeline.views.forms import ExperienceForm, ExportForm
 from learning.pipeline.views.shared import TargetRequest, target_page
 from learning.pipeline.vocabulary import FeedbackKind, Ledger
 from learning.views.charts import time_chart
-from learning.views.pages import PAGE_SIZE, fetch
+from learning.views.pages import PAGE_SIZE, cleaned, fetch
 
 SEARCH_REACH = 10_000
 SHORTEST_CHART_DAYS = 14
-LEDGERS = {ledger.value: ledger for ledger in Ledger}
 
 
 def _asked(view: TargetRequest) -> dict[str, Any]:
@@ -34,7 +33,7 @@ def _filters(view: TargetRequest) -> dict[str, Any]:
 def experiences(view: TargetRequest) -> HttpResponse:
     filters = validated(queries.ExperienceFilters, _filters(view))
     if filters.metadata or filters.version or (filters.source and filters.kind):
-        page = queries.search_some(view.target, filters, PAGE_SIZE, SEARCH_REACH)
+        page = queries.bounded_search(view.target, filters, PAGE_SIZE, SEARCH_REACH)
     else:
         rows = queries.indexed_experiences(view.target, filters)
         page = queries.newest_first(rows, filters.cursor, PAGE_SIZE)
@@ -119,7 +118,6 @@ def rewards(view: TargetRequest) -> HttpResponse:
 
 @target_page("GET")
 def export(view: TargetRequest) -> StreamingHttpResponse:
-    asked = view.request.GET
-    ledger = LEDGERS.get(asked.get("ledger", ""), Ledger.EXPERIENCES)
-    form: exports.Format = "jsonl" if asked.get("format") == "jsonl" else "csv"
+    asked = cleaned(ExportForm({"ledger": "experiences", "format": "csv"} | _asked(view)))
+    ledger, form = Ledger(asked["ledger"]), asked["format"]
     return exports.download(view.actor, view.target, ledger, form, _filters(view))

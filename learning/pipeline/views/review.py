@@ -13,7 +13,7 @@ from learning.pipeline.content.routing import routes_of
 from learning.pipeline.models import Artifact, Candidate, Result
 from learning.pipeline.promotion import Policy
 from learning.pipeline.releases.activation import earlier_verdict
-from learning.pipeline.releases.registry import active_artifact
+from learning.pipeline.releases.registry import active_artifact, canary_artifact
 from learning.pipeline.runs.actions import results_of
 from learning.pipeline.vocabulary import Status, TargetKind
 
@@ -116,6 +116,8 @@ def evidence(candidate: Candidate) -> dict[str, Any]:
         else candidate.run.baseline
     )
     regressed = results_of(candidate).filter(change=Result.Change.REGRESSED)
+    canary = canary_artifact(target) if before is active else None
+    ending = f" This ends the canary {canary}." if canary and canary != artifact else ""
     webhook = ", and its webhook is told to deploy it" if target.deployment_url else ""
     url = reverse("candidate", args=[target.project.slug, target.name, candidate.pk])
     return {
@@ -127,7 +129,7 @@ def evidence(candidate: Candidate) -> dict[str, Any]:
         "results": regressed[:REGRESSIONS_SHOWN],
         **difference(before, artifact),
         "approve_label": f"Approve and activate {artifact}",
-        "affected": f"Everything that fetches {target} gets {artifact}{webhook}.",
+        "affected": f"Everything that fetches {target} gets {artifact}{webhook}.{ending}",
         "subject_url": artifact.get_absolute_url(),
         "checks": _checks(candidate),
     }

@@ -1,10 +1,11 @@
+import json
 from pathlib import Path
 
 import pytest
 from django.db import connection
 
 from learning.pipeline.actions import ledgers
-from learning.pipeline.evidence import queries
+from learning.pipeline.evidence import exports, queries
 from learning.pipeline.models import Case, Experience, Reward
 from tests.learning.pipeline.support import Bench, at_once, daily_rewards, ok
 from tests.support.cast import Api, settle
@@ -78,7 +79,7 @@ def test_a_bounded_search_carries_on_where_it_stopped(bench):
     found, cursor = [], ""
     while cursor is not None:
         filters = queries.ExperienceFilters(metadata=["n=3"], cursor=cursor)
-        page = queries.search_some(bench.target, filters, limit=5, reach=4)
+        page = queries.bounded_search(bench.target, filters, limit=5, reach=4)
         found, cursor = found + [row.input for row in page.items], page.next
     assert found == ["23", "13", "3"]
 
@@ -194,3 +195,21 @@ def test_a_case_is_held_out_in_any_unicode_form(bench):
     bench.add_cases([("caf\u00e9 closed", "hours")])
     bench.correct([("cafe\u0301\u00a0closed", "hours")])
     assert ids(bench, outside_suite=True) == []
+
+
+def test_an_import_that_ends_during_an_export_shows_in_none_of_it(bench, monkeypatch):
+    monkeypatch.setattr(queries, "ROWS_PER_READ", 1)
+    monkeypatch.setattr(exports, "LINES_PER_WRITE", 1)
+    bench.load("input,time\nkept,2026-02-01\n")
+    bench.post("experiences", {"input": "posted"})
+    bench.begin_import("input,time\nearlier,2026-01-01\nlater,2026-03-01\n")
+    lines = exports.export(bench.cast.admin.actor, bench.target, "experiences", "jsonl", {})
+    first = next(lines)
+    bench.load("input,time\nnewest,2026-04-01\n")
+    assert [json.loads(line)["input"] for line in (first, *lines)] == ["kept", "posted"]
+
+
+def test_an_export_refuses_a_filter_or_ledger_that_it_would_ignore(bench):
+    refusal = bench.api.get(f"{bench.path}/export", ledger="experiences", objective="csat")
+    assert "objective is no filter" in ok(refusal, 422)["detail"]
+    assert bench.cast.viewer.pages.get(f"{bench.page}export/?ledger=reward").status_code == 422

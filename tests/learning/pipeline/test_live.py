@@ -75,6 +75,8 @@ def test_a_canary_takes_an_approval_and_there_is_one_at_a_time(canary, cast):
         cast.teacher.pages.post(f"{canary.page}versions/v2/share/", {"share": 9}).status_code == 403
     )
     assert canary.activate("v2").status_code == 409
+    page = cast.admin.pages.get(f"/inbox/approvals/{canary.approval('v3').pk}/")
+    assert "This ends the canary v2." in page.text
     canary.approve("v3")
     assert canary.states() == {"v1": "superseded", "v2": "superseded", "v3": "active"}
     assert set(served(canary).values()) == {"v3"}
@@ -99,6 +101,12 @@ def test_a_worse_canary_is_noticed_and_rolled_back_by_one_click(canary, cast, pl
     watch_live_versions(0)
     assert (canary.states()["v2"], asked().count()) == ("rolled_back", 0)
     assert "Canary rolled back: v2" in cast.viewer.pages.get(canary.page).text
+
+
+def test_a_reward_dated_far_ahead_hides_no_decline(canary):
+    ok(canary.post("rewards", {"value": 1, "time": "2927-01-01T00:00:00Z"}), 201)
+    simulate(canary, {"v1": 0.9, "v2": 0.3})
+    assert asked().count() == 1
 
 
 def test_an_equal_canary_raises_no_alarm_however_often_it_is_looked_at(canary):

@@ -144,7 +144,7 @@ def test_a_stubborn_optimizer_is_detached_and_its_result_dropped(
         release.wait()
         return [BETTER]
 
-    run = table.run(optimizer=plug_in(stubborn), deadline_seconds=2 if stop == "timed_out" else 60)
+    run = table.run(optimizer=plug_in(stubborn), deadline_seconds=1 if stop == "timed_out" else 60)
     release.set()
     assert (run["state"], run["detached"], run["candidates"]) == (stop, 1, [])
     assert (run["step"], run["steps_done"], run["steps_total"]) == ("Optimizing", 3, 10)
