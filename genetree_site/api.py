@@ -28,7 +28,10 @@ def _describe(source: str, problem: dict[str, Any]) -> str:
     field = ".".join(map(str, path)) or source
     if problem["type"] == "extra_forbidden":
         return f"There is no field {field[:100]!r}"
-    return f"{field[:200]}: {problem['msg'].removeprefix('Value error, ')}"
+    cause = problem["msg"].removeprefix("Value error, ").replace(" after validation", "")
+    if cause.startswith("Value should have"):  # Pydantic no longer knows that it is a text.
+        cause = cause.replace("Value", "Text").replace(" item", " character")
+    return f"{field[:200]}: {cause}"
 
 
 class _Api(NinjaAPI):

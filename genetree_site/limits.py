@@ -17,7 +17,7 @@ from learning.errors import GeneTreeError, InvalidInput, TooLarge
 MAX_CALLERS = 10_000
 MAX_URL = 16_000
 _DEPTH_STEP = {ord("["): 1, ord("{"): 1, ord("]"): -1, ord("}"): -1}
-_NOT_BRACKETS = bytes(set(range(256)) - set(_DEPTH_STEP))
+_NOT_PUNCTUATION = bytes(set(range(256)) - set(b'"[]{},:'))
 
 
 class LengthRequired(GeneTreeError):
@@ -71,13 +71,14 @@ def require_body_within(request: HttpRequest, limit: int) -> None:
 def require_modest_json(body: bytes) -> None:
     """Measures JSON without building it, since a few megabytes of it can fill a gigabyte."""
     too_many = f"JSON can hold at most {settings.MAX_JSON_VALUES:,} keys and values."
-    plain = body.replace(b"\\\\", b"").replace(b'\\"', b"")
-    if plain.count(b'"') > 2 * settings.MAX_JSON_VALUES:
+    punctuation = body.replace(b"\\\\", b"").replace(b'\\"', b"").translate(None, _NOT_PUNCTUATION)
+    if punctuation.count(b'"') > 2 * settings.MAX_JSON_VALUES:
         raise TooLarge(too_many)
-    structure = b"".join(plain.split(b'"')[::2])
+    # Most strings are empty by now, and dropping those spares an object for each.
+    structure = b"".join(punctuation.replace(b'""', b"").split(b'"')[::2])
     if sum(map(structure.count, (b",", b":", b"[", b"{"))) > settings.MAX_JSON_VALUES:
         raise TooLarge(too_many)
-    brackets = structure.translate(None, _NOT_BRACKETS)[: 2 * settings.MAX_JSON_VALUES]
+    brackets = structure.translate(None, b",:")[: 2 * settings.MAX_JSON_VALUES]
     if max(accumulate(map(_DEPTH_STEP.__getitem__, brackets)), default=0) > settings.MAX_JSON_DEPTH:
         raise InvalidInput(f"JSON can be nested at most {settings.MAX_JSON_DEPTH} levels deep.")
 

@@ -133,7 +133,7 @@ def refusals(server):
     results = [is_refusal("import of 10 GB", *announce_huge_import(server))]
     for name, (path, make) in PAST_A_LIMIT.items():
         answer, seconds = timed_post(server, path, make())
-        results.append(is_refusal(name, answer.status_code, seconds, answer.text))
+        results.append(is_refusal(name, answer.status_code, seconds, answer.json()["detail"]))
     return all(results)
 
 

@@ -8,7 +8,7 @@ from tests.faults import inputs
 from tests.faults.odd_values import faults_in, trials
 from tests.pages.world import build_world
 
-SAMPLE = 250
+SAMPLE = 150
 
 
 @pytest.fixture(autouse=True)

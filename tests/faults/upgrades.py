@@ -4,6 +4,7 @@ import math
 import random
 import shutil
 import sqlite3
+import sys
 from contextlib import closing
 
 import psycopg
@@ -34,7 +35,8 @@ class Upgrades:
         (folder / "source").mkdir(parents=True)
         source = first_release.unpack(folder / "source")
         url = create_database(postgres.url) if postgres else ""
-        self.original = Server(folder / "original", DATABASE_URL=url, PYTHONPATH=str(source))
+        variables = {"DATABASE_URL": url, "PYTHONPATH": str(source)}
+        self.original = Server(folder / "original", interpreter=sys.executable, **variables)
         first_release.fill(self.original, source)
         self.before = self.contents(self.original)
         undisturbed = self._copy()
