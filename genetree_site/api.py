@@ -30,7 +30,7 @@ def _describe(source: str, problem: dict[str, Any]) -> str:
         return f"There is no field {field[:100]!r}"
     cause = problem["msg"].removeprefix("Value error, ").replace(" after validation", "")
     if cause.startswith("Value should have"):  # Pydantic no longer knows that it is a text.
-        cause = cause.replace("Value", "Text").replace(" item", " character")
+        cause = cause.replace("Value", "String").replace(" item", " character")
     return f"{field[:200]}: {cause}"
 
 

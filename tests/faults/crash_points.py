@@ -18,7 +18,7 @@ COMMAND = [sys.executable, "-P", __file__]
 ORDER, REPORT = "crash-order", "crash-report"
 WRITE = re.compile(r"\s*(INSERT|UPDATE|DELETE|CREATE|ALTER|DROP)\b")
 
-_current = threading.local()
+_current, _halting = threading.local(), threading.Lock()
 
 
 def _publish(path, content):
@@ -44,9 +44,17 @@ def _home():
     return Path(os.environ["GENETREE_HOME"])
 
 
+def _standing_order():
+    with suppress(FileNotFoundError):
+        return json.loads((_home() / ORDER).read_text())
+    return None
+
+
 def _halt(stage):
-    _current.order = None
-    with suppress(FileNotFoundError):  # Another thread has carried the order out.
+    order, _current.order = _current.order, None
+    with _halting:
+        if order != _standing_order():  # Another thread has carried it out.
+            return
         (_home() / ORDER).unlink()
         _publish(_home() / REPORT, {"pid": os.getpid(), "stage": stage, "writes": _current.writes})
         os.kill(os.getpid(), signal.SIGSTOP)
@@ -74,9 +82,7 @@ def _stage(connection):
 def _moment(describe):
     from django.db import connection
 
-    order = None
-    with suppress(FileNotFoundError):
-        order = json.loads((_home() / ORDER).read_text())
+    order = _standing_order()
     if not (order and re.fullmatch(order["moment"], describe())):
         yield
         return

@@ -73,8 +73,8 @@ def test_a_body_with_countless_faults_is_refused_in_little_memory(cast):
 
 
 def test_a_bad_parameter_or_field_is_named(cast):
-    too_long = cast.admin.api.post("agent-tokens", {"label": "x" * 201}).json()["detail"]
-    assert too_long == "label: Text should have at most 200 characters, not 201"
+    too_long = cast.admin.api.post("agenda", {"text": "x" * 2001}).json()["detail"]
+    assert too_long.startswith("text: String should have at most 2000 characters")
     assert cast.admin.api.get("genes", limit=0).json()["detail"].startswith("limit: ")
     assert cast.admin.api.get("genes", state="x").json()["detail"].startswith("state: ")
     assert cast.admin.api.get("genes/x").json()["detail"].startswith("gene_id: ")
