@@ -6,6 +6,7 @@ import os
 
 from genes.checks.actions import Action, Command, CommitMessage, Reply, Write, text_of
 from genes.checks.document import unreadable
+from genes.checks.globs import has_wildcard
 from genes.checks.haystack import COMPUTED, RECURSIVE, WILDCARD, Haystack
 
 TYPE_CHECKING = False
@@ -55,12 +56,25 @@ def _command_haystack(command: Command) -> Haystack | None:
 
 def _with_hints(text: str, command: Command) -> str:
     unquoted = _unquoted(text)
-    signs = {WILDCARD: ("*", "?", "[", "{"), COMPUTED: ("$(", "`", "read ")}
-    hints = [hint.decode() for hint in signs if any(sign in unquoted for sign in signs[hint])]
-    if any(map(_may_recurse, unquoted.split())):
-        hints.append(RECURSIVE.decode())
+    words = unquoted.translate(dict.fromkeys(b";&|<>()", " ")).split()
+    is_present = {
+        WILDCARD: any(map(_has_wildcard, words)) or _lists_choices(unquoted),
+        COMPUTED: any(sign in unquoted for sign in ("$(", "`", "read ")),
+        RECURSIVE: any(map(_may_recurse, words)),
+    }
+    hints = [hint.decode() for hint in is_present if is_present[hint]]
     hints += [os.path.realpath(path) for path in _paths(text, command) if os.path.islink(path)]
     return "\n".join([text, unquoted, command.cwd, *hints])
+
+
+def _has_wildcard(word: str) -> bool:
+    return has_wildcard(word) and not word.startswith(("http://", "https://"))
+
+
+def _lists_choices(text: str) -> bool:
+    """As `{a,b}` and `{1..3}` do, and `%{http_code}` and `@{u}` do not."""
+    inside = text.partition("{")[2].rpartition("}")[0]
+    return "," in inside or ".." in inside
 
 
 def _may_recurse(word: str) -> bool:

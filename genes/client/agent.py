@@ -140,15 +140,16 @@ class Conversation:
     def check(self, action: Action) -> Feedback:
         """Check a write after it is made, and anything else before. Needs no network."""
         session, feedback = self._session(), Feedback()
+        call = None if isinstance(action, Reply | Write) else self._call(action)
         with session.notes:
-            if isinstance(action, Reply):
-                problems = hits.decide_after(session, session.inspect(action), hits.AT_END)
-                opening = "This breaks a rule of this project."
-                feedback = Feedback(problems, describe(opening, problems, way_out(problems)))
+            if call:
+                feedback = self._check_before(session, call)
             elif isinstance(action, Write):
                 feedback = self._check_write(session, action)
             else:
-                feedback = self._check_before(session, action)
+                problems = hits.decide_after(session, session.inspect(action), hits.AT_END)
+                opening = "This breaks a rule of this project."
+                feedback = Feedback(problems, describe(opening, problems, way_out(problems)))
         return replace(feedback, notes=session.notes.lines)
 
     def _check_write(self, session: Session, given: Write) -> Feedback:
@@ -163,8 +164,7 @@ class Conversation:
         text, problems = check_writes(session, [(root, write)])
         return Feedback(problems, text, context=self._rules_about(session, [path]))
 
-    def _check_before(self, session: Session, action: Action) -> Feedback:
-        call = self._call(action)
+    def _check_before(self, session: Session, call: ToolCall) -> Feedback:
         response, problems = tool_calls.before_tool(session, call, call.folder)
         rules = self._rules_about(session, tool_calls.touched_paths(session, call, call.folder))
         if response.decision:
@@ -230,7 +230,7 @@ class Conversation:
         return self._send({"type": "rollback", "message": message_id})
 
     def close(self) -> None:
-        """Forget this conversation's local state. Nothing is deleted on the server."""
+        """Report an open turn, and drop its copies of files. Nothing is deleted on the server."""
         close_conversation(self._session())
 
     def _send(self, event: dict[str, str]) -> Feedback:

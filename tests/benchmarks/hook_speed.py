@@ -6,7 +6,7 @@
 All run through a shell, as hosts run them, with warm bytecode. hookify has the same interpreter and
 the same rules, all of which apply to the action in hand. cc-safety-net has its built-in rules, and
 GeneTree then has 200 guards of every kind. No command is ever run.
-Processor time leaves out the guard engine's worker, which runs only on a hit; the clock has it.
+Processor time leaves out the guard engine's worker, which runs only for a possible hit.
 """
 
 import argparse
@@ -51,6 +51,8 @@ CASES = [
 ]
 SAFETY_NET_CASES = [
     ("command, no hit", COMMAND, 4),
+    ("command, no hit, but only parsing it shows that", "git checkout -b fix/price", 4),
+    ("commit, no hit after asking git", "git add -A && git commit -m 'Fix the price'", 4),
     ("command, denied", "git stash clear", 2),
     ("command, denied after asking git about protected files", "git reset --hard", 2),
 ]
@@ -137,7 +139,7 @@ def measure(folder, hookify, work, count, runs):
     return side_by_side(commands, data, runs, options)
 
 
-def measure_safety_net(folder, package, line, runs):
+def measure_safety_net(folder, package, line, is_denied, runs):
     shop = Checkout(folder / "shop", folder / "home").create()
     shop.install("http://127.0.0.1", mixed_guards(), hosts=["claude"])
     peer = [
@@ -151,7 +153,7 @@ def measure_safety_net(folder, package, line, runs):
     data = json.dumps(shop.payload("claude", "PreToolUse.Bash", tool_input={"command": line}))
     for command in commands:
         output = run_timed(command, data.encode(), **options)[2]
-        assert (b'"deny"' in output) == (line != COMMAND), output
+        assert (b'"deny"' in output) == is_denied, output
     return side_by_side(commands, data.encode(), runs, options)
 
 
@@ -179,7 +181,7 @@ def main():
         arguments = Path(options.hookify), work, count, options.runs
         report(work, count, "hookify", goal, measure, *arguments)
     for work, line, goal in SAFETY_NET_CASES if options.safety_net else ():
-        arguments = Path(options.safety_net), line, options.runs
+        arguments = Path(options.safety_net), line, "denied" in work, options.runs
         report(work, 200, "cc-safety-net", goal, measure_safety_net, *arguments)
 
 

@@ -1,5 +1,7 @@
 """The real clients against a real server. Every claim rests on what the model was sent."""
 
+import json
+
 import pytest
 
 from genes.client.storage import cache
@@ -58,11 +60,8 @@ def test_a_turn_is_told_denied_corrected_and_continued_exactly_once(client, mode
 
     requests = model.requests
     assert all(rule in requests[0] for rule in client.rules)
-    assert (
-        first_with(f": {client.rules[1]}\\n  - touch", requests)
-        == first_with(DENIAL, requests)
-        == 1
-    )
+    assert first_with(DENIAL, requests) == 1
+    assert f": {client.rules[1]}\\n  - touch" in requests[1]
     assert not (client.root / "forbidden.txt").exists()
     assert first_with("old.py:3: print(11)", requests) == 1 + len(edit)
     assert first_with("old.py:1: print", requests) is None
@@ -70,11 +69,8 @@ def test_a_turn_is_told_denied_corrected_and_continued_exactly_once(client, mode
     assert first_with(CONTINUATION, requests) == len(script)
     assert len(requests) == len(script) + 2
     assert "problem" not in client.shop.run("doctor").stdout
-    assert client.shop.git("status", "--porcelain").split()[1::2] == [
-        "old.py",
-        "made.py",
-        "more.py",
-    ]
+    changed = client.shop.git("status", "--porcelain").split()[1::2]
+    assert changed == ["old.py", "made.py", "more.py"]
 
 
 def test_a_subagent_is_told_denied_and_continued_once(client, model):
@@ -146,6 +142,29 @@ def test_guards_see_branch_order_and_reads_ask_first_and_arrive_with_their_folde
     client.resume("allow G3", [client.shell("make deploy"), "Done."])
     assert (client.root / "deployed").exists()
     assert model.requests[-1].count(DELIVERY) == 1
+
+
+def test_a_failed_test_run_does_not_count(untaught, model):
+    client, shop = untaught, untaught.shop
+    shop.write("Makefile", "test:\n\t@false\n")
+    shop.cache(CONTEXT_RULES[4:], etag=cache.load_view(shop.connection)["etag"])
+    script = [client.shell("make test"), client.shell("git commit -qam a"), "Done."]
+    client.play("Commit it.", script)
+    assert first_with("failed when it last ran", model.requests) == 2
+
+
+@pytest.mark.parametrize("name", ["claude"])
+def test_the_rules_arrive_again_after_a_rewind(untaught, model):
+    client = untaught
+    lines = client.play("Say hello.", ["Hello."]).splitlines()
+    reply = next(json.loads(line) for line in lines if '"type":"assistant"' in line)
+    client.shop.run("teach", PRINT_RULE)
+    settled_genes(client.shop.server, client.shop.project)
+    client.resume("Go on.", ["Done."])
+    assert DELIVERY in model.requests[0]
+    rewound = "--resume", reply["session_id"], "--resume-session-at", reply["uuid"]
+    client.play("Try again.", [client.shell("sleep 1"), "Done."], (), *rewound)
+    assert [request.count(DELIVERY) for request in model.requests] == [0, 1]
 
 
 @pytest.mark.parametrize("name", ["claude", "codex"])

@@ -5,8 +5,8 @@ from __future__ import annotations
 from genes.checks import fields
 from genes.checks.actions import Action, Fetch
 from genes.checks.document import Check, Outcome, clean_text, excerpt
-from genes.checks.globs import name_matches
-from genes.checks.haystack import Needs
+from genes.checks.globs import literal_in, name_matches
+from genes.checks.haystack import Needs, fold
 from genes.checks.matchers.base import Matcher, Part, Problem, describe_listed
 
 TYPE_CHECKING = False
@@ -48,7 +48,12 @@ class FetchedAddress(Matcher):
         return ["fetch", "command"]
 
     def needs(self, action_type: str, check: Check) -> Needs:
-        return [[[program.encode() for program in _PROGRAMS]]] if action_type == "command" else [[]]
+        if action_type != "command":
+            return [[]]
+        domains = [each.partition("/")[0] for each in check["fetch"] if each[0] != "!"] or ["*"]
+        named = [fold(literal_in(domain).strip(".")).split() for domain in domains]
+        programs = [program.encode() for program in _PROGRAMS]
+        return [[programs, *([piece] for piece in pieces)] for pieces in named]
 
     def decide_quickly(self, check: Check, action: Action) -> Outcome:
         assert isinstance(action, Fetch)

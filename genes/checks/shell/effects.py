@@ -135,9 +135,8 @@ def _read(invocation: Invocation) -> list[str]:
     if name in _NEVER_READS:
         return []
     if name == "curl":
-        uploads = [
-            word.partition("@")[2] for word in invocation.words if re.match(r"(\w+=)?@", word)
-        ]
+        words = [word for word in invocation.words if "@" in word]
+        uploads = [word.partition("@")[2] for word in words if re.match(r"(\w+=)?@", word)]
         return uploads + arguments.values("-T", "--upload-file")
     has_script = name in ("sed", "awk", "jq", "yq") and not arguments.has("-e", "-f")
     return invocation.operands[has_script:]

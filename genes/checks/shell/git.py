@@ -19,6 +19,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from genes.checks.checkout import Wanted
 
+MAX_EARLIER_GIT = 50
 _NAMING_THE_BRANCH = ("git branch", "git rev-parse", "git symbolic-ref")
 
 
@@ -38,6 +39,8 @@ def branch_at(invocation: Invocation, line: Line) -> str | None:
 def _earlier_git(invocation: Invocation, line: Line, checkout: Checkout) -> list[Invocation]:
     earlier = [each for each in line.before(invocation) if each.program == "git"]
     trees = [(each, line.work_tree(each)) for each in earlier if UNKNOWN not in each.folder]
+    if len(trees) > MAX_EARLIER_GIT:
+        raise Unchecked(f"it depends on more than {MAX_EARLIER_GIT} git commands before it")
     return [each for each, tree in trees if tree and tree.context.root == checkout.context.root]
 
 

@@ -16,6 +16,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
+LONGEST_VALUE = 100_000  # A variable can double with each assignment.
 MAX_NESTED_SHELLS = 8
 MAX_LOOP_VALUES = 20
 MAX_STAGES = 8
@@ -163,7 +164,7 @@ def _walk(node: SgNode, state: State, redirects: list[SgNode]) -> list[Invocatio
     inner.passed = outer
     if kind == "variable_assignment":
         name, _, value = _setting(node, state).partition("=")
-        state.variables[name] = value
+        state.variables[name] = value if len(value) <= LONGEST_VALUE else UNKNOWN
     elif kind == "declaration_command":
         found += _declaration(node, state)
     return found

@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 SHELLS = "Bash|PowerShell|Monitor"
 WRITERS = "Write|Edit|MultiEdit|NotebookEdit"
 TIMERS = ("CronCreate", "ScheduleWakeup")
+MOST_TIMERS = 200
 
 
 class Claude(Host):
@@ -122,7 +123,7 @@ class Claude(Host):
 
 
 def _end(payload: Payload) -> Step:
-    crons = map(as_mapping, as_list(payload.get("session_crons")))
+    crons = map(as_mapping, as_list(payload.get("session_crons"))[:MOST_TIMERS])
     return Step(
         Kind.END,
         payload.get("last_assistant_message"),

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from genes.client.hosts.base import Kind, ToolCall, as_list, as_mapping, as_text
+from genes.client.hosts.base import Kind, ToolCall, as_list, as_mapping, as_path, as_text
 from genes.client.storage import fastjson, files
 from genes.protocol import MCP_TOOLS
 
@@ -55,9 +55,8 @@ def edited(before: str, edit: Payload) -> str | None:
     old, new = as_text(edit.get("old_string")), as_text(edit.get("new_string"))
     if not old or not new or old not in before:
         return None
-    return before.replace(
-        old, new, -1 if edit.get("replace_all") or edit.get("allow_multiple") else 1
-    )
+    everywhere = edit.get("replace_all") or edit.get("allow_multiple")
+    return before.replace(old, new, -1 if everywhere else 1)
 
 
 def delete(arguments: Payload) -> ToolCall:
@@ -67,7 +66,7 @@ def delete(arguments: Payload) -> ToolCall:
 
 
 def move(arguments: Payload) -> ToolCall:
-    source, target = _first(arguments, "source"), _first(arguments, "destination")
+    source, target = as_path(arguments.get("source")), as_path(arguments.get("destination"))
     call = ToolCall(Kind.WRITE, paths=[source, target])
     call.deleted, call.moves = [source], {target: source}
     return call
@@ -88,7 +87,7 @@ def patched_files(text: str) -> tuple[list[str], list[str], dict[str, str]]:
     for raw in text.split("\n"):
         # Headers may be indented, except within an update, where a space starts a context line.
         line = raw.rstrip() if updating else raw.strip()
-        path = line.partition(": ")[2].strip()
+        path = as_path(line.partition(": ")[2].strip()) if line.startswith("*** ") else ""
         if line.startswith(FILE_HEADERS):
             updating = line.startswith("*** Update")
             deleted += [path] * line.startswith("*** Delete")

@@ -11,6 +11,7 @@ from genes.client.agent import Command, Conversation, PlannedWrite, Read, Write
 from genes.client.hooks.terminal import explain, rules_in_force, send_command
 from genes.client.hosts import gemini
 from genes.client.storage import cache
+from learning.errors import InvalidInput
 from tests.genes.client.checkout import NO_FORCE, NO_PRINT, gene
 
 FORCE = "git push --force"
@@ -272,3 +273,8 @@ def test_a_custom_agent_is_denied_asked_warned_and_allowed(shop):
 def test_the_agent_hears_that_a_command_was_not_meant_for_it(agent, command):
     assert "a command about the project's rules" in agent.prompt(command).context
     assert not agent.prompt(f"{command} the migration").context
+
+
+def test_a_custom_agent_cannot_mistake_a_wrong_argument_for_a_pass(shop):
+    with pytest.raises(InvalidInput, match="A str is not a tool call"):
+        Conversation(shop.connection).check(FORCE)

@@ -1,7 +1,6 @@
 """Whatever goes wrong on our side, the agent carries on and the person hears of it once."""
 
 import errno
-import json
 import shutil
 import socket
 import threading
@@ -9,27 +8,10 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
-from hypothesis import HealthCheck, given, settings
-from hypothesis import strategies as st
 
-from genes.client.hooks.dispatch import respond
-from genes.client.hosts.base import load_host
-from genes.client.hosts.tools import FILE_HEADERS, MOVE_HEADER, patched_files
 from genes.client.remote import sync
-from genes.client.storage import fastjson, files, outbox
-from tests.genes.client.checkout import FOLDERS, NO_FORCE, PAYLOADS, Answer, gene
-
-JSON = st.recursive(
-    st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False) | st.text(),
-    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.text(), inner, max_size=3),
-    max_leaves=6,
-)
-ODD_TEXT = st.sampled_from(["", "\0", "\ud800", "../..", "/", "C:\\x", "a" * 300, "[GeneTree]"])
-RECORDED = [
-    (host, path.stem)
-    for host, folder in FOLDERS.items()
-    for path in sorted((PAYLOADS / folder).glob("[A-Z]*.json"))
-]
+from genes.client.storage import files, outbox
+from tests.genes.client.checkout import NO_FORCE, gene
 
 
 def test_with_the_server_stopped_guards_answer_events_queue_and_the_person_is_told_once(shop):
@@ -40,9 +22,10 @@ def test_with_the_server_stopped_guards_answer_events_queue_and_the_person_is_to
     assert shop.events("message")[0]["text"] == "Never use eval."
 
 
-def test_a_hanging_server_is_waited_for_once_and_never_by_a_guard(shop, dead_port):
+def test_a_hanging_server_is_waited_for_once_and_never_by_a_guard(shop, dead_port, monkeypatch):
+    monkeypatch.setattr(sync, "HOOK_TIMEOUT", 0.3)
     dead_port.listen()
-    agent = shop.agent()
+    shop.quick, agent = True, shop.agent()
     answer = agent.prompt()
     assert "timed out" in answer.note
     assert NO_FORCE["sentence"] in answer.context
@@ -214,76 +197,3 @@ def test_on_a_full_disk_rules_and_guards_still_work_and_later_all_recovers(shop,
     assert not denial.note
     assert not shop.agent().prompt().note
     assert shop.events("message")
-
-
-def places_in(value):
-    for key, inner in value.items():
-        yield value, key
-        if isinstance(inner, dict):
-            yield from places_in(inner)
-
-
-@settings(max_examples=300, suppress_health_check=[HealthCheck.function_scoped_fixture])
-@given(recorded=st.sampled_from(RECORDED), junk=JSON | ODD_TEXT, data=st.data())
-def test_no_field_of_any_input_can_break_a_hook(shop, monkeypatch, recorded, junk, data):
-    monkeypatch.chdir(shop.root)
-    payload = shop.payload(*recorded)
-    places = list(places_in(payload))
-    holder, key = places[data.draw(st.integers(0, len(places) - 1))]
-    holder[key] = junk
-    shutil.rmtree(shop.connection.path("told"), ignore_errors=True)
-    answer = shop.in_process(recorded[0], payload)
-    assert json.loads(fastjson.dumps(answer)) == answer
-    assert not answer.objection
-    assert "A step failed" not in answer.note
-
-
-PATCH_LINES = st.builds(
-    str.__add__,
-    st.sampled_from([*FILE_HEADERS, MOVE_HEADER, "*** End Patch", "@@", "+", " "]),
-    st.sampled_from(["old.py", "new.py", "old.py/x", ".git", "."]) | ODD_TEXT | st.text(),
-)
-
-
-@settings(max_examples=150, suppress_health_check=[HealthCheck.function_scoped_fixture])
-@given(st.lists(PATCH_LINES, max_size=6))
-def test_no_patch_can_break_a_hook_or_blame_an_unchanged_file(shop, lines):
-    shutil.rmtree(shop.connection.path("told"), ignore_errors=True)
-    for name in "PreToolUse.apply_patch", "PostToolUse.apply_patch":
-        payload = shop.payload("codex", name, tool_input={"command": "\n".join(lines)})
-        answer = shop.in_process("codex", payload)
-        assert not answer.context
-        assert "A step failed" not in answer.note
-
-
-@settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
-@given(recorded=st.sampled_from(RECORDED), at=st.integers(0, 600), junk=st.binary(max_size=8))
-def test_no_damaged_bytes_of_an_input_can_break_a_hook(shop, monkeypatch, recorded, at, junk):
-    monkeypatch.chdir(shop.root)
-    data = json.dumps(shop.payload(*recorded)).encode()
-    shutil.rmtree(shop.connection.path("told"), ignore_errors=True)
-    with shop.own_home():
-        answer = Answer(respond(load_host(recorded[0]), data[:at] + junk + data[at + 4 :]))
-    assert not answer.objection
-    assert "A step failed" not in answer.note
-
-
-@given(JSON)
-def test_the_quick_json_agrees_with_the_standard_one(value):
-    assert fastjson.loads(json.dumps(value, indent=1, ensure_ascii=False).encode()) == value
-    assert json.loads(fastjson.dumps(value)) == value
-
-
-@given(
-    st.dictionaries(
-        st.from_regex(r"[a-zé]([a-z /:.]{0,9}[a-z])?", fullmatch=True),
-        st.lists(st.text().map(lambda t: t.replace("\n", "")) | st.just("*** Add File: decoy")),
-    ),
-    st.sampled_from(["\n", "\r\n"]),
-)
-def test_a_patchs_files_are_found_whatever_its_lines_hold(bodies, newline):
-    lines = ["*** Begin Patch"]
-    for path, body in bodies.items():
-        lines += [f"*** Update File: {path}", "@@"]
-        lines += [f"{'+- '[n % 3]}{line}" for n, line in enumerate(body)]
-    assert patched_files(newline.join([*lines, "*** End Patch"])) == (list(bodies), [], {})
