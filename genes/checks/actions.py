@@ -14,6 +14,7 @@ JSON_TYPES = ("write", "command", "reply", "read", "mcp", "fetch", "change")
 # What a context can say about files. "files" are tracked and unchanged; "committed", the branch's.
 FILE_LISTS = ("staged", "unstaged", "untracked", "ignored", "committed", "files")
 MAX_JSON_FILES = 200
+MAX_NAME_LENGTH = 4096
 
 
 class Record:
@@ -228,6 +229,15 @@ class _Fields:
             raise InvalidInput(f'{self.name} needs "{key}" as a string.')
         return value
 
+    def name_in(self, key: str, *, required: bool = True) -> str:
+        """A path or the like, which is matched outside a worker's time limit."""
+        value = self.text(key) if required else self.optional(key) or ""
+        if len(value) > MAX_NAME_LENGTH:
+            raise InvalidInput(
+                f'{self.name} has at most {MAX_NAME_LENGTH:,} characters in "{key}".'
+            )
+        return value
+
     def optional(self, key: str) -> str | None:
         return None if self.mapping.get(key) is None else self.text(key)
 
@@ -246,7 +256,7 @@ class _Fields:
         return value
 
     def path(self, key: str) -> str:
-        path = tidy_path(self.text(key))
+        path = tidy_path(self.name_in(key))
         if not path or is_absolute(path) or path.split("/")[0] == "..":
             raise InvalidInput("A file's path is relative to the checkout's root, as in src/a.py.")
         return path
@@ -257,12 +267,13 @@ def _action(fields: _Fields, kind: str) -> Action:
         return _write(fields)
     if kind == "command":
         shell = fields.choice("shell", "bash", "powershell")
-        return Command(fields.text("command"), fields.optional("cwd") or "", shell=shell)
+        return Command(fields.text("command"), fields.name_in("cwd", required=False), shell=shell)
     if kind == "read":
-        return Read(fields.text("path"), fields.optional("pattern"), fields.optional("glob") or "")
+        glob = fields.name_in("glob", required=False)
+        return Read(fields.name_in("path"), fields.optional("pattern"), glob)
     if kind == "mcp":
-        server = fields.optional("server") or ""
-        return McpCall(server, fields.text("tool"), fields.mapping.get("arguments"))
+        server = fields.name_in("server", required=False)
+        return McpCall(server, fields.name_in("tool"), fields.mapping.get("arguments"))
     if kind == "change":
         moment = fields.choice("at", "turn_end", "commit", "check")
         return ChangeSet(_files(fields, "files"), moment)
@@ -289,7 +300,7 @@ def _given(fields: _Fields) -> dict[str, Any]:
     given: dict[str, Any] = {}
     for key in (key for key, value in fields.mapping.items() if value is not None):
         if key in ("branch", "upstream"):
-            given[key] = fields.text(key)
+            given[key] = fields.name_in(key)
         elif key in FILE_LISTS:
             given[key] = [(each.path, each.content, each.before) for each in _files(fields, key)]
         elif key == "history":

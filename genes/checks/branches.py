@@ -52,5 +52,5 @@ def _first_line(folder: str, name: str) -> str:
     try:
         with open(os.path.join(folder, name), "rb") as file:
             return os.fsdecode(file.readline(4096).strip())
-    except OSError:
+    except (OSError, ValueError):
         return ""

@@ -8,7 +8,7 @@ from itertools import islice
 from genes.checks.actions import FILE_LISTS, Write
 from genes.checks.branches import NOT_IN_GIT, git_folder, lacking, shared_git_folder
 from genes.checks.context import Context
-from genes.checks.document import MAX_CHARACTERS, Unchecked
+from genes.checks.document import Unchecked
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -93,6 +93,7 @@ class RealCheckout(Checkout):
         self.knows_files = os.path.isdir(root)
         self._answers: dict[tuple[str, ...], list[str]] = {}
         self._texts: dict[str, str | None] = {}
+        self._work_trees: dict[str, Checkout | None] = {root: self}
 
     def _git(self, *arguments: str) -> list[str]:
         from genes.checks.git import quick_git_fields
@@ -130,12 +131,14 @@ class RealCheckout(Checkout):
         return found
 
     def read(self, path: str) -> str | None:
+        from genes.checks.git import MAX_READ_BYTES, decode
+
         full = os.path.join(self.root, path)
         if not os.path.isfile(full):
             return None
         try:
-            with open(full, encoding="utf-8", errors="replace", newline="") as file:
-                return file.read(MAX_CHARACTERS + 1)
+            with open(full, "rb") as file:
+                return decode(file.read(min(os.path.getsize(full), MAX_READ_BYTES)))
         except OSError:
             return None
 
@@ -144,13 +147,13 @@ class RealCheckout(Checkout):
 
     def work_tree_at(self, folder: str) -> Checkout | None:
         folder = os.path.abspath(os.path.join(self.root, os.path.expanduser(folder)))
-        while folder != self.root and not git_folder(folder):
+        while folder not in self._work_trees and not git_folder(folder):
             if folder == (folder := os.path.dirname(folder)):
                 return None
-        if folder == self.root:
-            return self
-        is_ours = shared_git_folder(folder) == shared_git_folder(self.root)
-        return RealCheckout(Context(folder), folder) if is_ours else None
+        if folder not in self._work_trees:
+            is_ours = shared_git_folder(folder) == shared_git_folder(self.root)
+            self._work_trees[folder] = checkout_of(Context(folder)) if is_ours else None
+        return self._work_trees[folder]
 
     def settings(self) -> dict[str, str]:
         return dict(row.partition("\n")[::2] for row in self._git("config", "--list", "-z"))
@@ -216,6 +219,7 @@ class RealCheckout(Checkout):
                 was if was != path else "",
                 by_hand=False,
                 committed=True,
+                context=self.context,
             )
             for path, was, is_gone in files
         ]

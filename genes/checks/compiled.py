@@ -17,8 +17,9 @@ from genes.checks.matchers.base import Matcher, Part
 from genes.checks.trigger import EVERYWHERE, Trigger
 
 # "checks": [bytes]; "broken": {gene: why}; "history": whether any check reads it; "triggers": the
-# files that any check reads. Under each type of action, its bundles: a trigger, its genes, and an
-# index from a key to look up to a way to hit, which is stored with the numbers of its checks.
+# files that any check reads; "protected": the names that may be links to protected files. Under
+# each type of action, its bundles: a trigger, its genes, and an index from a key to look up to a
+# way to hit, which is stored with the numbers of its checks.
 CompiledChecks = dict[str, Any]
 Way = tuple[tuple[bytes, ...], ...]
 
@@ -32,6 +33,7 @@ def compile_checks(definitions: Mapping[int, Mapping[str, Any]]) -> CompiledChec
     genes: dict[tuple[str, Trigger], set[int]] = defaultdict(set)
     ways: dict[tuple[str, Trigger], dict[Way, list[int]]] = defaultdict(lambda: defaultdict(list))
     triggers: set[Trigger] = set()
+    protected: set[str] = set()
     for gene, definition in definitions.items():
         try:
             guard = normalise(definition)
@@ -45,12 +47,13 @@ def compile_checks(definitions: Mapping[int, Mapping[str, Any]]) -> CompiledChec
                 ways[bundle][tuple(map(tuple, way))].append(len(compiled["checks"]))
             compiled["checks"].append(marshal.dumps((gene, check)))
             compiled["history"] |= "history" in check
+            protected.update(check.get("names", ()))
             if kind in ("write", "committed_write", "check"):
                 triggers.add(check["files"])
     for (kind, trigger), members in genes.items():
         index = list(_index(ways[kind, trigger]))
         compiled.setdefault(kind, []).append((trigger, sorted(members), index))
-    return compiled | {"triggers": sorted(triggers)}
+    return compiled | {"triggers": sorted(triggers), "protected": sorted(protected)}
 
 
 def _index(ways: dict[Way, list[int]]) -> Iterator[tuple[bytes, bytes]]:

@@ -13,6 +13,7 @@ from genes.checks.isolation import run_isolated
 from genes.checks.matchers.base import COMMON_OPTIONS
 
 MAX_JSON_CHARACTERS = 20_000
+MAX_PARTS = 50
 
 
 def _moments(value: object) -> list[str]:
@@ -45,6 +46,7 @@ OPTIONS: dict[str, Callable[[Any], Any]] = {
 _SELECTIVE = sorted({*_SCOPE, *OPTIONS} - {"on", *COMMON_OPTIONS})
 # Where all parts agree on these, they stand once, beside "any".
 _WHOLE_GUARD = ("strength", "exempt")
+_REGEX_KEYS = ("regex", "require", "allow", "when")
 
 
 def _read_matcher(key: str, value: object) -> Any:
@@ -76,14 +78,22 @@ def validate_definition(definition: Mapping[str, Any]) -> dict[str, Any]:
 def normalise(definition: object) -> dict[str, Any]:
     """All of validation that needs no grammar."""
     guard = _plain_copy(definition)
+    _limit_regexes(guard)
     parts = guard.pop("any", [{}])
     if not isinstance(parts, list) or not parts or not all(isinstance(p, dict) for p in parts):
         raise DefinitionError(['"any" must be a list of guards, such as [{"calls": ["eval"]}].'])
+    if len(parts) > MAX_PARTS:
+        raise DefinitionError([f'"any" has at most {MAX_PARTS} guards.'])
     if len(parts) > 1 and any("code" in part for part in [guard, *parts]):
         raise DefinitionError(['A check tool ("code") cannot be combined with "any".'])
     read = distinct([_read_part(_with_shared(part, guard, parts)) for part in parts])
+    # The normal form is what is stored and read again, and it may be the longer one.
+    return _plain_copy(_joined(read), " once its lists and shared keys are written out")
+
+
+def _joined(read: list[dict[str, Any]]) -> dict[str, Any]:
     if len(read) == 1:
-        return dict(read[0])
+        return read[0]
     first = read[0]
     shared = {k: first[k] for k in _WHOLE_GUARD if all(k in p and p[k] == first[k] for p in read)}
     return {"any": distinct([{k: p[k] for k in p if k not in shared} for p in read])} | shared
@@ -112,7 +122,7 @@ def _with_shared(
     }
 
 
-def _plain_copy(definition: object) -> dict[str, Any]:
+def _plain_copy(definition: object, when: str = "") -> dict[str, Any]:
     if not isinstance(definition, Mapping):
         raise DefinitionError(['A definition is a JSON object, such as {"calls": ["print"]}.'])
     try:
@@ -121,9 +131,25 @@ def _plain_copy(definition: object) -> dict[str, Any]:
     except (TypeError, ValueError, RecursionError):
         raise DefinitionError(["A definition must be plain JSON with valid Unicode."]) from None
     if len(text) > MAX_JSON_CHARACTERS:
-        raise DefinitionError([f"A definition has at most {MAX_JSON_CHARACTERS:,} characters."])
+        raise DefinitionError(
+            [f"A definition has at most {MAX_JSON_CHARACTERS:,} characters{when}."]
+        )
     copy: dict[str, Any] = json.loads(text)
     return copy
+
+
+def _limit_regexes(guard: dict[str, Any]) -> None:
+    values, total = list(guard.items()), 0
+    while values:
+        key, value = values.pop()
+        if isinstance(value, list | dict) and key != "rule":
+            values += value.items() if isinstance(value, dict) else [(key, each) for each in value]
+        elif isinstance(value, str) and (key in _REGEX_KEYS or key.endswith("_match")):
+            from genes.checks.regexes import MAX_INSTRUCTIONS, instructions_of
+
+            if (total := total + instructions_of(value)) > MAX_INSTRUCTIONS:
+                advice = "write + or * in place of a large count such as {100}"
+                raise DefinitionError([f'"{key:.60}": the regexes are too large; {advice}.'])
 
 
 def _has_effect(option: str, part: dict[str, Any]) -> bool:

@@ -53,8 +53,13 @@ class Derivable:
     def derived(self, compute: Callable[[Self], T]) -> T:
         """Computes something from this once, however many guards ask for it."""
         if compute not in self._derived:
-            self._derived[compute] = compute(self)
+            try:
+                self._derived[compute] = compute(self)
+            except (Unchecked, RecursionError) as error:
+                self._derived[compute] = error
         value: T = self._derived[compute]
+        if isinstance(value, Exception):
+            raise value
         return value
 
 
@@ -62,6 +67,7 @@ class Document(Derivable):
     def __init__(self, text: str, path: str = "", kind: str = "write") -> None:
         super().__init__()
         self._stripped: dict[int, str] = {}
+        self._excerpts: dict[tuple[int, str], str] = {}
         self.raw = text
         self.text = clean_text(text)
         self.path = path
@@ -92,7 +98,9 @@ class Document(Derivable):
 
     def report(self, finding: Finding) -> Report:
         number, text, detail = finding
-        return self.path, number, excerpt(self.line(number) or self.path, text), detail
+        if (number, text) not in self._excerpts:
+            self._excerpts[number, text] = excerpt(self.line(number) or self.path, text)
+        return self.path, number, self._excerpts[number, text], detail
 
 
 class Subject(Derivable):

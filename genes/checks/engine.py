@@ -95,7 +95,7 @@ def candidates(
         bundles = [bundle for bundle in bundles if selects(bundle[0], action.path)]
     if not bundles:
         return []
-    haystack = haystack_of(action, vocabulary_of)
+    haystack = haystack_of(action, compiled["protected"], vocabulary_of)
     vocabulary = haystack.vocabulary if haystack else None
     ways = set()
     for _, genes, index in bundles:

@@ -26,7 +26,7 @@ def why_not_hit(definition: Mapping[str, Any], action: Action) -> str:
         place = "it is outside the guard's scope: " * (not verdict.ran)
         return f'{place}it would be hit but for "{key}": {json.dumps(value, ensure_ascii=False)}'
     if verdict.ran:
-        return "it is in scope, but no matcher found anything"
+        return "the guard applies here, and found nothing that it looks for"
     if isinstance(action, Write):
         return """it is outside the guard's scope ("paths", "exclude", "languages" and "on")"""
     return f"it is outside the guard's scope: none of its matchers reads a {action.type} action"

@@ -13,6 +13,8 @@ if TYPE_CHECKING:
 
     Reader = Callable[[Any], Any]
 
+MAX_UNKNOWN_KEYS_NAMED = 5
+
 
 class DefinitionError(InvalidInput):
     def __init__(self, problems: list[str]) -> None:
@@ -21,7 +23,8 @@ class DefinitionError(InvalidInput):
 
 
 def read_keys(given: dict[str, Any], readers: Mapping[str, Reader]) -> dict[str, Any]:
-    problems = [_unknown_key(key, readers) for key in given if key not in readers]
+    unknown = [key for key in given if key not in readers]
+    problems = [_unknown_key(key, readers) for key in unknown[:MAX_UNKNOWN_KEYS_NAMED]]
     read = {}
     for key, reader in readers.items():
         try:

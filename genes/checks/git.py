@@ -71,15 +71,16 @@ def _fields(output: str) -> list[str]:
 
 
 def quick_git_fields(root: str, *arguments: str) -> list[str]:
-    """For a worker, which has a time limit of its own: importing `subprocess` takes longer than
-    most answers do. After a failure, the usual way finds out why."""
+    """Sets no time limit, and spares importing `subprocess`, which takes longer than most
+    answers do. After a failure, the usual way finds out why."""
     if hasattr(os, "posix_spawnp"):
         reads, writes = os.pipe()
         pipes = [(os.POSIX_SPAWN_DUP2, writes, 1), (os.POSIX_SPAWN_CLOSE, 0)]
+        silence = os.POSIX_SPAWN_OPEN, 2, os.devnull, os.O_WRONLY, 0
         with open(reads, "rb") as output:
             try:
                 pid = os.posix_spawnp(
-                    "git", [*_GIT_IN, root, *arguments], os.environ, file_actions=pipes
+                    "git", [*_GIT_IN, root, *arguments], os.environ, file_actions=[*pipes, silence]
                 )
             except OSError:
                 pid = 0
@@ -151,6 +152,11 @@ def commit_messages(root: str, *selection: str) -> dict[str, str]:
     options = ["-z", "--no-merges", "--no-show-signature", "--format=%H %B"]
     rows = RunningGit(root, "log", *options, *selection, "--").output().decode(errors="replace")
     return {row.partition(" ")[0]: row.partition(" ")[2].strip() for row in rows.split("\0")[:-1]}
+
+
+def is_fixup(message: str) -> bool:
+    """Such a commit is folded into another, whose message stays."""
+    return message.startswith(("fixup! ", "squash! ", "amend! "))
 
 
 def decode(content: bytes) -> str:

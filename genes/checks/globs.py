@@ -7,10 +7,16 @@ from __future__ import annotations
 
 Glob = tuple[str, tuple[str, ...]]
 MAX_ALTERNATIVES = 200
+MAX_GLOBS = 2000
 
 
 def compile_globs(patterns: list[str]) -> tuple[Glob, ...]:
-    return tuple(_compile(one) for pattern in patterns for one in expand_braces(pattern))
+    globs: list[Glob] = []
+    for pattern in patterns:
+        globs += map(_compile, expand_braces(pattern))
+        if len(globs) > MAX_GLOBS:
+            raise ValueError(f"the globs have more than {MAX_GLOBS:,} alternatives together")
+    return tuple(globs)
 
 
 def expand_braces(pattern: str) -> list[str]:
@@ -98,7 +104,8 @@ def listed_in(patterns: list[str], name: str) -> bool:
 
 
 def exactly(path: str) -> Glob:
-    return "", tuple(path.split("/"))
+    """A file, or a folder with all that is in it."""
+    return "", (*path.split("/"), "**")
 
 
 def has_wildcard(path: str) -> bool:

@@ -95,6 +95,8 @@ def language_of(path: str) -> str:
 def languages_of(path: str) -> tuple[str, ...]:
     """Every name under which a guard may select the file."""
     language = language_of(path)
+    if path.endswith(".h"):
+        return ("c", "cpp", "objc")
     return (language, *_ALSO_COUNTS_AS.get(language, ()))
 
 

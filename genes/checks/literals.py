@@ -33,7 +33,10 @@ def phrase_needs(phrase: str) -> Groups:
 
 
 def regex_needs(regex: str) -> Groups:
-    return _sequence_needs(_parsed(regex))
+    try:
+        return _sequence_needs(_parsed(regex))
+    except RecursionError:
+        return []
 
 
 def proof_of(regex: str) -> str:

@@ -8,8 +8,7 @@ from __future__ import annotations
 
 from genes.checks.actions import ChangeSet, Command, CommitMessage
 from genes.checks.document import Check, Outcome, Report, Subject, Unchecked, unreadable
-from genes.checks.globs import listed_in
-from genes.checks.matchers.base import Matcher, applies
+from genes.checks.matchers.base import Matcher, applies, is_on_branch
 from genes.checks.shell.line import Line
 from genes.checks.shell.matching import is_moment
 from genes.checks.shell.parser import Invocation
@@ -32,20 +31,11 @@ def program_reports(matcher: Matcher, check: Check, subject: Subject) -> Outcome
     for invocation in line.invocations:
         try:
             found = list(_problems(matcher, check, invocation, line))
-            if found and _is_on_branch(check, invocation, line):
+            if found and (matcher.tests_branch or is_on_branch(check, invocation, line)):
                 reports += found
         except Unchecked as reason:
             doubt = str(reason)
     return (reports, 0) if reports or not doubt else doubt
-
-
-def _is_on_branch(check: Check, invocation: Invocation, line: Line) -> bool:
-    if "branch" not in check:
-        return True
-    from genes.checks.shell.git import branch_at
-
-    branch = branch_at(invocation, line)
-    return branch is not None and listed_in(check["branch"], branch)
 
 
 def _problems(

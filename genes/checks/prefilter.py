@@ -20,15 +20,39 @@ _OTHER_SHELLS = ("pwsh", "powershell", "cmd /", "cmd.exe")
 _MAX_PATHS = 50
 
 
-def haystack_of(action: Action, vocabulary_of: Callable[[bytes], bytes]) -> Haystack | None:
+def haystack_of(
+    action: Action, protected: list[str], vocabulary_of: Callable[[bytes], bytes]
+) -> Haystack | None:
     """None when literals prove nothing, as in a notebook, whose code is escaped as JSON."""
     text = text_of(action)
     if unreadable(text) or not isinstance(action, Write | Command | Reply | CommitMessage):
         return None
     if isinstance(action, Command):
+        root = action.context.root
+        if root and (_may_use_an_alias(action.command) or _names_a_target(action, root, protected)):
+            return None
         return _command_haystack(action)
     is_notebook = isinstance(action, Write) and action.path.lower().endswith(".ipynb")
     return None if is_notebook else Haystack(text or "", vocabulary_of)
+
+
+def _may_use_an_alias(text: str) -> bool:
+    if "git" not in text:
+        return False
+    from genes.checks.git_commands import may_use_an_alias
+
+    return may_use_an_alias(_words(text))
+
+
+def _names_a_target(command: Command, root: str, protected: list[str]) -> bool:
+    """Whether it may name a file that a protected link leads to."""
+    paths = (os.path.join(root, os.path.expanduser(name)) for name in protected)
+    targets = [os.path.basename(os.path.realpath(path)) for path in paths if os.path.islink(path)]
+    return any(target in f"{command.cwd} {_unquoted(command.command)}" for target in targets)
+
+
+def _words(text: str) -> list[str]:
+    return _unquoted(text).translate(dict.fromkeys(b";&|<>()=`", " ")).split()
 
 
 def _command_haystack(command: Command) -> Haystack | None:
@@ -90,7 +114,7 @@ def _unquoted(text: str) -> str:
 def _paths(text: str, command: Command) -> set[str]:
     """What the words would be if they were paths, and the folders that they start with."""
     root = command.context.root
-    words = _unquoted(text).translate(dict.fromkeys(b";&|<>()=", " ")).split()[:_MAX_PATHS]
+    words = _words(text)[:_MAX_PATHS]
     names = {*words, *(word.partition("/")[0] for word in words)}
     return {os.path.join(root, command.cwd, name) for name in names} if root else set()
 

@@ -17,7 +17,7 @@ _STRING_KINDS = (
     *("multiline_string", "encapsed_string", "heredoc_body", "nowdoc_body", "ansi_c_string"),
     *("string_value", "string_lit", "quoted_template", "heredoc_template", "string_expression"),
     *("indented_string_expression", "double_quote_scalar", "single_quote_scalar", "jsx_text"),
-    "quoted_attribute_value",
+    *("quoted_attribute_value", "regex"),
 )
 _INTERPOLATION_KINDS = (
     *("interpolation", "template_substitution", "interpolated_expression"),

@@ -13,13 +13,17 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-_SCRIPT = re.compile(r"<script\b(?:[^>\"']|\"[^\"]*\"|'[^']*')*>(.*?)(?:</script>|\Z)", re.S | re.I)
+_SCRIPT = re.compile(
+    r"<script\b(?:[^<>\"']|\"[^\"]*\"|'[^']*')*>(.*?)(?:</script>|\Z)", re.S | re.I
+)
 _MAGIC = re.compile(r"^([ \t]*)[%!](.*)", re.M)
 
 
 def grammar_of(document: Document) -> str:
     if document.path.lower().endswith(".tsx"):
         return "tsx"
+    if document.path.endswith(".h"):  # The grammar of C++ reads a header in C too.
+        return "cpp"
     return next(iter(grammars_of(document.language)), "")
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from genes.checks.document import Document, Finding, Outcome, Span, Subject
+from genes.checks.globs import listed_in
 from genes.checks.introduced import judge
 from genes.checks.languages import WITH_CALLS
 
@@ -12,6 +13,7 @@ if TYPE_CHECKING:
     from typing import Any
 
     from genes.checks.actions import Action, ChangeSet
+    from genes.checks.checkout import Checkout
     from genes.checks.document import Check, Report
     from genes.checks.haystack import Needs
     from genes.checks.shell.line import Line
@@ -37,6 +39,7 @@ class Matcher:
     options: tuple[str, ...] = FILE_OPTIONS  # The other keys that it gives a meaning.
     reads_cells = False  # For a guard on Python, it reads a notebook's code.
     parses_commands = False  # It has `in_program`, and does not read a command as text.
+    tests_branch = False  # Its `in_program` applies "branch" itself.
     # Checks run in a worker. With this, `decide_quickly` is tried first, in the caller's process,
     # so the module must not import `re`, `typing` or the like at its top.
     is_quick = False
@@ -140,6 +143,17 @@ def applies(check: Check, document: Document) -> bool:
     from genes.checks.regexes import contains
 
     return any(contains(regex, check, document) for regex in check["when"])
+
+
+def is_on_branch(
+    check: Check, invocation: Invocation, line: Line, checkout: Checkout | None = None
+) -> bool:
+    if "branch" not in check:
+        return True
+    from genes.checks.shell.git import branch_at
+
+    branch = branch_at(invocation, line, checkout)
+    return branch is not None and listed_in(check["branch"], branch)
 
 
 def _as_read(check: Check, document: Document) -> Document:

@@ -23,16 +23,8 @@ _ARGUMENT_KINDS = frozenset(
     {"(", "!", "arguments", "argument_list", "call_suffix", "constructor_suffix", "block"}
     | {"do_block", "template_string", "generator_expression", "initializer_list"}
 )
-_GLOBAL_SCOPES = (
-    "window.",
-    "globalThis.",
-    "global.",
-    "builtins.",
-    "std.",
-    "Kernel.",
-    "Swift.",
-    ".",
-)
+_GLOBAL_SCOPES = ("window.", "globalThis.", "global.", "builtins.", "std.", "Kernel.", "Swift.")
+_NO_OWNERS = (*_GLOBAL_SCOPES, "...")
 # Where a call needs parentheses: what follows a name that is called, and one that gets an alias.
 _IN_JAVASCRIPT = (
     r"\s*(?:[(<`]|[?!]\.?\s*\(|/\*)",
@@ -106,7 +98,7 @@ def _use_of(name: str, document: Document) -> int:
             continue
         if re.match(renamed, after) or _is_imported_module(before, after):
             return THROUGH_IMPORTS
-        is_method = not dot and before.endswith(".") and not before.endswith(_GLOBAL_SCOPES[:-1])
+        is_method = not dot and before.endswith(".") and not before.endswith(_NO_OWNERS)
         if is_method or not (re.match(called, after) or "new " in before[-40:]):
             continue
         if dot and (name.count(".") > 1 or not before.endswith(f"{owner}.")):
@@ -162,7 +154,7 @@ def _is_named(callee: str, name: str) -> bool:
         parts = name.split(".")
         tail = callee.split(".")[-len(parts) :]
         return len(tail) == len(parts) and all(map(name_matches, parts, tail))
-    scope = next((scope for scope in _GLOBAL_SCOPES if callee.startswith(scope)), "")
+    scope = next((scope for scope in (*_GLOBAL_SCOPES, ".") if callee.startswith(scope)), "")
     bare = callee.removeprefix(scope)
     return "." not in bare and name_matches(name, bare)
 
@@ -208,11 +200,11 @@ def _arguments_start(call: SgNode) -> int:
 
 @lru_cache(maxsize=4096)
 def _plain_name(written: str) -> str:
-    # Dart's grammar takes `(x) => f(x)` for a call of `(x) => f`.
+    # Grammars take `(x) => f(x)` for a call of `(x) => f`, and `*f(x)` for one of `*f`.
     before, arrow, body = written.rpartition("=>")
     if arrow and before.count("(") == before.count(")"):
         written = body.lstrip()
-    name = re.sub(r"^(?:new|await|try[?!]?)\s+", "", written)[-300:]
+    name = re.sub(r"^[*!]+|^(?:new|await|try[?!]?)\s+", "", written)[-300:]
     name = re.sub(r"(?:::)?<[\w\s,.:<>\[\]|&?]*>$", "", name) if name.endswith(">") else name
     return dotted(name).rstrip(".!")
 

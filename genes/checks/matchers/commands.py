@@ -30,9 +30,9 @@ _CONDITIONS = {
 
 class Commands(Matcher):
     reference = r"""COMMANDS (parsed: quoted text and comments never hit; chains, pipes, bash -c,
-sudo, env, xargs, python -m, npx, uv run, package.json scripts and PowerShell are looked through)
+sudo, env, xargs, python -m, npx, uv run, package scripts, git aliases and PowerShell are read)
 commands: each written as typed: program, subcommands, flags. All listed words must be present;
-  flags in any order, combined or not; extra arguments are fine; --help and --version pass.
+  flags in any order, combined or not; extra arguments are fine; --help and --dry-run pass.
   a|b = alternatives, * = wildcard (also as the program). Give both spellings of a flag (-y|--yes).
   "python" and "pip" also cover python3 and pip3. allow tests that one command's text.
   Settings go first: "HUSKY=0 git commit". Or an object, all of whose conditions hold:
@@ -71,6 +71,8 @@ commands: each written as typed: program, subcommands, flags. All listed words m
     def in_program(self, check: Check, invocation: Invocation, line: Line) -> Iterator[Problem]:
         for entry in _entries(check):
             spec = read_spec(entry["run"])
+            if _is_dry_run(spec, invocation):
+                continue
             if invocation.typed is invocation or _reaches_into_scripts(entry, spec, invocation):
                 yield from (("", each) for each in _problems(entry, spec, check, invocation, line))
 
@@ -133,6 +135,13 @@ def _describe(entry: dict[str, Any]) -> str:
         if key in entry:
             words.append(f"when {subject} {verb} {quoted(entry[key])}")
     return " ".join(words)
+
+
+def _is_dry_run(spec: Spec, invocation: Invocation) -> bool:
+    """It still breaks a ban on the whole program. A package script runs despite the flag."""
+    is_about_it = not spec.words or spec.mentions(*invocation.arguments.spellings("--dry-run"))
+    is_script = script_call(invocation.program, invocation.words)
+    return invocation.arguments.is_dry_run and not is_about_it and not is_script
 
 
 def _reaches_into_scripts(entry: dict[str, Any], spec: Spec, invocation: Invocation) -> bool:

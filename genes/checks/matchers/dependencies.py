@@ -1,21 +1,23 @@
 """`new_dependencies`: a package added to a manifest, by an edit or by a package manager."""
 
-import json
 import re
-import tomllib
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import Any
 
 from genes.checks import fields
 from genes.checks.actions import Write
+from genes.checks.context import Context
 from genes.checks.document import Check, Document, Outcome, Subject, Unchecked
-from genes.checks.globs import expand_braces, listed_in, name_matches
+from genes.checks.globs import compile_globs, listed_in, matches
 from genes.checks.haystack import Needs
+from genes.checks.manifests import MANIFESTS, declared, normal_name, package_of
 from genes.checks.matchers.base import Matcher, Part, Problem, describe_files, describe_listed
+from genes.checks.shell.history import line_of
 from genes.checks.shell.line import Line
 from genes.checks.shell.matching import operands_after, spec_needs
+from genes.checks.shell.packages import packages_of
 from genes.checks.shell.parser import Invocation
+from genes.checks.shell.programs import PACKAGE_MANAGERS
 from genes.checks.shell.spec import read_spec
 from genes.checks.trigger import selects
 
@@ -23,6 +25,7 @@ _PYTHON = ("pyproject.toml", "requirements.txt", "Pipfile")
 # The commands that add a package, and the manifests that may have it already.
 _ADDING = {
     "npm|pnpm|yarn|bun add|install|i": ("package.json",),
+    "yarn workspace * add": ("package.json",),
     "uv|poetry|pdm|rye|pixi add": _PYTHON,
     "pip|pipenv install": _PYTHON,
     "uv pip install": _PYTHON,
@@ -33,22 +36,7 @@ _ADDING = {
     "dotnet add package": ("Directory.Packages.props",),
     "dart|flutter pub add": ("pubspec.yaml",),
 }
-# Manifests that are read line by line, each with a regex that captures a package's name.
-_BY_REGEX = {
-    "requirements*.{txt,in}": r"^([A-Za-z0-9][\w.-]*)(?![\w.+-]*:)",
-    "go.mod": r"^\s*(?:require\s+)?([\w-]+\.[\w./~-]+) v\S+\s*$",
-    "Gemfile": r"""^\s*gem[ (]+["']([^"']+)""",
-    "*.gemspec": r"""add_\w*dependency[ (]+["']([^"']+)""",
-    "pom.xml": r"<dependency>\s*(?:<groupId>[^<]*</groupId>\s*)?<artifactId>([^<]+)",
-    "build.gradle{,.kts}": r"""(?:mplementation|\bapi|Only)[ (]+["']?([\w.-]+(?::[\w.-]+)?)""",
-    "*.{csproj,props}": r'<Package(?:Reference|Version)\s+Include="([^"]+)',
-    "mix.exs": r'^\s*\{:(\w+),\s*(?:"|git|path)',
-    "Package.swift": r'\.package\([^)]*?url:\s*"([^"]+)',
-    "Podfile": r"""^\s*pod\s+["']([^"']+)""",
-}
-_STRUCTURED = ("package.json", "composer.json", "pyproject.toml", "Cargo.toml", "Pipfile")
-_MANIFESTS = [*_BY_REGEX, *_STRUCTURED, "pubspec.yaml", "**/requirements/*.{txt,in}"]
-_SECTION = re.compile(r"(?i).*dependencies|require(?:-dev)?|(?:dev-)?packages")
+_TOOLCHAINS = {"pip", "setuptools", "wheel", "go", "toolchain", "all"}
 
 
 class NewDependencies(Matcher):
@@ -60,7 +48,7 @@ class NewDependencies(Matcher):
     parses_commands = True
 
     def read(self, value: object) -> list[str]:
-        return ["*"] if value is True else sorted(set(map(_normal, fields.strings(value))))
+        return ["*"] if value is True else sorted(set(map(normal_name, fields.strings(value))))
 
     def describe(self, part: Part) -> str:
         return f"adding {describe_listed(part[self.key], 'any package')} as a dependency"
@@ -72,7 +60,7 @@ class NewDependencies(Matcher):
         return ["write", "command"]
 
     def paths(self, part: Part) -> list[str]:
-        return list(part.get("paths", _MANIFESTS))
+        return list(part.get("paths", MANIFESTS))
 
     def languages(self, part: Part) -> set[str]:
         return set()
@@ -86,80 +74,77 @@ class NewDependencies(Matcher):
     def evaluate(self, check: Check, subject: Subject) -> Outcome:
         write, now = subject.action, subject.now
         assert isinstance(write, Write)
-        added = set() if write.existing else _declared(now.path, now.text)
+        added = set() if write.existing else declared(now.path, now.text)
         if added and subject.before:
-            added -= _declared(now.path, subject.before.text)
-        # A command that added it was checked then, and let through.
-        events = [] if write.by_hand else write.context.given.get("history", [])
-        ran = {_package(word) for event in events for word in event.get("ran", "").split()}
-        names = [name for name in sorted(added - ran) if listed_in(check[self.key], name)]
-        return [now.report((_line_of(name, now), name, f"adds {name}")) for name in names], 0
+            added -= declared(now.path, subject.before.text)
+        if added and not write.by_hand:  # A command that added it was checked, and let through.
+            added -= set(_added_earlier(write.context))
+        names = [name for name in sorted(added) if listed_in(check[self.key], name)]
+        lines = _first_lines(now) if names else {}
+        return [now.report((lines.get(name, 0), name, f"adds {name}")) for name in names], 0
 
     def in_program(self, check: Check, invocation: Invocation, line: Line) -> Iterator[Problem]:
-        folder = line.place(".", invocation.cwd)
-        if folder is None or invocation.arguments.has("-g", "--global", "--dry-run"):
+        arguments, folder = invocation.arguments, line.place(".", invocation.cwd)
+        is_global = arguments.has("-g", "--global") or "global" in arguments.values("--location")
+        names, manifests = _added_by(invocation)
+        if not names or folder is None or is_global or arguments.is_dry_run:
             return
-        for run, manifests in _ADDING.items():
-            operands = operands_after(read_spec(run), invocation) or []
-            paths = [f"{folder}/{manifest}".lstrip("/") for manifest in manifests]
-            if not operands or not any(selects(check["files"], path) for path in paths):
-                continue
-            known = {"", "pip"}
-            for path in {*paths, *manifests}:
-                with suppress(Unchecked):
-                    known |= _declared(path, line.checkout.read(path) or "")
-            added = [name for name in map(_package, operands) if name not in known]
-            if names := [name for name in added if listed_in(check[self.key], name)]:
-                yield "", f"adds {', '.join(names)}"
+        folders = [folder]
+        if invocation.program in PACKAGE_MANAGERS:
+            folders = [
+                each for each, _ in packages_of(invocation, folder, line.checkout)
+            ] or folders
+        paths = [f"{folder}/{manifest}".lstrip("/") for folder in folders for manifest in manifests]
+        if any(selects(check["files"], path) for path in paths):
+            known = _known({*paths, *manifests}, line)
+            new = [name for name in names if known.isdisjoint(_modules_of(name))]
+            if new := [name for name in new if listed_in(check[self.key], name)]:
+                yield "", f"adds {', '.join(new)}"
 
 
 MATCHERS = [NewDependencies("new_dependencies")]
 
 
-def _normal(name: str) -> str:
-    return name.lower().replace("_", "-")
+def _added_by(invocation: Invocation) -> tuple[list[str], tuple[str, ...]]:
+    """The packages that a command installs, and the names of their manifests."""
+    for run, manifests in _ADDING.items():
+        if operands := operands_after(read_spec(run), invocation):
+            return list(filter(None, map(package_of, operands))), manifests
+    return [], ()
 
 
-def _package(requirement: str) -> str:
-    """Its name, without a version or extras. Empty for a path."""
-    name = re.match(r"@?\w[\w./-]*", requirement.strip("\"'"))
-    return _normal(name[0]) if name and not name[0].endswith((".txt", ".whl", "/...")) else ""
+def _added_earlier(context: Context) -> Iterator[str]:
+    for event in context.given.get("history", []):
+        may_add = re.search(r"\b(?:add|install|i|get|require)\b", event.get("ran", ""))
+        line = line_of(event, context) if may_add else None
+        for invocation in line.invocations if line else ():
+            for name in _added_by(invocation)[0]:
+                yield from _modules_of(name)
 
 
-def _declared(path: str, text: str) -> set[str]:
-    name = path.rpartition("/")[2]
-    if name in _STRUCTURED and text.strip():
-        try:
-            manifest = json.loads(text) if name.endswith(".json") else tomllib.loads(text)
-        except ValueError:
-            raise Unchecked(f"it is not a valid {name}") from None
-        return set(map(_package, _in_sections(manifest))) - {"", "python", "php"}
-    if name == "pubspec.yaml":
-        sections = re.findall(r"(?m)^(?:dev_)?dependencies:.*\n((?:[ #].*\n?|\n)*)", text)
-        return set(map(_normal, re.findall(r"(?m)^  (\w+):", "".join(sections))))
-    if "/requirements/" in f"/{path}":
-        name = f"requirements-{name}"
-    for glob, regex in _BY_REGEX.items():
-        if any(name_matches(each, name) for each in expand_braces(glob)):
-            return set(map(_normal, re.findall(regex, text, re.M)))
-    return set()
+def _known(paths: set[str], line: Line) -> set[str]:
+    if "requirements.txt" in paths and line.checkout.knows_files:
+        others = compile_globs(["requirements*.{txt,in}", "**/requirements/*.{txt,in}"])
+        paths |= {path for path in line.checkout.paths(["tracked"]) if matches(others, path)}
+    known = set(_TOOLCHAINS)
+    for path in paths:
+        with suppress(Unchecked):
+            known |= declared(path, line.checkout.read(path) or "")
+    return known
 
 
-def _in_sections(table: Any) -> Iterator[str]:
-    for key, value in table.items() if isinstance(table, dict) else ():
-        if key == "packages" and isinstance(value, list):  # Folders of the project's own.
-            continue
-        if key in ("optional-dependencies", "dependency-groups") and isinstance(value, dict):
-            value = [each for group in value.values() if isinstance(group, list) for each in group]
-        elif not _SECTION.fullmatch(key):
-            yield from () if key == "setuptools" else _in_sections(value)
-            continue
-        for each in value if isinstance(value, dict | list) else ():
-            version = value[each] if isinstance(value, dict) else ""
-            if isinstance(each, str) and not str(version).startswith("workspace:"):
-                yield each
+def _modules_of(name: str) -> list[str]:
+    """Itself, and the Go modules that it may be a part of."""
+    parts = name.split("/", 10)
+    return [name, *("/".join(parts[:count]) for count in range(2, len(parts)))]
 
 
-def _line_of(name: str, document: Document) -> int:
-    mention = re.compile(rf"(?<![\w./-]){re.escape(name)}(?![\w./-])")
-    return next((n for n, line in enumerate(document.lines, 1) if mention.search(_normal(line))), 0)
+def _first_lines(document: Document) -> dict[str, int]:
+    """Where each word that may be a package's name first stands."""
+    lines: dict[str, int] = {}
+    for number, text in enumerate(document.lines, 1):
+        for word in re.findall(r"@?[\w./:-]+", normal_name(text)):
+            parts = word.split(":", 3)  # As in Gradle's group:name:version.
+            for name in word, ":".join(parts[:2]), *parts:
+                lines.setdefault(name, number)
+    return lines

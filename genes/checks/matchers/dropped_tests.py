@@ -8,12 +8,14 @@ from genes.checks import fields
 from genes.checks.actions import ChangeSet, Write
 from genes.checks.document import Check, Document, Outcome, Report, Span, Subject, unreadable
 from genes.checks.haystack import Needs
+from genes.checks.languages import language_of
 from genes.checks.matchers.base import FILE_SCOPE, Matcher, Part, Problem, describe_files
 from genes.checks.regions import is_within
 from genes.checks.shell.effects import effects_of
 from genes.checks.shell.line import Line
 from genes.checks.shell.parser import Invocation
 from genes.checks.shell.programs import DELETERS
+from genes.checks.shell.reach import files_reached
 from genes.checks.trigger import selects
 
 _TEST_FILES = [
@@ -22,7 +24,9 @@ _TEST_FILES = [
 ]
 _TEST = re.compile(
     r"""\b(?:def|func|function)\ +([tT]est\w*)
-    |(?<![\w.])[xf]?(?:it|test|specify|testWidgets)(?:\.\w+)*[(\ ]\s*["'`]([^"'`\n]+)
+    |(?<![\w.])[xf]?(?:it|test|specify|testWidgets)(?:\.(?!describe|step)\w+)*
+        [(\ ]\s*["'`]([^"'`\n]+)
+    |(?<![\w.])(?:it|test)(?:(?:\.\w+)?\.(each)\b|\(\s*([\w$.]+),)
     |(?:@(?:Parameterized)?Test\b|\#\[(?:\w+::)?test\b|\[(?:Fact|Theory|Test|TestMethod)\b)
         [^{;]{0,300}?\b(?:fn|fun|func|void|Task)\ +(\w+|`[^`\n]+`)""",
     re.X,
@@ -39,7 +43,7 @@ _SKIP = re.compile(
 
 class DroppedTests(Matcher):
     reference = """dropped_tests: subset of ["deleted","skipped"] (.skip, .only, xfail,
-  @Disabled...) in the usual test files. Moving or renaming a test passes.
+  @Disabled...) in the usual test files. Renaming a test passes.
 {"dropped_tests":["deleted","skipped"]}"""
     options = FILE_SCOPE
     parses_commands = True
@@ -64,7 +68,7 @@ class DroppedTests(Matcher):
         return super().compile(part) | {"reads_deletions": True}
 
     def needs(self, action_type: str, check: Check) -> Needs:
-        deleters = [b" %b " % name.split()[-1].encode() for name in DELETERS]
+        deleters = [b" %b " % name.split()[-1].encode() for name in (*DELETERS, "delete")]
         return [[deleters]] if action_type == "command" else [[]]
 
     def spans(self, check: Check, document: Document) -> list[Span]:
@@ -83,17 +87,17 @@ class DroppedTests(Matcher):
         return _deleted([write for write in change.writes if selects(check["files"], write.path)])
 
     def in_program(self, check: Check, invocation: Invocation, line: Line) -> Iterator[Problem]:
-        for effect in effects_of(invocation, line) if invocation.name in DELETERS else ():
-            if not selects(check["files"], effect.path) or effect.change != "delete":
+        deletes = invocation.name in (*DELETERS, "find")
+        for checkout, effect in effects_of(invocation, line) if deletes else ():
+            if effect.change != "delete":
                 continue
-            if not line.checkout.knows_files:
-                is_source = Document("", effect.path).language not in ("", "rust", "json")
-                yield from [(effect.path, "deletes a test file")] * is_source
+            if not checkout.knows_files:
+                is_source = language_of(effect.path) not in ("", "rust", "json")
+                if is_source and selects(check["files"], effect.path):
+                    yield effect.path, "deletes a test file"
                 continue
-            for path in line.checkout.paths(["tracked"], effect.path):
-                if f"{path}/".startswith(f"{effect.path}/") and _tests(
-                    path, line.checkout.read(path)
-                ):
+            for path in files_reached(effect, check["files"], checkout, ["tracked"]):
+                if _tests(path, checkout.read(path)):
                     yield path, f"deletes the tests in {path}"
 
 
@@ -102,7 +106,7 @@ MATCHERS = [DroppedTests("dropped_tests")]
 
 def _tests(path: str, text: str | None) -> Counter[str]:
     document = Document("" if unreadable(text) else text or "", path)
-    matches = _TEST.finditer(document.text)
+    matches = _TEST.finditer("" if path.endswith("conftest.py") else document.text)
     live = (match for match in matches if is_within(["code"], match.span(), document))
     return Counter(match[match.lastindex or 0] for match in live)
 

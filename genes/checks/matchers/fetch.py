@@ -17,7 +17,6 @@ if TYPE_CHECKING:
     from genes.checks.shell.parser import Invocation
 
 _PROGRAMS = ("curl", "wget")
-_THIS_MACHINE = ("localhost", "127.0.0.1", "0.0.0.0", "::1")
 
 
 class FetchedAddress(Matcher):
@@ -76,6 +75,11 @@ class FetchedAddress(Matcher):
 MATCHERS = [FetchedAddress("fetch")]
 
 
+def _is_this_machine(host: str) -> bool:
+    is_loopback = host.startswith("127.") and host.replace(".", "").isdigit()
+    return is_loopback or host in ("0.0.0.0", "::1") or f".{host}".endswith(".localhost")
+
+
 def _forbidden_host(patterns: list[str], url: str, *, sure: bool = True) -> str:
     """Empty if it may be fetched. For a word that may be no address, only a named host counts."""
     from urllib.parse import urlsplit
@@ -95,7 +99,7 @@ def _forbidden_host(patterns: list[str], url: str, *, sure: bool = True) -> str:
         return name_matches(f"/{path}/*".replace("//", "/"), f"{parts.path.lower()}/")
 
     wanted = [pattern for pattern in patterns if pattern[0] != "!"] or ["*"]
-    if host in _THIS_MACHINE or not sure:
+    if _is_this_machine(host) or not sure:
         wanted = [pattern for pattern in wanted if pattern != "*"]
     is_excepted = any(covers(pattern) for pattern in patterns if pattern[0] == "!")
     return host if any(map(covers, wanted)) and not is_excepted else ""

@@ -62,7 +62,7 @@ class Imports(SyntaxMatcher):
         return fields.strings(value)
 
     def needs(self, action_type: str, check: Check) -> Needs:
-        return [literals.whole_words(name) for name in check["imports"]]
+        return [literals.whole_words(name.removeprefix("node:")) for name in check["imports"]]
 
     def spans(self, check: Check, document: Document) -> list[Span]:
         return [

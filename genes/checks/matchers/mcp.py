@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
     from typing import Any
 
+_FILLERS = ("mcp", "server", "plugin", "claude", "ai", "user", "project")
+
 
 class Mcp(Matcher):
     reference = """OTHER TOOLS
@@ -89,11 +91,21 @@ def _is_named(entry: dict[str, str], call: McpCall) -> bool:
         return False
     if not call.server and servers not in ("", "*") and tools == "*":
         raise Unchecked("the host does not say which server the tool belongs to")
-    # Hosts add words of their own, as in `plugin_github_github`.
-    names = [call.server.lower(), *call.server.lower().replace("-", "_").split("_")]
     return not (servers and call.server) or any(
-        name_matches(server, name) for server in servers.split("|") for name in names
+        name_matches(server.replace("-", "_"), name)
+        for server in servers.split("|")
+        for name in _names_of(call.server)
     )
+
+
+def _names_of(server: str) -> list[str]:
+    """Hosts add words of their own, as in `plugin_github_github` and `claude_ai_Slack`."""
+    whole = server.lower().replace("-", "_")
+    words = [word for word in whole.split("_") if word not in _FILLERS]
+    if whole.startswith("plugin_"):  # The plugin's name, then the server's.
+        cuts = range(min(len(words), 10))
+        return [whole, *("_".join(part) for n in cuts for part in (words[:n], words[n:]))]
+    return [whole, "_".join(words)]
 
 
 def _problems(entry: dict[str, str], check: Check, call: McpCall) -> Iterator[str]:

@@ -42,8 +42,8 @@ class Name(Matcher):
         return self._misnamed(check, document.path)
 
     def in_program(self, check: Check, invocation: Invocation, line: Line) -> Iterator[Problem]:
-        for path in (each.path for each in effects_of(invocation, line) if each.change == "create"):
-            if selects(check["files"], path):
+        for _, effect in effects_of(invocation, line):
+            if effect.change == "create" and selects(check["files"], path := effect.path):
                 yield from ((path, detail) for _, _, detail in self._misnamed(check, path))
 
     def _misnamed(self, check: Check, path: str) -> list[Finding]:

@@ -5,11 +5,11 @@ from __future__ import annotations
 import os
 
 from genes.checks import fields
-from genes.checks.actions import ChangeSet, Command
+from genes.checks.actions import ChangeSet
 from genes.checks.branches import git_folder
 from genes.checks.checkout import checkout_of
-from genes.checks.context import Context, Event
-from genes.checks.document import Check, Report, Subject, Unchecked, clean_text, unreadable
+from genes.checks.context import Context
+from genes.checks.document import Check, Report, Unchecked, clean_text
 from genes.checks.haystack import Needs
 from genes.checks.languages import language_of
 from genes.checks.matchers.base import (
@@ -23,6 +23,7 @@ from genes.checks.matchers.base import (
 )
 from genes.checks.shell.effects import effects_of
 from genes.checks.shell.git import changes_at
+from genes.checks.shell.history import line_of
 from genes.checks.shell.line import Line
 from genes.checks.shell.matching import is_command, is_moment, moment_needs
 from genes.checks.shell.parser import Invocation
@@ -34,6 +35,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
 
 PASSED, NEVER = "", "has not run"
+_UNSURE = "may fail unnoticed here: run it on its own, or join with && and no pipe"
 
 
 class RunFirst(Matcher):
@@ -91,7 +93,6 @@ run_first: commands, written as above; ANY one must have run, and passed, since 
 
 
 MATCHERS = [RunFirst("run_first")]
-_UNSURE = "may fail unnoticed here: run it on its own, or join with && and no pipe"
 
 
 def _must_pass(invocation: Invocation, earlier: list[Invocation]) -> set[Invocation]:
@@ -109,11 +110,9 @@ def _on_the_line(
     for invocation in reversed(invocations):
         if any(is_command(read_spec(run), invocation) for run in check["run_first"]):
             return PASSED if passed is None or invocation in passed else _UNSURE
-        for effect in effects_of(invocation, line):
-            # Logs, folders and the like are no edit, unless the guard names them.
-            is_source = check["files"][0] or language_of(effect.path)
+        for checkout, effect in effects_of(invocation, line):
             is_edit = effect.change != "read" and effect.by_hand and invocation.typed is invocation
-            if is_edit and is_source and selects(check["files"], effect.path):
+            if is_edit and checkout is line.checkout and _is_source(check, effect.path):
                 return _edited(effect.path)
     return None
 
@@ -125,7 +124,7 @@ def _in_history(check: Check, context: Context) -> str:
         if "edited" in event:
             if selects(check["files"], event["edited"]):
                 return _edited(event["edited"])
-        elif line := _line_of(event, context):
+        elif line := line_of(event, context):
             state = _on_the_line(check, line.invocations, None, line)
             if state is not None:
                 if state == PASSED and event.get("passed") is False:
@@ -148,23 +147,6 @@ def _changed_since(moment: float | None, check: Check, context: Context) -> str:
 def _is_source(check: Check, path: str) -> bool:
     """Logs, folders and the like are no edit, unless the guard names them."""
     return bool(check["files"][0] or language_of(path)) and selects(check["files"], path)
-
-
-def _line_of(event: Event, context: Context) -> Line | None:
-    """Parsed once for all the guards on an action."""
-    if "line" not in event:
-        event["line"] = _parsed(event, context)
-    line: Line | None = event["line"]
-    return line
-
-
-def _parsed(event: Event, context: Context) -> Line | None:
-    shell = event.get("shell") or "bash"
-    command = Command(event["ran"], event.get("cwd") or "", shell=shell, context=context)
-    try:
-        return None if unreadable(event["ran"]) else Line(Subject(command))
-    except (Unchecked, RecursionError):
-        return None
 
 
 def _edited(path: str) -> str:

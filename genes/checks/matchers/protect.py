@@ -8,7 +8,15 @@ from genes.checks import fields, globs
 from genes.checks.actions import Action, ChangeSet, PlannedWrite, Read, Write
 from genes.checks.document import Check, Outcome, Report, Subject
 from genes.checks.haystack import COMPUTED, RECURSIVE, WILDCARD, Needs, fold
-from genes.checks.matchers.base import Matcher, Part, Problem, describe_exclusions, either, quoted
+from genes.checks.matchers.base import (
+    Matcher,
+    Part,
+    Problem,
+    describe_exclusions,
+    either,
+    is_on_branch,
+    quoted,
+)
 from genes.checks.places import places
 from genes.checks.trigger import selects
 
@@ -16,6 +24,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
+    from genes.checks.checkout import Checkout
     from genes.checks.shell.effects import Effect
     from genes.checks.shell.line import Line
     from genes.checks.shell.parser import Invocation
@@ -48,6 +57,7 @@ protect: globs (also "~/.ssh/**") that no tool or command may touch, directly or
     options = ("exclude", "against", "allow", "by_hand")
     parses_commands = True
     is_quick = True
+    tests_branch = True
 
     def read(self, value: object) -> list[str]:
         given = fields.strings(value)
@@ -74,7 +84,7 @@ protect: globs (also "~/.ssh/**") that no tool or command may touch, directly or
         return set()
 
     def compile(self, part: Part) -> Check:
-        return {"against": _against(part), "history": True}
+        return {"against": _against(part), "history": True, "names": _names(part["protect"])}
 
     def needs(self, action_type: str, check: Check) -> Needs:
         return _command_needs(check) if action_type == "command" else [[]]
@@ -89,7 +99,7 @@ protect: globs (also "~/.ssh/**") that no tool or command may touch, directly or
         change = "read" if isinstance(action, Read) else _planned_change(action, full)
         if change not in check["against"]:
             return [], 0
-        for path in _names_of(action.path, root, check, follows=change != "delete"):
+        for path in places(action.path, root, follows=change != "delete", names=check["names"]):
             if path and selects(check["files"], path):
                 return [_report(path, change)], 0
         if root and os.path.lexists(full):
@@ -114,7 +124,7 @@ protect: globs (also "~/.ssh/**") that no tool or command may touch, directly or
             selected = action.glob.replace(",", "," if "{" in action.glob else " ").split()
             change, only = "read", search_filter(f"(?i){action.pattern}", selected, ALL_FILES[:2])
         checkout = checkout_of(action.context)
-        for folder in places(action.path, action.context.root):
+        for folder in places(action.path, action.context.root, names=check["names"]):
             for path in reached(Effect(change, folder, only), check["files"], checkout):
                 return [_report(path, change)], 0
         return [], 0
@@ -125,15 +135,17 @@ protect: globs (also "~/.ssh/**") that no tool or command may touch, directly or
 
         if "commit" in check["against"] and invocation.program == "git":
             for path in _committed(check, invocation, line):
-                yield path, f"commits {path}, which is protected"
+                if is_on_branch(check, invocation, line):
+                    yield path, f"commits {path}, which is protected"
         events = line.command.context.given.get("history", [])
-        for effect in effects_of(invocation, line):
+        for checkout, effect in effects_of(invocation, line, check["names"]):
             change = "edit" if effect.change == REVERT else effect.change
-            if change not in check["against"] or _is_routine(effect, check, invocation, line):
+            if change not in check["against"] or _is_routine(effect, check, invocation, checkout):
                 continue
-            for path in reached(effect, check["files"], line.checkout):
+            for path in reached(effect, check["files"], checkout):
                 # An agent may take back its own change, which is how it mends a hit.
-                if effect.change != REVERT or {"edited": path} not in events:
+                is_mending = effect.change == REVERT and {"edited": path} in events
+                if not is_mending and is_on_branch(check, invocation, line, checkout):
                     yield path, f"{change}s {path}, which is protected"
 
     def in_change(self, check: Check, change: ChangeSet) -> Iterator[Report]:
@@ -172,30 +184,31 @@ def _planned_change(write: PlannedWrite, full_path: str) -> str:
     return "delete" if write.deletes else "edit" if exists else "create"
 
 
-def _names_of(path: str, root: str | None, check: Check, *, follows: bool) -> Iterator[str]:
-    """A file is also protected if a protected name is a link to it."""
-    yield from places(path, root, follows=follows)
-    for _, segments in check["files"][0] if root else ():
+def _names(patterns: list[str]) -> list[str]:
+    """The file or folder that each glob starts with. If that is a link, its target is protected."""
+    names = set()
+    for _, segments in globs.compile_globs(patterns):
         name = "/".join(each for each in segments if each != "**").rstrip("*")
-        link, target = os.path.join(root or "", name), os.path.join(root or "", path)
-        if os.path.exists(link) and os.path.exists(target) and os.path.samefile(link, target):
-            yield name
+        while globs.has_wildcard(name):
+            name = name.rpartition("/")[0]
+        names.add(name.rstrip("/"))
+    return sorted(names - {"", "~"})
 
 
-def _is_routine(effect: Effect, check: Check, invocation: Invocation, line: Line) -> bool:
+def _is_routine(effect: Effect, check: Check, invocation: Invocation, checkout: Checkout) -> bool:
     if check.get("by_hand") and not (effect.by_hand and invocation.typed is invocation):
         return effect.change != "read"
     if invocation.typed is invocation:
         return False
     # A project's own scripts read its settings, write its output and clear that away again.
-    return effect.change != "delete" or f"{effect.path}/" in line.checkout.paths(["ignored"])
+    return effect.change != "delete" or f"{effect.path}/" in checkout.paths(["ignored"])
 
 
 def _committed(check: Check, invocation: Invocation, line: Line) -> Iterator[str]:
     from genes.checks.shell.git import changes_at
     from genes.checks.shell.selection import pathspecs
 
-    if invocation.arguments.has("--dry-run", "--help"):
+    if invocation.arguments.is_dry_run or invocation.arguments.asks_for_help:
         return
     if invocation.name in ("git add", "git stage", "git commit"):
         named = (line.place(path, invocation.folder) for path in pathspecs(invocation)[0])

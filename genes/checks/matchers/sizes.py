@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import os
+
 from genes.checks import fields
-from genes.checks.actions import Action, text_of
+from genes.checks.actions import Action, Write, text_of
 from genes.checks.document import Check, Document, Finding, Outcome, Span, Subject, unreadable
 from genes.checks.matchers.base import FILE_OPTIONS, Matcher, Part
 
@@ -22,9 +24,6 @@ class Size(Matcher):
     def describe(self, part: Part) -> str:
         return f"more than {part[self.key]:,} {self.key.removeprefix('max_')}"
 
-    def compile(self, part: Part) -> Check:
-        return super().compile(part) | ({"reads_no_text": True} if self.key == "max_bytes" else {})
-
     def decide_quickly(self, check: Check, action: Action) -> Outcome | None:
         text = text_of(action)
         if text is None or len(text) > _QUICK_TO_MEASURE or unreadable(text):
@@ -33,9 +32,33 @@ class Size(Matcher):
         return self.evaluate(check, Subject(action)) if is_plain else None
 
     def findings(self, check: Check, document: Document) -> list[Finding]:
-        size, limit = _measure(self.key, document), check[self.key]
-        detail = f"{size:,} {self.key.removeprefix('max_')}; the limit is {limit:,}"
-        return [(0, "", detail)] if size > limit else []
+        return self.beyond_limit(check, _measure(self.key, document))
+
+    def beyond_limit(self, check: Check, size: int) -> list[Finding]:
+        detail = f"{size:,} {self.key.removeprefix('max_')}; the limit is {check[self.key]:,}"
+        return [(0, "", detail)] if size > check[self.key] else []
+
+
+class Bytes(Size):
+    def compile(self, part: Part) -> Check:
+        return super().compile(part) | {"reads_no_text": True}
+
+    def evaluate(self, check: Check, subject: Subject) -> Outcome:
+        """Callers cut a huge file short and garble a binary one, so the disk is asked."""
+        write = subject.action
+        if not isinstance(write, Write) or not unreadable(write.content) or "when" in check:
+            return super().evaluate(check, subject)
+        from genes.checks.git import MAX_READ_BYTES
+
+        size = _measure(self.key, subject.now)
+        if write.context.root and os.path.isfile(path := f"{write.context.root}/{write.path}"):
+            size = os.path.getsize(path)
+        elif MAX_READ_BYTES <= size <= check[self.key]:
+            return f"only its first {MAX_READ_BYTES:,} bytes are known"
+        reports = [subject.now.report(finding) for finding in self.beyond_limit(check, size)]
+        before = _measure(self.key, subject.before) if subject.before else 0
+        is_old = before > check[self.key] or before >= MAX_READ_BYTES
+        return ([], len(reports)) if is_old else (reports, 0)
 
 
 class LineLength(Size):
@@ -60,7 +83,8 @@ class LineLength(Size):
 
 
 MATCHERS = [
-    *map(Size, ("max_lines", "max_words", "max_characters", "max_bytes")),
+    *map(Size, ("max_lines", "max_words", "max_characters")),
+    Bytes("max_bytes"),
     LineLength("max_line_length"),
 ]
 

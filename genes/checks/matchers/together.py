@@ -46,22 +46,33 @@ changes_with: globs; a change to a file in scope needs a change to ANY one of th
 
     def in_change(self, check: Check, change: ChangeSet) -> Iterator[Report]:
         judged: set[tuple[str, ...]] = set()
+        by_name: dict[str, list[str]] = {"": [write.path for write in change.writes]}
+        for path in by_name[""]:
+            for name in filter(None, path.split("/")):
+                by_name.setdefault(name, []).append(path)
         for write in change.writes:
-            if not _needs_company(check, write):
+            if not _needs_partner(check, write):
                 continue
             wanted = tuple(_filled_in(glob, write.path) for glob in check["changes_with"])
             partners = globs.compile_globs(list(wanted))
             if wanted in judged or globs.matches(partners, write.path):
                 continue
             judged.add(wanted)
-            if not any(globs.matches(partners, other.path) for other in change.writes):
+            if not any(_has_match(glob, by_name) for glob in partners):
                 yield write.path, 0, write.path, f"it needs a change to {' or '.join(wanted)}"
 
 
 MATCHERS = [ChangesWith("changes_with")]
 
 
-def _needs_company(check: Check, write: Write) -> bool:
+def _has_match(glob: globs.Glob, by_name: dict[str, list[str]]) -> bool:
+    """Tries only the paths with its rarest plain name, since each file may have its own glob."""
+    names = ["", *(name for name in glob[1] if not globs.has_wildcard(name))]
+    paths = min((by_name.get(name, []) for name in names), key=len)
+    return any(globs.matches((glob,), path) for path in paths)
+
+
+def _needs_partner(check: Check, write: Write) -> bool:
     if not selects(check["files"], write.path) or write.change not in check.get("against", CHANGES):
         return False
     return "when" not in check or applies(check, Document("\n".join(changed_lines(write))))

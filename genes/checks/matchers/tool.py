@@ -51,8 +51,10 @@ code: sandboxed Python that defines check(action); action has "type", "path", "t
         try:
             with warnings.catch_warnings(action="ignore"):
                 body = ast.parse(code).body
-        except (SyntaxError, RecursionError, MemoryError) as error:
+        except SyntaxError as error:
             raise ValueError(f"this is not valid Python: {error}") from None
+        except (RecursionError, MemoryError):
+            raise ValueError("it is nested too deeply") from None
         if not any(isinstance(node, ast.FunctionDef) and node.name == "check" for node in body):
             raise ValueError("define `def check(action):` and return a list of (line, message)")
         return code

@@ -7,12 +7,15 @@ from genes.checks.shell.spec import is_flag
 class Arguments:
     def __init__(self, program: str, words: list[str]) -> None:
         self.program = program
+        self.words = words
         self.operands: list[str] = []
         # Each flag's values. For a flag that we do not know, the next word stands in as one.
         self.flags: dict[str, list[str]] = {}
         # Positions of the operands that could really be the value of such a flag.
         self.doubtful: set[int] = set()
         self.after_dashes: list[str] = []
+        # How many words come before the subcommand.
+        self.leading = len(words)
         remaining = words[::-1]
         while remaining:
             word = remaining.pop()
@@ -24,11 +27,22 @@ class Arguments:
             if is_flag(word):
                 self._read_flag(word, remaining)
             else:
+                self.leading = min(self.leading, len(words) - len(remaining) - 1)
                 self.operands.append(word)
 
     @property
     def subcommand(self) -> str:
         return self.operands[0] if self.operands else ""
+
+    @property
+    def asks_for_help(self) -> bool:
+        is_short = self.program in programs.SHORT_HELP and self.words[-1:] == ["-h"]
+        is_single = self.program in programs.SINGLE_DASH_PROGRAMS and "-help" in self.flags
+        return is_short or is_single or "--help" in (*self.flags, *self.words[-1:])
+
+    @property
+    def is_dry_run(self) -> bool:
+        return self.has("--dry-run") and not {"none", "false"} & set(self.values("--dry-run"))
 
     def _read_flag(self, word: str, remaining: list[str]) -> None:
         takes_value = programs.value_flags(self.program, self.subcommand)
@@ -42,17 +56,22 @@ class Arguments:
             values.append(value)
         elif remaining and flag in takes_value:
             values.append(remaining.pop())
-        elif remaining and not is_flag(remaining[-1]) and not _is_switch(flag):
+        elif remaining and not is_flag(remaining[-1]) and not self._is_switch(flag):
             values.append(remaining[-1])
             self.doubtful.add(len(self.operands))
 
     def _read_cluster(self, word: str, takes_value: frozenset[str]) -> tuple[str, str]:
         """Notes each flag of `-abc`, and returns the last with any value attached to it."""
+        takes_value |= programs.ATTACHED_FLAGS.get(f"{self.program} {self.subcommand}", frozenset())
         for position, letter in enumerate(word[1:], 2):
             self.flags.setdefault(f"-{letter}", [])
             if f"-{letter}" in takes_value or not word[position : position + 1].isalpha():
                 break
         return f"-{letter}", word[position:].removeprefix("=")
+
+    def _is_switch(self, flag: str) -> bool:
+        is_known = self.program == "curl" and len(flag) == 2  # All that take a value are listed.
+        return is_known or flag in programs.SWITCHES or flag.startswith("--no-")
 
     def spellings(self, word: str) -> list[str]:
         return programs.spellings(self.program, self.subcommand, word)
@@ -63,7 +82,3 @@ class Arguments:
     def values(self, *flags: str) -> list[str]:
         names = dict.fromkeys(spelling for flag in flags for spelling in self.spellings(flag))
         return [value for name in names for value in self.flags.get(name, [])]
-
-
-def _is_switch(flag: str) -> bool:
-    return flag in programs.SWITCHES or flag.startswith("--no-")

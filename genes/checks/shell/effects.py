@@ -6,7 +6,7 @@ import os
 
 from genes.checks.actions import relative_path, tidy_path
 from genes.checks.lazy import re
-from genes.checks.places import places
+from genes.checks.places import full_path, places
 from genes.checks.shell import programs, selection
 from genes.checks.shell.line import Line
 from genes.checks.shell.parser import Invocation, joined
@@ -15,10 +15,12 @@ from genes.checks.shell.words import UNKNOWN
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
+    from collections.abc import Iterator, Sequence
+
+    from genes.checks.checkout import Checkout
 
 # A command that writes a file creates or edits it, depending on whether it exists.
-WRITE, APPEND = "write", "append"
+WRITE, APPEND, WRITE_IF_NEW = "write", "append", "write if new"
 # git puts back what it has recorded, and what was not committed is lost.
 REVERT = "revert"
 # The top of the work tree, in git's own spelling.
@@ -27,8 +29,10 @@ EVERYTHING = Filter()
 _MODIFIED = Filter(("staged", "unstaged"))
 _NEVER_READS = frozenset(
     {"echo", "printf", "ls", "test", "[", "stat", "cd", "pushd", "find", "fd", "du", "file", "wc"}
-    | {"realpath", "readlink", "basename", "dirname", "tree", "which", "export", "eval"}
+    | {"realpath", "readlink", "basename", "dirname", "tree", "which", "export", "eval", "trap"}
+    | {"md5sum", "sha1sum", "sha256sum", "shasum", "venv", "virtualenv"}
 )
+_GIT_SUMMARIES = ("--stat", "--numstat", "--name-only", "--name-status", "--quiet")
 _GIT_READERS = ("git show", "git diff", "git blame", "git cat-file")
 
 
@@ -44,52 +48,68 @@ class Effect:
         self.by_hand = by_hand
 
 
-def effects_of(invocation: Invocation, line: Line) -> Iterator[Effect]:
-    """Effects inside the checkout or the home folder, with paths from its root or from "~"."""
+def effects_of(
+    invocation: Invocation, line: Line, names: Sequence[str] = ()
+) -> Iterator[tuple[Checkout, Effect]]:
+    """Each effect's work tree, with a path from its root or from "~". `names` are for `places`."""
+    for effect, cwd in _as_typed(invocation, line):
+        path = joined(cwd, "." if effect.path == ROOT else effect.path)
+        if effect.path and not path.startswith(UNKNOWN):
+            yield from _placed(effect, path.replace(UNKNOWN, "…"), line, names)
+
+
+def _as_typed(invocation: Invocation, line: Line) -> Iterator[tuple[Effect, str]]:
+    """Each with the folder that its path starts from."""
     for operator, target in invocation.redirects:
         is_descriptor = operator.endswith("&") and (target.isdigit() or target == "-")
         if not is_descriptor:
             change = APPEND if ">>" in operator else WRITE if ">" in operator else "read"
             by_hand = invocation.program in programs.TEXT_TOOLS or invocation.program[:1].isupper()
-            yield from _placed(Effect(change, target, None, by_hand), invocation.cwd, line)
+            yield Effect(change, target, None, by_hand), invocation.cwd
     for effect in _program_effects(invocation, line):
         if effect.path != UNKNOWN:
-            yield from _placed(effect, invocation.folder, line)
+            yield effect, invocation.folder
             continue
         for lister, (path, only) in selection.listed_by(invocation.upstream):
             if only and effect.below:
                 only = only.narrowed(containing=effect.below.containing)
             change = "edit" if effect.change == WRITE and only else effect.change
-            listed = Effect(change, path, only or effect.below, effect.by_hand)
-            yield from _placed(listed, lister.folder, line)
+            yield Effect(change, path, only or effect.below, effect.by_hand), lister.folder
 
 
-def _placed(effect: Effect, cwd: str, line: Line) -> Iterator[Effect]:
-    path, root = joined(cwd, effect.path), line.command.context.root
-    if not effect.path or path.startswith(UNKNOWN):
-        return
+def _placed(
+    effect: Effect, path: str, line: Line, names: Sequence[str]
+) -> Iterator[tuple[Checkout, Effect]]:
+    checkout, cwd = line.checkout, line.command.cwd
+    if root := checkout.context.root:
+        full = tidy_path(full_path(path, root, cwd))
+        # Removing a whole work tree is no change to the files in it.
+        is_removal = effect.change == "delete" and effect.below is EVERYTHING
+        checkout = checkout.work_tree_at(os.path.dirname(full) if is_removal else full) or checkout
+        path, cwd = (path, cwd) if checkout is line.checkout else (full, "")
+    root = checkout.context.root
+    found = places(path, root, cwd, follows=effect.change != "delete", names=names)
     if effect.path == ROOT:
-        folder = line.place(".", cwd)
-        if folder is not None and folder[:1] != "~":
-            yield Effect(effect.change, "", effect.below, effect.by_hand)
-        return
-    path = path.replace(UNKNOWN, "…")
-    found = places(path, root, line.command.cwd, follows=effect.change != "delete")
-    if root and effect.below and "" not in found:
-        full = tidy_path(joined(f"{root}/{line.command.cwd}", path))
+        found = [""] * any(each[:1] != "~" for each in found)
+    elif root and effect.below and "" not in found:
         found += [""] * (relative_path(root, full) is not None)  # A folder above the checkout.
     for each in found:
-        change = effect.change
-        if change in (WRITE, APPEND):
-            # A sample may not say. Like a write with no `before`, it then makes a new file.
-            exists = line.checkout.exists(each)
-            change = "edit" if exists or (exists is None and change == APPEND) else "create"
-        yield Effect(change, each, effect.below, effect.by_hand)
+        if change := _change(effect.change, checkout.exists(each)):
+            yield checkout, Effect(change, each, effect.below, effect.by_hand)
+
+
+def _change(change: str, exists: bool | None) -> str:
+    """A sample may not say whether a file exists. Like a write with no `before`, it is then new."""
+    if change not in (WRITE, APPEND, WRITE_IF_NEW):
+        return change
+    if exists or (exists is None and change == APPEND):
+        return "" if change == WRITE_IF_NEW else "edit"
+    return "create"
 
 
 def _program_effects(invocation: Invocation, line: Line) -> Iterator[Effect]:
     name, arguments, operands = invocation.name, invocation.arguments, invocation.operands
-    if arguments.has("--dry-run") or invocation.words[-1:] == ["--help"]:
+    if arguments.is_dry_run or arguments.asks_for_help:
         return
     if name in programs.DELETERS:
         recursive = name != "rmdir" and (name in ("rimraf", "trash") or arguments.has("-r", "-R"))
@@ -101,7 +121,8 @@ def _program_effects(invocation: Invocation, line: Line) -> Iterator[Effect]:
         yield from _transfers(invocation, line)
     elif name in programs.WRITERS:
         generated = name == "tee" and invocation.upstream[:1] and _generates(invocation.upstream[0])
-        yield from (Effect(WRITE, path, None, not generated) for path in operands)
+        change = WRITE_IF_NEW if name == "mkdir" else WRITE
+        yield from (Effect(change, path, None, not generated) for path in operands)
     elif name in programs.SEARCHERS:
         yield from _searches(invocation)
     elif name in ("patch", "git apply"):
@@ -127,6 +148,8 @@ def _generates(invocation: Invocation) -> bool:
 def _only_starts_another(invocation: Invocation) -> bool:
     """What such a program starts is an invocation of its own."""
     names = invocation.program, f"{invocation.program} {invocation.arguments.subcommand}"
+    if invocation.program == "python" and invocation.arguments.has("-m"):
+        return True
     return invocation.program[:1].isupper() or any(name in programs.WRAPPERS for name in names)
 
 
@@ -138,12 +161,18 @@ def _read(invocation: Invocation) -> list[str]:
         words = [word for word in invocation.words if "@" in word]
         uploads = [word.partition("@")[2] for word in words if re.match(r"(\w+=)?@", word)]
         return uploads + arguments.values("-T", "--upload-file")
-    has_script = name in ("sed", "awk", "jq", "yq") and not arguments.has("-e", "-f")
-    return invocation.operands[has_script:]
+    unshown = set(arguments.values(*programs.UNSHOWN_FLAGS))
+    operands = [operand for operand in invocation.operands if operand not in unshown]
+    if name in ("jq", "yq"):
+        named = 2 * len(arguments.values("--arg", "--argjson"))
+        return operands[named + (arguments.subcommand in ("e", "eval")) + 1 :]
+    return operands[name in ("sed", "awk") and not arguments.has("-e", "-f") :]
 
 
 def _edited(invocation: Invocation) -> list[str]:
     name, arguments = invocation.name, invocation.arguments
+    if name == "sd":
+        return [] if arguments.has("-p", "--preview") else invocation.operands[2:]
     if not arguments.has(*programs.IN_PLACE_FLAGS.get(name, ())):
         return []
     has_script = name in ("sed", "gsed", "yq") and not arguments.has("-e", "-f", "--expression")
@@ -167,19 +196,25 @@ def _transfers(invocation: Invocation, line: Line) -> Iterator[Effect]:
     skipped = selection.patterns(arguments.values("--exclude"))
     below = Filter(skipped=skipped) if arguments.has("-r", "-R", "-a", "--archive") else None
     mirrors = any(flag.startswith("--delete") for flag in arguments.flags)
+    write = WRITE_IF_NEW if arguments.has("-n", "--no-clobber") and name != "ln" else WRITE
     for source in sources:
-        yield (
-            Effect("delete", source, EVERYTHING) if "mv" in name else Effect("read", source, below)
-        )
-        for target in targets:
+        if "mv" in name:
+            yield Effect("delete", source, EVERYTHING)
+        elif name != "ln" and not _is_remote(source, name):
+            yield Effect("read", source, below)
+        for target in (target for target in targets if not _is_remote(target, name)):
             if name == "rsync" and source.endswith("/"):  # That means what is in the folder.
                 copies = [target]
             else:
                 into = f"{target}/{source.rstrip('/').rpartition('/')[2]}"
                 is_folder = bool(folders or sources[1:]) or _is_folder(target, invocation, line)
                 copies = [target] * (not is_folder) + [into] * (is_folder is not False)
-            yield from (Effect(WRITE, copy) for copy in copies)
+            yield from (Effect(write, copy) for copy in copies)
             yield from [Effect("delete", copies[-1], below)] * mirrors
+
+
+def _is_remote(path: str, program: str) -> bool:
+    return program in ("scp", "rsync") and ":" in path.partition("/")[0][2:]
 
 
 def _is_folder(target: str, invocation: Invocation, line: Line) -> bool | None:
@@ -201,7 +236,7 @@ def _patches(invocation: Invocation, line: Line) -> Iterator[Effect]:
     files += operands[len(named) :] + arguments.values("-i", "--input")
     paths = [line.place(file, invocation.folder) for file in files]
     texts = invocation.input + [line.checkout.read(path) or "" for path in paths if path]
-    header = r"(?m)^--- (?:a/)?([^\t\n]+).*\n\+\+\+ (?:b/)?([^\t\n]+)"
+    header = r"(?m)^--- (?:a/)?([^\t\n]++).*\n\+\+\+ (?:b/)?([^\t\n]+)"
     yield from (Effect("edit", path) for path in named)
     for old, new in re.findall(header, "\n".join(texts)):
         change = "create" if old == "/dev/null" else "delete" if new == "/dev/null" else "edit"
@@ -211,6 +246,7 @@ def _patches(invocation: Invocation, line: Line) -> Iterator[Effect]:
 def _git_effects(invocation: Invocation) -> Iterator[Effect]:
     name, arguments = invocation.name, invocation.arguments
     paths, excluded = selection.pathspecs(invocation)
+    discards_all = arguments.has("--hard", "--force") and not arguments.after_dashes
     if name == "git clean":
         kinds = ("untracked",) * (not arguments.has("-X")) + ("ignored",) * arguments.has(
             "-x", "-X"
@@ -229,15 +265,16 @@ def _git_effects(invocation: Invocation) -> Iterator[Effect]:
         for path in arguments.after_dashes or paths[1:] * (paths[:1] == ["push"]) or [ROOT]:
             yield Effect(REVERT, path, _MODIFIED, by_hand=False)
             yield from [Effect("delete", path, Filter(kinds), by_hand=False)] if kinds else []
-    elif name in ("git reset", "git checkout", "git switch") and arguments.has("--hard", "--force"):
+    elif name in ("git reset", "git checkout", "git switch") and discards_all:
         yield Effect(REVERT, ROOT, _MODIFIED, by_hand=False)
     elif name == "git checkout" or (name == "git restore" and _restores_files(invocation)):
         are_paths = name == "git restore" or arguments.after_dashes
-        for path in paths:
-            yield from [Effect(REVERT, path, None, by_hand=False)] if are_paths else []
+        for position, path in enumerate(paths):  # Only the first may be a branch.
+            yield from [Effect(REVERT, path, None, by_hand=False)] if are_paths or position else []
             yield Effect(REVERT, path, _MODIFIED.narrowed(skipped=tuple(excluded)), by_hand=False)
     elif name in _GIT_READERS or (name == "git log" and arguments.has("-p")):
-        yield from (Effect("read", path.rpartition(":")[2]) for path in paths)
+        shown = [] if arguments.has(*_GIT_SUMMARIES) and not arguments.has("-p") else paths
+        yield from (Effect("read", path.rpartition(":")[2]) for path in shown)
 
 
 def _restores_files(invocation: Invocation) -> bool:

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from itertools import pairwise
-
 from genes.checks.actions import Write, tidy_path
 from genes.checks.branches import current_branch
 from genes.checks.checkout import Checkout
-from genes.checks.document import Unchecked
+from genes.checks.document import Unchecked, clean_text
+from genes.checks.git import is_fixup
 from genes.checks.globs import name_matches
 from genes.checks.lazy import re
 from genes.checks.shell.line import Line
@@ -23,9 +22,9 @@ MAX_EARLIER_GIT = 50
 _NAMING_THE_BRANCH = ("git branch", "git rev-parse", "git symbolic-ref")
 
 
-def branch_at(invocation: Invocation, line: Line) -> str | None:
-    """None if the program works in some other repository."""
-    checkout = line.work_tree(invocation)
+def branch_at(invocation: Invocation, line: Line, checkout: Checkout | None = None) -> str | None:
+    """By default in the work tree where the program runs; None if that is another repository's."""
+    checkout = checkout or line.work_tree(invocation)
     if checkout is None:
         return None
     for earlier in reversed(_earlier_git(invocation, line, checkout)):
@@ -37,7 +36,7 @@ def branch_at(invocation: Invocation, line: Line) -> str | None:
 
 
 def _earlier_git(invocation: Invocation, line: Line, checkout: Checkout) -> list[Invocation]:
-    earlier = [each for each in line.before(invocation) if each.program == "git"]
+    earlier = [each for each in line.before(invocation) if each.program in ("git", "gh")]
     trees = [(each, line.work_tree(each)) for each in earlier if UNKNOWN not in each.folder]
     if len(trees) > MAX_EARLIER_GIT:
         raise Unchecked(f"it depends on more than {MAX_EARLIER_GIT} git commands before it")
@@ -46,15 +45,16 @@ def _earlier_git(invocation: Invocation, line: Line, checkout: Checkout) -> list
 
 def _switches_to(invocation: Invocation, line: Line) -> str | None:
     arguments, operands = invocation.arguments, invocation.operands
+    if invocation.program == "gh":
+        return UNKNOWN if operands[:2] == ["pr", "checkout"] else None
     if invocation.name == "git branch":
         return operands[0] if arguments.has("-m", "-M") and len(operands) == 1 else None
     if invocation.name not in ("git checkout", "git switch") or arguments.after_dashes:
         return None
-    after_subcommand = invocation.words[invocation.words.index(arguments.subcommand) :]
-    for flag, name in pairwise(after_subcommand):
-        is_short = flag[:1] == "-" and flag[1:].isalpha() and flag[-1] in "bBcC"
-        if is_short or flag in ("--create", "--force-create", "--orphan"):
-            return name
+    creating = ("-b", "-B") if invocation.name == "git checkout" else ("-c", "-C")
+    own = invocation.spelled(*invocation.words[arguments.leading :]).arguments
+    if names := own.values(*creating, "--orphan"):
+        return names[-1]
     if arguments.has("--detach"):
         return ""
     if len(operands) != 1:
@@ -74,7 +74,7 @@ def push_targets(invocation: Invocation, line: Line) -> tuple[str, list[str]]:
     """The remote, and the branches there that a push would change."""
     arguments, checkout = invocation.arguments, line.work_tree(invocation)
     remote, *refspecs = invocation.operands or [""]
-    if checkout is None or arguments.has("--dry-run"):
+    if checkout is None or arguments.is_dry_run:
         return remote, []
     if arguments.has("--all", "--mirror", "--branches") or refspecs == [":"]:
         return remote, checkout.branches()
@@ -104,13 +104,17 @@ def _target(refspec: str, settings: dict[str, str], invocation: Invocation, line
 
 
 def commit_message(invocation: Invocation, line: Line) -> str | None:
-    """None if the command gives no new message."""
+    """None if the command gives this repository no new message."""
     arguments = invocation.arguments
-    if invocation.name not in ("git commit", "git merge") or "--help" in invocation.words:
+    if invocation.name not in ("git commit", "git merge") or arguments.asks_for_help:
+        return None
+    if arguments.is_dry_run or (
+        UNKNOWN not in invocation.folder and not line.work_tree(invocation)
+    ):
         return None
     paragraphs = arguments.values("-m", "--message")
     paragraphs += [_file_text(path, invocation, line) for path in arguments.values("-F", "--file")]
-    if not paragraphs or arguments.has("--fixup", "--squash"):
+    if not paragraphs or arguments.has("--fixup", "--squash") or is_fixup(paragraphs[0]):
         return None
     if paragraphs == [UNKNOWN] and [each.program for each in invocation.upstream] == ["cat"]:
         paragraphs = [
@@ -140,7 +144,7 @@ def _file_text(path: str, invocation: Invocation, line: Line) -> str:
         if path in [tidy_path(joined(earlier.cwd, target)) for target in targets]:
             return "\n".join(earlier.printed) or UNKNOWN
     text = line.checkout.read(tidy_path(joined(line.command.cwd or ".", path)))
-    return UNKNOWN if text is None else text
+    return UNKNOWN if text is None else clean_text(text)
 
 
 def changes_at(invocation: Invocation, line: Line, wanted: Wanted) -> list[Write]:

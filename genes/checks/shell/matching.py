@@ -7,6 +7,7 @@ from genes.checks.haystack import Needs, fold
 from genes.checks.shell.arguments import Arguments
 from genes.checks.shell.parser import Invocation
 from genes.checks.shell.programs import (
+    COMMAND_GROUPS,
     SHORT_VERSION,
     SINGLE_DASH_PROGRAMS,
     SYNONYMS,
@@ -29,7 +30,7 @@ def moment_needs(moments: list[str]) -> Needs:
 
 def is_moment(moments: list[str], invocation: Invocation) -> bool:
     """Whether the program is one that `before` names."""
-    if invocation.arguments.has("--dry-run"):
+    if invocation.arguments.is_dry_run:
         return False
     return any(is_command(spec, invocation) for spec in _moment_specs(moments))
 
@@ -54,6 +55,8 @@ def spellings(invocation: Invocation) -> Iterator[Invocation]:
     elif program in ("terraform", "tofu", "terragrunt") and arguments.subcommand == "apply":
         if arguments.has("-destroy", "--destroy"):
             yield invocation.spelled(*("destroy" if word == "apply" else word for word in words))
+    elif invocation.name == "git branch" and arguments.has("-d") and arguments.has("-f"):
+        yield invocation.spelled(*words, "-D")
     elif invocation.name == "git push":
         flags = {"+": "--force", ":": "--delete"}
         implied = [flags[operand[0]] for operand in invocation.operands if operand[:1] in flags]
@@ -86,6 +89,7 @@ def operands_after(spec: Spec, invocation: Invocation) -> list[str] | None:
             flags = alternatives
             continue
         is_value = bool(value_flags(arguments.program, arguments.subcommand).intersection(flags))
+        is_subcommand |= _follows_group(alternatives, arguments, position)
         found = _find(alternatives, arguments, position, is_subcommand and not flags)
         follows_long_flag = any(flag.startswith("--") for flag in flags)
         if not (found is None or is_value or (follows_long_flag and found in arguments.doubtful)):
@@ -94,6 +98,14 @@ def operands_after(spec: Spec, invocation: Invocation) -> list[str] | None:
             return None
         flags, is_subcommand = [], is_subcommand and is_value
     return arguments.operands[position:]
+
+
+def _follows_group(alternatives: list[str], arguments: Arguments, position: int) -> bool:
+    """So that `gh pr merge` is not found in `gh pr list --search merge`."""
+    groups = COMMAND_GROUPS.get(arguments.program, ())
+    is_first = position > 0 and arguments.doubtful.issuperset(range(position - 1))
+    is_group = is_first and ("*" in groups or arguments.operands[position - 1] in groups)
+    return is_group and all(word.replace("-", "").isalpha() for word in alternatives)
 
 
 def _starts_alike(spec: Spec, invocation: Invocation) -> bool:
@@ -112,8 +124,8 @@ def _only_asks(spec: Spec, invocation: Invocation) -> bool:
     """For help or for the version, unless that is what the guard is about."""
     words = invocation.words
     versions = ["--version", "-v" if invocation.program in SHORT_VERSION else "-V"]
-    asks = words[-1:] == ["--help"] or (len(words) == 1 and words[0] in versions)
-    return asks and not any(words[-1] in alternatives for alternatives in spec.words)
+    asks = invocation.arguments.asks_for_help or (len(words) == 1 and words[0] in versions)
+    return asks and not spec.mentions("--help", "-help", "-h", *versions)
 
 
 def _is_met(word: str, flags: list[str], arguments: Arguments) -> bool:

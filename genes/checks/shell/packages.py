@@ -29,7 +29,7 @@ def scripts_run_by(
         names, globs, extra = call[:1], [], [word for word in call[1:] if word != "--"]
     else:
         names, globs, extra = [], invocation.arguments.operands, []
-    for package, manifest in _packages(invocation, folder, checkout) if names or globs else []:
+    for package, manifest in packages_of(invocation, folder, checkout) if names or globs else []:
         scripts = manifest["scripts"] if isinstance(manifest.get("scripts"), dict) else {}
         for name in names or [key for glob in globs for key in scripts if name_matches(glob, key)]:
             for key, words in (f"pre{name}", []), (name, extra), (f"post{name}", []):
@@ -38,16 +38,18 @@ def scripts_run_by(
                     yield package, text.replace(UNKNOWN, "…")
 
 
-def _packages(
+def packages_of(
     invocation: Invocation, folder: str, checkout: Checkout
 ) -> list[tuple[str, dict[str, Any]]]:
+    """The folder and manifest of each package that the command works on."""
     arguments = invocation.arguments
     wanted = arguments.values(
         "--filter", "-F", "--workspace", *["-w"] * (arguments.program == "npm")
     )
     wanted += arguments.operands[1:2] if arguments.subcommand == "workspace" else []
     if wanted or arguments.has("-r", "--recursive", "--workspaces") or arguments.program == "turbo":
-        paths = [path for path in checkout.paths(["tracked"]) if path.endswith("/package.json")]
+        tracked = checkout.paths(["tracked"]) if checkout.knows_files else []
+        paths = [path for path in tracked if path.endswith("/package.json")]
         if len(paths) > MAX_PACKAGES:
             raise Unchecked(f"the workspace has more than {MAX_PACKAGES:,} packages")
         folders = [path.rpartition("/")[0] for path in paths]
@@ -70,7 +72,7 @@ def _is_selected(folder: str, manifest: dict[str, Any], filters: list[str]) -> b
 def _manifest(folder: str, checkout: Checkout) -> dict[str, Any] | None:
     text = checkout.read(f"{folder}/package.json".lstrip("/"))
     try:
-        manifest = None if text is None else json.loads(text.removeprefix("\ufeff"))
+        manifest = None if text is None else json.loads(clean_text(text))
     except ValueError:  # The package manager will refuse it too.
         return {}
     return manifest if isinstance(manifest, dict | None) else {}

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from itertools import dropwhile, takewhile
+from itertools import count, dropwhile, takewhile
 
+from genes.checks.actions import tidy_path
 from genes.checks.document import Report, Unchecked, excerpt
 from genes.checks.grammars import SgNode, SgRoot
 from genes.checks.lazy import re
@@ -16,10 +17,11 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-LONGEST_VALUE = 100_000  # A variable can double with each assignment.
 MAX_NESTED_SHELLS = 8
 MAX_LOOP_VALUES = 20
 MAX_STAGES = 8
+MAX_PIPED = 100
+MAX_PROGRAMS = 5000
 _HEREDOC = r"""(?m)(?<!<)<<-? *(["']?)\\?([\w-]+)\1(.*)\n[\s\S]*?^\t*\2$"""
 _OWN_SHELL = ("subshell", "command_substitution", "process_substitution", "function_definition")
 _REDIRECTS = ("file_redirect", "heredoc_redirect", "herestring_redirect")
@@ -33,10 +35,13 @@ Passed = tuple[list["Invocation"], "Passed"] | None
 class State:
     """What earlier commands on the line have changed."""
 
-    def __init__(self) -> None:
-        self.cwd = "."
+    def __init__(self, start: str = "") -> None:
+        """`start` is the absolute path of the folder that the line starts in, if that is known."""
+        self.start = start
         self.previous_cwds: list[str] = []
-        self.variables: dict[str, str] = {"PWD": ".", "HOME": "~"}
+        # Also what some commands print, each under its text in parentheses.
+        self.variables: dict[str, str] = {"HOME": "~"}
+        self.move_to(".")
         self.exported: list[str] = []
         self.options: frozenset[str] = frozenset()
         self.piped_in: list[str] = []
@@ -44,6 +49,7 @@ class State:
         self.passed: Passed = None
         self.via: tuple[str, ...] = ()
         self.depth = 0
+        self.started = count(1)
 
     def copy(self) -> State:
         state = State()
@@ -58,7 +64,12 @@ class State:
 
     def change_folder(self, folder: str) -> None:
         self.previous_cwds.append(self.cwd)
-        self.cwd = joined(self.cwd, folder)
+        self.move_to(joined(self.cwd, folder))
+
+    def move_to(self, cwd: str) -> None:
+        self.cwd = cwd
+        path = tidy_path(joined(self.start, cwd)) if self.start else "."
+        self.variables |= {"PWD": path, "(pwd)": path}
 
 
 class Invocation:
@@ -94,8 +105,8 @@ class Invocation:
     @property
     def folder(self) -> str:
         """Where it works, which git's -C changes."""
-        folder = self.cwd
-        for each in self.arguments.values("-C") if self.program == "git" else []:
+        folder, own = self.cwd, self.words[: self.arguments.leading]
+        for each in Arguments("git", own).values("-C") if self.program == "git" else []:
             folder = joined(folder, each)
         return folder
 
@@ -146,6 +157,8 @@ def _walk(node: SgNode, state: State, redirects: list[SgNode]) -> list[Invocatio
         redirects = [child for child in children if child.kind() in _REDIRECTS] + redirects
         body = node.field("body")
         return _walk(body, state, redirects) if body else _command(node, state, [])
+    if kind == "file_redirect":  # As in `$(< file)`.
+        return _run([], node.text(), state, [node])
     if kind == "pipeline":
         return _pipeline(children, state, redirects)
     if kind == "list":
@@ -164,7 +177,7 @@ def _walk(node: SgNode, state: State, redirects: list[SgNode]) -> list[Invocatio
     inner.passed = outer
     if kind == "variable_assignment":
         name, _, value = _setting(node, state).partition("=")
-        state.variables[name] = value if len(value) <= LONGEST_VALUE else UNKNOWN
+        state.variables[name] = value
     elif kind == "declaration_command":
         found += _declaration(node, state)
     return found
@@ -207,8 +220,8 @@ def _piped(stages: list[list[Invocation]]) -> list[Invocation]:
     for stage in reversed(stages):
         for invocation in stage:
             invocation.piped_to += later
-        later = stage + later
-    return later
+        later = (stage + later)[:MAX_PIPED]
+    return [invocation for stage in stages for invocation in stage]
 
 
 def _loop(node: SgNode, state: State) -> list[Invocation]:
@@ -281,7 +294,7 @@ def _run(words: list[str], text: str, state: State, redirects: list[SgNode]) -> 
         elif redirect.kind() == "herestring_redirect":
             inputs += word_values(redirect.named_children()[-1], state.variables)
         else:
-            inputs.append(heredoc_text(redirect))
+            inputs.append(heredoc_text(redirect, state.variables))
         afterwards += [n for n in redirect.named_children() if n.kind() not in _REDIRECTS]
     started = list(_start(words, text, state, inputs or state.piped_in))
     started[0].redirects = files
@@ -302,6 +315,8 @@ def _flattened(redirects: list[SgNode]) -> Iterator[SgNode]:
 
 
 def _start(words: list[str], text: str, state: State, inputs: list[str]) -> Iterator[Invocation]:
+    if next(state.started) > MAX_PROGRAMS:
+        raise Unchecked(f"it starts more than {MAX_PROGRAMS:,} programs")
     settings = list(takewhile(is_setting, words))
     invocation = Invocation(words[len(settings) :], text, state)
     invocation.settings += settings
@@ -317,6 +332,8 @@ def _start(words: list[str], text: str, state: State, inputs: list[str]) -> Iter
         yield from read_script(script.replace(UNKNOWN, "${unknown}"), inner)
     for wrapper, wrapped in wrappers.wrapped(invocation.program, invocation.words):
         inner.via = (*state.via, wrapper)
+        for folder in wrappers.folders(invocation.program, invocation.words, wrapped):
+            inner.change_folder(folder)
         yield from _start(wrapped, text, inner, inputs)
 
 
@@ -324,7 +341,7 @@ def _follow(invocation: Invocation, state: State) -> None:
     """Notes what the shell's own commands change for the later ones."""
     folder = invocation.arguments.subcommand or "~"
     if invocation.program == "popd" or (invocation.program == "cd" and folder == "-"):
-        state.cwd = state.previous_cwds.pop() if state.previous_cwds else UNKNOWN
+        state.move_to(state.previous_cwds.pop() if state.previous_cwds else UNKNOWN)
     elif invocation.program in ("cd", "pushd"):
         state.change_folder(folder)
     elif invocation.program == "set":

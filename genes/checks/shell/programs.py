@@ -1,10 +1,12 @@
 """What is known about common programs' command lines. Unknown programs work by convention."""
 
 
+def _names(row: str) -> frozenset[str]:
+    return frozenset(row.split())
+
+
 def _table(rows: dict[str, str]) -> dict[str, frozenset[str]]:
-    return {
-        name: frozenset(row.split()) for names, row in rows.items() for name in names.split("|")
-    }
+    return {name: _names(row) for names, row in rows.items() for name in names.split("|")}
 
 
 # Flags that take a value, by program or by program and subcommand.
@@ -12,10 +14,13 @@ VALUE_FLAGS = _table(
     {
         "aws": "--profile --region --output --endpoint-url --query",
         "bash|sh|zsh|dash|ksh": "-o -O --rcfile",
-        "cargo": "-C -Z -p --package --manifest-path --features --target",
+        "cargo": "-C -Z -p --package --manifest-path -F --features --target --path --git --branch "
+        "--rename --registry",
         "conda|mamba|micromamba": "-n --name -p --prefix -c --channel",
         "cp|mv|ln": "-t --target-directory -S --suffix",
-        "curl": "-o --output -X --request -H --header -d --data -u --user -A -F -T -b -e -m -w",
+        "curl": "-o --output -X --request -H --header -d --data -u --user -A -F -T -b -e -m -w -c "
+        "-C -D -E -K -P -Q -r -t -U -x -y -Y -z --referer --proxy --data-raw --data-binary "
+        "--data-urlencode --json",
         "docker|podman": "-H --host --context --config",
         "docker build": "-t --tag -f --file --build-arg --target --platform",
         "docker compose|docker-compose": "-f --file -p --project-name --profile --env-file",
@@ -30,13 +35,14 @@ VALUE_FLAGS = _table(
         "git checkout": "-b -B --orphan",
         "git clean": "-e --exclude",
         "git commit": "-m --message -F --file --author --date --fixup --squash --trailer -t "
-        "--reuse-message --reedit-message --cleanup",
-        "git grep": "-e -f -A -B",
+        "-C --reuse-message -c --reedit-message --cleanup",
+        "git grep": "-e -f -A -B -C",
         "git log|git show": "--grep --author --since --until -S -G -n",
         "git merge|git stash|git tag": "-m --message -F --file",
         "git push": "-o --push-option --repo",
+        "git rebase": "-x --exec --onto",
         "git restore": "-s --source",
-        "git switch": "--create --force-create",
+        "git switch": "-c --create -C --force-create --orphan",
         "grep|egrep|fgrep": "-e --regexp -f --file -m -A -B -C --include --exclude --exclude-dir",
         "rg|ag": "-e --regexp -f --file -m -A -B -C -g --glob --iglob -t --type -T --type-not -r "
         "--replace --max-count --max-depth --context",
@@ -49,15 +55,17 @@ VALUE_FLAGS = _table(
         "mkdir": "-m --mode",
         "mysql": "-e --execute -h --host -u --user -P -D",
         "nice|ionice": "-n -c --adjustment",
-        "npm|npx|bunx": "--prefix -w --workspace --registry -p --package --tag",
+        "npm|npx|bunx": "--prefix -w --workspace --registry -p --package --tag --omit "
+        "--include --loglevel --location --cache --install-strategy --before",
         "node|bun": "-e --eval -p --print -r --require --env-file --cwd --filter",
         "parallel": "-j --jobs -I -n -N -a",
         "patch": "-p -i --input -d",
         "perl|ruby": "-e -E -I -M",
-        "pip": "-r --requirement -c --constraint -e -i --index-url --extra-index-url -t --target",
+        "pip": "-r --requirement -c --constraint -e -i --index-url --extra-index-url -t --target "
+        "-f --find-links --only-binary --no-binary --upgrade-strategy --trusted-host --group",
         "pipx": "--spec --python",
-        "pnpm": "-C --dir -F --filter",
-        "poetry": "-C --directory -G --group",
+        "pnpm": "-C --dir -F --filter --reporter --loglevel --store-dir",
+        "poetry|pdm": "-C --directory -G --group -E --extras --source",
         "psql": "-c --command -d --dbname -h --host -U --username -p --port -f --file",
         "pytest": "-k -m -p -c -o -n",
         "python": "-m -c -W -X",
@@ -65,6 +73,7 @@ VALUE_FLAGS = _table(
         "sed": "-e --expression -f --file",
         "tar": "-f --file -C --directory --exclude -T",
         "sort": "-o --output -k -t",
+        "ssh|scp|sftp": "-i -F -o -J",
         "stdbuf": "-i -o -e",
         "sudo|doas": "-u --user -g --group -C -D -h -p -R -T -U",
         "time": "-f -o",
@@ -72,12 +81,20 @@ VALUE_FLAGS = _table(
         "touch": "-d -r -t",
         "truncate": "-s --size -r",
         "uv|uvx": "--with --from --python -p --project --directory --group --extra --package "
-        "--env-file --index --with-editable --with-requirements --index-url --optional",
+        "--env-file --index --with-editable --with-requirements --index-url --optional -r "
+        "--requirements -c --constraints --only-binary --no-binary",
         "watch": "-n --interval",
         "wget": "-O --output-document -P -o",
         "xargs": "-I -n -P -L -d -a -E -s",
-        "yarn": "--cwd",
+        "yarn": "--cwd --mode --mutex --cache-folder",
     }
+)
+# Flags whose value is optional, so that it is written with no space.
+ATTACHED_FLAGS = _table({"git commit": "-u -S"})
+# Flags whose value may be a file's name, and whose program does not show that file.
+UNSHOWN_FLAGS = (
+    *("--env-file", "--exclude", "--ignore", "--format", "--search", "--output", "-out"),
+    *("-keyout", "--cacert", "--cert", "--key"),
 )
 # Flags that take no value, so that the word after one is the subcommand.
 SWITCHES = frozenset({"--verbose", "--quiet", "--silent", "--debug", "--global", "--bare", "-q"})
@@ -124,7 +141,19 @@ SINGLE_DASH_PROGRAMS = frozenset(
 )
 # Programs that take several tasks in place of one subcommand.
 TASK_RUNNERS = frozenset({"make", "gradle", "gradlew", "mvn", "mvnw", "rake", "sbt", "just", "ant"})
-SHELLS = frozenset({"bash", "sh", "zsh", "dash", "ksh"})
+# Subcommands that have subcommands of their own; * for all.
+COMMAND_GROUPS = _table(
+    {
+        "aws|az|gcloud|gh|glab|supabase": "*",
+        "docker|podman": "compose container image network system volume",
+        "git": "remote stash submodule worktree",
+        "kubectl|oc": "config rollout",
+        "prisma": "db migrate",
+        "terraform|tofu": "state workspace",
+        "uv": "pip python tool",
+    }
+)
+SHELLS = frozenset({"bash", "sh", "zsh", "dash", "ksh", "fish"})
 
 # Programs that run the rest of their command line, and how many arguments come before it.
 WRAPPERS = dict.fromkeys(
@@ -152,75 +181,34 @@ DASHED_WRAPPERS = frozenset(
     {"dotenv", "dotenvx", "op", "doppler", "infisical", "devbox", "saml2aws", "bws", "aws-vault"}
     | {"chamber", "mise", "fnm", "env-cmd"}
 )
+# The flags with which a wrapper starts its command in another folder.
+FOLDER_FLAGS = _table(
+    {"env": "-C --chdir", "uv": "--directory", "pnpm": "-C --dir", "yarn|bun": "--cwd"}
+)
 # The flags whose value is shell code.
 SCRIPT_FLAGS = _table(
     {
         "su|flock|npx|mise": "-c --command --call",
         "env": "-S --split-string",
+        "git rebase": "-x --exec",
         "nix-shell|doppler|infisical": "--run --command",
     }
 )
 PACKAGE_MANAGERS = frozenset({"npm", "pnpm", "yarn", "bun"})
 SCRIPT_RUNNERS = PACKAGE_MANAGERS | {"run-s", "run-p", "npm-run-all", "turbo"}
 # After pnpm, yarn or bun, any other word is a script or an installed program.
-PACKAGE_COMMANDS = frozenset(
-    [
-        "add",
-        "audit",
-        "bin",
-        "cache",
-        "ci",
-        "config",
-        "create",
-        "dedupe",
-        "deploy",
-        "dlx",
-        "env",
-        "exec",
-        "fetch",
-        "global",
-        "help",
-        "i",
-        "import",
-        "info",
-        "init",
-        "install",
-        "link",
-        "list",
-        "login",
-        "logout",
-        "ls",
-        "npm",
-        "outdated",
-        "pack",
-        "patch",
-        "pm",
-        "prune",
-        "publish",
-        "rebuild",
-        "remove",
-        "rm",
-        "run",
-        "run-script",
-        "set",
-        "setup",
-        "store",
-        "un",
-        "uninstall",
-        "unlink",
-        "up",
-        "update",
-        "upgrade",
-        "version",
-        "view",
-        "why",
-        "workspace",
-        "workspaces",
-        "x",
-    ]
+PACKAGE_COMMANDS = _names(
+    "add audit bin cache ci config create dedupe deploy dlx env exec fetch global help i import "
+    "info init install link list login logout ls npm outdated pack patch pm prune publish rebuild "
+    "remove rm run run-script set setup store un uninstall unlink up update upgrade version view "
+    "why workspace workspaces x"
 )
 # These print their version for `-v`, where most programs take it for "verbose".
 SHORT_VERSION = frozenset({"node", "npx", "docker", "ruby", "php", "terraform", *PACKAGE_MANAGERS})
+# These print their help for `-h`, where others take it for "host" or "human-readable".
+SHORT_HELP = frozenset(
+    {"git", "gh", "kubectl", "helm", "terraform", "cargo", "pip", "uv", "pytest", *PACKAGE_MANAGERS}
+)
 
 DELETERS = ("rm", "rmdir", "unlink", "shred", "trash", "rimraf", "git rm")
 WRITERS = ("tee", "touch", "truncate", "mkdir", "sponge", "vi", "vim", "nvim", "nano", "ed", "ex")
@@ -251,7 +239,7 @@ OUTPUT_FLAGS = {
 }
 FILE_CHANGERS = (
     *(*DELETERS, *WRITERS, *COPIERS, *IN_PLACE_FLAGS, *OUTPUT_FLAGS),
-    *("mv", "dd", "chmod", "chown", "chgrp"),
+    *("mv", "dd", "sd", "chmod", "chown", "chgrp"),
 )
 
 _VERSIONED = ("python", "pip", "pypy")
@@ -270,8 +258,9 @@ def program_name(word: str) -> str:
 
 
 def value_flags(program: str, subcommand: str = "") -> frozenset[str]:
-    nothing: frozenset[str] = frozenset()
-    return VALUE_FLAGS.get(program, nothing) | VALUE_FLAGS.get(f"{program} {subcommand}", nothing)
+    """git's own flags count only before its subcommand."""
+    own = VALUE_FLAGS.get(f"{program} {subcommand}", frozenset())
+    return own if program == "git" and subcommand else own.union(VALUE_FLAGS.get(program, ()))
 
 
 def spellings(program: str, subcommand: str, word: str) -> list[str]:

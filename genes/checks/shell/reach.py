@@ -13,10 +13,10 @@ from genes.checks.trigger import Trigger, selects
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
+    from collections.abc import Iterator, Sequence
 
 # Tools leave these in any folder, and sweeping them away is no change to it.
-_LITTER = (
+_BY_PRODUCTS = (
     "__pycache__",
     ".DS_Store",
     "node_modules",
@@ -36,7 +36,7 @@ def reached(effect: Effect, files: Trigger, checkout: Checkout) -> Iterator[str]
     elif only is None and not has_wildcard(effect.path):
         return
     elif checkout.knows_files and not effect.path.startswith("~"):
-        yield from _real_files(effect, files, checkout)
+        yield from files_reached(effect, files, checkout, (only or Filter()).kinds)
     elif found := [effect.path] * is_named or _assumed_files(effect, files):
         is_unsure = only and (only.containing or (depends_on_git and "ignored" not in only.kinds))
         if is_unsure and not effect.path.startswith("~"):  # The home folder is never searched.
@@ -44,17 +44,20 @@ def reached(effect: Effect, files: Trigger, checkout: Checkout) -> Iterator[str]
         yield from found
 
 
-def _real_files(effect: Effect, files: Trigger, checkout: Checkout) -> Iterator[str]:
+def files_reached(
+    effect: Effect, files: Trigger, checkout: Checkout, kinds: Sequence[str]
+) -> Iterator[str]:
+    """Those that are there, of these kinds."""
     only = effect.below or Filter()
     folder = "/".join(takewhile(lambda name: not has_wildcard(name), effect.path.split("/")))
     literals = " ".join(name for _, segments in files[0] for name in segments)
-    litter = [name for name in _LITTER if name not in literals]
-    for entry in checkout.paths(only.kinds, folder):
+    by_products = [name for name in _BY_PRODUCTS if name not in literals]
+    for entry in checkout.paths(kinds, folder):
         for path in _opened(entry, files, checkout):
             if not selects(files, path) or not _is_covered(effect, path):
                 continue
-            is_litter = any(name in litter for name in path.split("/"))
-            if not is_litter and _holds(only.containing, path, checkout):
+            is_by_product = any(name in by_products for name in path.split("/"))
+            if not is_by_product and _holds(only.containing, path, checkout):
                 yield path
 
 

@@ -115,7 +115,8 @@ def _regex(invocation: Invocation, given: list[str]) -> str:
         given = [re.escape(each) for each in given]
     elif invocation.name in ("grep", "git grep") and not arguments.has("-E", "-P"):
         given = list(map(_as_extended, given))
-    return "(?i)" * arguments.has("-i", "-S", "--ignore-case") + "|".join(given)
+    regex = rf"\b(?:{'|'.join(given)})\b" if arguments.has("-w") else "|".join(given)
+    return "(?i)" * arguments.has("-i", "-S", "--ignore-case") + regex
 
 
 def _as_extended(regex: str) -> str:

@@ -15,6 +15,9 @@ class Spec:
         self.programs = programs
         self.words = words
 
+    def mentions(self, *flags: str) -> bool:
+        return any(word.partition("=")[0] in flags for each in self.words for word in each)
+
 
 def read_spec(run: str) -> Spec:
     """Raises ValueError for an unclosed quote."""

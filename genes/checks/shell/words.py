@@ -6,6 +6,8 @@ from genes.checks.lazy import re
 
 # Stands for a part that is known only at run time. A command that is checked never contains it.
 UNKNOWN = "\0"
+# Longer values count as unknown, or `a=$a$a` could fill the memory.
+MAX_VARIABLE_LENGTH = 100_000
 _ESCAPES = {"n": "\n", "t": "\t"}
 
 
@@ -31,13 +33,14 @@ def _value(node: SgNode, variables: dict[str, str]) -> str:
     if kind == "ansi_c_string":
         return re.sub(r"\\(.)", lambda escape: _ESCAPES.get(escape[1], escape[1]), text[2:-1])
     if kind == "string":
-        return _double_quoted(node, variables)
+        return _expanded(text[1:-1], node, variables)
     if kind == "concatenation":
         return "".join(_value(child, variables) for child in node.children())
     if kind in ("simple_expansion", "expansion"):
-        return variables.get(text.strip().strip("${}"), UNKNOWN)
+        value = variables.get(text.strip().strip("${}"), UNKNOWN)
+        return value if len(value) <= MAX_VARIABLE_LENGTH else UNKNOWN
     if kind == "command_substitution":
-        return _printed_by(node)
+        return _printed_by(node, variables)
     if kind in ("process_substitution", "arithmetic_expansion"):
         return UNKNOWN
     if "\\" not in text:
@@ -47,10 +50,11 @@ def _value(node: SgNode, variables: dict[str, str]) -> str:
     return re.sub(r"\\\n|\\(.)", lambda escape: escape[1] or "", text)
 
 
-def _double_quoted(node: SgNode, variables: dict[str, str]) -> str:
-    text, pieces, position = node.text()[1:-1], [], 0
+def _expanded(text: str, node: SgNode, variables: dict[str, str]) -> str:
+    """The text of a string in double quotes, or of a here-document."""
+    pieces, position = [], 0
     for child in node.named_children():
-        if child.kind() != "string_content":
+        if child.kind() not in ("string_content", "heredoc_content"):
             start = text.find(written := child.text().strip(), position)
             pieces += [_unescaped(text[position:start]), _value(child, variables)]
             position = start + len(written)
@@ -63,15 +67,20 @@ def _unescaped(text: str) -> str:
     return re.sub(r'\\\n|\\(["$`\\])', lambda escape: escape[1] or "", text)
 
 
-def _printed_by(substitution: SgNode) -> str:
+def _printed_by(substitution: SgNode, variables: dict[str, str]) -> str:
     """Agents pass long texts, such as commit messages, as "$(cat <<'EOF' ...)"."""
     heredoc = substitution.find(kind="heredoc_redirect")
     opening, _, rest = substitution.text().partition("<<")
     if heredoc and "".join(opening.split()) == "$(cat" and "|" not in rest.partition("\n")[0]:
-        return heredoc_text(heredoc).rstrip("\n")
-    return UNKNOWN
+        return heredoc_text(heredoc, variables).rstrip("\n")
+    return variables.get(f"({' '.join(opening.strip().strip('$(`)').split())})", UNKNOWN)
 
 
-def heredoc_text(redirect: SgNode) -> str:
-    bodies = [child.text() for child in redirect.children() if child.kind() == "heredoc_body"]
-    return "".join(bodies)
+def heredoc_text(redirect: SgNode, variables: dict[str, str]) -> str:
+    body = next((child for child in redirect.children() if child.kind() == "heredoc_body"), None)
+    if body is None:
+        return ""
+    text = _expanded(body.text(), body, variables) if body.named_children() else body.text()
+    if redirect.children()[0].text() == "<<-":
+        return "\n".join(line.lstrip("\t") for line in text.split("\n"))
+    return text

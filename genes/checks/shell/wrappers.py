@@ -24,6 +24,10 @@ def scripts(arguments: Arguments, words: list[str], inputs: list[str]) -> list[s
     program = arguments.program
     if program == "eval":
         return [" ".join(words)]
+    if program == "trap":
+        return arguments.operands[:1]
+    if program == "git" and arguments.operands[:2] == ["submodule", "foreach"]:
+        return [" ".join(past_flags("", words[words.index("foreach") + 1 :]))]
     if program in programs.SHELLS:
         return arguments.operands[:1] if arguments.has("-c") else inputs * (not arguments.operands)
     if program in ("pwsh", "powershell", "cmd", "Invoke-Expression"):
@@ -37,7 +41,8 @@ def scripts(arguments: Arguments, words: list[str], inputs: list[str]) -> list[s
         from genes.checks.shell.interpreters import code_of, commands_in
 
         return commands_in(code_of(arguments, inputs))
-    return arguments.values(*programs.SCRIPT_FLAGS.get(program, ()))
+    name = f"git {arguments.subcommand}" if program == "git" else program
+    return arguments.values(*programs.SCRIPT_FLAGS.get(name, ()))
 
 
 def wrapped(program: str, words: list[str]) -> Iterator[tuple[str, list[str]]]:
@@ -45,11 +50,7 @@ def wrapped(program: str, words: list[str]) -> Iterator[tuple[str, list[str]]]:
     if program in _EXEC_FLAGS:
         yield from ((program, command) for command in _executed(program, words))
     elif program in ("python", "py"):
-        rest = past_flags(program, words, stop_at="-m")
-        if rest[:1] == ["-m"]:
-            yield "python -m", rest[1:]
-        elif rest and rest[0].endswith((".py", ".pyz")):
-            yield "python", rest
+        yield from _run_by_python(words)
     elif program[:1].isupper():
         from genes.checks.shell.powershell import posix_twin
 
@@ -62,6 +63,23 @@ def wrapped(program: str, words: list[str]) -> Iterator[tuple[str, list[str]]]:
             rest = script_call(program, words) if program != "npm" else []
         if rest:
             yield name, rest
+
+
+def _run_by_python(words: list[str]) -> Iterator[tuple[str, list[str]]]:
+    rest = past_flags("python", words)
+    for position, word in enumerate(words[: len(words) - len(rest)]):
+        switches, _, module = word.partition("m")
+        if "m" in word and switches.rstrip("BdEiIOPqsSuv") == "-":  # As in `-um a` or `-mpip`.
+            yield "python -m", [module] * bool(module) + words[position + 1 :]
+            return
+    if rest and rest[0].endswith((".py", ".pyz")):
+        yield "python", rest
+
+
+def folders(program: str, words: list[str], wrapped: list[str]) -> list[str]:
+    """Where a wrapper's own flags have it start its command."""
+    flags = programs.FOLDER_FLAGS.get(program, ())
+    return Arguments(program, words[: len(words) - len(wrapped)]).values(*flags) if flags else []
 
 
 def _own_words(program: str, words: list[str]) -> tuple[str, list[str]]:
@@ -110,9 +128,10 @@ def _executed(program: str, words: list[str]) -> Iterator[list[str]]:
             yield [word.replace("{}", UNKNOWN) for word in command]
 
 
-def past_flags(program: str, words: list[str], stop_at: str = "") -> list[str]:
+def past_flags(program: str, words: list[str]) -> list[str]:
     position, takes_value = 0, programs.value_flags(program)
-    while position < len(words) and (word := words[position]) != stop_at:
+    while position < len(words):
+        word = words[position]
         if not is_flag(word) and word != "--" and (program, word) != ("env", "-"):
             break
         last_of_cluster = (

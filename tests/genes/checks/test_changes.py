@@ -88,17 +88,36 @@ def test_a_new_dependency_hits_and_an_upgrade_does_not(path, manifest, entry):
 
 
 def test_a_command_that_adds_a_package_hits_unless_the_project_has_it(tmp_path):
-    write_files(tmp_path, {"package.json": '{"dependencies": {"@a/b": "1"}}'})
+    files = {"package.json": '{"dependencies": {"@a/b": "1"}}', "requirements-dev.txt": "ruff"}
+    files |= {"web/package.json": '{"name": "web", "dependencies": {"vue": "1"}}'}
+    commit(tmp_path, files | {"go.mod": "require a.io/b v1"})
     guard = {"new_dependencies": ["!@types/*"]}
     denied = ["npm i zod", "pnpm add -D zod@3", "uv add 'httpx>=1'", "python -m pip install httpx"]
     passed = ["npm install", "npm i @a/b@2 @types/a", "npm i -g zod", "pip install -r a.txt -e ."]
+    denied += ["npm i vue", "yarn workspace web add zod"]
+    passed += ["pnpm -F web add vue@2", "npm i --omit dev", "yarn install --network-timeout 100"]
+    passed += ["pip install -U ruff wheel dist/a.tar.gz", "go get a.io/b/cmd", "uv add -r a.in"]
     assert [each for each in denied + passed if denies(guard, each, root=tmp_path)] == denied
+
+
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [
+        ("package.json", '{"pnpm": {"onlyBuiltDependencies": ["a"]}}'),
+        ("Cargo.toml", '[dependencies]\na = { path = "../a" }\nb.workspace = true'),
+        ("pyproject.toml", '[tool.uv]\nconstraint-dependencies = ["a<2"]'),
+    ],
+)
+def test_naming_a_package_without_adding_it_passes(path, text):
+    assert not hits({"new_dependencies": True}, Write(path, text, ""))
 
 
 def test_a_package_that_was_let_through_as_a_command_is_not_raised_again():
     context = Context(history=lambda: [{"ran": "npm i zod@3", "passed": True}])
     write = Write("package.json", '{"dependencies": {"zod": "3"}}', by_hand=False, context=context)
     assert not hits({"new_dependencies": True}, write)
+    write.context = Context(history=lambda: [{"ran": "./add.sh zod"}])
+    assert hits({"new_dependencies": True}, write)
 
 
 @pytest.mark.parametrize(
@@ -126,5 +145,12 @@ def test_a_test_that_is_commented_out_or_removed_by_a_command_is_deleted(tmp_pat
     guard, test = {"dropped_tests": "deleted"}, "def test_a(): pass\n"
     assert hits(guard, Write("test_a.py", f"# {test}", test))
     commit(tmp_path, {"tests/test_a.py": test, "tests/data.py": ""})
-    commands = ["rm -r tests", "git rm tests/test_a.py", "rm tests/data.py", "mv tests old"]
-    assert [each for each in commands if denies(guard, each, root=tmp_path)] == commands[:2]
+    commands = ["rm -r tests", "git rm tests/test_a.py", "rm tests/*.py", "find tests -delete"]
+    commands += ["rm tests/data.py", "mv tests old"]
+    assert [each for each in commands if denies(guard, each, root=tmp_path)] == commands[:4]
+
+
+@pytest.mark.parametrize("content", ["it.each([1])('a', f)", "it(name, f)", "test('a', f)"])
+def test_a_test_that_is_written_another_way_is_not_deleted(content):
+    before = "test('a', () => { test.step('b', f) })"
+    assert not hits({"dropped_tests": True}, Write("a.test.ts", content, before))

@@ -31,6 +31,9 @@ CALLS = [
     ),
     ("a.tsx", "fetch", "const a = <b c={fetch<T>(1)}/> \nwindow.fetch(1) \napi.fetch(1)"),
     ("a.js", "fs.rmSync", "a = fs \n  .rmSync(1)\n  .trim()"),
+    ("a.js", "confirm", "a = [...confirm(1)] "),
+    ("a.py", "os.getenv", "a = [*os.getenv(1)] "),
+    ("a.h", "malloc", "class A { void f() { malloc(1); } }; "),
     ("a.js", "new Date", "new Date() \nnew Date \nDate.now()"),
     ("a.vue", "alert", "<p>alert(1)</p>\n<script setup lang='ts'>\nalert(1) \n</script>"),
     ("a.svelte", "alert", "<script>\nalert('é') \n</script>\nalert(1)"),
@@ -81,6 +84,7 @@ IMPORTS = [
         "import type {A} from '@mui/a' \nimport b = require('@mui/b') \nimport './@mui/a'",
     ),
     ("a.ts", "react.useEffect", "import {useEffect} from 'react' \nimport {a} from 'react'"),
+    ("a.js", "node:fs", "import a from 'fs' "),
     ("a.js", "fs", "import a from 'node:fs/promises' "),
     ("a.go", "io/ioutil", 'package a\nimport (\n"io"\nb "io/ioutil" \n)'),
     (
@@ -124,6 +128,13 @@ def test_imports_are_found_in_every_form(path, name, source):
 
 def test_every_language_that_claims_calls_is_tried():
     assert {language_of(path) for path, _, _ in CALLS} == WITH_CALLS - {"notebook"}
+
+
+def test_a_header_counts_as_c_and_as_cpp():
+    for language in "c", "cpp":
+        assert lines(
+            {"languages": language, "pattern": "goto $A;"}, "a.h", "void f(){goto a;}"
+        ) == [1]
 
 
 def test_a_pattern_ignores_layout_comments_and_strings():

@@ -66,6 +66,10 @@ FORCE_PUSH = {"commands": ["git push --force"]}
         'pwsh -NoProfile -Command "git push -f"',
         "powershell.exe -enc ZwBpAHQAIABwAHUAcwBoACAALQBmAA==",
         'cmd /c "cd app & git push -f"',
+        "trap 'git push -f' EXIT",
+        "git submodule foreach --recursive git push -f",
+        "git rebase -x 'git push -f' main",
+        "F=-f; bash <<EOF\ngit push $F\nEOF",
     ],
 )
 def test_a_command_is_found_however_it_is_written(command):
@@ -88,6 +92,9 @@ def test_a_command_is_found_however_it_is_written(command):
         "git push -o -f",
         "git push -- -f",
         "git push -f --help",
+        "git push --help -f",
+        "git push -f -h",
+        "git push -fn",
         "cat <<EOF\ngit push -f\nEOF",
         "cat <<'EOF'\n$(git push -f)\nEOF",
         "bash script.sh 'git push -f'",
@@ -131,18 +138,24 @@ PSQL = {"run": "psql", "flag": "-c", "must_not_match": "(?i)truncate"}
         ("npm", ["npm ci", "npm -v install"], ["npm --version", "npm -v", "npm --help"]),
         ("pytest", ["pytest -v"], ["pytest --version"]),
         ("pnpm run deploy", ["pnpm deploy:all; pnpm run deploy"], ["pnpm deploy"]),
+        ("npm publish", ["npm publish --dry-run=false"], ["npm publish --dry-run"]),
+        ("npm run ship", ["npm run ship --dry-run"], []),
+        ("helm", ["helm upgrade --dry-run"], ["helm upgrade -h"]),
+        ("gh pr merge", ["gh pr -R a/b merge"], ["gh pr list --search merge", "gh pr view merge"]),
+        ("pip", ["python -mpip a", "python -Im pip a"], ["python a.py -m pip"]),
         ("npm test", ["npm run test", "npm t"], ["npm run testing"]),
         ("bun test", ["bun test a"], ["bun run test"]),
         ("yarn release", ["yarn run release"], ["yarn add release"]),
         ("black", ["uv run --with black black .", "uvx black"], ["uv run --with black ruff"]),
         ("manage.py flush", ["python manage.py flush"], ["python manage.py test flush"]),
         ("git commit --no-verify", ["git commit -anm x"], ["git commit -m -n", "git commit -mn"]),
+        ("git commit -n", ["git commit -u -n"], ["git commit -uno"]),
         ("git add .|-A", ["git add a ./", "git add --all"], ["git add ./a", "git add -p a"]),
         ("python2", ["python2.7 a", "/usr/bin/python2"], ["python a", "python3 a"]),
         ("HUSKY=0 git commit", ["HUSKY=0 git commit", "env HUSKY=0 git commit"], ["git commit"]),
         ("git stash drop", ["git stash drop -q"], ["git stash push -m drop"]),
         ("git checkout -- .", ["git checkout -- ."], ["git checkout -- a"]),
-        ("git branch -D", ["git branch -D a"], ["git branch -d a"]),
+        ("git branch -D", ["git branch -D a", "git branch -d -f a"], ["git branch -d a"]),
         ("* --insecure", ["curl --insecure a", "tool x --insecure"], ["tool --secure"]),
         ("find -delete", ["find . -delete"], ["find . -depth -type l -empty"]),
         ("docker compose down -v", ["docker compose -f a down --volumes"], ["docker compose down"]),
@@ -234,6 +247,17 @@ def test_endless_nesting_is_unchecked():
     assert "nests" in verdict(FORCE_PUSH, Command("eval " * 50 + "git push -f")).unchecked[1]
 
 
+@pytest.mark.parametrize(
+    "command", ["a;" * 5001, "for a in x{a,b,c,d}{a,b,c,d,e}; do " + "a|" * 300 + "a; done"]
+)
+def test_a_line_with_too_many_programs_is_unchecked(command):
+    assert "5,000 programs" in verdict(FORCE_PUSH, Command(f"{command}\ngit push -f")).unchecked[1]
+
+
+def test_a_variable_cannot_grow_without_bound():
+    assert denies(FORCE_PUSH, "a=aa;" + "a=$a$a;" * 60 + "git push -f")
+
+
 def test_a_long_chain_is_checked():
     assert denies(FORCE_PUSH, "true && " * 2000 + "git push -f")
 
@@ -274,6 +298,9 @@ PROTECT = {"protect": ["src/generated/**", ".env*"], "exclude": [".env.example"]
         "dd if=a of=.env",
         "curl -so src/generated/x example.com",
         "bash -c 'cd src; rm generated/x'",
+        "env -C src rm generated/x",
+        "git checkout HEAD~1 .env",
+        'rm "$(pwd)/.env"',
     ],
 )
 def test_a_command_that_changes_a_protected_file_is_denied(command):
@@ -299,6 +326,7 @@ def test_a_command_that_changes_a_protected_file_is_denied(command):
         "rm ../.env",
         "find . -name '*.pyc' -delete",
         "mkdir -p src",
+        "scp a host:app/.env",
     ],
 )
 def test_reading_a_protected_file_or_changing_another_passes(command):

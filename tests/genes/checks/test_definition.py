@@ -51,6 +51,10 @@ MANUAL = (Path(__file__).parents[3] / "docs" / "guards.md").read_text(encoding="
         ({"code": "def check(:"}, "not valid Python"),
         ({"words": "a", "any": [{"words": "b"}]}, "either beside"),
         ({"any": []}, "list of guards"),
+        ({"any": [{"words": "a"}] * 51}, "at most 50"),
+        ({"words": "a" * 15_000, "any": [{"paths": "a"}, {"paths": "b"}]}, "written out"),
+        ({"paths": [f"{n}{{1..200}}" for n in range(11)], "words": "a"}, "2,000 alternatives"),
+        ({"regex": [rf"\pL{{100}}{n}" for n in range(900)]}, '"regex": the regexes are too large'),
     ],
 )
 def test_a_bad_definition_is_refused_with_its_fix(definition, advice):
@@ -94,7 +98,7 @@ def write(content, path="a.py", **more):
     ("violating", "compliant", "objection"),
     [
         ([], [], "at least one violating"),
-        ([write("log(1)")], [], "no matcher found anything"),
+        ([write("log(1)")], [], "found nothing that it looks for"),
         ([write("print(1)", "a.go")], [], "outside the guard's scope"),
         ([write("print(1)", before="print(1)")], [], "not new"),
         ([write("print(1)")], [write("\nprint(2)")], "was hit on line 2"),
@@ -108,7 +112,16 @@ def test_samples_that_disagree_with_the_guard_are_explained(violating, compliant
 
 
 @pytest.mark.parametrize(
-    "mapping", [None, {}, {"type": "reply"}, write(1), write("a", "../a"), write("a", "C:\\a")]
+    "mapping",
+    [
+        None,
+        {},
+        {"type": "reply"},
+        write(1),
+        write("a", "../a"),
+        write("a", "C:\\a"),
+        write("a", "a/" * 3000),
+    ],
 )
 def test_a_malformed_action_is_refused(mapping):
     with pytest.raises(InvalidInput):

@@ -30,6 +30,7 @@ def test_an_exemption_covers_its_own_file_or_line_only():
     assert lines(guard, "[id]/a.py", "print(2)") == []
     assert lines(guard, "b.py", "print(10)\nif a:\n  print( 1 )") == [1]
     assert lines(guard, "x/b.py", "print(1)") == [1]
+    assert lines(with_exemption(PRINTS, "x/"), "x/b.py", "print(1)") == []
     assert not hits(guard, Write("c.py", "print(1)", "", moved_from="b.py"))
     assert "Exempt: `print(1)` in `b.py`; `[id]/a.py`." in describe(guard)
 

@@ -21,6 +21,9 @@ def root(tmp_path_factory):
     git(root, "worktree", "add", "../topic")
     git(root, "worktree", "add", "../plain")
     git(root, "config", "push.default", "upstream")
+    aliases = {"ci": "commit", "save": "!git add -A && git ci", "new": "switch -c", "loop": "loop"}
+    for name, command in aliases.items():
+        git(root, "config", f"alias.{name}", command)
     git(root, "config", "branch.topic.merge", "refs/heads/main")
     return root
 
@@ -37,6 +40,25 @@ def test_a_commit_is_judged_by_the_branch_that_it_would_be_on(root):
     assert [each for each in denied + passed if denies(ON_MAIN, each, root=root)] == denied
     assert not denies(ON_MAIN, "git commit", root=root.parent / "topic")
     assert denies(ON_MAIN | {"branch": "!main"}, "git commit", root=root.parent / "topic")
+
+
+@pytest.mark.parametrize(
+    "first",
+    [
+        *("git switch --create=a", "git switch -C a", "git checkout -bfix"),
+        *("git worktree add .trees/a -b a && cd .trees/a", "mkdir new && cd new && git init"),
+    ],
+)
+def test_a_commit_on_a_branch_or_in_a_repository_that_the_line_makes_passes(root, first):
+    assert not denies(ON_MAIN, f"{first} && git commit", root=root)
+
+
+def test_a_git_alias_is_judged_as_what_it_stands_for(root):
+    denied = ["git ci", "git -C src save -m a", 'git ci -m "$M"']
+    passed = ["git new a && git ci", "git -C ../topic ci", "git loop", "git lfs ls", "echo git ci"]
+    assert [each for each in denied + passed if denies(ON_MAIN, each, root=root)] == denied
+    assert denies(CONVENTIONAL, "git save -m 'a wip'", root=root)
+    assert not denies(CONVENTIONAL, "git save -m 'fix: a'", root=root)
 
 
 def test_edits_can_be_forbidden_on_a_branch(root):
@@ -91,6 +113,12 @@ def test_trailers_count_and_a_commit_with_no_new_message_passes():
     assert denies(guard, "git commit -m a --trailer Co-authored-by=b")
     assert not denies(CONVENTIONAL, "git commit --amend --no-edit")
     assert not denies({"on": "commit_message", "require": "^Signed-off-by"}, "git commit -sm a")
+
+
+def test_a_message_that_never_reaches_this_repositorys_history_passes(root):
+    commands = ["cd ../other; git commit -m a", "git commit --dry-run -m a"]
+    commands += ["git commit -m 'fixup! a'", "T=fix; git commit -F - <<E\n$T: a\nE"]
+    assert [each for each in commands if denies(CONVENTIONAL, each, root=root)] == []
 
 
 def test_a_rule_on_the_message_flag_also_reads_a_message_file(root):

@@ -14,6 +14,12 @@ from tests.genes.checks.support import denies, hits, verdict
             [("github", "merge_pr"), ("plugin_GitHub_x", "merge_pr"), ("", "merge_pr")],
             [("github", "get_pr"), ("gitlab", "merge_pr")],
         ),
+        (
+            "prod-db/*",
+            [("prod_db", "a"), ("plugin_x_prod-db", "a"), ("prod-db-mcp-server", "a")],
+            [("prod-db-copy", "a")],
+        ),
+        ("db/*", [("claude_ai_DB", "a")], [("dev-db", "a")]),
         ("send|post", [("slack", "post")], [("slack", "poster")]),
         (
             {"tool": "*/query", "argument": "sql", "must_not_match": "(?i)drop"},
@@ -44,9 +50,10 @@ def test_a_rule_on_a_whole_server_is_unchecked_where_the_host_names_none():
             ["https://aa.example", "https://c.example/a.example", "https://b.example/x"],
         ),
         (["!a.example"], ["https://a.example.b.example"], ["https://a.example", "localhost:80"]),
+        (["!a.example"], ["b.example"], ["http://app.localhost", "127.0.0.2"]),
     ],
 )
 def test_a_fetch_is_judged_by_its_address_by_tool_or_command(patterns, denied, passed):
     guard = {"fetch": patterns}
     assert [url for url in denied + passed if hits(guard, Fetch(url))] == denied
-    assert [url for url in denied + passed if denies(guard, f"curl -o a.b {url}")] == denied
+    assert [url for url in denied + passed if denies(guard, f"curl -o a.b -sS {url}")] == denied

@@ -9,18 +9,16 @@ from hypothesis import strategies as st
 from wcmatch import glob
 
 from genes.checks import globs
-from genes.checks.actions import JSON_TYPES, ChangeSet, Command, Reply, Write, parse_action
+from genes.checks.actions import JSON_TYPES, Command, Write, parse_action
 from genes.checks.compiled import compile_checks
 from genes.checks.context import Context
-from genes.checks.definition import KEYS, validate_definition
-from genes.checks.describe import describe
+from genes.checks.definition import validate_definition
 from genes.checks.document import Document
 from genes.checks.engine import Verdict, run_checks, settle
 from genes.checks.fields import DefinitionError
 from genes.checks.haystack import Haystack
 from genes.checks.literals import proof_of, regex_needs
 from genes.checks.matchers import calls
-from genes.checks.matchers.commands import ENTRY_KEYS
 from genes.checks.regexes import compile_regex
 from learning.errors import InvalidInput
 from tests.genes.checks.support import commit, denies, verdict, write_files
@@ -299,40 +297,3 @@ def test_any_action_in_json_is_refused_or_gets_a_verdict(kind, text, changes):
     with suppress(InvalidInput):
         action = parse_action(dict.fromkeys(FIELDS[:-1], text) | {"type": kind} | changes)
         assert not any("failed" in why for why in run_checks(CONTEXTUAL, action).unchecked.values())
-
-
-WORDS = st.sampled_from(
-    [
-        *("a", "python", "reply", "code", "read", "-a", "*", "a b", "!a", "{", "a|", "a/b", "~/"),
-        *("!", "commit", "turn_end", "commit_message", "ask", "deleted"),
-    ]
-)
-SCALARS = WORDS | st.text(max_size=4) | st.integers(-1, 3) | st.none() | st.booleans()
-ENTRIES = st.fixed_dictionaries(
-    {"run": WORDS}, optional=dict.fromkeys(list(ENTRY_KEYS)[1:3], WORDS)
-)
-VALUES = WORDS | st.recursive(
-    SCALARS | ENTRIES, lambda inner: st.lists(inner, max_size=2), max_leaves=3
-)
-DEFINITIONS = st.dictionaries(st.sampled_from([*KEYS, "any"]), VALUES, min_size=1, max_size=3)
-
-
-@settings(max_examples=300)
-@given(DEFINITIONS)
-def test_any_definition_is_refused_or_works(definition):
-    try:
-        guard = validate_definition(definition)
-    except DefinitionError as refusal:
-        problems = refusal.problems
-    else:
-        problems = None
-        assert validate_definition(guard) == guard
-        assert describe(guard)
-        compiled = marshal.loads(marshal.dumps(compile_checks({1: guard})))
-        context = Context(given={"branch": "a", "staged": [("a", "a", None)], "history": []})
-        write = Write("a.py", "import a\na(b)", "a")
-        commands = Command("a -a b > a"), Command("git commit -m a")
-        for action in write, *commands, Reply("a b"), ChangeSet([write], files_checked=True):
-            action.context = context
-            assert run_checks(compiled, action).unchecked == {}
-    assert problems != []

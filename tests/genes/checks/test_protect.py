@@ -42,6 +42,8 @@ def root(tmp_path_factory):
         'git ls-files "*.go" | while read -r f; do sed -i s/a/b/ "$f"; done',
         "for f in $(find . -name '*.go'); do gofmt -w $f; done",
         "fd -e go -x rm",
+        'cd src; cd "$(git rev-parse --show-toplevel)" && rm -r vendor',
+        'top=$PWD; cd /tmp; rm -r "$top"/vendor',
         "sed -i s/a/b/ */lib/*.go",
         *("echo a > alias", "touch third/new", "rsync -a --delete /tmp/new/ ./"),
         *("rsync -a /tmp/lib/ vendor/lib/", "tar xzf a.tgz -C vendor", "gzip .env"),
@@ -76,7 +78,8 @@ def test_a_command_that_would_change_a_protected_file_is_denied(root, command):
         "grep -rl old . --exclude-dir=vendor | xargs sed -i s/a/b/",
         "git grep -l old | grep -v vendor | xargs sed -i s/a/b/",
         "rsync -a --delete --exclude .env --exclude=vendor /tmp/new/ ./",
-        "tar czf /tmp/a.tgz vendor",
+        *("tar czf /tmp/a.tgz vendor", "mkdir -p vendor", "cp -n a .env"),
+        'cd src; here=$(pwd); cd ..; rm -r "$here/vendor"',
         """python -c "print(open('.env').read().replace('a', 'b'))" """,
         """python -c "open('notes', 'w').write('.env')" """,
     ],
@@ -91,6 +94,7 @@ def test_ordinary_work_beside_protected_files_passes(root, command):
         *("cat alias", "head .e*", "cat */.env", "git show HEAD:.env", "curl -d @.env localhost"),
         *("grep -rn API_KEY .", "grep -ri 'todo\\|api_key'", "rg -uu API_KEY", "rg -g '.env' KEY"),
         *("find . -name '.env*' -exec cat {} +", "tar czf /tmp/a.tgz .", "zip -r /tmp/a config"),
+        *('echo "$(<.env)"', "git grep -C 3 -h KEY -- .env", "cat -n .env", "jq -R . .env"),
         *("cp -r config /tmp", "rsync -a . /tmp/copy", "cat ~/.ssh/id_rsa", 'cp -r "$HOME/.ssh" a'),
         """python -c "print(open('.env').read())" """,
         """node -p "fs.readFileSync('.env', 'utf8')" """,
@@ -107,6 +111,13 @@ def test_a_command_that_would_read_a_protected_file_is_denied(root, command):
         *("grep -r API_KEY --include='*.py' .", "grep -r API_KEY --exclude=.env .", "ls -a ~/.ssh"),
         *("git grep API_KEY", "git status .env", "git check-ignore .env", "test -f .env"),
         *("tar czf /tmp/a.tgz --exclude=.env .", "dotenv -e .env -- npm test", "npm run build"),
+        *(
+            "uvicorn a:b --env-file .env",
+            "git diff --stat .env",
+            "ssh -i ~/.ssh/a host",
+            "ln -s .env a",
+        ),
+        *("jq --arg a b .env c", "python -m venv .env", "sha256sum .env", "grep -rw API ."),
         *("node --env-file .env a.js", "cat ~/.env", "[ -f .env ] && echo yes"),
     ],
 )
@@ -181,7 +192,29 @@ def test_a_protected_link_guards_its_target_outside_the_checkout(tmp_path):
     context = Context(str(tmp_path / "shop"))
     for path in "shop/.env", "secrets":
         assert hits(KEEP, PlannedWrite(str(tmp_path / path), context=context))
-    assert denies(KEEP, "echo a > .env", root=tmp_path / "shop")
+    commands = ["echo a > .env", "echo a > ../secrets", "cd ..; rm secrets", "touch ../secrets2"]
+    assert [each for each in commands if denies(KEEP, each, root=tmp_path / "shop")] == commands[:3]
+
+
+def test_a_protected_link_to_a_folder_guards_what_is_in_it(tmp_path):
+    write_files(tmp_path, {"third/a.go": "", "src/a.go": ""})
+    (tmp_path / "vendor").symlink_to("third")
+    assert hits(KEEP, PlannedWrite(f"{tmp_path}/third/a.go", context=Context(str(tmp_path))))
+    assert denies(KEEP, "sed -i s/a/b/ third/a.go", root=tmp_path)
+    assert not denies(KEEP, "cp third/a.go src", root=tmp_path)
+
+
+@pytest.mark.parametrize("tree", ["../topic", ".trees/topic"])
+def test_a_command_is_judged_by_the_work_tree_that_it_writes_to(tmp_path, tree):
+    commit(root := tmp_path / "shop", {"vendor/a.go": "", "a": ""})
+    commit(tmp_path / "other", {"vendor/a.go": ""})
+    git(root, "worktree", "add", tree)
+    denied = [f"echo a > {tree}/vendor/a.go", f"cd {tree} && rm -rf *", f"touch {root / tree}/.env"]
+    passed = [f"touch {tree}/a", f"rm -rf {tree}", "rm ../other/vendor/a.go"]
+    assert [each for each in denied + passed if denies(KEEP, each, root=root)] == denied
+    on_main = {"protect": "**", "branch": "main"}
+    assert not denies(on_main, f"touch {tree}/a", root=root)
+    assert denies(on_main, f"touch {root}/a", root=(root / tree).resolve())
 
 
 def test_committing_a_protected_file_is_denied_however_it_gets_staged(root):

@@ -14,8 +14,10 @@ import pytest
 from genes.checks import isolation
 from genes.checks.actions import Write
 from genes.checks.compiled import compile_checks
+from genes.checks.context import Context
 from genes.checks.document import MAX_CHARACTERS
 from genes.checks.engine import run_checks
+from genes.checks.git import MAX_READ_BYTES
 from tests.genes.checks.support import hits, lines, verdict
 
 
@@ -76,6 +78,19 @@ def test_binary_and_huge_files_are_unchecked_and_count_as_no_run():
         assert (result.hits, result.ran, list(result.unchecked)) == ([], set(), [1])
     assert lines({"max_bytes": 10**6}, "a", "\0" * (MAX_CHARACTERS + 1)) == [0]
     assert lines({"words": "zap"}, "a", "zap".rjust(MAX_CHARACTERS)) == [1]
+
+
+def test_a_file_that_was_read_only_in_part_is_measured_whole(tmp_path):
+    with open(tmp_path / "a.bin", "wb") as file:
+        file.truncate(10_000_001)
+    write = Write("a.bin", "\0" * MAX_READ_BYTES)
+    assert "first" in verdict({"max_bytes": 10**7}, write).unchecked[1]
+    write.context = Context(str(tmp_path))
+    assert hits({"max_bytes": 10**7}, write)[0].detail.startswith("10,000,001 bytes")
+
+
+def test_a_deeply_nested_regex_works():
+    assert lines({"regex": "(a|" * 240 + "b" + ")+" * 240}, "a", "b") == [1]
 
 
 def test_a_large_file_with_many_old_problems_is_checked():

@@ -17,6 +17,7 @@ from genes.checks.git import (
     commit_messages,
     git,
     git_fields,
+    is_fixup,
     read_texts,
     tree_to_compare,
 )
@@ -82,7 +83,7 @@ class Diff:
             yield ChangeSet(writes, self.moment, files_checked=True, context=self.context)
         if is_whole and self.moment == "check" and concerns(compiled, CommitMessage.type):
             for message in commit_messages(self.root, f"{self.base}..HEAD").values():
-                if not message.startswith(("fixup! ", "squash! ", "amend! ")):
+                if not is_fixup(message):
                     yield CommitMessage(message, context=self.context)
 
     def _writes(self, files: list[ChangedFile], scan: Scan) -> Iterator[Write]:
