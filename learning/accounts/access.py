@@ -11,7 +11,8 @@ from typing import Any
 from django.conf import settings
 from django.contrib.auth.models import User
 from django.db import connection, transaction
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
+from django.db.models.expressions import RawSQL
 from django.http import HttpRequest
 from django.utils import timezone
 
@@ -20,8 +21,6 @@ from learning.errors import NotAllowed, NotFound
 from learning.models import (
     Identity,
     Project,
-    ProjectGroupPermission,
-    ProjectPermission,
     Role,
     Token,
 )
@@ -47,6 +46,10 @@ FROM (
 ) AS grants"""
 _ROLE = f"SELECT ({_HELD}) FROM learning_project WHERE id = %(project)s"
 _PROJECT = f"SELECT *, ({_HELD}) AS held FROM learning_project WHERE slug = %(slug)s"
+_GRANT_TABLES = (
+    "learning_projectpermission",
+    "learning_projectgrouppermission JOIN auth_user_groups USING (group_id)",
+)
 _LIVE_PROJECT = "SELECT * FROM learning_project WHERE id = %s AND NOT deleting"
 
 
@@ -93,12 +96,6 @@ SYSTEM = Actor(None, Via.SYSTEM)
 _locks_held: ContextVar[frozenset[int]] = ContextVar("locks held", default=frozenset())
 
 
-def _grants(role: Role) -> tuple[QuerySet[ProjectPermission], QuerySet[ProjectGroupPermission]]:
-    """Those of this role or a higher one, to people and to groups."""
-    enough = Q(permission__codename__in=[name for name, given in ROLE_OF.items() if given >= role])
-    return ProjectPermission.objects.filter(enough), ProjectGroupPermission.objects.filter(enough)
-
-
 def visible_projects(actor: Actor, role: Role = Role.VIEWER) -> QuerySet[Project]:
     projects = Project.objects.filter(deleting=False)
     if actor.token and actor.token.project_id:
@@ -107,18 +104,22 @@ def visible_projects(actor: Actor, role: Role = Role.VIEWER) -> QuerySet[Project
         return projects
     if actor.user is None:
         return projects.none()
-    own, shared = _grants(role)
-    return projects.filter(
-        Q(pk__in=own.filter(user=actor.user).values("content_object"))
-        | Q(pk__in=shared.filter(group__user=actor.user).values("content_object"))
-    )
+    return projects.filter(pk__in=_granted("content_object_id", "user_id", actor.user.pk, role))
 
 
 def people_with(project: Project, role: Role) -> QuerySet[User]:
-    own, shared = _grants(role)
-    own, shared = own.filter(content_object=project), shared.filter(content_object=project)
-    holds = Q(pk__in=own.values("user")) | Q(pk__in=shared.values("group__user"))
-    return User.objects.filter(holds, is_active=True)
+    holders = _granted("user_id", "content_object_id", project.pk, role)
+    return User.objects.filter(pk__in=holders, is_active=True)
+
+
+def _granted(wanted: str, known: str, pk: int, role: Role) -> RawSQL:
+    """A subquery over the grants of this role or a higher one, to people and through groups."""
+    enough = f"SELECT id FROM auth_permission WHERE CASE codename {_RANKS} END >= {role:d}"
+    own, shared = (
+        f"SELECT {wanted} FROM {table} WHERE {known} = %s AND permission_id IN ({enough})"
+        for table in _GRANT_TABLES
+    )
+    return RawSQL(f"{own} UNION {shared}", [pk, pk])
 
 
 def suspended_people() -> QuerySet[Identity, Any]:
