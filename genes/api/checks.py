@@ -9,7 +9,7 @@ from django.utils import timezone
 from ninja import Field, Router
 from pydantic import BaseModel
 
-from genes.checks.actions import MAX_JSON_FILES, parse_action
+from genes.checks.action_json import MAX_JSON_FILES, parse_action
 from genes.checks.compiled import CompiledChecks, compile_checks
 from genes.checks.engine import run_checks
 from genes.queries import delivery

@@ -5,9 +5,9 @@ from __future__ import annotations
 import os
 from itertools import islice
 
-from genes.checks.actions import FILE_LISTS, Write
+from genes.checks.actions import Write
 from genes.checks.branches import NOT_IN_GIT, git_folder, lacking, shared_git_folder
-from genes.checks.context import Context
+from genes.checks.context import FILE_LISTS, Context
 from genes.checks.document import Unchecked
 
 TYPE_CHECKING = False

@@ -12,6 +12,8 @@ if TYPE_CHECKING:
 # In a real checkout a run also has the "time" at which it ended.
 Event = dict[str, "Any"]
 MAX_EVENTS = 1000
+# What a context can say about files. "files" are tracked and unchanged; "committed", the branch's.
+FILE_LISTS = ("staged", "unstaged", "untracked", "ignored", "committed", "files")
 
 
 class Context:

@@ -3,7 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from genes.checks.actions import Action, name_of, parse_action
+from genes.checks.action_json import parse_action
+from genes.checks.actions import Action, name_of
 from genes.checks.compiled import CompiledChecks, compile_checks
 from genes.checks.definition import DefinitionError, validate_definition
 from genes.checks.document import clean_text, excerpt

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from genes.actions import checkouts, events, review
-from genes.checks.actions import parse_action
+from genes.checks.action_json import parse_action
 from genes.checks.compiled import compile_checks
 from genes.checks.engine import Hit as Finding
 from genes.checks.engine import run_checks

@@ -7,7 +7,7 @@ from cronsim import CronSim, CronSimError
 from django.utils import timezone
 
 from genes.checks import fields
-from genes.checks.actions import parse_action
+from genes.checks.action_json import parse_action
 from genes.checks.compiled import compile_checks
 from genes.checks.definition import is_tool, validate_definition
 from genes.checks.engine import run_checks

@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, TypeAdapter, model_validator
 
-from genes.checks.actions import parse_action
+from genes.checks.action_json import parse_action
 from genes.protocol import VERSION
 from learning.api import Body, Id, Text
 from learning.errors import Conflict, InvalidInput

@@ -11,7 +11,8 @@ from typing import NamedTuple
 from django.contrib.auth.models import User
 from django.db.models import Q, QuerySet
 
-from genes.checks.actions import Action, Command, Write, parse_action
+from genes.checks.action_json import parse_action
+from genes.checks.actions import Action, Command, Write
 from genes.checks.compiled import compile_checks
 from genes.checks.definition import parts_of, validate_definition
 from genes.checks.editing import strength_of, with_exemption, with_exemptions, with_strength

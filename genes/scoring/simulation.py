@@ -12,7 +12,7 @@ from django.utils import timezone
 from tqdm import tqdm
 
 from genes.actions.teaching import Said, record_message
-from genes.checks.actions import parse_action
+from genes.checks.action_json import parse_action
 from genes.checks.compiled import compile_checks
 from genes.checks.engine import run_checks
 from genes.models import Gene, Invitation, Message

@@ -11,7 +11,7 @@ from django.shortcuts import redirect, render
 
 from genes.actions import review, skills
 from genes.actions.approval_subject import SUBJECT
-from genes.checks.actions import parse_action
+from genes.checks.action_json import parse_action
 from genes.checks.compiled import compile_checks
 from genes.checks.engine import run_checks
 from genes.models import Gene, Replay

@@ -9,6 +9,7 @@ import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from genes.checks.action_json import parse_action
 from genes.checks.actions import (
     Action,
     Command,
@@ -16,7 +17,6 @@ from genes.checks.actions import (
     Read,
     Reply,
     Write,
-    parse_action,
     relative_path,
 )
 from genes.checks.context import Context, Event

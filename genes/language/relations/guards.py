@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from genes.checks.actions import parse_action
+from genes.checks.action_json import parse_action
 from genes.checks.compiled import compile_checks
 from genes.checks.engine import run_checks
 from genes.checks.globs import compile_globs, matches

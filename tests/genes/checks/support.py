@@ -1,6 +1,7 @@
 import subprocess
 
-from genes.checks.actions import Command, Reply, Write, parse_action
+from genes.checks.action_json import parse_action
+from genes.checks.actions import Command, Reply, Write
 from genes.checks.compiled import compile_checks
 from genes.checks.context import Context
 from genes.checks.definition import validate_definition

@@ -4,7 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from genes.checks.actions import Write, parse_action, relative_path
+from genes.checks.action_json import parse_action
+from genes.checks.actions import Write, relative_path
 from genes.checks.definition import validate_definition
 from genes.checks.describe import describe
 from genes.checks.fields import DefinitionError

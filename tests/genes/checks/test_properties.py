@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 from wcmatch import glob
 
 from genes.checks import globs
-from genes.checks.actions import JSON_TYPES, Command, Write, parse_action
+from genes.checks.action_json import JSON_TYPES, parse_action
+from genes.checks.actions import Command, Write
 from genes.checks.compiled import compile_checks
 from genes.checks.context import Context
 from genes.checks.definition import validate_definition

@@ -121,7 +121,7 @@ import sys
 sys.path += sys.argv[1:]
 import marshal, os
 known = set(sys.modules)
-from genes.checks.actions import parse_action
+from genes.checks.action_json import parse_action
 from genes.checks.engine import run_checks
 compiled, actions = marshal.loads(sys.stdin.buffer.read())
 verdicts = [run_checks(compiled, parse_action(action)) for action in actions]
