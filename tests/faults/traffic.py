@@ -38,10 +38,9 @@ class Caller(threading.Thread):
         """
         content = json.dumps(body).encode() if body else b""
         head = (
-            f"{method} /api/v1/projects/{self.project}/{path} HTTP/1.1\r\n"
+            f"{method} /api/v1/projects/{self.project}/{path} HTTP/1.0\r\n"
             f"Host: 127.0.0.1:{self.port}\r\nAuthorization: Bearer {self.token}\r\n"
-            f"Content-Type: application/json\r\nContent-Length: {len(content)}\r\n"
-            "Connection: close\r\n\r\n"
+            f"Content-Type: application/json\r\nContent-Length: {len(content)}\r\n\r\n"
         )
         with socket.socket() as connection:
             connection.settimeout(60)
@@ -49,16 +48,15 @@ class Caller(threading.Thread):
             connection.sendall(head.encode() + content)
             response = b"".join(iter(partial(connection.recv, 65536), b""))
         head, _, content = response.partition(b"\r\n\r\n")
-        if b"\r\ncontent-length: %d\r\n" % len(content) not in head.lower() + b"\r\n":
-            raise ConnectionError("The answer broke off.")
-        return int(head.split()[1]), json.loads(content)
+        answer = json.loads(content)
+        return int(head.split()[1]), answer
 
     def call(self, method, path, body=None):
         deadline = time.monotonic() + SECONDS_TO_KEEP_TRYING
         while (started := time.monotonic()) < deadline:
             try:
                 status, answer = self.send(method, path, body)
-            except OSError as error:
+            except (OSError, json.JSONDecodeError) as error:  # Also an answer that broke off.
                 status, answer = 503, {"detail": type(error).__name__}
             if status != 503:
                 assert status < 300, f"{path}: {status} {answer}"
