@@ -156,9 +156,11 @@ def _stated_in(project: Project, person: User | None, checkout: str) -> dict[int
 
 def _view(project: Project, person: User | None, checkout: str, head: Head) -> dict[str, Any]:
     genes = genes_in_force(project, person, head)
-    stated = _stated_in(project, person, checkout)
+    stated = _stated_in(project, person, checkout) if genes else {}
     pauses = pauses_of(project, person, [gene["id"] for gene in genes if not gene["locked"]])
-    quotes: dict[int, str] = dict(sql.rows(_UNREMINDED, project.pk, person and person.pk))
+    quotes: dict[int, str] = {}
+    if genes and person:
+        quotes |= sql.rows(_UNREMINDED, project.pk, person.pk)
     rules_by_skill = defaultdict(list)
     for gene in genes:
         paused_until = pauses.get(gene["id"])

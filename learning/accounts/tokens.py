@@ -22,6 +22,7 @@ _LIVE_TOKEN = """
 SELECT learning_token.*, username, valid_until <= %s AS suspended FROM learning_token
 JOIN auth_user ON auth_user.id = owner_id LEFT JOIN learning_identity ON person_id = owner_id
 WHERE digest = %s AND revoked_at IS NULL AND is_active"""
+_NOTE_USE = "UPDATE learning_token SET last_used_at = %s WHERE id = %s"
 
 
 def new_secret(prefix: str) -> str:
@@ -79,5 +80,5 @@ def authenticate(secret: str, *, machine: bool = False) -> Actor | None:
         token._state.db, ["id", "username"], [token.owner_id, vars(token)["username"]]
     )
     if token.last_used_at is None or now - token.last_used_at > LAST_USED_PRECISION:
-        Token.objects.filter(pk=token.pk).update(last_used_at=now)
+        sql.execute(_NOTE_USE, now, token.pk)
     return Actor(token.owner, Via.AGENT_TOKEN if token.project_id else Via.PERSONAL_TOKEN, token)

@@ -49,9 +49,7 @@ def main():
                 with tempfile.TemporaryDirectory() as home:
                     url = create_database(postgres.url) if is_team else ""
                     env = os.environ | {"GENETREE_HOME": home, "DATABASE_URL": url}
-                    subprocess.run(
-                        [sys.executable, "-m", __spec__.name, *case], env=env, check=True
-                    )
+                    subprocess.check_call([sys.executable, "-m", __spec__.name, *case], env=env)
 
 
 if __name__ == "__main__":
