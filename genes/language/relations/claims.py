@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import zip_longest
 
 from genes.language.parsing.clauses import Clause, Role, clauses_of
 from genes.language.parsing.grammar import opens_with, regex, tokens
@@ -65,7 +66,12 @@ def _words(clause: Clause) -> Words:
         text = tokens("<<permitted>>").sub("", text)
     if stance is not Role.REMARK:
         text = tokens("<<filler>>").sub("", text)
-    return tuple(stem(word) for word in regex(r"\w+|[^\w\s,.;:!]").findall(text.lower()))
+    words = regex(r"\w+|[^\w\s,.;:!]").findall(text.lower())
+    # A name in code has one form only: load() is not loads(), nor is node2 node22.
+    return tuple(
+        stem(word) if word.isalpha() and following != "(" else word
+        for word, following in zip_longest(words, words[1:])
+    )
 
 
 def reverses(old: Claims, new: Claims) -> bool:

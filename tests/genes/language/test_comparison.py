@@ -42,6 +42,18 @@ def test_an_answer_is_right_or_is_left_to_a_reader(label, allowed):
     assert set(relations(label)) <= allowed
 
 
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("always target node2", "always target node22"),
+        ("never call load_user()", "never call load_users()"),
+        ("never call pickle.load()", "never call pickle.loads()"),
+    ],
+)
+def test_names_in_code_that_differ_only_in_their_ending_are_different_names(old, new):
+    assert relate(draft(old), draft(new)) == Relation.UNRELATED
+
+
 def test_two_rules_picked_at_random_are_seldom_related():
     rules = [draft(message) for message, _, _ in read_corrections()[::2] if draft_genes(message)]
     found = [relate(old, new) for old, new in combinations(rules, 2)]
