@@ -12,7 +12,7 @@ from django.db import Error, connection
 from genetree_site import schema
 from learning.accounts import links
 from learning.accounts.notices import notify
-from learning.errors import GeneTreeError, NotFound
+from learning.errors import GeneTreeError, InvalidInput, NotFound
 from learning.outbound import is_web_address
 
 FIRST_ADMIN = "admin"
@@ -72,6 +72,8 @@ def database() -> Iterator[None]:
         cause = str(error).strip().partition("\n")[0]
         name = connection.settings_dict["NAME"]
         raise GeneTreeError(f"Cannot use the database {name}: {cause}") from error
+    except UnicodeEncodeError:
+        raise InvalidInput("An argument is not valid UTF-8.") from None
     finally:
         connection.close()
 

@@ -62,6 +62,11 @@ def test_a_repository_is_set_once_with_if_unset(module_server, tmp_path):
     assert "no such project" in refusal(module_server, "repository", "nowhere", ".")
 
 
+def test_a_bad_argument_gets_a_plain_message(module_server):
+    assert "200 characters" in refusal(module_server, "token", "--label", "x" * 201)
+    assert "UTF-8" in refusal(module_server, "token", "--user", "\udcff")
+
+
 def test_json_may_come_in_chunks_and_other_bodies_are_told_why_not(module_server):
     body = [b'{"slug":', b" " * 300_000, b'"chunked"}']
     as_json = {"Content-Type": "application/json"}

@@ -38,6 +38,8 @@ def _free_address(host: str, port: int) -> tuple[str, int]:
             probe.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
             probe.bind(address)
             return probe.getsockname()[0], probe.getsockname()[1]
+    except UnicodeError:
+        raise InvalidInput("--host is an address, or a host name.") from None
     except OSError as error:
         raise GeneTreeError(
             f"Cannot listen on port {port} of {host}: {error.strerror}. "
