@@ -4,6 +4,12 @@ from django.conf import settings
 from django.db import migrations, models
 
 
+def leave_room_for_counters(apps, editor):
+    """A turn can count toward every gene. In a full page, each would get a new row elsewhere."""
+    if editor.connection.vendor == "postgresql":
+        editor.execute("ALTER TABLE genes_gene SET (fillfactor = 40)")
+
+
 class Migration(migrations.Migration):
     dependencies = [
         ("genes", "0001_initial"),
@@ -12,6 +18,7 @@ class Migration(migrations.Migration):
     ]
 
     operations = [
+        migrations.RunPython(leave_room_for_counters, migrations.RunPython.noop),
         migrations.CreateModel(
             name="Dispute",
             fields=[

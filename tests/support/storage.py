@@ -36,17 +36,20 @@ def add_rules(project, count):
 
 def report_turns(actor, project, rules, count, *, per_conversation=10, prompt=""):
     """Each conversation starts by naming every rule, as told or as left out."""
-    events = []
     for number in range(count):
         turn = {"type": "turn", "turn": secrets.token_hex(12), "ran": rules[:REPLY_GUARDS]}
         if number % per_conversation == 0:
-            conversation = {"conversation": secrets.token_hex(18)}
+            conversation = secrets.token_hex(18)
             turn |= {"delivered": rules[:TOLD], "omitted": rules[TOLD:]}
         if prompt:
-            turn["message"] = secrets.token_hex(12)
-            events.append({"type": "message", "id": turn["message"], "text": prompt} | conversation)
-        events.append({"id": secrets.token_hex(12)} | turn | conversation)
-    assert not store_events(actor, project, "claude", list(map(EVENT.validate_python, events)))
+            turn["message"] = _report(actor, project, conversation, type="message", text=prompt)
+        _report(actor, project, conversation, **turn)
+
+
+def _report(actor, project, conversation, **fields):
+    sent = {"id": secrets.token_hex(12), "conversation": conversation, **fields}
+    assert not store_events(actor, project, "claude", [EVENT.validate_python(sent)])
+    return sent["id"]
 
 
 def stored_bytes(*, compact=False):
