@@ -6,7 +6,17 @@ from collections.abc import Iterator
 
 from genes.checks import fields
 from genes.checks.actions import ChangeSet, Write
-from genes.checks.document import Check, Document, Outcome, Report, Span, Subject, unreadable
+from genes.checks.checkout import Checkout, checkout_of
+from genes.checks.document import (
+    Check,
+    Document,
+    Outcome,
+    Report,
+    Span,
+    Subject,
+    Unchecked,
+    unreadable,
+)
 from genes.checks.haystack import Needs
 from genes.checks.languages import language_of
 from genes.checks.matchers.base import FILE_SCOPE, Matcher, Part, Problem, describe_files
@@ -43,7 +53,7 @@ _SKIP = re.compile(
 
 class DroppedTests(Matcher):
     reference = """dropped_tests: subset of ["deleted","skipped"] (.skip, .only, xfail,
-  @Disabled...) in the usual test files. Renaming a test passes.
+  @Disabled...) in the usual test files. Moving or renaming a test passes.
 {"dropped_tests":["deleted","skipped"]}"""
     options = FILE_SCOPE
     parses_commands = True
@@ -76,18 +86,24 @@ class DroppedTests(Matcher):
         return [match.span() for match in found if is_within(["code"], match.span(), document)]
 
     def evaluate(self, check: Check, subject: Subject) -> Outcome:
-        """Where the whole change is known, that decides, since a test may have moved."""
+        """What no tool wrote is left to the check of the whole change."""
         outcome, write = super().evaluate(check, subject), subject.action
         assert isinstance(write, Write)
         if isinstance(outcome, str) or not write.by_hand or "deleted" not in check[self.key]:
             return outcome
-        return [*outcome[0], *_deleted([write])], outcome[1]
+        deleted = list(_deleted([write]))
+        if deleted:
+            lost = _tests(write.path, write.before) - _tests(write.path, write.content)
+            if lost.keys() <= _changed_elsewhere(check, checkout_of(write.context), {write.path}):
+                return outcome
+        return [*outcome[0], *deleted], outcome[1]
 
     def in_change(self, check: Check, change: ChangeSet) -> Iterator[Report]:
         return _deleted([write for write in change.writes if selects(check["files"], write.path)])
 
     def in_program(self, check: Check, invocation: Invocation, line: Line) -> Iterator[Problem]:
         deletes = invocation.name in (*DELETERS, "find")
+        by_tree: dict[Checkout, set[str]] = {}
         for checkout, effect in effects_of(invocation, line) if deletes else ():
             if effect.change != "delete":
                 continue
@@ -96,9 +112,10 @@ class DroppedTests(Matcher):
                 if is_source and selects(check["files"], effect.path):
                     yield effect.path, "deletes a test file"
                 continue
-            for path in files_reached(effect, check["files"], checkout, ["tracked"]):
-                if _tests(path, checkout.read(path)):
-                    yield path, f"deletes the tests in {path}"
+            paths = files_reached(effect, check["files"], checkout, ["tracked", "untracked"])
+            by_tree.setdefault(checkout, set()).update(paths)
+        for checkout, deleted in by_tree.items():
+            yield from _lost_with(deleted, check, checkout) if deleted else ()
 
 
 MATCHERS = [DroppedTests("dropped_tests")]
@@ -109,6 +126,24 @@ def _tests(path: str, text: str | None) -> Counter[str]:
     matches = _TEST.finditer("" if path.endswith("conftest.py") else document.text)
     live = (match for match in matches if is_within(["code"], match.span(), document))
     return Counter(match[match.lastindex or 0] for match in live)
+
+
+def _lost_with(deleted: set[str], check: Check, checkout: Checkout) -> Iterator[Problem]:
+    """A file that git does not track is the agent's own to delete."""
+    moved = _changed_elsewhere(check, checkout, deleted)
+    for path in sorted(deleted.intersection(checkout.paths(["tracked"]))):
+        if _tests(path, checkout.read(path)).keys() - moved:
+            yield path, f"deletes the tests in {path}"
+
+
+def _changed_elsewhere(check: Check, checkout: Checkout, paths: set[str]) -> set[str]:
+    """The tests in the other files that are not committed, which is where one may have moved."""
+    try:
+        changed = set(checkout.paths(["staged", "unstaged", "untracked"])) - paths
+    except Unchecked:
+        return set()
+    others = (path for path in changed if selects(check["files"], path))
+    return {name for path in others for name in _tests(path, checkout.read(path))}
 
 
 def _deleted(writes: list[Write]) -> Iterator[Report]:

@@ -125,7 +125,9 @@ def _only_asks(spec: Spec, invocation: Invocation) -> bool:
     words = invocation.words
     versions = ["--version", "-v" if invocation.program in SHORT_VERSION else "-V"]
     asks = invocation.arguments.asks_for_help or (len(words) == 1 and words[0] in versions)
-    return asks and not spec.mentions("--help", "-help", "-h", *versions)
+    return asks and not spec.mentions(
+        "--help", "-help", *{"-h", *versions}.intersection(words[-1:])
+    )
 
 
 def _is_met(word: str, flags: list[str], arguments: Arguments) -> bool:

@@ -150,6 +150,20 @@ def test_a_test_that_is_commented_out_or_removed_by_a_command_is_deleted(tmp_pat
     assert [each for each in commands if denies(guard, each, root=tmp_path)] == commands[:4]
 
 
+def test_a_test_that_is_already_in_its_new_file_may_be_taken_out_of_the_old(tmp_path):
+    guard, a, b = {"dropped_tests": "deleted"}, "def test_a(): pass\n", "def test_b(): pass\n"
+    commit(tmp_path, {"tests/test_old.py": a + b})
+    write_files(tmp_path, {"tests/test_a.py": a})
+    edits = [
+        Write("tests/test_old.py", left, a + b, context=Context(str(tmp_path))) for left in (b, a)
+    ]
+    assert [bool(hits(guard, each)) for each in edits] == [False, True]
+    assert denies(guard, "rm tests/test_old.py", root=tmp_path)
+    write_files(tmp_path, {"tests/test_b.py": b})
+    assert not denies(guard, "rm tests/test_old.py", root=tmp_path)
+    assert denies(guard, "rm -r tests", root=tmp_path)
+
+
 @pytest.mark.parametrize("content", ["it.each([1])('a', f)", "it(name, f)", "test('a', f)"])
 def test_a_test_that_is_written_another_way_is_not_deleted(content):
     before = "test('a', () => { test.step('b', f) })"

@@ -158,7 +158,11 @@ PSQL = {"run": "psql", "flag": "-c", "must_not_match": "(?i)truncate"}
         ("git branch -D", ["git branch -D a", "git branch -d -f a"], ["git branch -d a"]),
         ("* --insecure", ["curl --insecure a", "tool x --insecure"], ["tool --secure"]),
         ("find -delete", ["find . -delete"], ["find . -depth -type l -empty"]),
-        ("docker compose down -v", ["docker compose -f a down --volumes"], ["docker compose down"]),
+        (
+            "docker compose down -v",
+            ["docker compose -f a down --volumes"],
+            ["docker compose down", "docker compose down -v --help"],
+        ),
         ("cargo publish", ["cargo +nightly publish"], ["cargo test publish"]),
         ("chmod 777", ["chmod -R 777 a"], ["chmod 644 777"]),
         ("gradlew clean", ["./gradlew clean", "./gradlew build clean"], ["./gradlew cleanTest"]),
