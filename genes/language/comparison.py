@@ -22,7 +22,7 @@ from genes.language.relations.guards import (
 from genes.language.relations.relation import Relation
 from genes.language.terms import terms_in
 
-__all__ = ["Relation", "merge", "nearest", "relate"]
+__all__ = ["Relation", "merge", "nearest", "relate", "similarities"]
 
 _LONGEST_PARSED = 500
 _LONGEST_QUERY = 20_000
@@ -30,8 +30,6 @@ _LONGEST_QUERY = 20_000
 
 def nearest(text: str, sentences: Sequence[str], count: int) -> list[int]:
     """Indexes of the sentences that are closest in subject, closest first, to show to a reader."""
-    from genes.language.relations.similarity import similarities  # It loads NumPy.
-
     wanted = set(terms_in(text[:_LONGEST_QUERY]))
     shared = [wanted.intersection(terms_in(sentence)) for sentence in sentences]
     counts = Counter(term for terms in shared for term in terms)
@@ -43,6 +41,15 @@ def nearest(text: str, sentences: Sequence[str], count: int) -> list[int]:
         for alike, overlap in zip(similarities(text, sentences), overlaps, strict=True)
     ]
     return heapq.nlargest(count, range(len(sentences)), key=lambda index: (scores[index], index))
+
+
+def similarities(text: str, others: Sequence[str]) -> list[float]:
+    """For each of the others: about 0 with nothing in common, and 1 for the same words."""
+    # NumPy takes 12 MB, and most of the server's commands compare nothing.
+    from genes.language.relations.similarity import vector_of
+
+    vector = vector_of(text[:_LONGEST_PARSED])
+    return [float(vector @ vector_of(other)) for other in others]
 
 
 def relate(old: Draft, new: Draft) -> Relation:

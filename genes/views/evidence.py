@@ -12,7 +12,7 @@ from django.db.models import Count, Q, QuerySet
 from django.utils import timezone
 
 from genes.actions.approval_subject import displacing
-from genes.language.relations.similarity import similarities
+from genes.language.comparison import similarities
 from genes.models import (
     Dispute,
     Entry,

@@ -6,29 +6,11 @@ description. What a password looks like is no guide, since it can look like anyt
 
 import re
 from collections.abc import Iterator
-from functools import lru_cache
 
 from learning.privacy import values
-from learning.privacy.labels import KINDS_OF_KEY, LABELS, PASSWORD_LABELS, WEAK_LABELS, occurrences
+from learning.privacy.labels import occurrences
+from learning.privacy.names import CUES, PASSWORD, SECRET, WEAK, kind_of_name
 from learning.privacy.values import Span
-
-PASSWORD, SECRET, WEAK = "password", "secret", "weak"
-
-CUES = (*LABELS, "psw", "psk", "auth", "salt", "pepper", "_pat")
-_PASSWORD_PART = (
-    r".*pass(?:word|wd|phrase|wort)|(?:db|ssh|smtp|store|key|require|admin|root|user|bind)?"
-    r"(?:pass|pwd?)|pswd?|pword|psk|masterauth"
-)
-_SECRET_PART = rf".*(?:secret|token)|(?:{KINDS_OF_KEY})key|salt|pepper"
-# With one of these after its label, a name is about a secret: `PASSWORD_MIN_LENGTH`.
-_ABOUT = frozenset(
-    """file path dir url uri endpoint name names field fields length len min max size type kind ttl
-    expiry expires expiration lifetime age timeout count limit header prefix id ids arn ref hasher
-    hashers validators regex re pattern label policy reset error message text hint placeholder input
-    form class env var enabled required changed at index usage budget method mode provider algorithm
-    format version rate strength rules help title prompt selector stdin command manager store param
-    rounds login authentication""".split()  # noqa: SIM905
-)
 
 _NAME_END = r"(?:\\?[\"'`]\]?\)?|\*\*|\])?"
 _TYPE = r"(?:\??: ?&?(?:'static )?[A-Za-z][\w\[\]]{2,20}+(?: \| None)?(?= =)| string(?= =)|\[\])?"
@@ -41,7 +23,8 @@ _LINKS = (
     r"(?P<default>(?:, ?(?:default(?:_value)? ?[=:] ?)?| (?:\|\||\?\?|\?:|or|\{) |\.unwrap_or\()"
     r"(?=[\"']))",
     r"(?P<call>\((?=b?[\"']))",
-    rf"(?P<below>[:：]{_NEXT_LINE})",
+    r"(?P<wrapped> ?=(?: \()?\r?\n\s{1,40}+(?=[\"']))",
+    rf"(?P<below>(?:[:：]|(?=\r?\n\S)){_NEXT_LINE}(?:value: )?)",
     rf"{_TYPE}(?P<sign>[ \t]{{1,40}}+(?::=|=>|\?=|<-|=(?!=)|:)[ \t]{{0,40}}+"
     r"|=(?!==? |=[\"']?[a-z_]++[\"']?[:)]*+(?!\S))[ \t]*+"
     r"|(?::-|:=|：|:(?!:[A-Za-z_]{3}))(?:\*\* )?[ \t]{0,40}+|>(?=[^\n]{1,200}?</))",
@@ -55,36 +38,25 @@ _QUOTED = (
     r"(?=[,;.)\]}`]{0,4}+(?:\s|\Z|[^\x00-\u04ff])|[)\]}]{0,4}+, ?\\?[\"'{]\w++\\?[\"':]"
     r"| ?/?>(?:\s|<[/a-z]{2}|\Z)"
     r"|[,;] ?[a-z_]{3,}+[=:]"
-    r"|\)?\.[a-z]{2,}+[A-Za-z]{0,12}+\((?![^\s]{0,20}?(?P=quote)[,;]?(?:\s|\Z))"
+    r"|\)?\.[a-z]{2,}+[A-Za-z_]{0,12}+\((?![^\s]{0,20}?(?P=quote)[,;]?(?:\s|\Z))"
     r"|[)\]}]{1,4}+[\"'`](?:\s|\Z))"
+)
+_WHOLE_STRING = r"(?P<quote>\\?[\"'`])(?P<text>.*)(?P=quote)"
+# An empty string's method, a closing tag, a slot in a template, or a test of presence.
+_NO_VALUE = (
+    r"f?[\"'`](?:Bearer|Basic|Token)\Z|[\"']{2}\.[a-z]{3,}\(|</[a-z]+>|!![a-z]{2}[A-Za-z.]++,?\Z|"
+    r"(?:<[a-z]+>)?(?:\$?\{[a-z]{3}[A-Za-z_.]*+(?:\}|\(\Z)|\$\{[A-Z_]{3,}\}|<[a-z]{3}[a-z_-]++>)"
+    r"(?:[\"'`@&\\]|</|\Z)"
 )
 _BARE = r"[^\s\u2e80-\uffff]"
 _LINKING_WORDS = ("or", "value", "default", "string", "body", "type", "sensitive", "description")
+_NOT_DATA = (
+    r"(?i:true|false|none|null)\Z|[\"'`.]+\Z|"
+    r"[a-z_.]{3,}[(\[]|(?:process|os|settings|config|self)\."
+)
+_TYPE_NAME = r"Secret(?:Str|Bytes|String)|Uint8Array|(?:[A-Z][a-z]+){2,}\{"
 _JUDGED_LENGTH = 200
 _NAME_CHARACTERS = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
-
-
-@lru_cache(maxsize=1024)
-def kind_of_name(name: str) -> str | None:
-    parts = re.findall(r"[A-Z]?[a-z]++(?![^\W\d_A-Z])|[A-Z]+(?![a-z])|[^\W\d_]++", name)
-    parts = [part.lower() for part in parts]
-    for place in reversed(range(len(parts))):
-        if kind := _kind_of_part(parts[place], parts[place - 1] if place else ""):
-            following = parts[place + 1 :]
-            is_about = _ABOUT.intersection(following) or (following and parts[place] == "auth")
-            if kind != WEAK or "secret" not in parts[:place]:
-                return WEAK if is_about else kind
-    return None
-
-
-def _kind_of_part(part: str, previous: str) -> str | None:
-    if part in ("pass", "pwd") and not previous:
-        return SECRET
-    if part in PASSWORD_LABELS or re.fullmatch(_PASSWORD_PART, part):
-        return PASSWORD
-    if part in WEAK_LABELS or part == "pat":
-        return SECRET if part == "key" and re.fullmatch(KINDS_OF_KEY, previous) else WEAK
-    return SECRET if part in (*LABELS, "auth") or re.fullmatch(_SECRET_PART, part) else None
 
 
 def assignment_spans(text: str, lowered: str) -> Iterator[Span]:
@@ -119,24 +91,36 @@ class _Assignment:
 
     def secret(self) -> Span | None:
         start = self.link.end()
-        quoted = re.compile(_QUOTED).match(self.text, start, start + 2100)
+        if self.kind == PASSWORD and (words := values.phrase_at(self.text, start)):
+            return words
+        quoted = self._quoted(start)
         if quoted and (quoted["text"] or not self.text[quoted.end() :][:1].strip(" \n,;)]}")):
             return quoted.span("text") if self._is_secret(quoted["text"], None) else None
+        return None if self.form in ("default", "call") else self._bare(start)
+
+    def _quoted(self, start: int) -> re.Match[str] | None:
+        """The string ends at the first quote that leaves none of the later ones without a pair."""
+        first = found = re.compile(_QUOTED).match(self.text, start, start + 2100)
+        if not first:
+            return None
+        rest = self.text[first.end() : first.end() + 200].partition("\n")[0]
+        last = rest.partition(" ")[0].rfind(first["quote"])
+        if last >= 0 and rest.count(first["quote"]) % 2 and first["quote"] not in self.before[:-3]:
+            end = first.end() + last + len(first["quote"])
+            found = re.compile(_WHOLE_STRING).fullmatch(self.text, start, end)
+        return found or first
+
+    def _bare(self, start: int) -> Span | None:
         run = re.compile(rf"{_BARE}{{1,{_JUDGED_LENGTH}}}+").match(self.text, start)
-        if (
-            not run
-            or self.form in ("default", "call")
-            or re.match(r"[\"']{2}\.[a-z]{3,}\(", run[0])
-        ):
+        if not run or re.match(_NO_VALUE, run[0]):
             return None
         value = self._without_surroundings(run[0])
         rest = self.text[start + len(value) : start + 2 * _JUDGED_LENGTH].partition("\n")[0]
         if not self._is_secret(value, "" if rest.startswith("</") else rest):
             return None
-        if len(run[0]) == _JUDGED_LENGTH and (
-            run := re.compile(f"{_BARE}+").match(self.text, start)
-        ):
-            value = self._without_surroundings(run[0])
+        if len(run[0]) == _JUDGED_LENGTH:
+            whole = re.compile(f"{_BARE}+").match(self.text, start) or run
+            value = self._without_surroundings(whole[0])
         return start, start + len(value)
 
     def _without_surroundings(self, run: str) -> str:
@@ -162,12 +146,14 @@ class _Assignment:
         """`rest` is what follows on the line, or None after a quoted value."""
         if values.is_placeholder(value) or values.is_technical(value):
             return False
-        if rest is not None and values.is_code(value, rest):
+        if self.kind == PASSWORD and rest is not None and self._is_plain_data(value, rest):
+            return True
+        if rest is not None and (values.is_code(value, rest) or re.fullmatch(_TYPE_NAME, value)):
             return False
         if self.kind != WEAK and self._is_in_a_list():
             return self.name != "auth" and values.looks_like_password(value)
         if self.kind == WEAK:
-            return self._is_pin(value) or values.is_generated(value, 16 if self.is_variable else 20)
+            return self._is_pin(value) or self._is_key(value)
         if " " in value:
             return self._is_passphrase(value)
         if values.is_wordy(value):
@@ -179,14 +165,33 @@ class _Assignment:
         shortest = 4 if self.kind == PASSWORD else 6
         return len(value) >= shortest and not values.is_constant(value)
 
+    def _is_plain_data(self, value: str, rest: str) -> bool:
+        """In a shell, an .env file or Kubernetes' `value:`, nothing is code or a description."""
+        is_shell = self.is_variable and self.link[0] == "=" and self.before[-1:] not in ("(", "`")
+        is_yaml = self.form == "field" and self.link[0].endswith(" value: ")
+        is_data = len(value) >= 4 and not re.match(_NOT_DATA, value)
+        return (is_shell or is_yaml) and is_data and not rest.startswith((",", ")"))
+
+    def _is_key(self, value: str) -> bool:
+        """The more its name and place say, the shorter it may be."""
+        if not self.name.lower().endswith("key"):
+            is_setting = self.is_variable or self.before[-1:] in ("?", "&", '"')
+            is_base32 = re.fullmatch(r"(?=.*\d)[A-Z2-7]{16,}", value)
+            is_token = re.fullmatch(r"[\w+/=.%-]+", value) and values.is_generated(value, 16)
+            return is_setting and bool(is_base32 or is_token)
+        is_setting = len(self.name) > 3 or self.before.endswith(("?", "&"))
+        if is_setting and re.fullmatch(r"(?:[A-Za-z]++\d++){2,}+[A-Za-z]*+", value):
+            return len(value) >= 12
+        return values.is_generated(value, 16)
+
     def _is_alone(self, value: str, rest: str | None) -> bool:
         """With no sign to say that it is assigned, a value must look the part."""
         if self.form == "call":
-            is_lookup = re.match(r"(?i)get|read|load|fetch|find|has|is", self.name)
+            is_lookup = re.match(r"(?i)get|read|load|fetch|find|has|is|withAuth$", self.name)
             return not is_lookup and values.looks_random(value)
         if self.form == "below":
             return values.looks_random(value, 8) and not (rest or "").strip() and value[-1] != ":"
-        is_sentence = self.link[0] == " " and self.name.lower() in (*LABELS, *CUES)
+        is_sentence = self.link[0] == " " and self.name.lower() in CUES
         if "|" in self.link[0] and not re.match(r"\s*(?:\||\Z)", rest or ""):
             return False
         is_option = re.match(r"--?[a-z-]+(?:=|\Z)", value)
@@ -212,10 +217,16 @@ class _Assignment:
 
     def _is_secret_word(self, value: str, rest: str | None) -> bool:
         word = value.rstrip("!") if rest is not None else value.replace(".", "")
-        if self.form in ("cell", "below") or not values.is_plain_password(word):
+        if self.form in ("cell", "below"):
+            return False
+        if self.kind == PASSWORD and rest is None and self.link[0].strip() == "=":
+            return len(word) >= 4 and not re.search(r"(?i)passw|pwd|^(?:none|null)$", word)
+        if not values.is_plain_password(word):
             return False
         if self.form in ("default", "call"):
-            is_default = self.is_variable or self.name.lower().startswith(("set", "with"))
+            is_default = self.is_variable or (
+                self.kind == PASSWORD and self.name.lower().startswith(("set", "with"))
+            )
             return is_default and not value.isupper()
         if rest is None:
             is_name = re.fullmatch(r"[A-Za-z_.:-]{0,15}|[A-Z_]+|[a-z_.]+", value)
@@ -227,4 +238,6 @@ class _Assignment:
             return self.kind == PASSWORD or self.is_variable
         ends = re.match(r"\.|\s*(?:\Z|[#(]|[^\x00-\u04ff]|(?:and|so|but|for) )", rest)
         is_setting = "=" not in self.link[0] or (value.isalpha() and value.islower())
-        return bool(ends) and is_setting and (self.kind == PASSWORD or self.is_variable)
+        is_made_up = re.fullmatch(r"changeme|(?:my|super)[a-z]*secret[a-z]*", value)
+        is_named = self.kind == PASSWORD or self.is_variable or bool(is_made_up)
+        return bool(ends) and is_setting and is_named

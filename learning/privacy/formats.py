@@ -41,11 +41,14 @@ _TOKEN_FORMATS = {
     "age-secret-key-": r"AGE-SECRET-KEY-1[0-9A-Z]{40,}+",
     ".atlasv1.": r"[A-Za-z0-9]{14}\.atlasv1\.[\w=-]{40,}+",
     ".": r"[MNO][DTjz][\w-]{10,26}+\.[\w-]{6,7}+\.(?=[\w-]{0,40}\d)[\w-]{20,}+",
-    ":aa": r"\d{8,10}:AA[\w-]{30,}+",
+    ":aa": r"(?:bot)?\d{8,10}:AA[\w-]{30,}+",
     "gt": r"gt[a-z]?_(?=[\w-]{0,60}[0-9A-Z])[\w-]{32,}+",
 }
 
 _GAP = r"(?:[\s\"',>]|\\[nr]|(?<=\n)[+-](?!-)){0,40}+"
+# The rest of a command up to an option, over continued lines.
+_OPTIONS = r"(?:[^\n]|(?<=\\)\n){0,200}?(?<= )"
+_ORACLE_LOGIN = r"\b(?:sqlplus|expdp|impdp) (?:-\w+ )?\w{1,60}/(\S{1,200})@"
 _ARGUMENT = r"(?:\"[^\"\n]{1,200}+\"|'[^'\n]{1,200}+'|\S*[^\s\"'`])"
 
 # Lower-case cue -> a pattern whose first group is secret because of where it stands.
@@ -57,29 +60,44 @@ _POSITIONS = {
         rf"(?:(?:{_GAP}[\w+/=]{{1,15}}+){{1,2}}(?={_GAP}-----END))?)"
     ),
     "hooks.slack.com": r"hooks\.slack\.com/(?:services|workflows)/([\w/]{20,}+)",
+    "incomingwebhook/": r"/IncomingWebhook/(\w{20,}+)",
+    "infura.io/": r"infura\.io/(?:ws/)?v3/(\w{20,}+)",
+    "alchemy.com/": r"alchemy\.com/v2/([\w-]{20,}+)",
+    "private-lines:": r"Private-Lines: \d++((?:\r?\n[\w+/=]{16,}+)++)",
     "/api/webhooks/": r"/api/webhooks/\d{10,25}/([\w-]{30,}+)",
     "sig": r"(?i)[?&](?:sig|signature|x-amz-signature|x-goog-signature)=([\w%+/=-]{16,}+)",
     "bearer ": r"(?i:bearer) ((?=[\w.~+/-]{0,99}[0-9])[\w.~+/=-]{8,}+)",
     "authorization": (
-        r"(?i:authorization[\"']?[:=] ?[\"']?(?:basic|bearer|token|apikey)) ([\w.~+/=-]{8,}+)"
+        r"(?i:authorization[\"']?[:=] ?[\"']?"
+        r"(?:basic|bearer|token|apikey|[a-z-]{2,20}+(?= \S{0,20}\d))) ([\w.~+/=-]{8,}+)"
     ),
     "cookie:": r"(?i:cookie): ?([\w-]{1,60}+=[^\n\"']{12,}+)",
-    "curl": r"\bcurl\b[^\n]{0,200}? (?:-u|--user)[ =]?[\"']?[^\s:]{1,100}+:(\S*[^\s\"'])",
-    "mysql": rf"\bmysql\w{{0,8}} [^\n]{{0,200}}?(?<= )-p({_ARGUMENT})",
+    "curl": rf"\bcurl {_OPTIONS}(?:-u|--user)[ =]?[\"']?[^\s:]{{1,100}}+:(\S*[^\s\"'])",
+    "-u ": r"-u ((?=\S*\d)[\w-]{16,200}+):(?!\S)",
+    "lftp ": r"\blftp -u [^\s,]{1,100}+,(\S++)",
+    "mariadb": rf"\bmariadb[\w-]{{0,8}} {_OPTIONS}-p({_ARGUMENT})",
+    " -p ": rf"(?<= )-[uU] \S{{1,100}}+ (?:-[A-Za-z] \S++ ){{0,3}}-P (?!\d++\b|-)({_ARGUMENT})",
+    "openssl ": rf"\bopenssl {_OPTIONS}-k ({_ARGUMENT})",
+    "snmp": rf"\bsnmp[a-z]{{3,8}} {_OPTIONS}-c ({_ARGUMENT})",
+    "/user:": r"\bnet use [^\n]{0,200}?/user:\S++ (?![/*])(\S++)",
+    "mysql": rf"\bmysql\w{{0,8}} {_OPTIONS}-p({_ARGUMENT})",
     "sshpass": rf"\bsshpass -p ?({_ARGUMENT})",
-    "login": rf"\b(?:docker|podman|az|helm registry) login [^\n]{{0,200}}?(?<= )-p ({_ARGUMENT})",
-    "redis-cli": rf"\bredis-cli [^\n]{{0,200}}?(?<= )(?:-a|AUTH) ({_ARGUMENT})",
+    "login": rf"\b(?:docker|podman|az|helm registry) login {_OPTIONS}-p ({_ARGUMENT})",
+    "redis-cli": rf"\bredis-cli {_OPTIONS}(?:-a|AUTH) ({_ARGUMENT})",
     "identified ": (
         r"(?i)\b(?:user|to) (?:if not exists )?\S{1,200}+ identified (?:with \w{1,40} )?by "
         r"['\"]([^\n]{1,200}?)['\"](?![^\s;,\"])"
     ),
-    "mongo": rf"\bmongo\w{{0,8}} [^\n]{{0,200}}?(?<= )-p ({_ARGUMENT})",
-    "sqlcmd": rf"\bsqlcmd [^\n]{{0,200}}?(?<= )-P ?({_ARGUMENT})",
-    "ldap": rf"\bldap[a-z]{{3,8}} [^\n]{{0,200}}?(?<= )-w ({_ARGUMENT})",
-    "zip ": rf"\b(?:un)?zip [^\n]{{0,200}}?(?<= )-P ({_ARGUMENT})",
+    "identified by": r"(?i)\buser \w{1,60}+ identified by ([\w#$]++)(?![^\s;])",
+    "mongo": rf"\bmongo\w{{0,8}} {_OPTIONS}-p ({_ARGUMENT})",
+    "sqlcmd": rf"\bsqlcmd {_OPTIONS}-P ?({_ARGUMENT})",
+    "ldap": rf"\bldap[a-z]{{3,8}} {_OPTIONS}-w ({_ARGUMENT})",
+    "zip ": rf"\b(?:un)?zip {_OPTIONS}-P ({_ARGUMENT})",
     "htpasswd -": rf"\bhtpasswd -\w*b\w* (?:\S{{1,200}}+ ){{1,2}}({_ARGUMENT})",
     "smb": r"\bsmb\w{3,8} [^\n]{0,200}?(?<= )-U ?[^\s%]{1,99}+%(\S++)",
-    "sqlplus": r"\bsqlplus (?:-\w+ )?\w{1,60}/(\S{1,200})@",
+    "sqlplus": _ORACLE_LOGIN,
+    "pdp ": _ORACLE_LOGIN,
+    "@//": r"\w/([^\s/]{1,200})@//",
     "jdbc:oracle": r"jdbc:oracle:\w{1,9}:\w{1,60}/(\S{1,200})@",
     "@tcp(": r"(?<![\w.-])[\w.-]{1,60}+:(?!//)(\S{1,200})@tcp\(",
     ":5432:": r":5432:[\w*-]{1,60}:[\w*-]{1,60}:(\S++)",

@@ -3,14 +3,16 @@
 from collections.abc import Iterable
 
 _PASSWORD_WORDS = (
-    "password|passwd|passphrase|passcode|pwd|pw|pass|contraseña|contrasena|senha|palavra-passe|"
+    "password|passwd|passphrase|passcode|seed phrase|recovery phrase|"
+    "pwd|pw|pass|contraseña|contrasena|senha|palavra-passe|"
     "passwort|kennwort|mot de passe|mdp|wachtwoord|hasło|haslo|heslo|lösenord|adgangskode|passord|"
     "salasana|jelszó|şifre|şifresi|parola|mật khẩu|kata sandi|пароль|пароля|паролем|κωδικός|密码|"
     "密碼|口令|パスワード|暗証番号|비밀번호|비번|암호|패스워드|"
     "पासवर्ड|รหัสผ่าน|סיסמה|كلمة المرور|كلمة السر"
 )
 _OTHER_WORDS = (
-    "secret|token|key|apikey|credential|credentials|creds|pin|clave|secreto|segredo|chave|jeton|"
+    "secret|token|recovery code|backup code|access code|"
+    "key|apikey|credential|credentials|creds|pin|clave|secreto|segredo|chave|jeton|"
     "clé|schlüssel|geheimnis|chiave|токен|ключ|секрет|密钥|密鑰|秘钥|令牌|金鑰|トークン|キー|"
     "シークレット|秘密鍵|토큰|시크릿|키"
 )

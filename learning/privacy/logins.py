@@ -22,6 +22,8 @@ _LIKELY_PLACES = {
     ),
     (" -u ", " --user ", " --username "): r"\S{1,100}+ -p (?P<text>[^\s/:]{6,200}+)(?!\S)",
     ("7z ", "7za "): r"\w [^\n]{0,200}?(?<= )-p(?P<text>\S++)",
+    ("vault login ", "alias set "): r"(?:\S++ ){0,3}(?P<text>[^\s=]++)(?=\r?\n|\Z)",
+    ("proxy",): r"\w{0,9}+[=:] ?[\w.-]{1,60}+:(?P<text>[^\s/]{4,99})@",
     ("rootpw --",): r"\w++ (?P<text>\S++)",
 }
 _CHARACTER_ARRAY = r"([\"'])(?P<text>\S{6,200}?)\1\.toCharArray"

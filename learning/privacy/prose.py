@@ -13,6 +13,7 @@ from learning.privacy.values import (
     is_plain_password,
     looks_like_password,
     looks_random,
+    phrase_at,
 )
 
 _LINKS = (
@@ -104,9 +105,13 @@ class _Label:
         same_word = (
             letter.isascii() and letter.isalpha() and letter.islower() == self.word[0].islower()
         )
-        return same_word and self.word.isascii() and len(self.word) <= 4
+        is_short = self.word.isascii() and len(self.word) <= 4
+        return same_word and (is_short or self.before.lower().endswith("tik"))
 
     def value_span(self) -> Span | None:
+        is_told = self.is_password and self.text.startswith(": ", self.end)
+        if is_told and (phrase := phrase_at(self.text, self.end + 2)):
+            return phrase
         value = next(self._values_in_prose(), None)
         return value.span() if value else self._span_before()
 
@@ -183,4 +188,4 @@ class _Label:
         if self.word.lower() == "pin":
             return value.text.isdigit() and 4 <= len(value.text) <= 8 and value.ends_clause()
         is_password = self.word.lower() in PASSWORD_LABELS and looks_like_password(value.text)
-        return (is_password and value.ends_clause()) or is_generated(value.text)
+        return (is_password and value.ends_clause()) or is_generated(value.text, 16)

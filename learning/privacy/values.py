@@ -15,6 +15,10 @@ _PLACEHOLDER = (
     r"[\w-]{0,8}(?:\.\.\.|…)|"
     r"(?i:your[_-][a-z_-]+)|[a-z]{2,}://.*|(?:~|\.{1,2})?(?:/[a-z.][a-z0-9_.-]+){2,}/?|[~.]*/[a-z._-]*/?|![A-Za-z]{3,9}"
 )
+_PHRASE = (
+    r" {0,3}[\"']?([a-z]{4}(?: [a-z]{4}){3}|[a-z]{3,8}(?: [a-z]{3,8}){11}(?:(?: [a-z]{3,8}){12})?)"
+    r"(?=[\"']|\.? *+(?:[\r\n]|\Z))"
+)
 _NAME = r"[A-Za-z_$@][\w$]*+"
 _PATH = rf"[!&*:(]?{_NAME}(?:(?:\.|::|->|[?!]\.){_NAME})*+"
 _STRING = r"(?<=[(\[{,=: ])[bf]?(?:\"[^\"]*+\"|'[^']*+'|`[^`]*+`)(?=[\s,.:)\]}])"
@@ -45,6 +49,12 @@ _DESCRIPTIVE = (
     r"below|above|elsewhere|falsch|leer|geheim|sicher|faux|vide|requis|vacía|secreta|segura|"
     r"incorreta|hash|field|input|value|user|users|log|logs|disk|stdout|console|git|anyone|me|it)\Z"
 )
+
+
+def phrase_at(text: str, start: int) -> Span | None:
+    """An app password or a wallet's seed phrase, which are written with spaces."""
+    found = re.compile(_PHRASE).match(text, start)
+    return found.span(1) if found else None
 
 
 def is_placeholder(value: str) -> bool:

@@ -140,6 +140,19 @@ def test_no_random_password_survives_an_assignment(frame):
 
 
 @pytest.mark.parametrize(
+    ("frame", "password"),
+    [
+        ("DB_PASSWORD={}", "ZY.GbqNkdu"),
+        ("- name: DB_PASSWORD\n  value: {}", "RggRve.dlc}"),
+        ("export SMTP_PW='{}'", 'V"KD,AxPny7J\',"au4'),
+        ('db_password = "{}"', 's~wOaS";uza:7'),
+    ],
+)
+def test_a_password_that_reads_like_code_or_holds_a_quote_goes_whole(frame, password):
+    assert redact(frame.format(password)) == frame.format(REDACTED)
+
+
+@pytest.mark.parametrize(
     "frame",
     [
         *ASSIGNMENTS,
@@ -283,6 +296,11 @@ def test_redacting_twice_changes_nothing(fragments, gap):
         "data:\n ",
         "echo ",
         "auth(a,",
+        "login a1 ",
+        "key  x\n",
+        "secrets:\n ",
+        " -u a -p ",
+        "code=",
     ],
 )
 def test_work_grows_in_step_with_the_text(piece):

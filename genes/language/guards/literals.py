@@ -149,7 +149,7 @@ def _import(said: str, named: list[str], context: Context) -> Part:
         f"{syntax['comment']} {statement.splitlines()[-1]}",
         statement.replace(module, f"other_{module.strip('@')}"),
     )
-    guard = {"imports": [module]}
+    guard = {"imports": [module], "allow": table("code")["separate_parts"].get(module, [])}
     if language == "python" and "." in module:
         # `os.path` is reached through a plain `import os` too.
         guard |= {"regex": [literal_regex(module)], "within": ["code"], "languages": [language]}

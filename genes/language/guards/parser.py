@@ -51,7 +51,9 @@ def read_checks(clauses: Sequence[Clause], languages: Sequence[str]) -> list[Che
                 own = _checks(clause, clauses[:index], context, exceptions)
                 checks += own
                 unread += [] if own else [clause]
-        if _are_items_of_ban(unread) and checks:
+        # In "X - use Y instead", X is what is wrong.
+        is_overruled = Role.WANT in roles and any(c.text.endswith(" instead") for c in unread)
+        if checks and (is_overruled or _are_items_of_ban(unread)):
             break
         if checks:
             return checks
@@ -179,7 +181,8 @@ def _needs_context(part: Part, scope: Scope) -> bool:
     """An unknown name, a demand on every file, or a point of style with no word of where."""
     if part.literal or not part.prose:
         return bool(part.literal)
-    has_place = {"paths", "languages"} & part.guard.keys() or part.guard.get("on") == ["reply"]
+    has_files = {"paths", "languages"} & part.guard.keys() and "words" not in part.guard
+    has_place = has_files or part.guard.get("on") == ["reply"]
     return "require" in part.guard or not (scope or has_place)
 
 
@@ -217,6 +220,8 @@ def _whole_file_checks(clause: Clause, context: Context, exceptions: Exceptions)
         check = confine(clause.text, spared)
     if check and not all(mentions("harmless_permission", text) for text in exceptions.texts):
         raise NotUnderstood
+    if check and "protect" in check.guard and not opens_with("plain_protection", clause.text):
+        check = replace(check, needs_context=True)
     return [check] if check else []
 
 

@@ -17,8 +17,8 @@ _EVERY_CHANGE = ["create", "edit", "delete"]
 
 def protect(phrase: Phrase, context: Context, spared: Scope, permitted: str) -> Check | None:
     """`permitted` holds the words of the rule's exceptions and of what to do instead."""
-    # No guard sees the motive in "to make them pass", or what else an example stands for.
-    if phrase.find("(?:just )?to (?:make|get|have|keep)|such as"):
+    # No guard sees a motive or a manner, or what else an example stands for.
+    if phrase.find("<<limited_protection>>"):
         return None
     scope = take_scope(phrase)
     if scope.channels or scope.within or not scope.globs():
@@ -54,7 +54,7 @@ def protect(phrase: Phrase, context: Context, spared: Scope, permitted: str) -> 
     if verbs == {"edit"} and set(globs) <= set(table("scopes")["built"]):
         # Clearing a build folder is part of building.
         return _protecting(globs, exclude, ["create", "edit"], by_hand=True)
-    by_hand = verbs == {"edit"} and _is_generated(globs, context)
+    by_hand = verbs in ({"edit"}, {"create"}) and _is_generated(globs, context)
     return _protecting(globs, exclude, against, by_hand=by_hand)
 
 
@@ -75,8 +75,7 @@ def confine(text: str, spared: Scope) -> Check | None:
     if files.leftover() or not (names and folders) or files.original.lower() in _NOT_A_FILE_TYPE:
         return None
     conventional = table("requirements")["names"]["conventional"]
-    check = _protecting(names, [*folders, *spared.globs(), *conventional], ["create"])
-    return replace(check, needs_context=True)
+    return _protecting(names, [*folders, *spared.globs(), *conventional], ["create"])
 
 
 def _homes(text: str) -> list[str]:

@@ -73,7 +73,7 @@ def _with_subject(ban: Clause, earlier: Sequence[Clause], languages: Sequence[st
         regex("<<subject>>").match(each.text) for each in earlier if each.role is Role.REMARK
     )
     subject = next((said["subject"] for said in remarks if said), "")
-    named = (_things_in(each.text, languages) for each in earlier if _is_background(each))
+    named = (_things_in(each.text, languages) for each in earlier[::-1] if _is_background(each))
     antecedent = next(filter(None, named), "")
     pronoun = tokens("<<pronoun>>").search(ban.text)
     if antecedent and pronoun and mentions("known_deed", ban.text):

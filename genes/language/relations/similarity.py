@@ -3,7 +3,6 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from functools import cache, lru_cache
 from pathlib import Path
@@ -17,12 +16,6 @@ WEIGHTS_PATH = Path(__file__).with_name("similarity_weights.npz")
 UNSPACED = "\u3040"
 _LONGEST_READ = 500
 _WORD = re.compile(rf"[{UNSPACED}-\ud7af]+|\d+|[^\W\d_{UNSPACED}-\ud7af]+")
-
-
-def similarities(text: str, others: Sequence[str]) -> list[float]:
-    """For each of the others: about 0 with nothing in common, and 1 for the same words."""
-    vector = _vector(text[:_LONGEST_READ])
-    return [float(vector @ _vector(other)) for other in others]
 
 
 def words_of(text: str) -> list[str]:
@@ -63,7 +56,7 @@ class Embedder:
 
 
 @lru_cache(maxsize=8192)
-def _vector(text: str) -> Floats:
+def vector_of(text: str) -> Floats:
     total = sum(map(_word_vector, words_of(text)), _word_vector(""))
     return total / (np.linalg.norm(total) or np.float32(1))
 

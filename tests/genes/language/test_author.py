@@ -304,6 +304,7 @@ def test_what_is_allowed_after_asking_gets_a_guard_that_asks(message, guard):
     [
         ("dont touch pnpm-lock.yaml by hand", True),
         ("never edit uv.lock", True),
+        ("never create migration files manually", True),
         ("never edit pyproject.toml directly", True),
         ("api/ is generated, don't edit it", True),
         ("never edit .env", False),
@@ -330,6 +331,8 @@ def test_a_python_guard_is_not_made_for_a_repository_that_is_mainly_not_python()
         "Do not use `old_menu`",
         "Don't use `json()`",
         "No em dashes",
+        "Use pnpm rather than editing package.json directly",
+        'Never use "good enough"',
         "Test files are prefixed with `test_`",
         "Notebooks live in notebooks/",
         "Every Python file needs `from __future__ import annotations`",
