@@ -102,7 +102,7 @@ def _use_of(name: str, document: Document) -> int:
         if is_method or not (re.match(called, after) or "new " in before[-40:]):
             continue
         if dot and (name.count(".") > 1 or not before.endswith(f"{owner}.")):
-            if not owner or _may_be_imported(owner, document):
+            if not owner or _may_be_imported(name, document):
                 return THROUGH_IMPORTS
             if not re.search(rf"{re.escape(owner)}[\s\\?!]*\.[\s\\]*\Z", before):
                 continue
@@ -127,10 +127,16 @@ def _is_in_comment(text: str, position: int) -> bool:
     return in_block or line.startswith("// ")
 
 
-def _may_be_imported(owner: str, document: Document) -> bool:
-    if document.language not in ("javascript", "typescript"):
+def _may_be_imported(name: str, document: Document) -> bool:
+    """Whether an import could let the call be written without the name's last owner."""
+    *outer, owner, _ = name.split(".")
+    if document.language == "python" and not outer:
+        follows = r"[\s\\]+(?:as|import)\b"
+    elif document.language in ("javascript", "typescript"):
+        follows = r"""(?:["'`]|\s+as\b|\s*[:,}])"""
+    else:
         return True
-    return bool(re.search(re.escape(owner) + r"""(?:["'`]|\s+as\b|\s*[:,}])""", document.text))
+    return bool(re.search(re.escape(owner) + follows, document.text))
 
 
 def _mentioning(names: list[str], origins: dict[str, list[str]]) -> dict[str, str]:

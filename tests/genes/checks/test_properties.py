@@ -92,11 +92,21 @@ JAVASCRIPT = [
 ]
 
 
+PYTHON = [
+    *("import fs", "import fs as f", "from fs import rm", "from fs import (rm as a)", "a(1)"),
+    *("from x import fs as f", "from x.fs \\\n import *", "from x import rm", "f.rm(1)", "rm(1)"),
+    *("fs.rm(1)", "(fs\n .rm(1))", "x.fs.rm(1)", "def rm(a): pass", "[*rm(1)]"),
+]
+
+
+@pytest.mark.parametrize(("path", "pieces"), [("a.ts", JAVASCRIPT), ("a.py", PYTHON)])
 @settings(max_examples=200)
-@given(joined(*JAVASCRIPT, between="\n", most=3), st.sampled_from(["rm", "fs.rm", ".rm"]))
-def test_the_quick_look_for_a_call_hides_none(text, name):
+@given(st.data(), st.sampled_from(["rm", "fs.rm", ".rm"]))
+def test_the_quick_look_for_a_call_hides_none(path, pieces, data, name):
+    text = data.draw(joined(*pieces, between="\n", most=3))
+
     def spans():
-        return calls.MATCHERS[0].spans({"calls": [name]}, Document(text, "a.ts"))
+        return calls.MATCHERS[0].spans({"calls": [name]}, Document(text, path))
 
     found = spans()
     with patch.object(calls, "_use_of", return_value=calls.THROUGH_IMPORTS):
