@@ -28,8 +28,8 @@ _ID_SET = re.compile(r"\bIN (%\(\w+\)s)")
 _thread = threading.local()
 
 
-class _SqliteSession:
-    """A connection, with a cursor for each statement that it has run."""
+class _Session:
+    """A connection, with a cursor for each statement that it has run. As it is, for SQLite."""
 
     id_set = r"IN (SELECT value FROM json_each(\1))"
 
@@ -52,7 +52,7 @@ class _SqliteSession:
         return False
 
 
-class _PostgresSession(_SqliteSession):
+class _PostgresSession(_Session):
     id_set = r"IN (SELECT unnest(\1::bigint[]))"
 
     def __init__(self, database: BaseDatabaseWrapper) -> None:
@@ -97,7 +97,7 @@ class _PostgresSession(_SqliteSession):
 
 
 class _Statement:
-    def __init__(self, session: _SqliteSession, sql: str) -> None:
+    def __init__(self, session: _Session, sql: str) -> None:
         self.session, self.cursor = session, session.cursor()
         self.sql = _ID_SET.sub(session.id_set, sql)
 
@@ -122,16 +122,16 @@ class _Statement:
         return tuple(column[0] for column in self.cursor.description)
 
 
-def _session() -> _SqliteSession:
+def _session() -> _Session:
     database = connections[DEFAULT_DB_ALIAS]
-    session: _SqliteSession | None = getattr(_thread, "session", None)
+    session: _Session | None = getattr(_thread, "session", None)
     if not database.health_check_done:
         if session and session.connection is database.connection:
             database.health_check_done = not session.needs_health_check()
         database.close_if_health_check_failed()
     if session is None or session.connection is not database.connection:
         database.ensure_connection()
-        kind = _PostgresSession if database.vendor == "postgresql" else _SqliteSession
+        kind = _PostgresSession if database.vendor == "postgresql" else _Session
         session = _thread.session = kind(database)
     return session
 

@@ -91,7 +91,7 @@ def _store(sender: _Sender, project: Project, event: Event, said: Said | None) -
         case EditEvent() | RollbackEvent():
             _revise_message(sender.actor, project, event.message, said)
         case TurnEvent():
-            store_turn(open_conversation(project, person, event.conversation, host), event)
+            store_turn(project, person, host, event)
         case InstructionsEvent():
             store_instructions(project, person, sender.checkout, event.files)
         case FaultEvent():

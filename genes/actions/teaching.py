@@ -102,10 +102,10 @@ def find_conversation(project: Project, person: User, key: str) -> Conversation 
 
 def open_conversation(project: Project, person: User, key: str, host: str = "") -> Conversation:
     found = find_conversation(project, person, key)
-    return found or _start_conversation(project, person, key, host)
+    return found or start_conversation(project, person, key, host)
 
 
-def _start_conversation(project: Project, person: User, key: str, host: str) -> Conversation:
+def start_conversation(project: Project, person: User, key: str, host: str) -> Conversation:
     conversation = Conversation(project=project, person=person, key=key, host=host)
     sql.insert(conversation)
     return conversation
@@ -130,7 +130,7 @@ def store_message(
     if conversation_id is None:
         if find_message(project, person, key):
             return
-        conversation_id = _start_conversation(project, person, conversation, host).pk
+        conversation_id = start_conversation(project, person, conversation, host).pk
     if is_clock_behind:
         now = _arrival_time(project)
     message = Message(

@@ -5,10 +5,12 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from django.contrib.auth.models import User
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from genes.actions import outcomes
+from genes.actions.teaching import start_conversation
 from genes.models import (
     Conversation,
     Dispute,
@@ -37,17 +39,19 @@ _COUNTED = {
 }
 _COUNTERS = (*(counter for _, counter in _COUNTED.values()), "omissions")
 
+# The conversation, with what it already holds of this turn, its message and the turn before.
 _EARLIER = f"""
-SELECT named.id, message.id, message.erased, known.genes,
+SELECT own.id, own.deleted, named.id, message.id, message.erased, known.genes,
     {", ".join(f"latest.{field}_id" for field in Turn.GENE_SETS)}
-FROM (SELECT 1) AS one
-LEFT JOIN genes_turn AS named ON named.conversation_id = %(conversation)s AND named.key = %(turn)s
+FROM genes_conversation AS own
+LEFT JOIN genes_turn AS named ON named.conversation_id = own.id AND named.key = %(turn)s
 LEFT JOIN genes_message AS message ON message.project_id = %(project)s
     AND message.person_id = %(person)s AND message.key = %(message)s
-    AND message.conversation_id = %(conversation)s
+    AND message.conversation_id = own.id
 LEFT JOIN genes_turn AS latest
-    ON latest.id = (SELECT MAX(id) FROM genes_turn WHERE conversation_id = %(conversation)s)
-LEFT JOIN genes_geneset AS known ON known.digest = latest.in_context_id"""
+    ON latest.id = (SELECT MAX(id) FROM genes_turn WHERE conversation_id = own.id)
+LEFT JOIN genes_geneset AS known ON known.digest = latest.in_context_id
+WHERE own.project_id = %(project)s AND own.person_id = %(person)s AND own.key = %(conversation)s"""
 _KNOWN_GENES = """
 SELECT id, (SELECT TRUE FROM genes_wording WHERE gene_id = genes_gene.id), (
     SELECT TRUE FROM genes_source
@@ -74,10 +78,9 @@ class _Known(NamedTuple):
     """The person taught them, and has not been shown their words since."""
 
 
-def store_turn(conversation: Conversation, event: TurnEvent) -> None:
-    project = conversation.project
-    turn, stored_sets = _open_turn(conversation, event)
-    known = _known_genes(conversation, event)
+def store_turn(project: Project, person: User, host: str, event: TurnEvent) -> None:
+    turn, stored_sets = _open_turn(project, person, host, event)
+    known = _known_genes(turn.conversation, event)
     for gene_set in _count(turn, event, known.ids):
         if gene_set.pk not in stored_sets:
             sql.insert(gene_set, if_new=True)
@@ -101,19 +104,21 @@ def store_turn(conversation: Conversation, event: TurnEvent) -> None:
         enqueue("review_turn", turn.pk, project)
 
 
-def _open_turn(conversation: Conversation, event: TurnEvent) -> tuple[Turn, set[str]]:
+def _open_turn(
+    project: Project, person: User, host: str, event: TurnEvent
+) -> tuple[Turn, set[str]]:
     """The turn, and the digests of some sets that are stored already."""
-    project = conversation.project
-    [(turn_id, message_id, is_message_erased, in_context, *digests)] = sql.rows(
-        _EARLIER,
-        project=project.pk,
-        person=conversation.person_id,
-        conversation=conversation.pk,
-        turn=event.turn,
-        message=event.message,
-    )
+    keys = {"conversation": event.conversation, "turn": event.turn, "message": event.message}
+    found = sql.rows(_EARLIER, project=project.pk, person=person.pk, **keys)
+    if not found:
+        start_conversation(project, person, event.conversation, host)
+        return _open_turn(project, person, host, event)
+    conversation_id, is_deleted, turn_id, message_id, is_erased, in_context, *digests = found[0]
     turn = Turn.objects.get(pk=turn_id) if turn_id else Turn(key=event.turn)
-    turn.project, turn.conversation = project, conversation
+    turn.project = project
+    turn.conversation = Conversation(
+        pk=conversation_id, project=project, person=person, key=event.conversation
+    )
     if in_context and not turn_id:
         # An agent is told a rule once, so a new turn starts with what the last one knew.
         turn.in_context = GeneSet(digest=digests[0], genes=json.loads(in_context))
@@ -122,7 +127,7 @@ def _open_turn(conversation: Conversation, event: TurnEvent) -> tuple[Turn, set[
     turn.message_id = turn.message_id or message_id
     if event.duty:
         turn.duty = Duty.objects.filter(project=project, pk=event.duty).first()
-    if conversation.deleted or is_message_erased:
+    if is_deleted or is_erased:
         turn.erased = turn.erased or Erased.DELETED
     return turn, set(digests)
 

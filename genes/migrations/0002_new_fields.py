@@ -1,10 +1,12 @@
+from typing import Any
+
 import django.db.models.deletion
 import django.utils.timezone
 from django.conf import settings
 from django.db import migrations, models
 
 
-def leave_room_for_counters(apps, editor):
+def leave_room_for_counters(_: Any, editor: Any) -> None:
     """A turn can count toward every gene. In a full page, each would get a new row elsewhere."""
     if editor.connection.vendor == "postgresql":
         editor.execute("ALTER TABLE genes_gene SET (fillfactor = 40)")

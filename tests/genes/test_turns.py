@@ -144,4 +144,4 @@ def test_an_ordinary_sync_is_one_commit_and_few_queries(cast, tree, guard):
     message = sync(type="message", text="Why does the checkout test fail?")
     turn = sync(type="turn", turn="next", ran=[guard.pk])
     assert [queries.count("COMMIT") for queries in (message, turn)] == [1, 1]
-    assert max(len(message), len(turn)) <= 13
+    assert max(len(message), len(turn)) <= 12
