@@ -2,21 +2,17 @@
 
 from __future__ import annotations
 
-import re
-from functools import cache
-
 from genes.checks.document import Document, Span, Unchecked
 from genes.checks.grammars import SgNode, SgRoot
 from genes.checks.languages import grammars_of
+from genes.checks.lazy import cached, re
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-_SCRIPT = re.compile(
-    r"<script\b(?:[^<>\"']|\"[^\"]*\"|'[^']*')*>(.*?)(?:</script>|\Z)", re.S | re.I
-)
-_MAGIC = re.compile(r"^([ \t]*)[%!](.*)", re.M)
+_SCRIPT = r"(?si)<script\b(?:[^<>\"']|\"[^\"]*\"|'[^']*')*>(.*?)(?:</script>|\Z)"
+_MAGIC = r"(?m)^([ \t]*)[%!](.*)"
 
 
 def grammar_of(document: Document) -> str:
@@ -35,14 +31,14 @@ def _parse(document: Document) -> SgNode:
     text = _scripts_of(document.text) if document.language in ("vue", "svelte") else document.text
     if document.language == "python" and document.path.lower().endswith(".ipynb"):
         # A magic is no Python. A statement as long stands in, so that positions stay.
-        text = _MAGIC.sub(lambda magic: f"{magic[1]}0{' ' * len(magic[2])}", text)
+        text = re.sub(_MAGIC, lambda magic: f"{magic[1]}0{' ' * len(magic[2])}", text)
     return SgRoot(text, grammar_of(document)).root()
 
 
 def _scripts_of(component: str) -> str:
     """Blanks all but the scripts, so that positions stay those of the whole file."""
     pieces, position = [], 0
-    for script in _SCRIPT.finditer(component):
+    for script in re.finditer(_SCRIPT, component):
         pieces += [re.sub(r".", " ", component[position : script.start(1)]), script[1]]
         position = script.end(1)
     return "".join(pieces)
@@ -60,7 +56,7 @@ def nodes_of(kinds: tuple[str, ...], document: Document, **conditions: Any) -> l
     return _find(tree(document), {"rule": rule}) if known else []
 
 
-@cache
+@cached
 def _known_kinds(kinds: tuple[str, ...], grammar: str) -> list[str]:
     return [kind for kind in kinds if not rule_problem({"rule": {"kind": kind}}, [grammar])]
 

@@ -28,6 +28,7 @@ SOURCE = "".join(
     f"def total_{n}(items):\n    result = sum(item.price for item in items)\n    return result\n\n"
     for n in range(125)
 )
+SHORT_SOURCE = "".join(SOURCE.splitlines(keepends=True)[:60])
 COMMAND = "cd app && git status --short && python -m pytest -q tests/test_price.py"
 HOOKIFY_RULE = """---
 name: rule-{n}
@@ -48,6 +49,7 @@ CASES = [
     ("write, no hit", 1000, 4),
     ("command, no hit", 1000, 4),
     ("write, structural hit", 200, 2.5),
+    ("write of a short file, structural hit", 200, 2.5),
 ]
 SAFETY_NET_CASES = [
     ("command, no hit", COMMAND, 4),
@@ -112,14 +114,14 @@ def write_rules(shop, count, on_write):
     shop.install("http://127.0.0.1", rules, hosts=["claude"])
 
 
-def payload_for(shop, on_write, hit):
+def payload_for(shop, on_write, hit, source=SOURCE):
     if not on_write:
         command = f"{COMMAND} && tool7 deploy" if hit else COMMAND
         return shop.payload("claude", "PreToolUse.Bash", tool_input={"command": command})
     payload = shop.payload("claude", "PostToolUse.Write.overwrite")
-    content = SOURCE + ("legacy_call_7(1)\n" if hit else "x = 1\n")
+    content = source + ("legacy_call_7(1)\n" if hit else "x = 1\n")
     payload["tool_input"]["content"] = content
-    payload["tool_response"] |= {"content": content, "originalFile": SOURCE}
+    payload["tool_response"] |= {"content": content, "originalFile": source}
     return payload
 
 
@@ -135,7 +137,8 @@ def measure(folder, hookify, work, count, runs):
         for command in commands:
             output = run_timed(command, data, **options)[2]
             assert b"Rule number 7." in output if hits else output.strip() == b"{}", output
-    data = json.dumps(payload_for(shop, on_write, hit)).encode()
+    source = SHORT_SOURCE if "short" in work else SOURCE
+    data = json.dumps(payload_for(shop, on_write, hit, source)).encode()
     return side_by_side(commands, data, runs, options)
 
 

@@ -1,17 +1,20 @@
 """Finds calls by name, in any language with a grammar, following import aliases."""
 
-import re
-from collections.abc import Iterator
-from functools import lru_cache
+from __future__ import annotations
 
-from genes.checks import fields, literals
+from genes.checks import fields
 from genes.checks.document import Check, Document, Span
 from genes.checks.globs import name_matches
 from genes.checks.grammars import SgNode
 from genes.checks.haystack import Needs
+from genes.checks.lazy import cached, re
 from genes.checks.matchers.base import SyntaxMatcher
-from genes.checks.matchers.imports import dotted, imports_in
+from genes.checks.matchers.imports import dotted, imports_in, is_plain
 from genes.checks.syntax import nodes_of, span_of
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
 
 _CALL_KINDS = (
     *("call", "call_expression", "new_expression", "method_invocation", "invocation_expression"),
@@ -60,7 +63,9 @@ calls: "print" (that function, not obj.print), "os.system", "console.*", ".forEa
         return sorted({name[1:] if name.startswith("*.") else name for name in names})
 
     def needs(self, action_type: str, check: Check) -> Needs:
-        return [literals.whole_words(name) for name in check["calls"]]
+        from genes.checks.literals import whole_words
+
+        return [whole_words(name) for name in check["calls"]]
 
     def spans(self, check: Check, document: Document) -> list[Span]:
         names = [dotted(name.rstrip("!")) for name in check["calls"]]
@@ -84,22 +89,23 @@ def _use_of(name: str, document: Document) -> int:
     """Most mentions of a name are no call, and this spares parsing the file for them."""
     if document.path.endswith(".d.ts"):  # It holds only declarations, and is often huge.
         return UNCALLED
-    if "*" in name or "?" in name or document.language not in _AFTER_A_NAME:
+    owner, dot, last = name.rpartition(".")
+    if "*" in name or "?" in name or not last or document.language not in _AFTER_A_NAME:
         return THROUGH_IMPORTS
     called, renamed = _AFTER_A_NAME[document.language]
-    owner, dot, last = name.rpartition(".")
     owner, use = owner.rpartition(".")[2], UNCALLED
-    for mention in re.finditer(re.escape(last) + r"(?![\w$])", document.text):
-        before = document.text[max(0, mention.start() - 80) : mention.start()]
-        after = document.text[mention.end() : mention.end() + 200]
+    for start in _mentions(last, document.text):
+        before = document.text[max(0, start - 80) : start]
+        after = document.text[start + len(last) : start + len(last) + 200]
         if before[-1:].isidentifier() or before.endswith(" def "):
             continue
-        if document.language != "python" and _is_in_comment(document.text, mention.start()):
+        if document.language != "python" and _is_in_comment(document.text, start):
             continue
-        if re.match(renamed, after) or _is_imported_module(before, after):
+        is_call = after.startswith("(")
+        if not is_call and (re.match(renamed, after) or _is_imported_module(before, after)):
             return THROUGH_IMPORTS
         is_method = not dot and before.endswith(".") and not before.endswith(_NO_OWNERS)
-        if is_method or not (re.match(called, after) or "new " in before[-40:]):
+        if is_method or not (is_call or re.match(called, after) or "new " in before[-40:]):
             continue
         if dot and (name.count(".") > 1 or not before.endswith(f"{owner}.")):
             if not owner or _may_be_imported(name, document):
@@ -108,6 +114,16 @@ def _use_of(name: str, document: Document) -> int:
                 continue
         use = AS_WRITTEN
     return use
+
+
+def _mentions(word: str, text: str) -> Iterator[int]:
+    """Where the word starts, unless more of a name follows it."""
+    end = 0
+    while (start := text.find(word, end)) >= 0:
+        following = text[start + len(word) : start + len(word) + 1]
+        is_whole = not following.isalnum() and following not in ("_", "$")
+        yield from [start] * is_whole
+        end = start + (len(word) if is_whole else 1)
 
 
 def _is_imported_module(before: str, after: str) -> bool:
@@ -149,10 +165,11 @@ def _mentioning(names: list[str], origins: dict[str, list[str]]) -> dict[str, st
         for local, modules in origins.items()
         if any(module.rpartition(".")[2] in endings for module in modules)
     ]
-    return {"regex": "|".join(re.sub(r"\W", ".", name) for name in sorted({*endings, *aliases}))}
+    wanted = sorted({*endings, *aliases})
+    return {"regex": "|".join(n if is_plain(n) else re.sub(r"\W", ".", n) for n in wanted)}
 
 
-@lru_cache(maxsize=4096)
+@cached
 def _is_named(callee: str, name: str) -> bool:
     if name.startswith((".", "*.")):
         return name_matches(f"*{name.removeprefix('*')}", callee)
@@ -204,8 +221,10 @@ def _arguments_start(call: SgNode) -> int:
     return next((span_of(child)[0] for child in arguments), 0)
 
 
-@lru_cache(maxsize=4096)
+@cached
 def _plain_name(written: str) -> str:
+    if is_plain(written):
+        return written[-300:].rstrip(".")
     # Grammars take `(x) => f(x)` for a call of `(x) => f`, and `*f(x)` for one of `*f`.
     before, arrow, body = written.rpartition("=>")
     if arrow and before.count("(") == before.count(")"):

@@ -1,14 +1,18 @@
 """What a file imports, and under which local names."""
 
-import re
-from collections.abc import Iterator
+from __future__ import annotations
 
-from genes.checks import fields, literals
+from genes.checks import fields
 from genes.checks.document import Check, Document, Span
 from genes.checks.globs import name_matches
 from genes.checks.haystack import Needs
+from genes.checks.lazy import re
 from genes.checks.matchers.base import SyntaxMatcher
 from genes.checks.syntax import grammar_of, nodes_of, span_of
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
 
 
 class Import:
@@ -36,16 +40,23 @@ _LOADERS = {
     "zig": (("@import",), r"\s*\("),
     "elixir": (("import", "alias", "require", "use"), r"\s"),
 }
-_QUOTED = re.compile(r"""["'`<]([^"'`<>\n]+)["'`>]""")
-_COMMENT = re.compile(r"(?<![^\s,({])(?:#(?!\s*include)|//).*|/\*[\s\S]*?\*/")
-_KEYWORDS = re.compile(
+_QUOTED = r"""["'`<]([^"'`<>\n]+)["'`>]"""
+_COMMENT = r"(?<![^\s,({])(?:#(?!\s*include)|//).*|/\*[\s\S]*?\*/"
+_KEYWORDS = (
     r"^(?:(?:@\w+|pub(?:\([^)]*\))?|global|import|using|use|alias|require|extern|crate|static"
     r"|function|const|class|struct|enum|func)\s+)+"
 )
 
 
+def is_plain(name: str) -> bool:
+    """Most names are, and a hook then needs no regex."""
+    return name.replace(".", "_").isidentifier()
+
+
 def dotted(name: str) -> str:
     """One spelling for `a.b`, `a::b`, `a->b`, `a?.b`, `a\\b` and `a/b`."""
+    if is_plain(name):
+        return name
     return re.sub(r"[?!&]*\.|::?|\??->|[\\/]", ".", "".join(name.split()))
 
 
@@ -62,7 +73,9 @@ class Imports(SyntaxMatcher):
         return fields.strings(value)
 
     def needs(self, action_type: str, check: Check) -> Needs:
-        return [literals.whole_words(name.removeprefix("node:")) for name in check["imports"]]
+        from genes.checks.literals import whole_words
+
+        return [whole_words(name.removeprefix("node:")) for name in check["imports"]]
 
     def spans(self, check: Check, document: Document) -> list[Span]:
         return [
@@ -116,7 +129,7 @@ def _loaded(document: Document, family: str) -> Iterator[tuple[Span, list[Import
         return
     loader = rf"^(importlib\.)?({'|'.join(names)}){follows}"
     for node in nodes_of(_LOADER_KINDS, document, regex=loader):
-        module = _QUOTED.search(node.text())
+        module = re.search(_QUOTED, node.text())
         if family == "elixir" or not module:
             yield span_of(node), list(_read(node.text(), family))
             continue
@@ -128,8 +141,8 @@ def _loaded(document: Document, family: str) -> Iterator[tuple[Span, list[Import
 
 
 def _read(statement: str, family: str) -> Iterator[Import]:
-    statement = " ".join(_COMMENT.sub("", statement).replace("\\\n", " ").split()).rstrip(";")
-    quoted = _QUOTED.search(statement) if family != "csharp" else None
+    statement = " ".join(re.sub(_COMMENT, "", statement).replace("\\\n", " ").split()).rstrip(";")
+    quoted = re.search(_QUOTED, statement) if family != "csharp" else None
     if quoted and family == "javascript":
         clause = re.sub(
             r"^(import|export)( type\b)?|\bfrom\s*$|=.*", "", statement[: quoted.start()]
@@ -147,9 +160,9 @@ def _read(statement: str, family: str) -> Iterator[Import]:
     elif alias := re.match(r"(?:global )?using (\w+) ?= ?(.+)", statement):
         yield Import(alias[2], alias[1])
     elif family == "csharp":
-        yield Import(_KEYWORDS.sub("", statement), "*")
+        yield Import(re.sub(_KEYWORDS, "", statement), "*")
     else:
-        yield from _listed(_KEYWORDS.sub("", statement).replace(", as: ", " as "), "")
+        yield from _listed(re.sub(_KEYWORDS, "", statement).replace(", as: ", " as "), "")
 
 
 def _listed(names: str, prefix: str) -> Iterator[Import]:

@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-import re
-
 from genes.checks import fields
 from genes.checks.document import Check, Document, Outcome, Span, Subject
 from genes.checks.haystack import Needs
 from genes.checks.languages import WITH_GRAMMAR, grammars_of
-from genes.checks.literals import Groups, one_of, regex_needs, whole_words
+from genes.checks.lazy import re
 from genes.checks.matchers.base import Part, SyntaxMatcher
 from genes.checks.syntax import rule_problem, rule_spans
 
@@ -16,9 +14,11 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+    from genes.checks.literals import Groups
+
 MAX_RULE_DEPTH = 12
 # ast-grep's regexes are Rust's, which has nested classes and more flags and assertions.
-_RUST_ONLY = re.compile(r"\(\?\w*x|\[[^\]]*(?:\[|&&|--|~~)|\\[<>]|\\b\{")
+_RUST_ONLY = r"\(\?\w*x|\[[^\]]*(?:\[|&&|--|~~)|\\[<>]|\\b\{"
 
 
 class Structure(SyntaxMatcher):
@@ -102,14 +102,18 @@ def _config(rule: dict[str, Any]) -> dict[str, Any]:
 
 def _pattern_needs(pattern: str) -> Groups:
     """The names in an ast-grep pattern, leaving out metavariables, strings and comments."""
+    from genes.checks.literals import whole_words
+
     code = re.split(r"""["'`#]|//|/\*|--""", pattern)[0]
     names = re.findall(r"(?<![\w$])[A-Za-z_]\w*", code)
     return [group for name in names for group in whole_words(name)]
 
 
 def _rule_needs(rule: dict[str, Any]) -> Groups:
+    from genes.checks.literals import one_of, regex_needs
+
     groups = _pattern_needs(rule["pattern"]) if isinstance(rule.get("pattern"), str) else []
-    if isinstance(rule.get("regex"), str) and not _RUST_ONLY.search(rule["regex"]):
+    if isinstance(rule.get("regex"), str) and not re.search(_RUST_ONLY, rule["regex"]):
         groups += regex_needs(rule["regex"])
     related = [rule.get(key) for key in ("has", "inside", "follows", "precedes", "rule")]
     for part in related + _listed(rule.get("all")):

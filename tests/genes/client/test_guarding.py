@@ -126,6 +126,7 @@ def test_parallel_hooks_lose_no_hit(shop, agent):
     [
         *((f"{when}ToolUse.{tool}", {}) for when in ("Pre", "Post") for tool in ("Bash", "Write")),
         ("PreToolUse.Read", {}),
+        ("PostToolUse.Write", {"tool_response": {"type": "create", "content": "legacy_call_5(1)"}}),
         *(("PreToolUse.Bash", {"tool_input": {"command": line}}) for line in DENIED_LINES),
     ],
 )
@@ -138,7 +139,7 @@ def test_a_tool_call_imports_nothing_slow_even_to_deny_it(shop, name, arguments)
     done = subprocess.run(command, shell=True, input=payload, capture_output=True, text=True)
     imported = set(log.read_text().split())
     assert "genes.checks.engine" in imported
-    assert ("deny" in done.stdout) == bool(arguments)
+    assert ("Rule G" in done.stdout) == bool(arguments)
     slow = {"django", "socket", "subprocess", "re", "json", "typing", "enum", "collections"}
     assert not imported & slow
 
