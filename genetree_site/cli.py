@@ -95,11 +95,10 @@ def _run(target: str, arguments: list[str]) -> int:
 def _run_in_checkout(name: str, arguments: list[str]) -> int:
     names_its_source = any(word.startswith(("--url", "--generation")) for word in arguments)
     if name not in ("hook", "disconnect", "plugin") and not names_its_source:
-        from genes.client.discovery import discover, refresh_machine
+        from genes.client.discovery import discover
         from genes.client.storage.notes import Notes
 
         notes = Notes()
-        refresh_machine(notes)
         try:
             discover(os.getcwd(), notes)
         except GeneTreeError as error:  # The command may be the one that mends it.

@@ -6,7 +6,6 @@ Every hook calls this, so the work is done only when something that it depends o
 from __future__ import annotations
 
 import os
-import time
 
 from genes.client.storage import files
 from genes.client.storage.connection import (
@@ -28,24 +27,6 @@ if TYPE_CHECKING:
     from genes.client.storage.notes import Notes
 
 OPTED_OUT = "disconnected"
-REFRESH_SECONDS, REFRESH_SECONDS_AFTER_FAILURE = 60, 600
-
-
-def refresh_machine(notes: Notes) -> None:
-    """It may use the network, so it is for prompts and commands, never for a tool call."""
-    wait = files.modified_at(client_dir("machine-refresh")) - time.time()
-    if os.path.exists(machine_file()) and not 0 < wait <= REFRESH_SECONDS_AFTER_FAILURE:
-        from genes.client.setup.machine import refresh
-
-        with notes:
-            postpone_refresh()
-            if not refresh(notes):
-                postpone_refresh(REFRESH_SECONDS_AFTER_FAILURE)
-
-
-def postpone_refresh(seconds: float = REFRESH_SECONDS) -> None:
-    files.claim(marker := client_dir("machine-refresh"))
-    os.utime(marker, (time.time() + seconds,) * 2)
 
 
 def discover(

@@ -14,7 +14,6 @@ from learning.errors import NotAllowed, NotFound
 from learning.models import Project, Role, Token
 from learning.proof import digest_of
 
-PERSONAL_PREFIX, AGENT_PREFIX, MACHINE_PREFIX = "gtp_", "gta_", "gtm_"
 # Noting every use would turn each read of the API into a write.
 LAST_USED_PRECISION = timedelta(minutes=10)
 # Every request asks this, and the ORM takes longer to build it than it takes to run.
@@ -25,26 +24,23 @@ WHERE digest = %s AND revoked_at IS NULL AND is_active"""
 _NOTE_USE = "UPDATE learning_token SET last_used_at = %s WHERE id = %s"
 
 
-def new_secret(prefix: str) -> str:
-    return prefix + secrets.token_urlsafe(32)
-
-
+@transaction.atomic
 def create_token(actor: Actor, label: str, project: Project | None = None) -> str:
     """Returns the secret, which is not stored. With a project it is an agent's token."""
-    secret = new_secret(AGENT_PREFIX if project else PERSONAL_PREFIX)
-    store_token(actor, secret, label, project)
-    return secret
-
-
-@transaction.atomic
-def store_token(actor: Actor, secret: str, label: str, project: Project | None = None) -> None:
     refuse_agent_token(actor)
     if project:
         require_role(actor, project, Role.VIEWER)
-    fields = {"owner": actor.person, "project": project, "label": label[:200], "hint": secret[:8]}
-    token, is_new = Token.objects.get_or_create(digest=digest_of(secret), defaults=fields)
-    if project and is_new:
+    secret = ("gta_" if project else "gtp_") + secrets.token_urlsafe(32)
+    token = Token.objects.create(
+        owner=actor.person,
+        project=project,
+        label=label[:200],
+        digest=digest_of(secret),
+        hint=secret[:8],
+    )
+    if project:
         audit.record(actor, project, token, "token created")
+    return secret
 
 
 @transaction.atomic
@@ -61,10 +57,7 @@ def revoke_all(tokens: QuerySet[Token]) -> int:
     return tokens.filter(revoked_at=None).update(revoked_at=timezone.now())
 
 
-def authenticate(secret: str, *, machine: bool = False) -> Actor | None:
-    """A machine's token counts only where one is asked for, and there no other does."""
-    if secret.startswith(MACHINE_PREFIX) != machine:
-        return None
+def authenticate(secret: str) -> Actor | None:
     now = timezone.now()
     token = sql.first(Token, _LIVE_TOKEN, now, digest_of(secret))
     if token is None:

@@ -4,13 +4,11 @@ from typing import Annotated
 
 from django.http import HttpRequest
 from ninja import Field, Router, Schema, Status
-from ninja.security import HttpBearer
 
-from learning.accounts import tokens
-from learning.accounts.access import Actor, get_project
+from learning.accounts.access import get_project
 from learning.accounts.links import absolute_url
 from learning.api import AgentTokenIn, AgentTokenOut, ApiRequest, Body, Items, Text
-from learning.devices import logins, machines, remotes
+from learning.devices import logins, remotes
 from learning.git_remotes import LONGEST_ADDRESS
 from learning.projects import SLUG_PATTERN
 
@@ -48,27 +46,13 @@ class GrantOut(Schema):
     remotes: list[str]
 
 
-class GrantsOut(Schema):
+class MachineTokensOut(Schema):
+    person: str
     grants: list[GrantOut]
 
 
-class MachineTokenOut(GrantsOut):
-    person: str
-    token: str
-
-
-class DeviceClaimOut(AgentTokenOut, GrantsOut):
-    """A checkout gets its `project` and an agent's `token`; a machine, its own and `grants`."""
-
-
-class MachineRequest(HttpRequest):
-    auth: tuple[Actor, str]
-
-
-class MachineAuth(HttpBearer):
-    def authenticate(self, request: HttpRequest, token: str) -> tuple[Actor, str] | None:
-        actor = tokens.authenticate(token, machine=True)
-        return (actor, token) if actor else None
+class DeviceClaimOut(AgentTokenOut, MachineTokensOut):
+    """`project` and `token` are those of the first grant."""
 
 
 @router.post("/device-logins", response={201: DeviceLoginOut}, auth=None)
@@ -86,30 +70,18 @@ def start_login(request: HttpRequest, body: DeviceLoginIn) -> Status[DeviceLogin
 
 @router.post("/device-logins/claim", response={200: DeviceClaimOut, 202: None}, auth=None)
 def claim_login(request: HttpRequest, body: DeviceClaimIn) -> Status[dict[str, object] | None]:
-    claimed = logins.claim_login(body.secret)
-    return Status(200 if claimed else 202, claimed)
+    if (claimed := logins.claim_login(body.secret)) is None:
+        return Status(202, None)
+    person, grants = claimed
+    project, token, _ = grants[0] if grants else ("", "", [])
+    return Status(200, {"person": person, "project": project, "token": token, "grants": grants})
 
 
-@router.post("/machine-tokens", response={201: MachineTokenOut})
-def create_machine_token(request: ApiRequest, body: AgentTokenIn) -> Status[dict[str, object]]:
-    """A machine's token, with an agent's token for each project that has a git remote."""
-    token, grants = machines.connect_machine(request.auth, body.label)
-    return Status(201, {"person": request.auth.person.username, "token": token, "grants": grants})
-
-
-@router.post("/machine/grants", response=GrantsOut, auth=MachineAuth())
-def refresh_machine(request: MachineRequest) -> dict[str, object]:
-    """The agents' tokens of this machine, for the projects as they now are."""
-    actor, secret = request.auth
-    assert actor.token
-    return {"grants": machines.grants_of(actor, secret, actor.token.label)}
-
-
-@router.delete("/machine", response={204: None}, auth=MachineAuth())
-def disconnect_machine(request: MachineRequest) -> Status[None]:
-    """Revokes this machine's token, and those that it has fetched."""
-    machines.disconnect_machine(*request.auth)
-    return Status(204, None)
+@router.post("/machine-tokens", response={201: MachineTokensOut})
+def create_machine_tokens(request: ApiRequest, body: AgentTokenIn) -> Status[dict[str, object]]:
+    """An agent's token for each of the caller's projects that has a git remote."""
+    grants = logins.grant_machine(request.auth, body.label)
+    return Status(201, {"person": request.auth.person.username, "grants": grants})
 
 
 @router.post("/remotes/projects", response=Items[str])

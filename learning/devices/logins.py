@@ -2,17 +2,23 @@
 
 import secrets
 from datetime import timedelta
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from learning.accounts.access import Actor, Via, require_role, require_signed_in, role_of
+from learning.accounts.access import (
+    Actor,
+    Via,
+    refuse_agent_token,
+    require_role,
+    require_signed_in,
+    role_of,
+)
 from learning.accounts.tokens import create_token
-from learning.devices.machines import connect_machine
 from learning.devices.models import DeviceLogin
-from learning.devices.remotes import add_remote
+from learning.devices.remotes import add_remote, remotes_by_project
 from learning.errors import NotFound
 from learning.jobs import periodic
 from learning.models import Project, Role
@@ -21,6 +27,21 @@ from learning.proof import digest_of
 LIFETIME = timedelta(minutes=10)
 UNMISTAKABLE_LETTERS = "BCDFGHJKLMNPQRSTVWXZ"
 GONE = "This sign-in has expired, or was used or cancelled. Run `genetree connect` again."
+
+
+class Grant(NamedTuple):
+    project: str
+    token: str
+    remotes: list[str]
+
+
+def grant_machine(actor: Actor, label: str) -> list[Grant]:
+    """An agent's token for each of the person's projects that a git remote leads to."""
+    refuse_agent_token(actor)
+    return [
+        Grant(project.slug, create_token(actor, label, project), addresses)
+        for project, addresses in remotes_by_project(actor).items()
+    ]
 
 
 def start_login(label: str, **wishes: Any) -> tuple[str, str]:
@@ -64,7 +85,7 @@ def cancel_login(login: DeviceLogin) -> None:
 
 
 @transaction.atomic
-def claim_login(secret: str) -> dict[str, Any] | None:
+def claim_login(secret: str) -> tuple[str, list[Grant]] | None:
     """The person's name and tokens, once. None while nobody has confirmed."""
     login = _live().filter(digest=digest_of(secret)).first()
     if login and login.person is None:
@@ -72,12 +93,10 @@ def claim_login(secret: str) -> dict[str, Any] | None:
     if login is None or not DeviceLogin.objects.filter(pk=login.pk).delete()[0]:
         raise NotFound(GONE)
     actor = Actor(login.person, Via.PAGE)
-    answer: dict[str, Any] = {"person": actor.person.username, "project": "", "grants": []}
     if login.project is None:
-        token, grants = connect_machine(actor, login.label)
-        return answer | {"token": token, "grants": grants}
+        return actor.person.username, grant_machine(actor, login.label)
     token = create_token(actor, login.label, login.project)
-    return answer | {"token": token, "project": login.project.slug}
+    return actor.person.username, [Grant(login.project.slug, token, [])]
 
 
 @periodic("forget_expired_logins", timedelta(hours=1))

@@ -78,5 +78,5 @@ def change_remotes(request: HttpRequest, slug: str) -> HttpResponse:
     posted = cleaned(RemoteForm(request.POST))
     change = remotes.remove_remote if posted["remove"] else remotes.add_remote
     change(actor, project, posted["address"])
-    messages.success(request, "Saved. Connected machines take it up at a prompt, within a minute.")
+    messages.success(request, "Saved. A machine takes it up at its next `connect --machine`.")
     return redirect("agents", slug)

@@ -71,7 +71,8 @@ def _join(request: HttpRequest, link: Link, secret: str) -> HttpResponse:
         invitations.redeem_join_link(person, secret)
     if not known:
         sign_in(request, person)
-    messages.success(request, f"You have joined {link.project}.")
+    advice = " If you connected a whole machine, run `genetree connect --machine` there again."
+    messages.success(request, f"You have joined {link.project}.{advice if known else ''}")
     return redirect("tree", link.project.slug)
 
 

@@ -6,7 +6,6 @@ from genes.actions import agenda
 from genes.models import Gene
 from learning.accounts.tokens import create_token
 from learning.devices import logins, remotes
-from learning.devices.machines import connect_machine
 from learning.pipeline.models import Candidate
 from tests.learning.pipeline.support import Bench, ok
 from tests.support.cast import settle
@@ -46,8 +45,6 @@ def _project_examples(cast):
         "POST /device-logins": Example(label | wishes),
         "POST /device-logins/claim": Example({"secret": logins.start_login("laptop")[0]}),
         "POST /machine-tokens": Example(label),
-        "POST /machine/grants": Example(token=connect_machine(cast.admin.actor, "kept")[0]),
-        "DELETE /machine": Example(token=connect_machine(cast.admin.actor, "spare")[0]),
         "POST /remotes/projects": Example({"remotes": [address]}),
         f"POST {PROJECT}/remotes": Example({"address": "git@git.example.com:team/mill.git"}),
         f"DELETE {PROJECT}/remotes": Example(query={"address": address}),

@@ -79,22 +79,6 @@ def test_a_machine_gets_an_agents_token_for_each_of_its_persons_projects_with_a_
     assert Api(grant["token"], "shop").post("/machine-tokens", {}).status_code == 403
 
 
-def test_a_machines_token_fetches_later_projects_and_does_nothing_else(cast):
-    machine = Api(cast.teacher.api.post("/machine-tokens", {}).json()["token"], "shop")
-    assert machine.post("/machine/grants").json() == {"grants": []}
-    remotes.add_remote(cast.admin.actor, cast.project, SHOP)
-    (grant,) = machine.post("/machine/grants").json()["grants"]
-    agent = Api(grant["token"], "shop")
-    assert agent.get("/me").json()["token_kind"] == "agent"
-    assert machine.get("/me").status_code == 401
-    for other in agent, cast.teacher.api:
-        assert other.post("/machine/grants").status_code == 401
-
-    agent.delete("/me/token")
-    assert machine.post("/machine/grants").json()["grants"] == [grant]
-    assert agent.get("/me").status_code == 401
-
-
 def test_an_admins_sign_in_gives_the_project_its_remote_and_a_members_does_not(cast):
     for person, expected in (cast.teacher, {}), (cast.admin, {cast.project: [SHOP]}):
         person.pages.post(Device(remotes=[SHOP]).page, {"project": "shop"})

@@ -129,6 +129,10 @@ def test_a_member_who_opens_an_invitation_leaves_it_unused(cast):
     assert "You have joined" in Client().post(url, NEWCOMER, follow=True).text
 
 
+def test_someone_who_joins_a_further_project_is_told_to_connect_their_machine_again(cast):
+    assert "connect --machine" in cast.outsider.pages.post(invitation(cast), follow=True).text
+
+
 @pytest.mark.parametrize("first_answer_arrived", [True, False])
 def test_a_second_tap_on_join_ends_signed_in(cast, first_answer_arrived):
     url, browser = invitation(cast), Client(enforce_csrf_checks=True)

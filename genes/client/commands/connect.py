@@ -121,9 +121,7 @@ def _connection(
     token = signin.given_token()
     if old and old.local and local_url():
         old.url = local_url()  # The server may have been started on another port.
-    last_url, last_name = last_project(root) if old is None or old.source else ("", "")
-    if old and not last_url:
-        last_url, last_name = old.url, old.project
+    last_url, last_name = _last_choice(root, old)
     url = server_url(options.url or last_url)
     project = options.project or (last_name if last_url == url else None)
     same = old if old and (old.url, old.project) == (url, project) else None
@@ -151,6 +149,13 @@ def _connection(
     return connection, grant.person
 
 
+def _last_choice(root: str, old: Connection | None) -> tuple[str, str]:
+    """The server and the project. What `connect` chose comes before what a set-up led to."""
+    if old and not old.source:
+        return old.url, old.project
+    return last_project(root) or ((old.url, old.project) if old else ("", ""))
+
+
 def _still_signed_in(connection: Connection, given_token: str) -> str:
     """The person, if the stored token works and no token of someone else's was given."""
     stored = connection.token and signin.identify(connection.url, connection.token)
@@ -161,7 +166,9 @@ def _still_signed_in(connection: Connection, given_token: str) -> str:
 def _record_repository(connection: Connection) -> None:
     root = connection.root
     remember_repository(connection.url, connection.project, root)
-    signin.offer_remote(connection.url, connection.token, connection.project, root)
+    # A checkout that was still signed in has not offered it, and a personal token counts for more.
+    token = signin.given_token() or connection.token
+    signin.offer_remote(connection.url, token, connection.project, root)
     if can_manage(connection.url):
         run_on_local_server("repository", connection.project, root, "--if-unset")
 

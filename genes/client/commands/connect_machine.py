@@ -3,21 +3,19 @@
 import argparse
 import contextlib
 import os
+from collections.abc import Iterable
 
 from genes.client.commands.options import PRIVACY, chosen_hosts, server_url
-from genes.client.discovery import postpone_refresh
 from genes.client.setup import signin
 from genes.client.setup.installation import Installation, uninstall
 from genes.client.setup.layouts import MACHINE, layout_of
 from genes.client.setup.leaving import leave
-from genes.client.setup.machine import Machine
+from genes.client.setup.machine import Machine, ProjectGrant
 from genes.client.setup.selftest import report_line, self_test
 from genes.client.setup.switches import switched_off
 from genes.client.storage import files
 from genes.client.storage.connection import discovered_connections, machine_file
 from learning.errors import GeneTreeError
-
-NO_REMOTE = "none yet: an admin gives a project its git remote by connecting a checkout"
 
 
 def _stored() -> Machine:
@@ -27,24 +25,27 @@ def _stored() -> Machine:
 
 
 def connect(options: argparse.Namespace) -> int:
-    old, machine = _stored(), _stored()
-    url = server_url(options.url or next(iter(machine.tokens), None))
-    hosts = chosen_hosts(options.host or machine.hosts)
+    old = _stored()
+    url = server_url(options.url or next((grant.url for grant in old.grants), None))
+    hosts = chosen_hosts(options.host or old.hosts)
     installation = Installation("", MACHINE)
     for host in hosts:
         installation.add(host)
     answer = signin.sign_in_machine(url, signin.given_token())
-    machine.tokens[url] = answer["token"]
-    machine.hosts = sorted({*machine.hosts, *(host.name for host in hosts)})
-    machine.replace_grants(url, answer["grants"])
-    machine.save()
-    postpone_refresh()
+    grants = [ProjectGrant(url, **grant) for grant in answer["grants"]]
+    if not grants:
+        raise GeneTreeError(
+            "None of your projects has a git remote yet. An admin gives it one by connecting a "
+            "checkout, or on its Agents page."
+        )
+    others = [grant for grant in old.grants if grant.url != url]
+    Machine(sorted({*old.hosts, *(host.name for host in hosts)}), grants + others).save()
     installation.save()
-    if url in old.tokens:
-        _revoke(old, url)
+    _revoke(grant for grant in old.grants if grant.url == url)
     print(f"Connected this machine to {url} as {answer['person']}. It covers the checkouts of:")
-    print(*(f"  {remote}" for remote in machine.covered or [NO_REMOTE]), sep="\n")
-    print("Projects that you join later are added. Nothing is sent from any other checkout.")
+    for grant in grants:
+        print(*(f"  {remote} ({grant.project})" for remote in grant.remotes), sep="\n")
+    print("Nothing is sent from any other. Run this again after you join a project.")
     print(f"\n{PRIVACY}\n")
     passed = True
     for host in hosts:
@@ -54,11 +55,11 @@ def connect(options: argparse.Namespace) -> int:
     return 0 if passed else 1
 
 
-def _revoke(machine: Machine, url: str) -> None:
-    # One by one as well, since the machine's own token may have been revoked already.
-    agents = (signin.revoke(url, grant.token) for grant in machine.grants if grant.url == url)
-    if not (signin.revoke(url, machine.tokens[url], "/machine") and all(agents)):
-        print(f"{url} does not answer, so revoke this machine's tokens there yourself.")
+def _revoke(grants: Iterable[ProjectGrant]) -> None:
+    for grant in grants:
+        if not signin.revoke(grant.url, grant.token):
+            print(f"{grant.url} does not answer, so revoke this machine's tokens there yourself.")
+            return
 
 
 def disconnect() -> int:
@@ -67,8 +68,7 @@ def disconnect() -> int:
     for connection in discovered_connections("machine"):
         for line in leave(connection):
             print(line)
-    for url in machine.tokens:
-        _revoke(machine, url)
+    _revoke(machine.grants)
     removed = files.remove(machine_file()) or removed
     print("Disconnected this machine." if removed else "This machine was not connected.")
     return 0

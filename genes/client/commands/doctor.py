@@ -28,12 +28,16 @@ from genes.client.setup.local_server import local_url
 from genes.client.setup.selftest import self_test
 from genes.client.setup.switches import switched_off
 from genes.client.storage import cache, files, outbox
-from genes.client.storage.connection import Connection, find_connection, git_dir
+from genes.client.storage.connection import Connection, find_connection, git_dir, machine_file
 from genes.language.plurals import counted
 from learning.errors import GeneTreeError
 
 OK, NOTE, PROBLEM = "ok", "note", "problem"
 RECONNECT = "Run `genetree connect`."
+NOT_COVERED = (
+    "This machine's connection does not cover this checkout. If you have joined its project since, "
+    "or the project has gained its remote, run `genetree connect --machine` again."
+)
 LOW_SPACE = 10_000_000
 
 Finding = tuple[str, str]
@@ -53,6 +57,8 @@ def main(argv: list[str]) -> int:
 
 def _examine() -> Iterator[Finding]:
     connection = find_connection(os.getcwd())
+    if os.path.exists(machine_file()) and not (connection and connection.token):
+        yield NOTE, NOT_COVERED
     if connection is None:
         yield PROBLEM, f"{os.getcwd()} is not connected to a project. {RECONNECT}"
         return

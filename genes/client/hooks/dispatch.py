@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import os
 
-from genes.client.discovery import discover, refresh_machine
+from genes.client.discovery import discover
 from genes.client.hooks import duplicates
 from genes.client.hosts.base import SELF_TEST, Host, Kind, Response, ToolCall
 from genes.client.storage import fastjson, files
@@ -55,8 +55,6 @@ def _answer(installed: Host, data: bytes, notes: Notes) -> dict[str, Any]:
     if step is None and payload.get("hook_event_name") != SELF_TEST:
         return {}
     folders = list(filter(None, host.folders(payload)))[:MOST_FOLDERS] or [os.getcwd()]
-    if step and step.kind == Kind.PROMPT:
-        refresh_machine(notes)
     # A turn keeps its rules, and to renew them would make the call after each `git add` slow.
     connection = notes.connection = _connection(folders, notes, not isinstance(step, ToolCall))
     if step is None:

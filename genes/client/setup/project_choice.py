@@ -101,10 +101,11 @@ def remember_repository(url: str, slug: str, root: str) -> None:
         git(root, "config", PROJECT_SETTING, f"{slug} {_server_name(url)}")
 
 
-def last_project(root: str) -> tuple[str, str]:
+def last_project(root: str) -> tuple[str, str] | None:
     """The server and the project of a checkout that has been moved since it was connected."""
     with contextlib.suppress(GitError):  # It never was.
         slug, _, server = git(root, "config", "--local", PROJECT_SETTING).strip().partition(" ")
-        if re.fullmatch(SLUG, slug):
-            return local_url() if server == "local" else server, slug
-    return "", ""
+        url = local_url() if server == "local" else server
+        if url and re.fullmatch(SLUG, slug):
+            return url, slug
+    return None

@@ -36,9 +36,9 @@ def given_token() -> str:
     return token
 
 
-def revoke(url: str, token: str, path: str = "/me/token") -> bool:
+def revoke(url: str, token: str) -> bool:
     try:
-        call(url, token, "DELETE", path, timeout=5)
+        call(url, token, "DELETE", "/me/token", timeout=5)
     except GeneTreeError as error:
         return isinstance(error, ServerRefused) and error.status == 401
     return True
@@ -82,7 +82,7 @@ def offer_remote(url: str, token: str, project: str, root: str) -> None:
 
 
 def sign_in_machine(url: str, token: str) -> Any:
-    """The `person`, the machine's `token`, and `grants`: each project's token and remotes."""
+    """The `person`, and their `grants`: a token for each project, with the project's remotes."""
     label = {"label": f"every checkout on {socket.gethostname()}"[:100]}
     if not token and not can_manage(url):
         return _in_browser(url, label | {"machine": True})

@@ -208,3 +208,17 @@ def test_a_clone_under_another_name_finds_its_project_by_its_remote(newcomer, mo
     clone.git("remote", "add", "origin", "git@git.example.com:team/mill")
     clone.run("connect", "--url", module_server.url, "--host", "claude")
     assert clone.connection.project == newcomer.project
+
+
+def test_an_admins_personal_token_gives_a_teams_project_the_remote(newcomer, module_server):
+    module_server.add_project(newcomer.project)
+    join = f"""from learning.models import Role
+teammate = User.objects.create_user("teammate-of-newcomer")
+projects.set_role(admin, get_project(admin, "{newcomer.project}"), teammate, Role.MEMBER)"""
+    as_admin(module_server, join)
+    newcomer.git("remote", "add", "origin", "unset")
+    for address in "git.example.com/team/first", "git.example.com/team/renamed":
+        newcomer.git("remote", "set-url", "origin", f"https://{address}")
+        newcomer.connect()
+        found = module_server.api.post("/remotes/projects", json={"remotes": [address]})
+        assert found.json()["items"] == [newcomer.project]

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -145,7 +146,7 @@ def test_one_connect_covers_a_machines_checkouts_of_the_project_and_no_other(
     words = "connect", "--machine", "--url", module_server.url, "--host=claude"
     assert "self-test passed" in laptop.run(*words, GENETREE_TOKEN=module_server.token)
     settings = laptop.folder / ".claude/settings.json"
-    assert module_server.token.encode() not in ours.stored()
+    assert set(re.findall(rb"\bgt[a-z]_(?=[\w-]{40})", ours.stored())) == {b"gta_"}
 
     assert laptop.hook(settings, linked, "PreToolUse.Bash", **FORCE).objection
     assert "trade-offs" in laptop.hook(settings, ours, "UserPromptSubmit").context
@@ -164,10 +165,15 @@ def test_one_connect_covers_a_machines_checkouts_of_the_project_and_no_other(
     later.git("remote", "add", "origin", "https://git.example.com/team/mill")
     later.connect()
     mill = laptop.clone(later, "mill", "https://git.example.com/team/mill")
-    (ours.home / "client/machine-refresh").unlink()  # As if a minute had passed.
-    assert laptop.hook(settings, mill, "PreToolUse.Bash") == {}
-    assert "Rules in force" in laptop.run("rules", cwd=mill.root)
-    assert mill.connection.project == later.project
+    assert laptop.hook(settings, mill, "UserPromptSubmit") == {}
+    with pytest.raises(subprocess.CalledProcessError) as doctor:
+        laptop.run("doctor", cwd=mill.root)
+    assert "run `genetree connect --machine` again" in doctor.value.output
+    later.api("POST", "/remotes", json={"address": REMOTE})
+    laptop.run(*words, GENETREE_TOKEN=module_server.token)
+    for checkout, project in (mill, later.project), (ours, team.project):
+        assert laptop.hook(settings, checkout, "UserPromptSubmit").note == ""
+        assert checkout.connection.project == project
 
     token = ours.connection.token
     laptop.run("disconnect", "--machine")
