@@ -14,7 +14,7 @@ from genes.actions.sharing import share_gene
 from genes.actions.trial import recount
 from genes.actions.undo import undo_last
 from genes.actions.withdrawal import stop_for_person
-from genes.language.replies import SpokenCommand
+from genes.language.replies import SpokenCommand, refusal_of
 from genes.models import Gene, Hit, Message, RuleException, Tree
 from genes.queries.genes import get_gene, get_own_gene
 from genes.queries.trial import only_asks
@@ -50,8 +50,7 @@ def _attempt(change: Change, message: Message, command: SpokenCommand, gene_id: 
             gene = get_gene(change.actor, change.project, gene_id, followed=True)
             return _VERBS[command.verb](change, message, command, gene)
     except GeneTreeError as refusal:
-        named = f"{command.verb} G{gene_id}" if gene_id else command.verb
-        return f"“{named}” changed nothing. {refusal}"
+        return f"{refusal_of(command.verb, gene_id)} {refusal}"
 
 
 def _require_unlocked(gene: Gene) -> None:

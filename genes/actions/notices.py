@@ -27,13 +27,15 @@ def tell_teachers(gene: Gene) -> None:
     tell(gene, gene.teachers())
 
 
-def remark(project: Project, person: User, line: str) -> None:
+def remark(project: Project, person: User, line: str, asked_in: Conversation | None = None) -> None:
     """Erasure does not look here, so the line names genes by their label alone."""
-    Notice.objects.create(project=project, person=person, remark=line[: Notice.MAX_REMARK])
+    Notice.objects.create(
+        project=project, person=person, remark=line[: Notice.MAX_REMARK], told_in=asked_in
+    )
 
 
 def reply_to(message: Message, line: str) -> None:
-    remark(message.project, message.person, line)
+    remark(message.project, message.person, line, message.conversation)
 
 
 def take_confirmed_hits(project: Project, person: User) -> Sequence[Mapping[str, Any]]:
@@ -43,6 +45,16 @@ def take_confirmed_hits(project: Project, person: User) -> Sequence[Mapping[str,
         hits = list(wanted.values("id", "gene", "path", "line", "excerpt"))
         real.update(held_for=None)
     return hits
+
+
+def take_replies(project: Project, person: User, conversation: Conversation) -> list[str]:
+    """Only the answers to what was said there. Other news waits for the next prompt."""
+    untold = Notice.objects.filter(project=project, person=person, told_at=None)
+    replies = untold.filter(told_in=conversation)
+    with locked(project):
+        lines = list(replies.order_by("pk").values_list("remark", flat=True))
+        replies.update(told_at=timezone.now())
+    return lines
 
 
 def take_notices(

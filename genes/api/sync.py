@@ -7,7 +7,7 @@ from pydantic import ValidationError
 
 from genes.actions.checkouts import note_checkout
 from genes.actions.events import store_events
-from genes.actions.notices import take_confirmed_hits, take_notices
+from genes.actions.notices import take_confirmed_hits, take_notices, take_replies
 from genes.actions.teaching import find_conversation
 from genes.protocol import VERSION
 from genes.protocol.answers import Refusal, SyncOut, View
@@ -62,6 +62,9 @@ def _news(actor: Actor, project: Project, body: SyncIn, pending: Pending) -> dic
     news: dict[str, Any] = {"notices": [], "confirmed_hits": [], "invitation": "", "agenda": []}
     if body.moment == "other":
         return news
+    if body.moment == "command":
+        asked_in = find_conversation(project, person, body.conversation or "")
+        return news | {"notices": take_replies(project, person, asked_in) if asked_in else []}
     may_invite = pending.invitation and not has_ended
     if may_invite or pending.notices:
         conversation = find_conversation(project, person, body.conversation or "")

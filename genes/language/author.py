@@ -36,7 +36,7 @@ def draft_genes(
     """
     marked, now = explicit_rule(text), now or datetime.now(UTC)
     if explicit or marked:
-        return [_draft(rule, languages, now) for rule in _distinct(extract_rules(marked or text))]
+        return [_draft(rule, languages, now) for rule in _distinct(_stated_rules(marked or text))]
     return [draft() for draft in _plain_rules(Utterance(text), languages, now)]
 
 
@@ -48,12 +48,21 @@ def draft_line(line: str, languages: Sequence[str]) -> list[Draft]:
 
 def holds_rule(text: str) -> bool:
     """Whether `draft_genes` would find any."""
-    return bool(extract_rules(explicit_rule(text) or text))
+    return bool(_stated_rules(explicit_rule(text) or text))
 
 
 def holds_plain_rule(message: Utterance) -> bool:
     """Whether `draft_genes` would find any, though the message is not `explicit`."""
     return any(_plain_rules(message, (), datetime.now(UTC)))
+
+
+def _stated_rules(text: str) -> list[Rule]:
+    """One word is no rule, and neither are two that order nothing, such as "good morning"."""
+    rules, words = extract_rules(text), len(text.split())
+    if words > 2 or not text.isascii():  # Some scripts put no space between words.
+        return rules
+    orders = any(clause.role in (Role.BAN, Role.WANT) for rule in rules for clause in rule.clauses)
+    return rules if orders and words == 2 else []
 
 
 def _plain_rules(

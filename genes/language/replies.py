@@ -80,6 +80,11 @@ def parse_command(text: str) -> SpokenCommand | None:
     return SpokenCommand(verb, genes)
 
 
+def refusal_of(verb: str, gene: int | None) -> str:
+    """How the server's answer opens if it refuses a command."""
+    return f"“{verb} G{gene}” changed nothing." if gene else f"“{verb}” changed nothing."
+
+
 def _pause_seconds(count: str | None, unit: str) -> int:
     if count is None:
         return DEFAULT_PAUSE

@@ -189,7 +189,7 @@ class SyncIn(Body):
     generation: Count | None = None
     events: list[dict[str, Any]] = Field([], max_length=200)
     conversation: KeyOrBlank | None = None
-    moment: Literal["start", "prompt", "end", "other"] = "other"
+    moment: Literal["start", "prompt", "end", "command", "other"] = "other"
 
     @model_validator(mode="before")
     @classmethod

@@ -79,12 +79,12 @@ def _spoken(verb: str, argv: list[str]) -> int:
     parser = argparse.ArgumentParser(usage=f"genetree {verb} {arguments}", description=description)
     parser.add_argument("words", nargs="*", help=argparse.SUPPRESS)
     text = " ".join([verb, *parser.parse_args(argv).words])
-    if parse_command(text) is None:
+    if (command := parse_command(text)) is None:
         parser.exit(2, f"{parser.format_usage()}`genetree rules` lists the genes.\n")
     connection = require_connection(os.getcwd(), with_server=verb in SERVER_VERBS)
-    lines = send_command(connection, text)
+    lines, refused = send_command(connection, text, command)
     print(*map(plain, lines or ["Nothing changed."]), sep="\n")
-    return 0
+    return int(refused)
 
 
 allow, stop, share, undo, pause, resume = (partial(_spoken, verb) for verb in SPOKEN)

@@ -33,7 +33,8 @@ def teach(argv: list[str]) -> int:
         raise GeneTreeError(f"A rule takes at most {TEXT_LIMITS['text']:,} characters.")
     connection = require_connection(os.getcwd(), with_server=True)
     # A conversation of its own, so that it can be deleted alone.
-    event = {"type": "message", "conversation": f"teach-{files.unique_id()}", "explicit": True}
+    conversation = f"teach-{files.unique_id()}"
+    event = {"type": "message", "conversation": conversation, "explicit": True}
     message = queue_event(connection, {**event, "text": text, **time_zone()})
     try:
         refusal = sync(connection).refusals.get(message)
@@ -46,9 +47,10 @@ def teach(argv: list[str]) -> int:
     if not outcome["settled"]:
         print(f"The rule is stored and still being verified: {connection.project_url}")
         return 0
-    sync(connection)
+    replies = sync(connection, moment="command", conversation=conversation).notes.lines
     genes = [request(connection, "GET", f"/genes/{gene}") for gene in outcome["genes"]]
-    print("\n".join(map(_described, genes)) or f"No gene came of it. See {connection.url}/inbox/")
+    lines = [*map(_described, genes), *map(plain, replies)]
+    print("\n".join(lines) or f"No gene came of it. See {connection.url}/inbox/")
     return 0 if any(gene["state"] != "did_not_pass" for gene in genes) else 1
 
 

@@ -11,6 +11,7 @@ from genes.client.hooks import hits
 from genes.client.hooks.problems import ASK, WARN, labels
 from genes.client.storage import exceptions
 from genes.client.storage.conversation import ConversationState, all_conversations
+from genes.language.replies import LONGEST_PAUSE
 
 if TYPE_CHECKING:
     from genes.client.remote.sync import Exchange
@@ -40,6 +41,8 @@ def grant(exchange: Exchange, command: SpokenCommand, since_message: str = "") -
         until = time.time() + command.seconds
         exceptions.pause(connection, genes, until)
         when = time.strftime("%a %d %b %H:%M", time.localtime(until))
+        if command.seconds == LONGEST_PAUSE:
+            when += f", since a pause lasts {LONGEST_PAUSE // 86_400} days at most"
         tell(f"Paused {named} for your agents until {when}. Reply `resume` to end that.")
     elif command.verb == "resume":
         paused = exceptions.paused(connection).keys() & genes
@@ -49,6 +52,11 @@ def grant(exchange: Exchange, command: SpokenCommand, since_message: str = "") -
     return []
 
 
+def is_granted(exchange: Exchange, command: SpokenCommand) -> bool:
+    """Whether `grant` carries it out for every gene that it names."""
+    return len(list(_addressed(exchange, command))) >= len(command.genes)
+
+
 def _addressed(exchange: Exchange, command: SpokenCommand) -> Iterator[ViewGene]:
     in_force = {gene["id"]: gene for gene in exchange.view["genes"]} if exchange.view else {}
     refused = []
@@ -56,6 +64,8 @@ def _addressed(exchange: Exchange, command: SpokenCommand) -> Iterator[ViewGene]
         gene = in_force.get(number)
         if gene is None:
             exchange.notes.tell(f"G{number} is not among the rules in force for you here.")
+        elif command.verb == "allow" and not gene["definition"]:
+            exchange.notes.tell(f"G{number} has no guard, so it has no hit to allow.")
         elif gene["locked"] and not _only_confirms(command, gene):
             refused.append(number)
         else:

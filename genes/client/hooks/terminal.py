@@ -3,36 +3,44 @@
 from __future__ import annotations
 
 import time
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
-from genes.client.hooks.exceptions import grant
+from genes.client.hooks.exceptions import SERVER_VERBS, grant, is_granted
 from genes.client.hooks.session import Session
 from genes.client.hosts.base import Host
 from genes.client.remote.sync import Exchange
 from genes.client.storage import exceptions
 from genes.client.storage.notes import Notes
-from genes.language.replies import parse_command
-from learning.errors import InvalidInput
+from genes.language.replies import refusal_of
 
 if TYPE_CHECKING:
     from genes.checks.actions import Action
     from genes.client.hooks.problems import Findings
     from genes.client.storage.connection import Connection
+    from genes.language.replies import SpokenCommand
     from genes.protocol.answers import View, ViewGene
 
 
-def send_command(connection: Connection, text: str) -> list[str]:
-    """Carries out "allow G12" or one of its kind, and returns the lines to print."""
-    command = parse_command(text)
-    if command is None:
-        raise InvalidInput(f"{text!r} is not a command. Name a gene as in `allow G12`.")
-    exchange = Exchange(connection, notes=Notes(connection))
+class Outcome(NamedTuple):
+    lines: list[str]
+    refused: bool
+
+
+def send_command(connection: Connection, text: str, command: SpokenCommand) -> Outcome:
+    """Carries out "allow G12" or one of its kind. `command` is what `text` says."""
+    exchange = Exchange(connection, conversation="cli", notes=Notes(connection))
     exchange.add({"type": "message", "text": text})
     grant(exchange, command)
-    exchange.attempt("prompt", settle=True)
+    is_local = command.verb not in SERVER_VERBS
+    refused = is_local and not is_granted(exchange, command)
+    exchange.attempt("command", settle=True)
     if connection.token and not exchange.online:
         exchange.notes.tell("The server will hear of this when it answers again.")
-    return exchange.notes.lines
+    elif exchange.settling and not (is_local or exchange.notes.lines):
+        exchange.notes.tell("The server is still at it. Its answer comes at your next prompt.")
+    lines = exchange.notes.lines
+    refusals = tuple(refusal_of(command.verb, gene) for gene in command.genes or [None])
+    return Outcome(lines, refused or any(line.startswith(refusals) for line in lines))
 
 
 def rules_in_force(connection: Connection, view: View) -> list[ViewGene]:

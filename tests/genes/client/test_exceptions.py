@@ -11,6 +11,7 @@ from genes.client.agent import Command, Conversation, PlannedWrite, Read, Write
 from genes.client.hooks.terminal import explain, rules_in_force, send_command
 from genes.client.hosts import gemini
 from genes.client.storage import cache
+from genes.language.replies import parse_command
 from learning.errors import InvalidInput
 from tests.genes.client.checkout import NO_FORCE, NO_PRINT, gene
 
@@ -240,10 +241,14 @@ def test_an_agent_that_insists_has_fixed_nothing(shop, agent):
 
 def test_a_terminal_allows_and_pauses_within_a_running_turn(shop, agent):
     agent.announce(FORCE)
-    assert "G2 is allowed once" in send_command(shop.connection, "allow G2")[0]
+
+    def send(text):
+        return send_command(shop.connection, text, parse_command(text)).lines[0]
+
+    assert "G2 is allowed once" in send("allow G2")
     assert [agent.announce(FORCE).decision for _ in range(2)] == ["", "deny"]
     assert [problem.gene for problem in explain(shop.connection, Command(FORCE)).problems] == [2]
-    assert "not among the rules" in send_command(shop.connection, "pause G2 G99")[0]
+    assert "not among the rules" in send("pause G2 G99")
     assert agent.announce(FORCE) == {}
     rules = rules_in_force(shop.connection, cache.load_view(shop.connection))
     assert [rule["id"] for rule in rules if rule["paused_until"]] == [2]

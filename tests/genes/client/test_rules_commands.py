@@ -50,6 +50,19 @@ def test_allowing_and_pausing_hold_at_once_with_the_server_down(shop, agent, run
     assert [e["text"] for e in shop.events("message")][-3:] == ["allow G2", "pause", "resume"]
 
 
+def test_a_refused_command_says_why_and_exits_1(shop, run):
+    shop.cache([NO_PRINT, NO_FORCE | {"locked": True}, gene(3, "Be brief.")], 2)
+    assert "not among the rules" in run("allow", "G99", status=1)
+    assert "no hit to allow" in run("allow", "G3", status=1)
+    assert "has locked G2" in run("pause", "G1", "G2", status=1)
+    assert "has locked G2" in run("pause")
+
+
+def test_a_pause_that_is_cut_short_says_so(run):
+    assert "7 days at most" in run("pause", "9d")
+    assert "at most" not in run("pause", "6d")
+
+
 @pytest.mark.parametrize("words", [["allow"], ["stop", "everything"], ["undo", "G1"]])
 def test_a_malformed_command_shows_its_usage_and_sends_nothing(shop, run, capsys, words):
     with pytest.raises(SystemExit, match="2"):
@@ -109,6 +122,10 @@ def test_stop_and_undo_are_carried_out_by_the_server(teacher, module_server):
     teacher.run("teach", PRINT_RULE)
     teacher.run("teach", "never force push")
     first, second = sorted(gene["id"] for gene in genes(module_server, teacher.project))
-    assert f"G{second}" in teacher.run("undo").stdout
+    greeting = teacher.run("teach", "hello", check=False)
+    assert (greeting.returncode, "whole sentence" in greeting.stdout) == (1, True)
+    assert teacher.run("undo").stdout == f"Undone: G{second}.\n"
     assert f"G{first}" in teacher.run("stop", f"G{first}").stdout
+    refused = teacher.run("stop", "G999999", check=False)
+    assert (refused.returncode, "changed nothing" in refused.stdout) == (1, True)
     assert json.loads(teacher.run("rules", "--json").stdout)["items"] == []

@@ -346,3 +346,8 @@ def test_a_line_of_a_rule_file_stays_text_where_its_section_could_limit_it(line)
 @pytest.mark.parametrize("line", ["No `eval()`", "No em dashes in docs", "Never run `make nuke`"])
 def test_a_line_of_a_rule_file_gets_a_guard_for_what_is_well_known_or_a_command(line):
     assert [draft.kind for draft in draft_line(line, ())] == ["guard"]
+
+
+def test_a_word_or_two_that_order_nothing_are_no_rule():
+    assert not any(map(draft_genes, ["hello", "test", "good morning", "remember: G12"]))
+    assert all(map(draft_genes, ["be brief", "no emojis", "用中文回答"]))
