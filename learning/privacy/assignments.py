@@ -44,7 +44,10 @@ _QUOTED = (
 _WHOLE_STRING = r"(?P<quote>\\?[\"'`])(?P<text>.*)(?P=quote)"
 # An empty string's method, a closing tag, a slot in a template, or a test of presence.
 _NO_VALUE = (
-    r"f?[\"'`](?:Bearer|Basic|Token)\Z|[\"']{2}\.[a-z]{3,}\(|</[a-z]+>|!![a-z]{2}[A-Za-z.]++,?\Z|"
+    r"(?:async|await|new|yield\*?)\Z|re\.compile\(|Option<[&A-Z]|\{[a-z]\}[\"']\)|"
+    r"[a-z]{1,12}\.[A-Z][A-Za-z]{0,20}(?:Key|Token|Secret|Password),?\Z|"
+    r"f?[\"'`](?:Bearer|Basic|Token)\Z|"
+    r"[\"']{2}\.[a-z]{3,}\(|</[a-z]+>|!![a-z]{2}[A-Za-z.]++,?\Z|"
     r"(?:<[a-z]+>)?(?:\$?\{[a-z]{3}[A-Za-z_.]*+(?:\}|\(\Z)|\$\{[A-Z_]{3,}\}|<[a-z]{3}[a-z_-]++>)"
     r"(?:[\"'`@&\\]|</|\Z)"
 )
@@ -201,6 +204,8 @@ class _Assignment:
         """`["password", "email2"]` gives no default, as `getenv("PASSWORD", "x")` does."""
         if not self.link["default"] or not self.link["default"].startswith(",") or self.is_variable:
             return False
+        if self.name.startswith("--"):
+            return False
         return self.name == "auth" or not re.search(r"\([\"'][\w.]*\Z", self.before)
 
     def _is_passphrase(self, value: str) -> bool:
@@ -208,7 +213,8 @@ class _Assignment:
         is_sentence = re.search(r"[a-z]{2} ", value)
         if not is_sentence:
             return self.form != "call" and values.is_jumbled(value) and len(value) >= 8
-        is_setting = self.is_variable or re.search(r"(?i)phrase|psk", self.name)
+        has_leet = self.kind == PASSWORD and re.search(r"[A-Za-z]\d[a-z]", value)
+        is_setting = self.is_variable or has_leet or re.search(r"(?i)phrase|psk", self.name)
         is_message = re.search(r"(?i:passw|passphrase|token)|^[A-Z][a-z]+ [a-z]|[{%$]", value)
         return bool(is_setting and not is_message)
 

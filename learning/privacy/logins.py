@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from learning.privacy.labels import occurrences
-from learning.privacy.values import Span, looks_like_password, looks_random
+from learning.privacy.values import Span, looks_homemade, looks_like_password, looks_random
 
 _CALL_CUES = ("auth", "login", "cred", "connect", "user", "sign", "pdo", "mysql", "bind", "account")
 # These two follow a cue.
@@ -24,6 +24,15 @@ _LIKELY_PLACES = {
     ("7z ", "7za "): r"\w [^\n]{0,200}?(?<= )-p(?P<text>\S++)",
     ("vault login ", "alias set "): r"(?:\S++ ){0,3}(?P<text>[^\s=]++)(?=\r?\n|\Z)",
     ("proxy",): r"\w{0,9}+[=:] ?[\w.-]{1,60}+:(?P<text>[^\s/]{4,99})@",
+    ("jwt.sign(", "jwt.verify(", "jwt.encode(", "jwt.decode("): (
+        r"(?:\{[^\n]{0,200}?\}|[^\n,]{1,100}+), ?([\"'])(?P<text>\S{6,200}?)\1[,)]"
+    ),
+    ("sudo -s", "passw", "secret", "token"): (
+        r"[^\n<]{0,100}+<<< ?([\"']?)(?P<text>\S{6,200}?)\1(?!\S)"
+    ),
+    ("password", "passphrase", "secret", "token", " key"): (
+        r" [^\n:]{1,60}+:[ \r]*+\n\s{0,9}+(?P<text>(?=\S*\d)[^\s/:()]{8,200}+)(?=\r?\n|\Z)"
+    ),
     ("rootpw --",): r"\w++ (?P<text>\S++)",
 }
 _CHARACTER_ARRAY = r"([\"'])(?P<text>\S{6,200}?)\1\.toCharArray"
@@ -43,7 +52,9 @@ def login_spans(text: str, lowered: str) -> Iterator[Span]:
     has_quotes = '"' in text or "'" in text
     for call in after(_CALL_CUES, _CALL) if has_quotes else ():
         found += re.compile(_LATER_ARGUMENT).finditer(text, *call.span(1))
-    yield from (match.span("text") for match in found if looks_like_password(match["text"]))
+    for match in found:
+        if looks_like_password(match["text"]) or looks_homemade(match["text"]):
+            yield match.span("text")
     found = [match for place in _LIKELY_PLACES.items() for match in after(*place)]
     if ".toCharArray" in text:
         found += re.finditer(_CHARACTER_ARRAY, text)

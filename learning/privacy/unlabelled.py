@@ -8,7 +8,7 @@ from learning.privacy.values import (
     Span,
     is_generated,
     is_jumbled,
-    is_technical,
+    looks_homemade,
     looks_like_password,
     looks_random,
 )
@@ -40,10 +40,9 @@ _LONE_WORD = (
     r"(?<![^\s\"'`:])(?=[A-Za-z.-]*+\d)[A-Za-z][A-Za-z0-9.-]{5,30}[A-Za-z0-9]"
     r"(?=[,.;]?(?:\s|\Z)|[\"'`])"
 )
-_HOMEMADE = r"[A-Za-z.-]{5,}\d{2,}|[A-Z][a-z]++(?:[.-][A-Z][a-z]++)++[.-]?\d++"
 _SIGN_IN_WORDS = (
     *("login", "log in", "sign in", "creds", "credentials", "admin", "users", "wifi", "l/p"),
-    *("bcrypt", "hash::make"),
+    *("bcrypt", "hash::make", "secret"),
 )
 _REACH = 80
 _LONGEST_WORD = 34
@@ -80,13 +79,14 @@ def _is_random_in_both_cases(word: str) -> bool:
 
 
 def _nearby_spans(text: str, lowered: str) -> Iterator[Span]:
-    """What people choose as a password, later on a line that speaks of one or of signing in."""
+    """What people choose as a password, on a line that speaks of one or of signing in."""
     for start, cue in occurrences((*PASSWORD_LABELS, *_SIGN_IN_WORDS), lowered):
         end = start + len(cue)
         is_word = not (lowered[start - 1 : start].isalpha() or lowered[end : end + 1].isalpha())
-        line = text[end : end + _REACH + _LONGEST_WORD].partition("\n")[0]
-        if (is_word or len(cue) > 5) and not _DIGITS.isdisjoint(line):
-            words = re.compile(_LONE_WORD).finditer(text, end, end + len(line) + 1)
+        before = text[max(start - _REACH // 2, 0) : start].rpartition("\n")[2]
+        after = text[end : end + _REACH + _LONGEST_WORD].partition("\n")[0]
+        if (is_word or len(cue) > 6) and not _DIGITS.isdisjoint(before + after):
+            words = re.compile(_LONE_WORD).finditer(text, start - len(before), end + len(after) + 1)
             near = (word for word in words if word.start() < end + _REACH)
             yield from (word.span() for word in near if _is_chosen(word, cue))
 
@@ -96,4 +96,4 @@ def _is_chosen(word: re.Match[str], cue: str) -> bool:
     is_argument = word.string.endswith(('("', "('", " '"), 0, word.start())
     if cue == "password" and is_argument and looks_random(word[0]):
         return True
-    return bool(re.fullmatch(_HOMEMADE, word[0])) and not is_technical(word[0])
+    return looks_homemade(word[0])

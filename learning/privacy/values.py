@@ -9,10 +9,10 @@ REDACTED = "[REDACTED]"
 # Each is matched against a whole value: a password may well start like one of them.
 _PLACEHOLDER = (
     r"\$(?:env:)?(?:[A-Z_]{3}[A-Z0-9_]*|[a-z_]{2,}(?:[A-Z][a-z]{2,})*|\d)|\$\(\w{2,}\)?|"
-    r"[$#]?\{\{?(?:[ .]*(?:[a-z_]{2,}|[A-Z_]{2,})[\w.]*"
+    r"[$#]?\{\{?(?:[ .]*(?:[a-z_]{2,}|[A-Z][A-Z0-9]?_|[A-Z_]{2,})[\w.]*"
     r"(?: .*|![rs]|:-|:\?.*|\(.*\)|\[.*\])? *(?:\}\}?))?|\{\}|\{%|<%=?|"
     r"<[A-Za-z][a-z _-]{2,}>?|<[A-Z _-]{3,}>|%s|%\(\w+\)s|%[A-Z_]+%|[*•]{3,}|[xX]{3,}|"
-    r"[\w-]{0,8}(?:\.\.\.|…)|"
+    r"[\w-]{0,12}(?:\.\.\.|…)|"
     r"(?i:your[_-][a-z_-]+)|[a-z]{2,}://.*|(?:~|\.{1,2})?(?:/[a-z.][a-z0-9_.-]+){2,}/?|[~.]*/[a-z._-]*/?|![A-Za-z]{3,9}"
 )
 _PHRASE = (
@@ -143,6 +143,13 @@ def looks_like_password(value: str) -> bool:
     is_app_password = re.fullmatch(r"[a-z]{4}(?: [a-z]{4}){3}", value)
     is_name = re.fullmatch(r"[#.]?[a-z0-9_.:/@=;-]+|[A-Z0-9_-]+|\w+:.*|/.*", value)
     return bool(is_app_password) or (looks_random(value) and not is_name)
+
+
+def looks_homemade(value: str) -> bool:
+    """Words and a number, as people make a password."""
+    words = r"[A-Za-z.-]{5,}\d{2,}|[A-Z][a-z]++(?:[.-][A-Z][a-z]++)++[.-]?\d++"
+    has_number_inside = re.fullmatch(r"(?:[a-z]++-){1,3}\d{4,}(?:-[a-z]++){1,2}", value)
+    return bool(has_number_inside or re.fullmatch(words, value)) and not is_technical(value)
 
 
 def is_generated(value: str, shortest: int = 20) -> bool:
