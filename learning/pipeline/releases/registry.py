@@ -67,7 +67,7 @@ def stage(
 ) -> tuple[Artifact, bool]:
     """Call it under the project's lock."""
     require_name(version.version, "version")
-    content_json = _serialised(version.content)
+    content_json = serialised(version.content)
     digest = digest_of(version.content)
     if staged := find_artifact(target, version.version):
         if staged.digest != digest:
@@ -93,7 +93,7 @@ def stage(
     return artifact, True
 
 
-def _serialised(content: Any) -> str:
+def serialised(content: Any) -> str:
     if content is None:
         raise InvalidInput("A version needs content.")
     try:

@@ -16,7 +16,7 @@ from learning.jobs import enqueue
 from learning.judge import chat
 from learning.models import Judgment, Mode, strictest
 from learning.pipeline.evidence.queries import cases_of
-from learning.pipeline.evidence.schemas import Label, Object, Strict, storable, validated
+from learning.pipeline.evidence.schemas import Label, Object, Strict, validated
 from learning.pipeline.gate.repeats import DEFAULT_REPEATS
 from learning.pipeline.limits import MAX_CANDIDATES, MAX_DEADLINE_SECONDS
 from learning.pipeline.models import Candidate, Result, Run, Target
@@ -29,7 +29,7 @@ from learning.pipeline.optimizers.prompts import (
 from learning.pipeline.optimizers.routes import RoutingOptions, optimize_routing
 from learning.pipeline.promotion import Version
 from learning.pipeline.releases.activation import require_runnable, set_status, settle_approval
-from learning.pipeline.releases.registry import active_artifact, stage
+from learning.pipeline.releases.registry import active_artifact, serialised, stage
 from learning.pipeline.runner import Optimizer, completed
 from learning.pipeline.targets import locked_target, require_editor
 from learning.pipeline.vocabulary import RunState, Scorer, Status, TargetKind
@@ -129,11 +129,8 @@ def start_run(actor: Actor, target: Target, order: RunRequest) -> Run:
 
 
 def _offered(target: Target, offer: CandidateIn) -> Version:
-    try:
-        content = storable(offer.content)
-    except ValueError as error:
-        raise InvalidInput(f"content: {error}.") from None
-    return completed(Version(content, offer.version, parent=offer.parent), target.name, None)
+    serialised(offer.content)  # Refuses it before a name is derived from it.
+    return completed(Version(offer.content, offer.version, parent=offer.parent), target.name, None)
 
 
 def _chosen_optimizer(target: Target, order: RunRequest) -> tuple[str, dict[str, Any]]:
