@@ -11,7 +11,8 @@ def test_a_new_project_is_preselected_and_created_and_a_sign_in_can_be_cancelled
     expect(page.locator("option:checked")).to_have_text("Create the project mill")
     page.get_by_role("button", name="Connect", exact=True).dblclick()
     expect(page.get_by_role("heading", name="Teach the first rule")).to_be_visible()
-    assert logins.claim_login(secret)["project"] == "mill"
+    _, [grant] = logins.claim_login(secret)
+    assert grant.project == "mill"
 
     _, code = logins.start_login("laptop")
     page = visit(cast.teacher, f"/connect/{code}/")

@@ -66,7 +66,7 @@ def admin_urls():
     yield from (reverse("admin:tree", args=["shop"]), reverse("admin:system-evolution"), "/admin/")
 
 
-def build_world(cast, text="plain words"):
+def build_world(cast, text="some plain words"):
     """Puts `text` into every field that takes free text. The admin owns the personal rows."""
     routes = _account_routes(cast, text) | _gene_routes(cast, text)
     return routes | _following_routes(cast, text) | _pipeline_routes(cast, text)
