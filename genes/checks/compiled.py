@@ -80,7 +80,7 @@ def _routes(matcher: Matcher, kind: str, check: Check) -> Iterator[tuple[str, Ne
         yield kind, needs, per_program
     elif kind == "commit_message":
         yield kind, needs, check
-        yield "command", _COMMITTING, per_program
+        yield "command", _COMMITTING, per_program | {"needs": needs}
     elif kind == "whole_change":
         before = check.get("before", ["commit", "turn_end"])
         kinds = {"check"}.union(*(_CHANGES_AT.get(moment, ()) for moment in before))

@@ -1,15 +1,18 @@
 """`changes_with`: files that must change together, such as a schema and its migration."""
 
-from collections.abc import Iterator
+from __future__ import annotations
 
 from genes.checks import fields, globs
 from genes.checks.actions import ChangeSet, Write
 from genes.checks.document import Check, Document, Report
 from genes.checks.haystack import Needs
 from genes.checks.matchers.base import FILE_OPTIONS, Matcher, Part, applies, describe_files, quoted
-from genes.checks.matchers.change_size import changed_lines
 from genes.checks.matchers.protect import CHANGES, GERUNDS
 from genes.checks.trigger import selects
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
 
 
 class ChangesWith(Matcher):
@@ -75,7 +78,11 @@ def _has_match(glob: globs.Glob, by_name: dict[str, list[str]]) -> bool:
 def _needs_partner(check: Check, write: Write) -> bool:
     if not selects(check["files"], write.path) or write.change not in check.get("against", CHANGES):
         return False
-    return "when" not in check or applies(check, Document("\n".join(changed_lines(write))))
+    if "when" not in check:
+        return True
+    from genes.checks.matchers.change_size import changed_lines
+
+    return applies(check, Document("\n".join(changed_lines(write))))
 
 
 def _filled_in(glob: str, path: str) -> str:
