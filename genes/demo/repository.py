@@ -4,8 +4,7 @@ import os
 import shutil
 import subprocess
 
-from django.conf import settings
-
+from genes.gates.repository import clones_of
 from learning.models import Project
 
 COMMITS = {
@@ -34,7 +33,7 @@ def create_repository(project: Project) -> str:
     """Its path, or nothing on a machine without git."""
     if not shutil.which("git"):
         return ""
-    root = settings.SERVER_HOME / "samples" / project.slug
+    root = clones_of(project.pk) / "sample"  # That folder is deleted with the project.
     shutil.rmtree(root, ignore_errors=True)
     root.mkdir(parents=True)
     # The operator's own settings could sign these commits, or run hooks on them.

@@ -1,7 +1,10 @@
+from pathlib import Path
+
 from django.core.management import call_command
 
 from genes.models import Gene
 from learning import projects
+from tests.support.cast import settle
 
 ROOT = "/p/sample-shop/"
 
@@ -26,3 +29,9 @@ def test_the_sample_has_something_on_every_page_and_is_marked_as_one(cast, capsy
     }.items():
         page = cast.staff.pages.get(url).text
         assert [words for words in shown if words not in page] == [], url
+
+    project = genes[0].project
+    assert Path(project.repository).is_dir()
+    projects.delete_project(cast.staff.actor, project)
+    settle()
+    assert not Path(project.repository).exists()
