@@ -13,7 +13,6 @@ from genes.checks.isolation import run_isolated
 from genes.checks.matchers.base import COMMON_OPTIONS
 
 MAX_JSON_CHARACTERS = 20_000
-MAX_PARTS = 50
 
 
 def _moments(value: object) -> list[str]:
@@ -25,8 +24,8 @@ def _moments(value: object) -> list[str]:
 
 _SCOPE = {
     "on": fields.choices("write", "command", "reply", "commit_message"),
-    "paths": fields.globs,
-    "exclude": fields.globs,
+    "paths": fields.any_globs,
+    "exclude": fields.any_globs,
     "languages": fields.languages,
 }
 OPTIONS: dict[str, Callable[[Any], Any]] = {
@@ -46,7 +45,6 @@ OPTIONS: dict[str, Callable[[Any], Any]] = {
 _SELECTIVE = sorted({*_SCOPE, *OPTIONS} - {"on", *COMMON_OPTIONS})
 # Where all parts agree on these, they stand once, beside "any".
 _WHOLE_GUARD = ("strength", "exempt")
-_REGEX_KEYS = ("regex", "require", "allow", "when")
 
 
 def _read_matcher(key: str, value: object) -> Any:
@@ -61,7 +59,7 @@ def is_tool(definition: Mapping[str, Any]) -> bool:
 
 
 def validate_definition(definition: Mapping[str, Any]) -> dict[str, Any]:
-    guard = normalise(definition)
+    guard = normalise_new(definition)
     parts = parts_of(guard)
     trials = [each for p in parts for m in matchers.used_by(p) for each in m.trial_checks(p)]
     outcomes = run_isolated([check for _, check in trials], Reply(""))
@@ -75,25 +73,26 @@ def validate_definition(definition: Mapping[str, Any]) -> dict[str, Any]:
     return guard
 
 
-def normalise(definition: object) -> dict[str, Any]:
+def normalise_new(definition: object) -> dict[str, Any]:
     """All of validation that needs no grammar."""
+    from genes.checks.limits import require_within_limits
+
+    require_within_limits(within_length(_plain_copy(definition)))
+    # The normal form is what is stored and sent to clients, and it may be the longer one.
+    return within_length(normalise(definition), " once its lists and shared keys are written out")
+
+
+def normalise(definition: object) -> dict[str, Any]:
+    """Reads a definition that was accepted once, perhaps under wider limits than today's."""
     guard = _plain_copy(definition)
-    _limit_regexes(guard)
     parts = guard.pop("any", [{}])
     if not isinstance(parts, list) or not parts or not all(isinstance(p, dict) for p in parts):
         raise DefinitionError(['"any" must be a list of guards, such as [{"calls": ["eval"]}].'])
-    if len(parts) > MAX_PARTS:
-        raise DefinitionError([f'"any" has at most {MAX_PARTS} guards.'])
     if len(parts) > 1 and any("code" in part for part in [guard, *parts]):
         raise DefinitionError(['A check tool ("code") cannot be combined with "any".'])
     read = distinct([_read_part(_with_shared(part, guard, parts)) for part in parts])
-    # The normal form is what is stored and read again, and it may be the longer one.
-    return _plain_copy(_joined(read), " once its lists and shared keys are written out")
-
-
-def _joined(read: list[dict[str, Any]]) -> dict[str, Any]:
     if len(read) == 1:
-        return read[0]
+        return dict(read[0])
     first = read[0]
     shared = {k: first[k] for k in _WHOLE_GUARD if all(k in p and p[k] == first[k] for p in read)}
     return {"any": distinct([{k: p[k] for k in p if k not in shared} for p in read])} | shared
@@ -122,7 +121,7 @@ def _with_shared(
     }
 
 
-def _plain_copy(definition: object, when: str = "") -> dict[str, Any]:
+def _plain_copy(definition: object) -> dict[str, Any]:
     if not isinstance(definition, Mapping):
         raise DefinitionError(['A definition is a JSON object, such as {"calls": ["print"]}.'])
     try:
@@ -130,26 +129,16 @@ def _plain_copy(definition: object, when: str = "") -> dict[str, Any]:
         text.encode()
     except (TypeError, ValueError, RecursionError):
         raise DefinitionError(["A definition must be plain JSON with valid Unicode."]) from None
-    if len(text) > MAX_JSON_CHARACTERS:
-        raise DefinitionError(
-            [f"A definition has at most {MAX_JSON_CHARACTERS:,} characters{when}."]
-        )
     copy: dict[str, Any] = json.loads(text)
     return copy
 
 
-def _limit_regexes(guard: dict[str, Any]) -> None:
-    values, total = list(guard.items()), 0
-    while values:
-        key, value = values.pop()
-        if isinstance(value, list | dict) and key != "rule":
-            values += value.items() if isinstance(value, dict) else [(key, each) for each in value]
-        elif isinstance(value, str) and (key in _REGEX_KEYS or key.endswith("_match")):
-            from genes.checks.regexes import MAX_INSTRUCTIONS, instructions_of
-
-            if (total := total + instructions_of(value)) > MAX_INSTRUCTIONS:
-                advice = "write + or * in place of a large count such as {100}"
-                raise DefinitionError([f'"{key:.60}": the regexes are too large; {advice}.'])
+def within_length(guard: dict[str, Any], when: str = "") -> dict[str, Any]:
+    if len(json.dumps(guard, ensure_ascii=False)) > MAX_JSON_CHARACTERS:
+        raise DefinitionError(
+            [f"A definition has at most {MAX_JSON_CHARACTERS:,} characters{when}."]
+        )
+    return guard
 
 
 def _has_effect(option: str, part: dict[str, Any]) -> bool:

@@ -4,7 +4,13 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from genes.checks import matchers
-from genes.checks.definition import DefinitionError, normalise, parts_of
+from genes.checks.definition import (
+    DefinitionError,
+    normalise,
+    normalise_new,
+    parts_of,
+    within_length,
+)
 from genes.checks.engine import STRENGTHS
 from genes.checks.fields import distinct
 from genes.checks.languages import globs_of
@@ -43,7 +49,7 @@ def with_paths(
             else {**part}
         )
 
-    return normalise({"any": list(map(scoped, parts_of(normalise(definition))))})
+    return normalise_new({"any": list(map(scoped, parts_of(normalise_new(definition))))})
 
 
 def strength_of(definition: Mapping[str, Any]) -> str:
@@ -63,7 +69,8 @@ def exemptions_of(definition: Mapping[str, Any]) -> list[dict[str, str]]:
 
 def with_exemption(definition: Mapping[str, Any], path: str, line: str = "") -> dict[str, Any]:
     """Exempts a file, or the line with this text in it. A hit's path and excerpt will do."""
-    return with_exemptions(definition, [*exemptions_of(definition), {"path": path, "line": line}])
+    exemptions = [*exemptions_of(definition), {"path": path, "line": line}]
+    return within_length(with_exemptions(definition, exemptions), ", with its exemptions")
 
 
 def with_exemptions(

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from genes.checks.globs import compile_globs
+from genes.checks.globs import compile_globs, expand_braces
 from genes.checks.languages import ALIASES, EXTENSIONS
 from learning.errors import InvalidInput
 
@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     Reader = Callable[[Any], Any]
 
 MAX_UNKNOWN_KEYS_NAMED = 5
+MAX_GLOBS = 2000
 
 
 class DefinitionError(InvalidInput):
@@ -116,6 +117,18 @@ def languages(value: object) -> list[str]:
 
 
 def globs(value: object) -> list[str]:
+    limit_globs(value)
+    return any_globs(value)
+
+
+def limit_globs(value: object) -> None:
+    total = 0
+    for glob in listed(value):
+        if (total := total + len(expand_braces(str(glob)))) > MAX_GLOBS:
+            raise ValueError(f"the globs have more than {MAX_GLOBS:,} alternatives together")
+
+
+def any_globs(value: object) -> list[str]:
     patterns = sorted({glob.replace("\\", "/") for glob in strings(value)})
     for glob in patterns:
         if glob.startswith(("~", "../", "!")) or glob[1:3] == ":/":

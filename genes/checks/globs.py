@@ -7,16 +7,10 @@ from __future__ import annotations
 
 Glob = tuple[str, tuple[str, ...]]
 MAX_ALTERNATIVES = 200
-MAX_GLOBS = 2000
 
 
 def compile_globs(patterns: list[str]) -> tuple[Glob, ...]:
-    globs: list[Glob] = []
-    for pattern in patterns:
-        globs += map(_compile, expand_braces(pattern))
-        if len(globs) > MAX_GLOBS:
-            raise ValueError(f"the globs have more than {MAX_GLOBS:,} alternatives together")
-    return tuple(globs)
+    return tuple(_compile(one) for pattern in patterns for one in expand_braces(pattern))
 
 
 def expand_braces(pattern: str) -> list[str]:

@@ -15,9 +15,6 @@ if TYPE_CHECKING:
 
     from genes.checks.document import Check
 
-# Of all the regexes in a definition. Compiling takes time in proportion to these.
-MAX_INSTRUCTIONS = 500_000
-
 
 @lru_cache(maxsize=2048)
 def compile_regex(regex: str, case_sensitive: bool = True, *, by_line: bool = True) -> Any:
@@ -39,13 +36,6 @@ def validated(value: object) -> str:
         reason = error.args[0].decode(errors="replace").replace("(?m)", "")
         raise ValueError(f"{value!r:.200} is not valid RE2 ({reason:.200}){_hint(value)}") from None
     return value
-
-
-def instructions_of(regex: str) -> int:
-    try:
-        return int(compile_regex(regex).programsize)
-    except re2.error as error:
-        return MAX_INSTRUCTIONS + 1 if b"too large" in error.args[0] else 0
 
 
 def _hint(regex: str) -> str:

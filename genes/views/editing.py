@@ -53,7 +53,7 @@ def _preview(gene: Gene, form: EditForm) -> dict[str, Any]:
         shown = preview(gene, draft)
     except InvalidInput as refusal:
         return {"refusal": str(refusal)}
-    return {"draft": draft, "preview": shown, "behaviour": describe_draft(draft)}
+    return {"draft": draft, "preview": shown, "behaviour": describe_draft(draft, verified=False)}
 
 
 def _save(request: HttpRequest, gene: Gene, form: EditForm) -> HttpResponse:

@@ -13,9 +13,10 @@ from genes.actions import review, skills
 from genes.actions.approval_subject import SUBJECT
 from genes.checks.action_json import parse_action
 from genes.checks.compiled import compile_checks
+from genes.checks.definition import DefinitionError
 from genes.checks.engine import run_checks
 from genes.models import Gene, Replay
-from genes.queries.editing import pending_revisions, suggested_edit
+from genes.queries.editing import SuggestedEdit, pending_revisions, suggested_edit
 from genes.queries.exceptions import disputes_of, exceptions_to, pauses_of
 from genes.queries.figures import Scope
 from genes.views import layout
@@ -107,12 +108,19 @@ def _controls(actor: Actor, project: Project, gene: Gene) -> dict[str, Any]:
         "offers": {offer.name: offer for offer in review.offered_actions(actor, gene)},
         "approval": approval,
         "exceptions": Exceptions(gene, project, actor),
-        "suggestion": None if pending_revisions(gene).exists() else suggested_edit(gene),
+        "suggestion": _suggestion(gene),
         "needs_second_person": approval and approvals.why_not_approve(actor, approval),
         "other_skills": skills.own_skills(project).exclude(pk=gene.skill_id or 0)
         if is_movable
         else [],
     }
+
+
+def _suggestion(gene: Gene) -> SuggestedEdit | None:
+    try:
+        return None if pending_revisions(gene).exists() else suggested_edit(gene)
+    except DefinitionError:  # The guard is too long to take another exemption.
+        return None
 
 
 def _try(request: HttpRequest, evidence: Evidence) -> dict[str, Any]:

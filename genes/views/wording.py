@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterable
 
-from genes.checks.definition import normalise, validate_definition
+from genes.checks.definition import normalise, normalise_new, validate_definition
 from genes.checks.describe import describe
 from genes.language.draft import Draft, Json
 from genes.models import Entry, Gene, Revision
@@ -16,17 +16,17 @@ def definition_of(gene: Gene) -> Json | None:
     if not (gene.is_check and gene.has_words):
         return None
     try:
-        return validate_definition(gene.wording.definition or {})
+        return (normalise if gene.verified else validate_definition)(gene.wording.definition or {})
     except InvalidInput:
         return None
 
 
-def describe_draft(draft: Draft) -> str:
+def describe_draft(draft: Draft, *, verified: bool = True) -> str:
     """What it checks, or where it is told. Empty if its definition is not valid."""
     if draft.definition is None:
         return f"Told for {', '.join(f'`{glob}`' for glob in draft.paths)}." if draft.paths else ""
     try:
-        return describe(normalise(draft.definition))
+        return describe((normalise if verified else normalise_new)(draft.definition))
     except InvalidInput:
         return ""
 
@@ -38,7 +38,7 @@ def in_plain_words(gene: Gene) -> str:
         duty = getattr(gene, "duty", None)
         zone = f" ({duty.time_zone})" if duty else ""
         return f"Falls due {describe_cadence((duty or gene.wording).cadence)}{zone}."
-    return describe_draft(gene.draft())
+    return describe_draft(gene.draft(), verified=gene.verified)
 
 
 def source_text(definition: Json | None) -> str:

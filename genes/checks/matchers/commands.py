@@ -95,7 +95,7 @@ ENTRY_KEYS = {
     "without": fields.strings,
     "unless_via": fields.strings,
     "piped_to": validated_spec,
-    "cwd": fields.globs,
+    "cwd": fields.any_globs,
     "to": fields.strings,
     "flag": _read_flag,
     "argument": fields.position,
@@ -159,7 +159,7 @@ def _reaches_into_scripts(entry: dict[str, Any], spec: Spec, invocation: Invocat
 def _problems(
     entry: dict[str, Any], spec: Spec, check: Check, invocation: Invocation, line: Line
 ) -> Iterator[str]:
-    for form in [*spellings(invocation), *_spelled_out(entry, spec, invocation, line)]:
+    for form in [*spellings(spec, invocation), *_spelled_out(entry, spec, invocation, line)]:
         operands = operands_after(spec, form)
         if operands is None or not _in_circumstances(entry, invocation, line):
             continue

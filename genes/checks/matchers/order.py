@@ -27,7 +27,7 @@ from genes.checks.shell.history import line_of
 from genes.checks.shell.line import Line
 from genes.checks.shell.matching import is_command, is_moment, moment_needs
 from genes.checks.shell.parser import Invocation
-from genes.checks.shell.spec import read_spec, validated_spec
+from genes.checks.shell.spec import Spec, read_spec, validated_spec
 from genes.checks.trigger import EVERYWHERE, selects
 
 TYPE_CHECKING = False
@@ -36,6 +36,10 @@ if TYPE_CHECKING:
 
 PASSED, NEVER = "", "has not run"
 _UNSURE = "may fail unnoticed here: run it on its own, or join with && and no pipe"
+_ONLY_SHOWING = frozenset(
+    {"--help", "--dry-run", "--collect-only", "--co", "--fixtures", "--no-run"}
+    | {"--list", "-list", "--listTests", "--list-tests"}
+)
 
 
 class RunFirst(Matcher):
@@ -108,13 +112,22 @@ def _on_the_line(
 ) -> str | None:
     """What the last run or edit among these says, if there is one. With no `passed`, all did."""
     for invocation in reversed(invocations):
-        if any(is_command(read_spec(run), invocation) for run in check["run_first"]):
+        if any(_runs(read_spec(run), invocation) for run in check["run_first"]):
             return PASSED if passed is None or invocation in passed else _UNSURE
         for checkout, effect in effects_of(invocation, line):
             is_edit = effect.change != "read" and effect.by_hand and invocation.typed is invocation
             if is_edit and checkout is line.checkout and _is_source(check, effect.path):
                 return _edited(effect.path)
     return None
+
+
+def _runs(spec: Spec, invocation: Invocation) -> bool:
+    """Listing what would run is no run, unless the guard asks for just that."""
+    if not is_command(spec, invocation):
+        return False
+    flags = _ONLY_SHOWING.union(("-n", "--just-print") * (invocation.program == "make"))
+    given = flags.intersection(word.partition("=")[0] for word in invocation.words)
+    return not given or spec.mentions(*flags)
 
 
 def _in_history(check: Check, context: Context) -> str:

@@ -61,8 +61,10 @@ protect: globs (also "~/.ssh/**") that no tool or command may touch, directly or
 
     def read(self, value: object) -> list[str]:
         given = fields.strings(value)
-        at_home = [f"~/{glob}" for glob in fields.globs([g[2:] for g in given if g[:2] == "~/"])]
-        return fields.globs([glob for glob in given if glob[:2] != "~/"]) + at_home
+        at_home = [
+            f"~/{glob}" for glob in fields.any_globs([g[2:] for g in given if g[:2] == "~/"])
+        ]
+        return fields.any_globs([glob for glob in given if glob[:2] != "~/"]) + at_home
 
     def describe(self, part: Part) -> str:
         changes = either(GERUNDS[change] for change in _against(part))

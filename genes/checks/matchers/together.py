@@ -27,7 +27,7 @@ changes_with: globs; a change to a file in scope needs a change to ANY one of th
     options = (*FILE_OPTIONS, "against")
 
     def read(self, value: object) -> list[str]:
-        return fields.globs(value)
+        return fields.any_globs(value)
 
     def problems(self, part: Part) -> list[str]:
         if not set(part.get("against", [])) <= set(CHANGES):

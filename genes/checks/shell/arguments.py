@@ -36,9 +36,10 @@ class Arguments:
 
     @property
     def asks_for_help(self) -> bool:
-        is_short = self.program in programs.SHORT_HELP and self.words[-1:] == ["-h"]
+        last = [] if self.after_dashes else self.words[-1:]  # As in `kubectl exec a -- df -h`.
+        is_short = self.program in programs.SHORT_HELP and last == ["-h"]
         is_single = self.program in programs.SINGLE_DASH_PROGRAMS and "-help" in self.flags
-        return is_short or is_single or "--help" in (*self.flags, *self.words[-1:])
+        return is_short or is_single or "--help" in (*self.flags, *last)
 
     @property
     def is_dry_run(self) -> bool:

@@ -41,10 +41,10 @@ def _moment_specs(moments: list[str]) -> list[Spec]:
 
 
 def is_command(spec: Spec, invocation: Invocation) -> bool:
-    return any(operands_after(spec, form) is not None for form in spellings(invocation))
+    return any(operands_after(spec, form) is not None for form in spellings(spec, invocation))
 
 
-def spellings(invocation: Invocation) -> Iterator[Invocation]:
+def spellings(spec: Spec, invocation: Invocation) -> Iterator[Invocation]:
     """The command as typed, and the other commands that do just the same."""
     yield invocation
     program, words, arguments = invocation.program, invocation.words, invocation.arguments
@@ -55,6 +55,12 @@ def spellings(invocation: Invocation) -> Iterator[Invocation]:
     elif program in ("terraform", "tofu", "terragrunt") and arguments.subcommand == "apply":
         if arguments.has("-destroy", "--destroy"):
             yield invocation.spelled(*("destroy" if word == "apply" else word for word in words))
+    elif program in ("docker", "docker-compose") and spec.words[1:]:
+        # A shorter ban, such as `docker-compose up`, often means "use the other spelling".
+        if program == "docker-compose":
+            yield invocation.spelled_with("docker", "compose", *words)
+        elif arguments.subcommand == "compose":
+            yield invocation.spelled_with("docker-compose", *words[arguments.leading + 1 :])
     elif invocation.name == "git branch" and arguments.has("-d") and arguments.has("-f"):
         yield invocation.spelled(*words, "-D")
     elif invocation.name == "git push":
@@ -175,6 +181,7 @@ def spec_needs(spec: Spec) -> Groups:
 
 def _program_needs(program: str) -> Groups:
     """Part of a word, since `pip` may be typed as `pip3`."""
+    program = program.replace("docker-compose", "compose")
     return [[piece] for part in program.split("*") for piece in fold(part).split()]
 
 

@@ -124,8 +124,13 @@ class Invocation:
 
     def spelled(self, *words: str) -> Invocation:
         """The same program in the same place, with other words."""
-        other = Invocation([self.program, *words], self.text, State())
-        vars(other).update(vars(self), words=other.words, arguments=other.arguments)
+        return self.spelled_with(self.typed_name, *words)
+
+    def spelled_with(self, *words: str) -> Invocation:
+        """Another program in the same place."""
+        other = Invocation(list(words), self.text, State())
+        own = {key: vars(other)[key] for key in ("program", "typed_name", "words", "arguments")}
+        vars(other).update(vars(self), **own)
         return other
 
     def report(self, path: str, detail: str) -> Report:

@@ -57,15 +57,16 @@ VALUE_FLAGS = _table(
         "nice|ionice": "-n -c --adjustment",
         "npm|npx|bunx": "--prefix -w --workspace --registry -p --package --tag --omit "
         "--include --loglevel --location --cache --install-strategy --before",
-        "node|bun": "-e --eval -p --print -r --require --env-file --cwd --filter",
+        "node|bun": "-e --eval -p --print -r --require --env-file --cwd --filter --backend",
         "parallel": "-j --jobs -I -n -N -a",
         "patch": "-p -i --input -d",
         "perl|ruby": "-e -E -I -M",
         "pip": "-r --requirement -c --constraint -e -i --index-url --extra-index-url -t --target "
-        "-f --find-links --only-binary --no-binary --upgrade-strategy --trusted-host --group",
+        "-f --find-links --only-binary --no-binary --upgrade-strategy --trusted-host --group "
+        "--cache-dir --progress-bar --root-user-action --python-version --platform --prefix",
         "pipx": "--spec --python",
         "pnpm": "-C --dir -F --filter --reporter --loglevel --store-dir",
-        "poetry|pdm": "-C --directory -G --group -E --extras --source",
+        "poetry|pdm": "-C --directory -G --group -E --extras --source --python --platform",
         "psql": "-c --command -d --dbname -h --host -U --username -p --port -f --file",
         "pytest": "-k -m -p -c -o -n",
         "python": "-m -c -W -X",
@@ -82,7 +83,8 @@ VALUE_FLAGS = _table(
         "truncate": "-s --size -r",
         "uv|uvx": "--with --from --python -p --project --directory --group --extra --package "
         "--env-file --index --with-editable --with-requirements --index-url --optional -r "
-        "--requirements -c --constraints --only-binary --no-binary",
+        "--requirements -c --constraints --only-binary --no-binary --index-strategy "
+        "--extra-index-url --prerelease --resolution --link-mode --cache-dir --target",
         "watch": "-n --interval",
         "wget": "-O --output-document -P -o",
         "xargs": "-I -n -P -L -d -a -E -s",

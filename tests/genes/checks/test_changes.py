@@ -97,6 +97,7 @@ def test_a_command_that_adds_a_package_hits_unless_the_project_has_it(tmp_path):
     denied += ["npm i vue", "yarn workspace web add zod"]
     passed += ["pnpm -F web add vue@2", "npm i --omit dev", "yarn install --network-timeout 100"]
     passed += ["pip install -U ruff wheel dist/a.tar.gz", "go get a.io/b/cmd", "uv add -r a.in"]
+    passed += ["pip install --progress-bar off ruff", "uv pip install --prerelease allow -e ."]
     assert [each for each in denied + passed if denies(guard, each, root=tmp_path)] == denied
 
 

@@ -160,8 +160,16 @@ PSQL = {"run": "psql", "flag": "-c", "must_not_match": "(?i)truncate"}
         ("find -delete", ["find . -delete"], ["find . -depth -type l -empty"]),
         (
             "docker compose down -v",
-            ["docker compose -f a down --volumes"],
-            ["docker compose down", "docker compose down -v --help"],
+            ["docker compose -f a down --volumes", "docker-compose -f a down -v"],
+            ["docker compose down", "docker compose down -v --help", "docker-compose down"],
+        ),
+        ("docker-compose down -v", ["docker -H a compose down --volumes"], ["docker down -v"]),
+        ("docker-compose up", ["docker-compose up"], ["docker compose up"]),
+        ("docker compose", ["docker compose up"], ["docker-compose up"]),
+        (
+            "kubectl exec",
+            ["kubectl exec a -- df -h", "kubectl exec a -- b --help"],
+            ["kubectl exec -h"],
         ),
         ("cargo publish", ["cargo +nightly publish"], ["cargo test publish"]),
         ("chmod 777", ["chmod -R 777 a"], ["chmod 644 777"]),

@@ -24,6 +24,13 @@ def test_a_hit_has_the_strength_of_its_part():
     assert "strength" not in with_strength(weaker, "deny")
 
 
+def test_exemptions_count_once_toward_the_length_of_a_guard_with_many_parts():
+    guard = {"any": [{"calls": f"f{number}"} for number in range(40)]}
+    for number in range(20):
+        guard = with_exemption(guard, f"scripts/reports/{number}.py")
+    assert [lines(guard, f"scripts/reports/{n}.py", "f1()") for n in (19, 20)] == [[], [1]]
+
+
 def test_an_exemption_covers_its_own_file_or_line_only():
     guard = with_exemption(with_exemption(PRINTS, "[id]/a.py"), "b.py", "print(1)")
     assert len(exemptions_of(guard)) == 2

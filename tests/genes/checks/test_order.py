@@ -22,6 +22,9 @@ def ran(command, passed=True):
         ([EDIT, ran("pytest"), ran("pytest -x", False)], "git commit", "failed"),
         ([EDIT, ran("pytest"), ran("sed -i s/a/b/ b.py")], "git commit", "since b.py"),
         ([EDIT, ran("pytest --version"), ran("echo pytest")], "git commit", "since a.py"),
+        ([EDIT, ran("uv run pytest --collect-only -q"), ran("pytest -h")], "git commit", "a.py"),
+        ([EDIT], "pytest --co && make -n test && git commit", "since a.py"),
+        ([EDIT, ran("pytest", False), ran("make test --dry-run")], "git commit", "failed"),
         ([EDIT, ran("pytest")], "echo a >> c.py && git commit", "since c.py"),
         ([EDIT], "git commit && pytest", "since a.py"),
         ([EDIT], "pytest; git commit", "may fail unnoticed"),
@@ -39,6 +42,7 @@ def test_a_commit_is_denied_until_the_tests_have_passed(history, command, detail
     [
         ([EDIT, ran("cd app && uv run python -m pytest -q | tail")], "git commit"),
         ([EDIT, ran("make lint test", None)], "git commit"),
+        ([EDIT, ran("pytest -n 2")], "git commit"),
         ([EDIT, ran("pytest"), {"edited": "README.md"}, ran("ls", False)], "git commit"),
         ([EDIT, ran("pytest")], "pytest; git commit"),
         ([EDIT], "pytest && git add -A && git commit"),
@@ -75,6 +79,12 @@ def test_any_command_can_be_the_moment():
     guard = {"run_first": "terraform plan", "before": "terraform apply"}
     assert denies(guard, "terraform apply", history=[])
     assert not denies(guard, "terraform apply", history=[ran("terraform plan -out a")])
+
+
+def test_a_dry_run_counts_where_the_guard_asks_for_one():
+    guard = {"run_first": "helm upgrade --dry-run", "before": "helm upgrade"}
+    assert denies(guard, "helm upgrade a", history=[])
+    assert not denies(guard, "helm upgrade a", history=[ran("helm upgrade a --dry-run=server")])
 
 
 def test_the_history_is_fetched_only_when_a_guard_needs_it():

@@ -79,6 +79,12 @@ def test_forked_processes_find_what_isolated_checks_find(root):
     assert scanned(root, guards, "isolated") == [scan, True]
 
 
+def test_forked_processes_scan_for_guards_that_need_no_word(root):
+    write_files(root, {"a.py": "a\nb"})
+    (hits, *_), was_isolated = scanned(root, [{"max_lines": 1}])
+    assert ([hit["path"] for hit in hits], was_isolated) == (["a.py"], False)
+
+
 def test_a_check_that_ends_a_forked_process_costs_only_itself(root):
     write_files(root, {f"{n:02}.py": "print(1)" for n in range(40)} | {"15.py": DEEP.content})
     (hits, _, matched, unchecked), _ = scanned(root, [slow_rule(), {"calls": "print"}])
