@@ -5,7 +5,6 @@ from collections.abc import Container, Iterator, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from django.db.models import Value
 from django.http import QueryDict
 from django.utils.text import slugify
 
@@ -115,17 +114,8 @@ def leaves_of(scope: Scope, project: Project, generation: int | None) -> dict[in
 
 
 def _leaves_now(scope: Scope, project: Project) -> Iterator[Leaf]:
-    fields: tuple[str, ...] = (
-        "pk",
-        "parent",
-        "kind",
-        "state",
-        "wording__sentence",
-        "level",
-        "waiting",
-    )
-    fields += ("owner", "cause")
-    yield from map(Leaf._make, scope.genes().values_list(*fields, Value("")))
+    fields = [name.replace("sentence", "wording__sentence") for name in Leaf._fields[:-1]]
+    yield from (Leaf(*row) for row in scope.genes().values_list(*fields))
     for row in genes_from_elsewhere(project, scope.person).values_list(*fields, "project__slug"):
         yield Leaf(*row)._replace(parent=None, level=0)
 
