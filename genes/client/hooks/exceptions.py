@@ -16,28 +16,29 @@ from genes.language.replies import LONGEST_PAUSE
 if TYPE_CHECKING:
     from genes.client.remote.sync import Exchange
     from genes.client.storage.conversation import Record
+    from genes.client.storage.turn import Turn
     from genes.language.replies import SpokenCommand
     from genes.protocol.answers import ViewGene
 
 SERVER_VERBS = ("stop", "share", "undo")
 
 
-def grant(exchange: Exchange, command: SpokenCommand, since_message: str = "") -> list[int]:
-    """Tells the person what holds now, and returns the genes that are allowed once.
+def grant(exchange: Exchange, command: SpokenCommand, turn: Turn | None = None) -> list[int]:
+    """Tells the person what holds now, and returns the genes that the command has reached.
 
-    In a conversation, "allow" is about the hits since the person's previous message.
+    After a `turn` of a conversation, "allow" is about the hits since the person's previous message.
+    In a terminal, it is about the last ones of any conversation.
     """
     if command.verb in SERVER_VERBS:
         return []
     genes = [gene["id"] for gene in _addressed(exchange, command)]
     connection, tell = exchange.connection, exchange.notes.tell
+    named = labels(genes) if command.genes else "your rules"
     if command.verb == "allow":
         for gene in genes:
-            _allow(exchange, gene, since_message)
+            _allow(exchange, gene, turn)
             tell(f"G{gene} is allowed once, within the next hour.")
-        return genes
-    named = labels(genes) if command.genes else "your rules"
-    if command.verb == "pause" and genes:
+    elif command.verb == "pause" and genes:
         until = time.time() + command.seconds
         exceptions.pause(connection, genes, until)
         when = time.strftime("%a %d %b %H:%M", time.localtime(until))
@@ -47,14 +48,9 @@ def grant(exchange: Exchange, command: SpokenCommand, since_message: str = "") -
     elif command.verb == "resume":
         paused = exceptions.paused(connection).keys() & genes
         exceptions.pause(connection, paused, 0)
-        if paused or command.genes:
+        if paused or (command.genes and genes):
             tell(f"Resumed {named}.")
-    return []
-
-
-def is_granted(exchange: Exchange, command: SpokenCommand) -> bool:
-    """Whether `grant` carries it out for every gene that it names."""
-    return len(list(_addressed(exchange, command))) >= len(command.genes)
+    return genes
 
 
 def _addressed(exchange: Exchange, command: SpokenCommand) -> Iterator[ViewGene]:
@@ -66,11 +62,11 @@ def _addressed(exchange: Exchange, command: SpokenCommand) -> Iterator[ViewGene]
             exchange.notes.tell(f"G{number} is not among the rules in force for you here.")
         elif command.verb == "allow" and not gene["definition"]:
             exchange.notes.tell(f"G{number} has no guard, so it has no hit to allow.")
-        elif gene["locked"] and not _only_confirms(command, gene):
+        elif gene["locked"] and command.verb != "resume" and not _only_confirms(command, gene):
             refused.append(number)
         else:
             yield gene
-    if refused and command.verb != "resume":
+    if refused:
         exchange.notes.tell(f"An admin has locked {labels(refused)}, which stays in force.")
 
 
@@ -78,12 +74,12 @@ def _only_confirms(command: SpokenCommand, gene: ViewGene) -> bool:
     return command.verb == "allow" and strength_of(gene["definition"] or {}) == ASK
 
 
-def _allow(exchange: Exchange, gene: int, since_message: str) -> None:
+def _allow(exchange: Exchange, gene: int, turn: Turn | None) -> None:
     """For the hits that the person has just seen; if there are none, for the next one."""
-    connection, conversation = exchange.connection, exchange.conversation or ""
-    if conversation:
+    connection, conversation = exchange.connection, turn.conversation if turn else ""
+    if turn:
         found = _stopping(ConversationState.load(connection, conversation), gene)
-        found = [hit for hit in found if hit["message"] == since_message]
+        found = [hit for hit in found if hit["message"] == turn.last_message]
     else:
         found = [hit for state in all_conversations(connection) for hit in _stopping(state, gene)]
         found = [hit for hit in found if time.time() - hit["time"] < exceptions.ALLOWED_FOR]

@@ -5,10 +5,10 @@ from __future__ import annotations
 import time
 from typing import TYPE_CHECKING, NamedTuple
 
-from genes.client.hooks.exceptions import SERVER_VERBS, grant, is_granted
+from genes.client.hooks.exceptions import SERVER_VERBS, grant
 from genes.client.hooks.session import Session
 from genes.client.hosts.base import Host
-from genes.client.remote.sync import Exchange
+from genes.client.remote.sync import HOOK_TIMEOUT, Exchange
 from genes.client.storage import exceptions
 from genes.client.storage.notes import Notes
 from genes.language.replies import refusal_of
@@ -29,10 +29,11 @@ class Outcome(NamedTuple):
 def send_command(connection: Connection, text: str, command: SpokenCommand) -> Outcome:
     """Carries out "allow G12" or one of its kind. `command` is what `text` says."""
     exchange = Exchange(connection, conversation="cli", notes=Notes(connection))
+    if is_local := command.verb not in SERVER_VERBS:
+        exchange.timeout = HOOK_TIMEOUT
+        exchange.attempt()  # The gene may be newer than the cache, or have been locked since.
     exchange.add({"type": "message", "text": text})
-    grant(exchange, command)
-    is_local = command.verb not in SERVER_VERBS
-    refused = is_local and not is_granted(exchange, command)
+    refused = is_local and len(grant(exchange, command)) < len(command.genes)
     exchange.attempt("command", settle=True)
     if connection.token and not exchange.online:
         exchange.notes.tell("The server will hear of this when it answers again.")

@@ -145,7 +145,7 @@ def _carry_out(session: Session, exchange: Exchange, prompt: str) -> str:
         return ""
     from genes.client.hooks.exceptions import SERVER_VERBS, grant
 
-    if allowed := grant(exchange, command, session.turn.last_message):
+    if (allowed := grant(exchange, command, session.turn)) and command.verb == "allow":
         return (
             f"{MARK} The person has allowed {labels(allowed)} once. If that stopped an action, "
             "the very same action will pass now."

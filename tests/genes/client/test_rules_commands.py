@@ -7,7 +7,7 @@ import pytest
 
 from genetree_site import cli
 from tests.genes.client.checkout import NO_FORCE, NO_PRINT, gene
-from tests.genes.client.team import PRINT_RULE, genes
+from tests.genes.client.team import PRINT_RULE, genes, settled_genes
 
 FORCE = "git push --force"
 
@@ -53,6 +53,7 @@ def test_allowing_and_pausing_hold_at_once_with_the_server_down(shop, agent, run
 def test_a_refused_command_says_why_and_exits_1(shop, run):
     shop.cache([NO_PRINT, NO_FORCE | {"locked": True}, gene(3, "Be brief.")], 2)
     assert "not among the rules" in run("allow", "G99", status=1)
+    assert "Resumed" not in run("resume", "G99", status=1)
     assert "no hit to allow" in run("allow", "G3", status=1)
     assert "has locked G2" in run("pause", "G1", "G2", status=1)
     assert "has locked G2" in run("pause")
@@ -116,6 +117,13 @@ def test_check_leaves_out_a_paused_guard(shop, run):
     run("check", status=1)
     run("pause", "G1")
     run("check")
+
+
+def test_a_rule_that_is_newer_than_the_cache_can_be_paused(teacher, module_server):
+    message = {"conversation": "elsewhere", "id": "m", "text": PRINT_RULE, "explicit": True}
+    teacher.api("POST", "/messages", json=message)
+    (rule,) = settled_genes(module_server, teacher.project)
+    assert teacher.run("pause", f"G{rule['id']}").stdout.startswith(f"Paused G{rule['id']} ")
 
 
 def test_stop_and_undo_are_carried_out_by_the_server(teacher, module_server):
