@@ -100,7 +100,7 @@ def _run_in_checkout(name: str, arguments: list[str]) -> int:
 
         notes = Notes()
         try:
-            discover(os.getcwd(), notes)
+            discover(os.getcwd(), notes, outer=False)
         except GeneTreeError as error:  # The command may be the one that mends it.
             notes.tell(str(error))
         sys.stderr.writelines(f"genetree: {line}\n" for line in notes.lines)

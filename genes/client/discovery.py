@@ -12,18 +12,17 @@ from genes.client.storage.connection import (
     SETUP_FILE,
     Connection,
     client_dir,
-    folders_above,
+    folders_in_repository,
     git_dir,
     load_connection,
     machine_file,
+    nearest_connection,
     shared_git_dir,
     state_folder,
 )
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
-
     from genes.client.storage.notes import Notes
 
 OPTED_OUT = "disconnected"
@@ -36,11 +35,10 @@ def discover(
 
     Unless `renew`, a connection stays as it is, even if the set-up that made it has changed.
     """
-    above = folders_above if outer else _folders_in_repository
-    found = next(filter(None, map(load_connection, above(folder))), None)
+    found = nearest_connection(folder, outer=outer)
     if found and not (renew and found.source):
         return found
-    for root in filter(git_dir, above(folder)):
+    for root in filter(git_dir, folders_in_repository(folder)):
         stamp, last = _stamp(root), files.read_line(_stamp_file(root))
         if last not in (stamp, OPTED_OUT):
             from contextlib import nullcontext
@@ -54,14 +52,6 @@ def discover(
         if connection := load_connection(root):
             return connection
     return None
-
-
-def _folders_in_repository(start: str) -> Iterator[str]:
-    """A submodule is a part of the repository that holds it."""
-    for folder in folders_above(start):
-        yield folder
-        if (found := git_dir(folder)) and "/modules/" not in found.partition("/.git")[2]:
-            return
 
 
 def _stamp_file(root: str) -> str:

@@ -13,6 +13,7 @@ from typing import Any
 from genes.checks.describe import describe
 from genes.client.commands.check.guards import add_server_options, fetch_active_view
 from genes.client.commands.options import add_host_option, chosen_hosts
+from genes.client.hooks.instructions import INSTRUCTION_FILES
 from genes.client.hosts.base import load_host
 from genes.client.setup.exports import Export, as_json, export_of, settings_of
 from genes.client.setup.installation import Installation
@@ -23,7 +24,6 @@ from genes.client.worktree.git import checkout_root
 from genes.language.plurals import counted
 from learning.errors import GeneTreeError
 
-INSTRUCTION_FILES = ("agents.md", "claude.md", "gemini.md")
 NONE_ACTIVE = (
     "No rule is active for everyone yet. One that is on trial becomes so when an admin presses "
     "Right on its page, and a personal one must be shared first."
@@ -41,7 +41,8 @@ def export(argv: list[str]) -> int:
     add_server_options(parser)
     options = parser.parse_args(argv)
     name = options.file or "-"
-    if {os.path.basename(n).lower() for n in (name, os.path.realpath(name))} & {*INSTRUCTION_FILES}:
+    targets = {os.path.basename(path).lower() for path in (name, os.path.realpath(name))}
+    if any(file.lower() in targets for file in INSTRUCTION_FILES):
         raise GeneTreeError(f"{name} is yours to write. Export to another file, and link to it.")
     exported = _fetch(options)
     if (options.format or ("markdown" if name.endswith((".md", ".mdc")) else "")) == "markdown":

@@ -316,5 +316,8 @@ def finish_agenda_item(item: Annotated[int, Field(description="Its id on the age
 
 
 def _connection() -> Connection:
-    """Looked up at each call, so the tools work as soon as the checkout is connected."""
-    return require_connection(os.getcwd())
+    """Looked up at each call, so the tools work as soon as the checkout is connected.
+
+    A machine's settings start this server in every repository, also one inside a connected one.
+    """
+    return require_connection(os.getcwd(), outer=False)

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from genes.client.storage.connection import find_connection
+from genes.client.storage.connection import folders_in_repository, load_connection
 from genes.client.storage.files import modified_at
 from genes.language.origin import persons_words
 
@@ -78,9 +78,9 @@ def _records(transcript: Transcript) -> Iterator[Any]:
 def _is_inside(folder: str, roots: Sequence[str]) -> bool:
     if not any(Path(folder).is_relative_to(root) for root in roots):
         return False
-    # A checkout inside this one may belong to another project.
-    nearest = find_connection(folder)
-    return nearest is None or nearest.root in roots
+    # A repository inside this one is other work, and so is a folder that is connected by itself.
+    above = folders_in_repository(folder)
+    return next((each for each in above if each in roots or load_connection(each)), "") in roots
 
 
 def _codex_words(payload: Any) -> str:

@@ -81,12 +81,12 @@ def _level() -> str:
 
 
 def _connection(folders: list[str], notes: Notes, renew: bool) -> Connection | None:
-    runs_everywhere = _level() in ("machine", "plugin")
+    level = _level()
     # The agent may have left the checkout, but the host starts its hooks in there.
     for folder in *folders, os.curdir:
-        if connection := discover(folder, notes, outer=not runs_everywhere, renew=renew):
+        if connection := discover(folder, notes, outer=level == "checkout", renew=renew):
             return connection
-    if runs_everywhere:
+    if level in ("machine", "plugin"):
         return None
     raise GeneTreeError(
         f"{folders[0]} has GeneTree's hooks but is not connected, so no rule is in force. "

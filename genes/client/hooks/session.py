@@ -11,7 +11,7 @@ from genes.checks.context import Context
 from genes.checks.engine import concerns, run_checks
 from genes.client.hooks.problems import Findings, Problem
 from genes.client.storage import cache, exceptions
-from genes.client.storage.connection import find_connection
+from genes.client.storage.connection import nearest_connection
 from genes.client.storage.conversation import ConversationState, Told
 from genes.client.storage.turn import Turn
 
@@ -137,7 +137,7 @@ class Session:
     def locate(self, path: str, cwd: str) -> tuple[str, str] | None:
         """The work tree that holds a file and its path there, unless it is outside the project."""
         absolute = os.path.realpath(os.path.join(cwd, path))
-        owner = find_connection(os.path.dirname(absolute)) or self.connection
+        owner = nearest_connection(os.path.dirname(absolute)) or self.connection
         if owner.folder != self.connection.folder:
             return None
         relative = relative_path(absolute, owner.root)

@@ -34,9 +34,11 @@ AGENT_TOKEN_PREFIX = "gta_"
 
 def adopt(root: str, notes: Notes) -> None:
     """Makes, changes or ends the checkout's connection, to fit what now leads to a project."""
+    old = load_connection(root)
+    if old and not old.source:
+        return  # What the person has connected by hand is theirs to change.
     # Worktrees share a connection, so one on a branch without the set-up must not end it.
     committed = next(filter(None, map(read_setup, dict.fromkeys([root, *worktrees(root)]))), None)
-    old = load_connection(root)
     new = _by_remote(root, old)
     if committed and not new:
         new = _by_setup(root, committed[0], old, notes)

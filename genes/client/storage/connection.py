@@ -103,6 +103,14 @@ def folders_above(start: str) -> Iterator[str]:
         folder, previous = os.path.dirname(folder), folder
 
 
+def folders_in_repository(start: str) -> Iterator[str]:
+    """A submodule is a part of the repository that holds it."""
+    for folder in folders_above(start):
+        yield folder
+        if (found := git_dir(folder)) and "/modules/" not in found.partition("/.git")[2]:
+            return
+
+
 def load_connection(root: str) -> Connection | None:
     return _read_connection(root, state_folder(root))
 
@@ -125,15 +133,22 @@ def _read_connection(root: str, folder: str) -> Connection | None:
         ) from None
 
 
-def find_connection(cwd: str | os.PathLike[str]) -> Connection | None:
-    for folder in folders_above(os.fspath(cwd)):
-        if connection := load_connection(folder):
-            return connection
-    return None
+def nearest_connection(folder: str, *, outer: bool = True) -> Connection | None:
+    """Unless `outer`, the search ends at the root of the folder's repository."""
+    above = folders_above if outer else folders_in_repository
+    return next(filter(None, map(load_connection, above(folder))), None)
 
 
-def require_connection(cwd: str | os.PathLike[str], *, with_server: bool = False) -> Connection:
-    connection = find_connection(cwd)
+def find_connection(cwd: str | os.PathLike[str], *, outer: bool = True) -> Connection | None:
+    """A repository shares the connection of a folder around it only if `connect` ran there."""
+    found = nearest_connection(os.fspath(cwd), outer=outer)
+    return nearest_connection(os.fspath(cwd), outer=False) if found and found.source else found
+
+
+def require_connection(
+    cwd: str | os.PathLike[str], *, with_server: bool = False, outer: bool = True
+) -> Connection:
+    connection = find_connection(cwd, outer=outer)
     if connection is None:
         raise GeneTreeError(
             f"{os.path.abspath(cwd)} is not connected to a project. Run `genetree connect` there."

@@ -6,6 +6,7 @@ import pytest
 
 from genes.client.commands import past_corrections
 from genes.client.commands.transcripts import claude_name
+from tests.genes.client.checkout import Checkout
 from tests.genes.client.team import Member
 
 STORED = """
@@ -72,6 +73,7 @@ def test_rule_files_are_sent_once_and_nothing_comes_into_force(checkout, tmp_pat
 
 def test_only_the_persons_likely_rules_leave_this_checkouts_transcripts(checkout):
     root, neighbour = checkout.root, checkout.root.with_name("my-app")
+    nested = Checkout(root / "side_project", checkout.home).create()
     pasted = "\n".join(f"12:00:{n:02} worker handled order {n}" for n in range(30))
     checkout.transcript(
         Path(".claude/projects", claude_name(str(root)), "one.jsonl"),
@@ -83,6 +85,7 @@ def test_only_the_persons_likely_rules_leave_this_checkouts_transcripts(checkout
         claude_says(root, "From now on never use sed", isMeta=True),
         claude_says(root, "From now on never use awk", isSidechain=True),
         claude_says(root, "<task-notification>From now on never use vim</task-notification>"),
+        claude_says(nested.root, "From now on never use cmake"),
         claude_says(neighbour, "From now on never use make"),
         '{"type":"user","cut short',
     )

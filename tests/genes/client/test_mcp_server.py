@@ -10,6 +10,7 @@ from mcp import Client, StdioServerParameters
 
 from genes.checks.reference import LANGUAGE_REFERENCE
 from genes.client.commands import mcp_tools
+from learning.errors import GeneTreeError
 from tests.support.tree import banned_call, make_repository, new_id, text_rule, write
 
 # A host may cut a tool's description; our own part of it must fit in this much.
@@ -118,6 +119,12 @@ def test_bad_arguments_get_their_cause(tools):
     assert "kind" in tools.call("propose_gene", kind="law", sentence="Obey.", fails=True)
     guard = banned_call("eval") | {"violating": [{"type": "write"}]}
     assert "content" in tools.call("propose_gene", **guard, fails=True)
+
+
+def test_nothing_is_sent_from_a_repository_inside_a_connected_one(shop, monkeypatch):
+    monkeypatch.chdir(make_repository(shop.root / "side", {"a.py": ""}))
+    with shop.own_home(), pytest.raises(GeneTreeError, match="is not connected"):
+        mcp_tools.record_commitment("Work on a side project.")
 
 
 def test_guards_can_be_tried_with_no_connection_and_other_tools_say_what_to_do(tmp_path):

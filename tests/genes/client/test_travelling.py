@@ -9,7 +9,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from genes.client.setup.adoption import adopt
 from genes.client.setup.exports import parse_export
+from genes.client.storage.notes import Notes
 from tests.genes.client.checkout import NO_FORCE, Answer, Checkout
 from tests.genes.client.team import Member, approve, as_admin, settled_genes
 
@@ -112,6 +114,24 @@ def test_a_fresh_clone_is_held_to_the_committed_rules_and_sends_nothing(team, la
     assert not laptop.hook(settings, clone, "PreToolUse.Bash", **FORCE).objection
 
 
+def test_a_clone_inside_a_connected_checkout_has_its_own_rules_and_sends_nothing(team, laptop):
+    outer = Checkout(laptop.folder / "outer", laptop.folder / ".genetree").create()
+    outer.install("http://127.0.0.1:1", [], ["claude"])
+    clone = laptop.clone(team, "outer/clone")
+    laptop.install_client()
+    settings = clone.root / ".claude/settings.json"
+    answer = laptop.hook(settings, clone, "UserPromptSubmit", prompt="a private prompt")
+    assert "trade-offs" in answer.context
+    assert b"a private prompt" not in clone.stored()
+
+
+def test_a_set_up_never_replaces_what_was_connected_by_hand(shop):
+    shop.write(".genetree.json", '{"project": "other", "generation": 1, "genes": []}')
+    with shop.own_home():
+        adopt(str(shop.root), Notes())
+    assert shop.connection.project == "shop"
+
+
 def test_a_set_up_with_unusable_settings_still_gives_its_rules(team, laptop):
     clone = laptop.clone(team)
     setup = json.loads((clone.root / ".genetree.json").read_text())
@@ -149,12 +169,14 @@ def test_one_connect_covers_a_machines_checkouts_of_the_project_and_no_other(
     assert set(re.findall(rb"\bgt[a-z]_(?=[\w-]{40})", ours.stored())) == {b"gta_"}
 
     assert laptop.hook(settings, linked, "PreToolUse.Bash", **FORCE).objection
-    assert "trade-offs" in laptop.hook(settings, ours, "UserPromptSubmit").context
+    assert "trade-offs" in laptop.hook(settings, ours, "UserPromptSubmit", prompt="Go.").context
     assert "problem" not in laptop.run("doctor", cwd=ours.root)
     assert laptop.hook(settings, other, "UserPromptSubmit", prompt="a side project") == {}
     assert laptop.hook(settings, other, "PreToolUse.Bash", **FORCE) == {}
     nested = Checkout(ours.root / "notes", ours.home).create()
     assert laptop.hook(settings, nested, "UserPromptSubmit", prompt="a side project") == {}
+    with pytest.raises(subprocess.CalledProcessError):
+        laptop.run("teach", "never mention a side project", cwd=nested.root)
     other.git("remote", "add", "upstream", REMOTE)
     assert laptop.hook(settings, other, "PreToolUse.Bash", **FORCE).objection
     laptop.run("disconnect", cwd=other.root)
@@ -172,7 +194,7 @@ def test_one_connect_covers_a_machines_checkouts_of_the_project_and_no_other(
     later.api("POST", "/remotes", json={"address": REMOTE})
     laptop.run(*words, GENETREE_TOKEN=module_server.token)
     for checkout, project in (mill, later.project), (ours, team.project):
-        assert laptop.hook(settings, checkout, "UserPromptSubmit").note == ""
+        assert laptop.hook(settings, checkout, "UserPromptSubmit", prompt="Go.").note == ""
         assert checkout.connection.project == project
 
     token = ours.connection.token
