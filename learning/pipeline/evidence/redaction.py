@@ -17,13 +17,19 @@ import re2
 from learning.pipeline.content.prompts import parsed_input
 from learning.pipeline.content.templating import as_text
 from learning.pipeline.evidence.row_sets import JSON_FIELDS, RowSet, stored_form
-from learning.pipeline.evidence.schemas import input_digest
+from learning.pipeline.evidence.schemas import input_digest, sanitized
 from learning.pipeline.limits import MAX_JSON_DEPTH
+from learning.privacy.formats import format_spans
 from learning.privacy.labels import KINDS_OF_KEY, LABELS
+from learning.privacy.names import WEAK, kind_of_name
 from learning.privacy.redaction import REDACTED, secret_spans
 
 FREE_FIELDS = ("input", "output", "expected", "feedback", "trajectory", "metadata", "provenance")
 _PLAIN_WORDS = re.compile(r"[^\W\d_]{1,19}+(?:[ '’-][^\W\d_]{1,19}+)*+[.!?]?")
+_ID = re.compile(r"[0-9a-fA-F-]{16,}")
+_NAME_BEFORE = re.compile(r"([\w-]++)\W{1,5}\Z")
+# JSON inside JSON has more backslashes.
+_UNICODE_ESCAPE = re.compile(r"\\{1,4}u([0-9a-fA-F]{4})")
 
 
 def without_secrets(value: Any, label: str = "", depth: int = 0) -> Any:
@@ -40,37 +46,54 @@ def without_secrets(value: Any, label: str = "", depth: int = 0) -> Any:
 def _redacted_text(text: str, label: str, depth: int) -> str:
     if depth < MAX_JSON_DEPTH and (parsed := parsed_input(text)) is not text:
         cleaned = without_secrets(parsed, "", depth + 1)
-        return text if cleaned == parsed else as_text(cleaned)
+        return text if cleaned == parsed else sanitized(as_text(cleaned))
     text, parts, position = label + text, [], len(label)
     for start, end in secret_spans(text, unlabelled=False):
-        if text[start - 1 : start] == "=" or not _PLAIN_WORDS.fullmatch(text, start, end):
+        if not _is_ordinary(text, start, end):
             parts += [text[position:start], REDACTED] if start >= position else []
             position = max(position, end) if parts else position
     return "".join(parts) + text[position:]
 
 
+def _is_ordinary(text: str, start: int, end: int) -> bool:
+    """Plain words, unless they are assigned or in a URL; or an id, as a `cache_key` is."""
+    if _PLAIN_WORDS.fullmatch(text, start, end):
+        return not (text.endswith("=", 0, start) or text.startswith("@", end))
+    name = _ID.fullmatch(text, start, end) and _NAME_BEFORE.search(text, max(start - 60, 0), start)
+    return bool(name and kind_of_name(name[1]) == WEAK)
+
+
 @cache
 def _cues() -> Any:
-    """A label or a URL with a user; and a word that is shaped like a token."""
+    """A label or a URL with a user; and a word that may hold a token."""
     short = [label for label in LABELS if label.isascii() and len(label) < 5]
     long = [*(w for w in LABELS if w not in short), "bearer", "authorization", "cookie"]
     label = rf"(?:\b|_|{KINDS_OF_KEY})(?:{'|'.join(short)})|{'|'.join(long)}"
     # A UUID or a checksum has no letter past f.
-    patterns = rf"(?:{label})(?:[^a-z]|$)|://[^\s/]+@", r"\b[a-f]{0,4}[g-z][\w.-]{15,}"
+    word = r"[!#-\[\]-~]*[g-z][\w.-]{15,}[!#-\[\]-~]*"
+    patterns = rf"(?:{label})(?:[^a-z]|$)|://[^\s/]+@", word
     return [re2.compile(f"(?i){pattern}".encode()) for pattern in patterns]
 
 
+def _unescaped(text: str) -> str:
+    return _UNICODE_ESCAPE.sub(lambda found: chr(int(found[1], 16)), text)
+
+
 def _suspects(texts: Iterable[str]) -> set[str]:
-    """Those that are worth a close look, found in one quick pass over them all."""
+    """Those that are worth a close look, found in one quick pass over them all.
+
+    No text's answer may depend on the others, or a retry would store it differently.
+    """
     distinct = list(set(texts))
-    encoded = [text.encode(errors="replace") for text in distinct]
+    encoded = [(_unescaped(t) if "\\" in t else t).encode(errors="replace") for t in distinct]
     ends = list(accumulate(len(data) + 1 for data in encoded))
-    # In JSON a line break is written with a letter, which would join the next word.
-    joined = b"\n".join(encoded).replace(b"\\n", b"  ")
+    # JSON writes a line break or a tab with a letter, which would join the next word.
+    joined = b"\n".join(encoded).replace(b"\\n", b"  ").replace(b"\\t", b"  ")
     labels, words = ([found.span() for found in cue.finditer(joined)] for cue in _cues())
-    listed = b"\n".join({joined[start:end] for start, end in words}).decode()
-    cues = labels + words if words and secret_spans(listed, unlabelled=False) else labels
-    return {distinct[bisect_right(ends, start)] for start, _ in cues}
+    listed = b"\n".join(joined[start:end] for start, end in words).decode("latin-1")
+    listed_ends = list(accumulate(end - start + 1 for start, end in words))
+    tokens = [words[bisect_right(listed_ends, n)] for n, _ in format_spans(listed, listed.lower())]
+    return {distinct[bisect_right(ends, start)] for start, _ in labels + tokens}
 
 
 def redact_rows(rows: RowSet) -> set[int]:

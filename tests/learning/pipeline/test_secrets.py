@@ -11,6 +11,8 @@ from tests.learning.pipeline.support import form_of, ok
 
 TOKEN = "ghp_" + "a1B2" * 9
 PASSWORD = "Tr0ub4dor&3"
+SLACK = "https://hooks.slack.com/services/"
+UUID = "3f2b8c1e-7a4d-4c55-9e0b-2f6a1d9c8b7e"
 
 
 @pytest.mark.parametrize(
@@ -20,6 +22,13 @@ PASSWORD = "Tr0ub4dor&3"
         (f"My password is {PASSWORD}, help", "My password is [REDACTED], help"),
         ("DB_PASSWORD=swordfish", "DB_PASSWORD=[REDACTED]"),
         ("postgres://app:s3cr3tpw@db/x", "postgres://app:[REDACTED]@db/x"),
+        ("postgres://app:swordfish@db/x", "postgres://app:[REDACTED]@db/x"),
+        (f"{SLACK}T0/B0/{'Zx1y' * 6}", f"{SLACK}[REDACTED]"),
+        ("123456789:AA" + "Hk3_" * 9, "[REDACTED]"),
+        (f"key\u017f\t{TOKEN}", "key\u017f\t[REDACTED]"),
+        (json.dumps(["密码是 Xk29fj3k"]), '["密码是 [REDACTED]"]'),
+        (json.dumps([f"\ud800{TOKEN}"]), '["?[REDACTED]"]'),
+        ({"api_key": UUID}, {"api_key": "[REDACTED]"}),
         ("我的密码是 Xk29fj3k", "我的密码是 [REDACTED]"),
         ({"api_key": "9fK2mQ7xLp4z", "n": [1]}, {"api_key": "[REDACTED]", "n": [1]}),
         (json.dumps({"q": f'"x"\n{TOKEN}'}), json.dumps({"q": '"x"\n[REDACTED]'})),
@@ -43,11 +52,20 @@ def test_a_secret_is_replaced_in_every_free_field_and_counted(bench, given, kept
         "RULE password -> login",
         "My password is garbage and my PIN is blocked",
         '{"id":"chatcmpl-B9MBs8CjcvOU2jLn4n570S5qMJKcT","prompt_tokens":12345678}',
-        "Order 3f2b8c1e-7a4d-4c55-9e0b-2f6a1d9c8b7e of 2027-01-31",
+        f"Order {UUID} of 2027-01-31",
+        f"Retried with Idempotency-Key: {UUID}",
+        json.dumps({"cache_key": UUID.replace("-", "")}),
     ],
 )
 def test_what_only_resembles_a_secret_stays_as_it_was_written(text):
     assert without_secrets(text) == text
+
+
+def test_a_row_is_stored_the_same_whatever_rows_come_with_it(bench):
+    row = {"id": "e", "input": "mysql -pXk29fj3k internationalization"}
+    ok(bench.post("entries", {"experiences": [row, {"input": TOKEN}]}), 201)
+    alone = ok(bench.post("experiences", row | {"id": "f"}), 201)
+    assert ok(bench.post("experiences", row))["input"] == alone["input"]
 
 
 def test_an_edit_a_preview_and_an_error_show_no_secret(bench, cast):
