@@ -24,16 +24,12 @@ FIELDS = {
     Ledger.SUITE: ["input", "expected", "scorer", "assertions", "tags", "id"],
 }
 REQUIRED = {Ledger.EXPERIENCES: "input", Ledger.REWARDS: "value", Ledger.SUITE: "input"}
-_CLASS_NAMES = ["label", "category", "intent", "route"]
+_EXPECTED_NAMES = ["expected_output", "expected_answer", "ideal", "reference", "ground_truth"]
 # For each field, groups of other names. A later group counts only if no earlier one is there.
 _SYNONYMS = {
-    "input": [["text", "question", "query", "message"], ["prompt"]],
+    "input": [["text", "question", "query"], ["message"], ["prompt"]],
     "output": [["response", "prediction"], ["completion"]],
-    "expected": [
-        ["expected_output", "expected_answer", "ideal", "reference", "ground_truth"],
-        ["answer"],
-        _CLASS_NAMES,
-    ],
+    "expected": [_EXPECTED_NAMES, ["answer"], ["label", "category", "intent", "route"]],
     "kind": [["feedback_kind"]],
     "time": [["timestamp"], ["created_at", "date"]],
     "reward": [["value"]],
@@ -42,6 +38,7 @@ _SYNONYMS = {
     "assertions": [["assert"]],
     "tags": [["tag"], ["category"]],
 }
+_JUDGEMENTS = {"reward", "rewards", "value", "score", "rating", "expected", *_EXPECTED_NAMES}
 
 
 class ImportOptions(Strict):
@@ -79,7 +76,7 @@ class ImportOptions(Strict):
 
 
 def plain(name: str) -> str:
-    """ "Expected output" and "expectedOutput" are both expected_output."""
+    """Both "Expected output" and "expectedOutput" become expected_output."""
     return re.sub(r"[\s-]+|(?<=[a-z])(?=[A-Z])", "_", name.strip()).casefold()
 
 
@@ -88,16 +85,7 @@ def _synonyms(ledger: Ledger, field: str, present: set[str]) -> list[list[str]]:
     if field == "objective" and ledger == Ledger.REWARDS and "trace_id" in present:
         return [["name"]]
     # An answer that was scored or corrected is what was given, not what was wanted.
-    judged = {
-        "reward",
-        "rewards",
-        "value",
-        "score",
-        "rating",
-        "expected",
-        *_SYNONYMS["expected"][0],
-    }
-    if ledger == Ledger.EXPERIENCES and present & judged:
+    if ledger == Ledger.EXPERIENCES and present & _JUDGEMENTS:
         if field == "output":
             return [*groups, ["answer"]]
         return [group for group in groups if group != ["answer"]]

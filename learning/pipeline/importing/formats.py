@@ -94,7 +94,7 @@ class Converter:
 
     def for_columns(self, names: Sequence[str], has_input: bool) -> Conversion | None:
         present = set(names)
-        if "vars" in present or ("assert" in present and "input" not in present):
+        if present & {"vars", "assert"} and "input" not in present:
             self.format = "promptfoo tests"
             return self._promptfoo_test
         if any(name.startswith("__expected") for name in names):

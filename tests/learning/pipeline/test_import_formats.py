@@ -325,3 +325,9 @@ def test_promptfoos_assertions_on_agents_are_named(cell):
 def test_a_helpdesks_columns_are_not_taken_for_another_tools():
     rows = read("Report: March\nquestion,messages,status,sessionId\na,3,ARCHIVED,s\nb,4,OPEN,t\n")
     assert [row.input for row in rows] == ["a", "b"]
+
+
+@pytest.mark.parametrize("names", [("input", "vars"), ("query", "message")])
+def test_a_column_beside_the_input_does_not_take_its_place(names):
+    [row] = read(lines(dict(zip(names, ["a", {"q": "b"}], strict=True))))
+    assert row.input == "a"
