@@ -30,6 +30,12 @@ from learning.pipeline.vocabulary import Ledger
 from tests.support.cast import settle
 
 needs_gepa = pytest.mark.skipif(not find_spec("gepa"), reason="GEPA is not made for this Python")
+# For the `table` fixture: it passes one more case than the active version.
+BETTER = {"a": "1", "b": "2", "c": "3"}
+
+
+class Crash(BaseException):
+    pass
 
 
 def ok(response, status=200):
@@ -47,6 +53,10 @@ def at_once(*calls):
 
     with ThreadPoolExecutor(len(calls)) as pool:
         return list(pool.map(run, calls))
+
+
+def basis_of(approval):
+    return approvals.Basis(approval.revision, approval.baseline)
 
 
 def retry_now():
@@ -93,11 +103,15 @@ class Bench:
         waiting = Approval.objects.filter(state="open", subject_kind="artifact")
         return waiting.get(**({"revision": version} if version else {}))
 
-    def approve(self, version=None, by=None):
+    def approve(self, version=None):
         approval = self.approval(version)
-        seen = approvals.Basis(approval.revision, approval.baseline)
-        approvals.approve((by or self.cast.admin).actor, approval, seen)
+        approvals.approve(self.cast.admin.actor, approval, basis_of(approval))
         settle()
+
+    def deny(self, reason):
+        approval = self.approval()
+        approvals.deny(self.cast.admin.actor, approval, basis_of(approval), reason)
+        return approval
 
     def release(self, version, content=None):
         ok(self.stage(version, content), 201)

@@ -3,7 +3,7 @@
 import pytest
 
 from learning.pipeline.evidence.schemas import CaseRow
-from learning.pipeline.gate.assertions import holds, make_assertion
+from learning.pipeline.gate.assertions import assertion_of, holds, make_assertion
 from learning.pipeline.models import Candidate, Case, Experience
 from tests.learning.pipeline.support import form_of, ok
 from tests.support.cast import settle
@@ -30,6 +30,30 @@ SCHEMA = {"type": "object", "required": ["n"], "properties": {"n": {"type": "int
 def test_each_assertion_and_its_negation(kind, value, good, bad):
     for name, results in (kind, [True, False]), (f"not-{kind}", [False, True]):
         assert [holds(make_assertion(name, value), output) for output in (good, bad)] == results
+
+
+def passes(scorer, expected, output):
+    return holds(assertion_of(scorer, expected), output)
+
+
+@pytest.mark.parametrize(
+    ("scorer", "expected", "good", "bad"),
+    [
+        ("exact", "Yes", " Yes\n", "yes"),
+        ("contains", "refund", "A REFUND is due", "no"),
+        ("pattern", r"^\d{3}$", "123\n", "1234"),
+        ("pattern", r"(a+)+$", "aa", "a" * 5000 + "!"),
+        ("json", '{"ok": true}', '```json\n{"more": 1, "ok": true}\n```', '{"ok": 1}'),
+        ("json", "[1, 2]", "[1,2.0]", "not JSON"),
+    ],
+)
+def test_each_scorer(scorer, expected, good, bad):
+    assert passes(scorer, expected, good)
+    assert not passes(scorer, expected, bad)
+
+
+def test_an_accent_matches_in_either_unicode_form():
+    assert passes("exact", "cafe\u0301", "caf\u00e9")
 
 
 def test_a_schema_reads_no_other_file(tmp_path):

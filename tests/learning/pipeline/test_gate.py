@@ -16,10 +16,8 @@ from learning.pipeline.models import Candidate, Experience
 from learning.pipeline.promotion import CaseResult, Policy, Version
 from learning.pipeline.releases import activation
 from learning.pipeline.runner import ExperienceRecord, Request, RewardRecord, Runner
-from tests.learning.pipeline.support import Bench, ok, retry_now
+from tests.learning.pipeline.support import BETTER, Bench, basis_of, ok, retry_now
 from tests.support.cast import settle
-
-BETTER = {"a": "1", "b": "2", "c": "3"}
 
 
 def assess(seed, passing, calls=None, **parts):
@@ -184,20 +182,13 @@ def test_erasing_a_case_while_an_approval_waits_brings_fresh_scores(table, cast)
     ledgers.erase_experience(cast.admin.actor, table.target, "x")
     settle()
     with pytest.raises(Conflict):
-        approvals.approve(cast.admin.actor, stale, approvals.Basis(stale.revision, stale.baseline))
+        approvals.approve(cast.admin.actor, stale, basis_of(stale))
     assert Candidate.objects.get(status="approval_required").cases == 6
-
-
-def deny(bench, reason):
-    approval = bench.approval()
-    seen = approvals.Basis(approval.revision, approval.baseline)
-    approvals.deny(bench.cast.admin.actor, approval, seen, reason)
-    return approval
 
 
 def test_a_closed_approval_keeps_the_scores_that_were_decided_on(table, cast):
     table.offer(BETTER)
-    closed = deny(table, "Too curt")
+    closed = table.deny("Too curt")
     table.add_cases([(letter, "0") for letter in "vwxyz"])
     table.offer(BETTER)
     pages = [
@@ -220,7 +211,7 @@ def test_rolled_back_content_that_is_found_again_says_so_and_waits_for_a_person(
 def test_a_denial_reaches_its_author_and_shows_on_the_version(bench, cast):
     bench.stage("v1", api=cast.teacher.api)
     bench.activate("v1", cast.teacher.api)
-    deny(bench, "Too curt")
+    bench.deny("Too curt")
     inboxes = [person.pages.get("/inbox/") for person in (cast.teacher, cast.admin)]
     assert ["Too curt" in inbox.text for inbox in inboxes] == [True, False]
     assert "Approval denied" in cast.viewer.pages.get(bench.page).text

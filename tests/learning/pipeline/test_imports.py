@@ -15,7 +15,7 @@ from learning.pipeline.importing.columns import ImportOptions
 from learning.pipeline.importing.fields import FieldReader
 from learning.pipeline.models import Experience, Reward, RewardDay, UploadChunk
 from learning.pipeline.vocabulary import Ledger
-from tests.learning.pipeline.support import Bench, daily_rewards, ok, read
+from tests.learning.pipeline.support import Bench, Crash, daily_rewards, ok, read
 from tests.support.cast import settle
 
 
@@ -147,10 +147,6 @@ def test_a_late_bad_row_leaves_nothing_and_the_mended_file_goes_in(bench, small_
     assert "Line 37" in bench.load(numbered(35) + "last,text,oops\n").note
     assert not any(rows.objects.exists() for rows in (Experience, Reward, RewardDay))
     assert bench.load(numbered(35)).rows_added == 35
-
-
-class Crash(BaseException):
-    pass
 
 
 @pytest.fixture

@@ -104,7 +104,7 @@ def shouter(bench):
 
 
 @needs_gepa
-def test_gepa_goes_the_whole_road_and_never_sees_the_suite(shouter, model_server):
+def test_gepa_improves_a_prompt_and_never_sees_the_suite(shouter, model_server):
     model_server.use_chat(shouting_model("Repeat in capitals {{word}}"))
     run = shouter.run(max_model_calls=24)
     [candidate] = run["candidates"]

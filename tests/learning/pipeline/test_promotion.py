@@ -4,9 +4,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from learning.errors import InvalidInput
-from learning.pipeline.content.templating import render
-from learning.pipeline.gate.assertions import assertion_of, holds
 from learning.pipeline.promotion import (
     Assessment,
     CaseResult,
@@ -19,10 +16,6 @@ from learning.pipeline.promotion import (
     objections,
     select_best,
 )
-
-
-def passes(scorer, expected, output):
-    return holds(assertion_of(scorer, expected), output)
 
 
 def results(marks):
@@ -101,30 +94,3 @@ def test_the_interval_holds_the_improvement_and_is_never_a_point(gains):
     low, high = improvement_interval(gains)
     assert -1 <= low <= sum(gains) / len(gains) <= high <= 1
     assert low < high
-
-
-@pytest.mark.parametrize(
-    ("scorer", "expected", "good", "bad"),
-    [
-        ("exact", "Yes", " Yes\n", "yes"),
-        ("contains", "refund", "A REFUND is due", "no"),
-        ("pattern", r"^\d{3}$", "123\n", "1234"),
-        ("pattern", r"(a+)+$", "aa", "a" * 5000 + "!"),
-        ("json", '{"ok": true}', '```json\n{"more": 1, "ok": true}\n```', '{"ok": 1}'),
-        ("json", "[1, 2]", "[1,2.0]", "not JSON"),
-    ],
-)
-def test_scorers(scorer, expected, good, bad):
-    assert passes(scorer, expected, good)
-    assert not passes(scorer, expected, bad)
-
-
-def test_a_value_is_never_read_as_a_template():
-    values = {"a": r"{{b}} \1", "b": [1]}
-    assert render([{"text": "{{a}} {{ b }}"}], values) == [{"text": r"{{b}} \1 [1]"}]
-    with pytest.raises(InvalidInput, match=r"given for ..b"):
-        render("{{a}} {{b}}", {"a": 1})
-
-
-def test_an_accent_matches_in_either_unicode_form():
-    assert passes("exact", "cafe\u0301", "caf\u00e9")

@@ -114,6 +114,13 @@ def test_text_that_only_resembles_a_secret_or_a_variable_is_staged_unchanged(cha
     assert chat.get("versions/v1")["content"] == text
 
 
+def test_a_value_is_never_read_as_a_template():
+    values = {"a": r"{{b}} \1", "b": [1]}
+    assert render([{"text": "{{a}} {{ b }}"}], values) == [{"text": r"{{b}} \1 [1]"}]
+    with pytest.raises(InvalidInput, match=r"given for ..b"):
+        render("{{a}} {{b}}", {"a": 1})
+
+
 def test_no_variable_is_left_unfilled_in_silence():
     assert (
         render("{{ q | trim | upper }} {{user.name}}", {"q": " a ", "user": {"name": "b"}}) == "A b"

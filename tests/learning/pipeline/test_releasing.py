@@ -10,10 +10,8 @@ from learning.models import Approval, Project
 from learning.pipeline.actions import ledgers
 from learning.pipeline.models import Activation, Artifact, Candidate, Target
 from learning.pipeline.releases import activation
-from tests.learning.pipeline.support import Bench, at_once, ok
+from tests.learning.pipeline.support import BETTER, Bench, at_once, basis_of, ok
 from tests.support.cast import Api, make_cast, settle
-
-BETTER = {"a": "1", "b": "2", "c": "3"}
 
 
 def test_staging_creates_the_target_and_never_changes_a_version(cast):
@@ -43,8 +41,10 @@ def nested(depth):
     ],
     ids=["deep", "large", "NUL"],
 )
-def test_content_past_a_limit_is_refused(bench, content, status, words):
-    assert words in ok(bench.stage("v1", content), status)["detail"]
+def test_content_past_a_limit_is_refused(table, content, status, words):
+    assert words in ok(table.stage("v2", content), status)["detail"]
+    offer = {"candidates": [{"content": content}]}
+    assert words in ok(table.post("runs", offer), status)["detail"]
 
 
 def test_the_database_freezes_versions_history_and_rewards(bench):
@@ -97,10 +97,9 @@ def test_an_unapproved_version_goes_live_by_no_page_admin_or_token(bench, cast):
     assert bench.activate("v2", cast.admin.agent).status_code == 403
     assert bench.post("rollback", {"version": "v2"}).status_code == 403
     approval = bench.approval()
-    seen = approvals.Basis(approval.revision, approval.baseline)
     for actor in Actor(cast.admin.user, Via.PERSONAL_TOKEN), cast.teacher.actor:
         with pytest.raises(NotAllowed):
-            approvals.approve(actor, approval, seen)
+            approvals.approve(actor, approval, basis_of(approval))
     settle()
     assert bench.active() == "v1"
 
@@ -114,12 +113,10 @@ def test_nothing_is_approved_under_stage_only(bench, cast):
     assert (bench.active(), bench.approval().state) == (None, "open")
 
 
-def test_a_denied_version_keeps_the_reason(bench, cast):
+def test_a_denied_version_keeps_the_reason(bench):
     bench.stage("v1")
     bench.activate("v1")
-    approval = bench.approval()
-    seen = approvals.Basis(approval.revision, approval.baseline)
-    approvals.deny(cast.admin.actor, approval, seen, "Too curt")
+    bench.deny("Too curt")
     candidate = Candidate.objects.get()
     assert (candidate.status, candidate.reason) == ("approval_denied", "Too curt")
     assert bench.active() is None
@@ -158,7 +155,7 @@ def test_an_approval_is_refused_once_its_baseline_has_moved(bench, cast):
     stale = bench.approval("v2")
     bench.approve("v1")
     with pytest.raises(approvals.StaleApproval):
-        approvals.approve(cast.admin.actor, stale, approvals.Basis(stale.revision, stale.baseline))
+        approvals.approve(cast.admin.actor, stale, basis_of(stale))
     bench.approve("v2")
     assert bench.states() == {"v1": "superseded", "v2": "active"}
 
@@ -167,7 +164,7 @@ def test_what_waits_is_judged_again_against_a_new_baseline(table, cast):
     first = table.offer(BETTER)["candidates"][0]["version"]
     second = table.offer({"a": "1", "b": "2", "d": "4"})["candidates"][0]["version"]
     approval = table.approval(first)
-    approvals.approve(cast.admin.actor, approval, approvals.Basis(first, approval.baseline))
+    approvals.approve(cast.admin.actor, approval, basis_of(approval))
     with pytest.raises(Conflict, match="evaluated again"):
         table.approve(second)
     settle()
@@ -241,8 +238,7 @@ def test_of_two_approvals_at_once_one_goes_live(bench, cast):
 
     def approve(approval):
         try:
-            seen = approvals.Basis(approval.revision, approval.baseline)
-            return approvals.approve(cast.admin.actor, approval, seen) or "approved"
+            return approvals.approve(cast.admin.actor, approval, basis_of(approval)) or "approved"
         except Conflict:
             return "refused"
 

@@ -6,10 +6,9 @@ from learning.pipeline import context as contexts
 from learning.pipeline.models import Activation, Artifact, Candidate, Result, Run
 from learning.pipeline.releases import activation
 from learning.pipeline.runs import actions, execution
-from tests.learning.pipeline.support import Bench, ok
+from tests.learning.pipeline.support import BETTER, Bench, Crash, ok
 from tests.support.cast import settle
 
-BETTER = {"a": "1", "b": "2", "c": "3"}
 BEST = BETTER | {"d": "4"}
 REGRESSING = {"b": "2", "c": "3", "d": "4", "e": "5"}
 
@@ -156,10 +155,6 @@ def test_a_queued_run_can_be_cancelled(table, service):
     assert statuses(ok(table.post(f"runs/{run}/cancel"))) == ["cancelled"]
     settle()
     assert service.requests == []
-
-
-class Crash(BaseException):
-    pass
 
 
 @pytest.mark.parametrize("step", ["set_status", "promote", "end_run"])
