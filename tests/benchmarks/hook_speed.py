@@ -142,22 +142,40 @@ def measure(folder, hookify, work, count, runs):
     return side_by_side(commands, data, runs, options)
 
 
-def measure_safety_net(folder, package, line, is_denied, runs):
+def beside_safety_net(folder, package):
+    """Both hooks, the options to run them with, and a function from a command to their input."""
     shop = Checkout(folder / "shop", folder / "home").create()
     shop.install("http://127.0.0.1", mixed_guards(), hosts=["claude"])
-    peer = [
-        shutil.which("node"),
-        str(package / "dist/bin/cc-safety-net.js"),
-        "hook",
-        "--claude-code",
-    ]
-    commands = [shop.command("claude"), shlex.join(peer)]
+    peer = [shutil.which("node"), f"{package}/dist/bin/cc-safety-net.js", "hook", "--claude-code"]
     options = {"cwd": shop.root, "env": {"HOME": str(folder), "PATH": os.defpath}}
-    data = json.dumps(shop.payload("claude", "PreToolUse.Bash", tool_input={"command": line}))
+
+    def data_for(line):
+        payload = shop.payload("claude", "PreToolUse.Bash", tool_input={"command": line})
+        return json.dumps(payload).encode()
+
+    return [shop.command("claude"), shlex.join(peer)], options, data_for
+
+
+def measure_safety_net(folder, package, line, is_denied, runs):
+    commands, options, data_for = beside_safety_net(folder, package)
     for command in commands:
-        output = run_timed(command, data.encode(), **options)[2]
+        output = run_timed(command, data_for(line), **options)[2]
         assert (b'"deny"' in output) == is_denied, output
-    return side_by_side(commands, data.encode(), runs, options)
+    return side_by_side(commands, data_for(line), runs, options)
+
+
+def report_own_commands(package, file):
+    """Each is timed once, and counts if both let it pass."""
+    lines = [json.loads(row) for row in file.read_text().splitlines()]
+    with tempfile.TemporaryDirectory() as folder:
+        commands, options, data_for = beside_safety_net(Path(folder).resolve(), package)
+        rounds = [[run_timed(c, data_for(line), **options) for c in commands] for line in lines]
+    passed = [pair for pair in rounds if not any(b'"deny"' in output for *_, output in pair)]
+    ours, theirs = ([sample[0] for sample in samples] for samples in zip(*passed, strict=True))
+    print(f"Both passed {len(passed)} of {len(lines)} commands.")
+    for name, summary in ("Median", statistics.median), ("Mean", statistics.mean):
+        ratio = summary(theirs) / summary(ours)
+        print(f"{name}: {summary(ours):.0f} ms against {summary(theirs):.0f} ms, {ratio:.1f} times")
 
 
 def side_by_side(commands, data, runs, options):
@@ -176,6 +194,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--hookify", type=os.path.abspath)
     parser.add_argument("--safety-net", type=os.path.abspath)
+    parser.add_argument("--commands", type=Path, help="for cc-safety-net; a JSON string a line")
     parser.add_argument("--runs", type=int, default=40)
     options = parser.parse_args()
     print("| Work | Guards | Peer | GeneTree, ms (CPU) | Peer, ms (CPU) | Times faster | Goal |")
@@ -186,6 +205,8 @@ def main():
     for work, line, goal in SAFETY_NET_CASES if options.safety_net else ():
         arguments = Path(options.safety_net), line, "denied" in work, options.runs
         report(work, 200, "cc-safety-net", goal, measure_safety_net, *arguments)
+    if options.safety_net and options.commands:
+        report_own_commands(options.safety_net, options.commands)
 
 
 if __name__ == "__main__":
