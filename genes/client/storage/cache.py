@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import marshal
-import os
 import sys
 
 import genes.checks
@@ -20,6 +19,7 @@ if TYPE_CHECKING:
     from genes.protocol.answers import View, ViewGene
 
 DIGEST_LENGTH = 24
+ENGINE = genes.checks.__path__[0]
 
 
 class DamagedCache(GeneTreeError):
@@ -61,9 +61,12 @@ def _read_verified(path: str, stamp: str = "") -> bytes | None:
 
 
 def _engine_stamp() -> str:
-    """Changes when Python or GeneTree is upgraded, and with it the compiled form."""
-    compiler = os.path.join(genes.checks.__path__[0], "compiled.py")
-    return f"{sys.hexversion} {files.modified_at(compiler)} {files.modified_at(__file__)}"
+    """Changes when Python or GeneTree is upgraded, and with it the compiled form.
+
+    git and pip replace a file instead of writing into it, which changes its folder's time.
+    """
+    sources = ENGINE, f"{ENGINE}/matchers", f"{ENGINE}/shell", __file__
+    return f"{sys.hexversion} {list(map(files.modified_at, sources))}"
 
 
 def key_of(view: View) -> str:

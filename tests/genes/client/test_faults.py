@@ -1,6 +1,7 @@
 """Whatever goes wrong on our side, the agent carries on and the person hears of it once."""
 
 import errno
+import os
 import shutil
 import socket
 import threading
@@ -10,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from genes.client.remote import sync
-from genes.client.storage import files, outbox
+from genes.client.storage import cache, files, outbox
 from tests.genes.client.checkout import NO_FORCE, gene
 
 
@@ -197,3 +198,16 @@ def test_on_a_full_disk_rules_and_guards_still_work_and_later_all_recovers(shop,
     assert not denial.note
     assert not shop.agent().prompt().note
     assert shop.events("message")
+
+
+def test_guards_are_compiled_again_after_an_upgrade_of_any_matcher(shop, tmp_path, monkeypatch):
+    engine, compiled = tmp_path / "engine", []
+    (engine / "matchers").mkdir(parents=True)
+    monkeypatch.setattr(cache, "ENGINE", str(engine))
+    cache.load_checks(shop.connection)
+    monkeypatch.setattr(cache, "compile_view", lambda view: compiled.append(view) or cache.Checks())
+    cache.load_checks(shop.connection)
+    assert not compiled
+    os.utime(engine / "matchers", (0, 1))
+    cache.load_checks(shop.connection)
+    assert compiled
