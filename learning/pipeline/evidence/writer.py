@@ -57,6 +57,7 @@ class LedgerWriter:
         self._hidden = set(unfinished.values_list("pk", flat=True)) - {self._batch_id}
         # The primary key and version of each experience that a reward may name.
         self._owners: dict[str, tuple[int | None, str]] = {"": (None, "")}
+        self._experiences_added: tuple[Sequence[int], Sequence[int]] = [], []
         self.rewards_added: list[str] = []
         self.problems: dict[int, str] = {}
 
@@ -108,9 +109,17 @@ class LedgerWriter:
 
     def add_experiences(self, rows: RowSet) -> int:
         new = self._new(Ledger.EXPERIENCES, rows, "input", "output", "expected")
-        owners = zip(self._insert(Experience, new), new["version"], strict=True)
-        self._owners.update(zip(new["id"], owners, strict=True))
+        row_ids = self._insert(Experience, new)
+        self._experiences_added = new.places, row_ids
+        self._owners.update(zip(new["id"], zip(row_ids, new["version"], strict=True), strict=True))
         return len(new)
+
+    def remove_experiences_with_problems(self) -> int:
+        """A reward's id is found to clash only after its experience has gone in."""
+        added = zip(*self._experiences_added, strict=True) if self.problems else ()
+        row_ids = [row_id for place, row_id in added if place in self.problems]
+        Experience.objects.filter(pk__in=row_ids).delete()
+        return len(row_ids)
 
     def _find_owners(self, keys: Collection[str]) -> None:
         found = bulk_sql.by_key(Experience, self._target.pk, keys, ["id", "version", "batch_id"])
@@ -128,6 +137,7 @@ class LedgerWriter:
         rows.columns["experience_id"] = [pk for pk, _ in owners]
         rows.fill("version", [version for _, version in owners])
         new = self._new(Ledger.REWARDS, rows, "value", "weight", "experience_id")
+        new = new.without(self.problems)
         self._insert(Reward, new)
         self.rewards_added += new["id"]
         return len(new)

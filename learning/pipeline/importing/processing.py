@@ -139,6 +139,7 @@ def _add_rows(batch: Batch, step: Step, options: ImportOptions) -> dict[int, str
     else:
         batch.rows_added += writer.add_experiences(step.experiences)
         batch.rewards_added += writer.add_rewards(step.rewards)
+        batch.rows_added -= writer.remove_experiences_with_problems()
     return writer.problems
 
 

@@ -69,8 +69,8 @@ class FileReader:
         lines, start = chain(first, lines), "".join(first).lstrip()
         if not start:
             raise InvalidInput("The file is empty.")
-        if _DOCUMENT.match(start) or _is_yaml(first):
-            self.unit, self.format = "Item", "JSON" if _DOCUMENT.match(start) else "YAML"
+        if (is_json := _is_json_document(start)) or _is_yaml(first):
+            self.unit, self.format = "Item", "JSON" if is_json else "YAML"
             text = _whole(lines)
             document = _parse_json(text) if self.format == "JSON" else load_yaml(text)
             return (_record(n, item) for n, item in enumerate(items_of(document), 1))
@@ -106,6 +106,13 @@ class FileReader:
                 yield number, names, problem
             else:
                 yield from (_record(number, fields) for fields in converted)
+
+
+def _is_json_document(start: str) -> bool:
+    """The first of several JSON Lines can open like a document."""
+    first, _, rest = start.partition("\n")
+    has_more_objects = first.rstrip().endswith("}") and rest.lstrip().startswith("{")
+    return bool(_DOCUMENT.match(start)) and not has_more_objects
 
 
 def _is_yaml(lines: list[str]) -> bool:

@@ -287,6 +287,7 @@ def test_a_long_cell_that_is_not_read_stops_nothing():
         ([{"value": True}], "valid number"),
         ([{"value": 1, "experience": "other"}], "another experience"),
         ([{"value": 1}] * 101, "at most 100"),
+        ([{"value": 1, "id": "r"}, {"value": 2, "id": "r"}], "r is used twice"),
     ],
 )
 def test_a_bad_reward_inside_an_experience_is_its_rows_problem(bench, rewards, message):
@@ -294,6 +295,12 @@ def test_a_bad_reward_inside_an_experience_is_its_rows_problem(bench, rewards, m
     batch = bench.load("\n".join(map(json.dumps, rows)), skip_bad_rows=True)
     assert ("Line 1: " in batch.note, message in batch.note) == (True, True)
     assert (Experience.objects.get().input, Reward.objects.get().value) == ("b", 0)
+    assert (batch.rows_added, batch.rewards_added) == (1, 1)
+
+
+def test_json_lines_may_open_with_a_list_that_a_document_would_keep_its_rows_in(bench):
+    rows = [{"items": ["tea"], "input": text} for text in "ab"]
+    assert bench.load("\n".join(map(json.dumps, rows))).rows_added == 2
 
 
 CELLS = {
