@@ -12,47 +12,75 @@ from learning.privacy.labels import occurrences
 from learning.privacy.names import CUES, PASSWORD, SECRET, WEAK, kind_of_name
 from learning.privacy.values import Span
 
+# What may close a name: `"password"`, `["password"]`, `**Password**`.
 _NAME_END = r"(?:\\?[\"'`]\]?\)?|\*\*|\])?"
+# A declared type: `password: str = `, `password string = `, `password[]`.
 _TYPE = r"(?:\??: ?&?(?:'static )?[A-Za-z][\w\[\]]{2,20}+(?: \| None)?(?= =)| string(?= =)|\[\])?"
 _NEXT_LINE = r"[ \t]{0,9}+(?:[|>][+-]?)?\r?\n\s{0,40}+(?:[+-]\s{1,40}+|```\w*+\n)?"
+# What stands between a name and its value. The group's name is the assignment's form.
 _LINKS = (
     # The name is one field and the value the next, as in Kubernetes, XML or Terraform.
     r"(?P<field>(?:[\s,+{-]{1,80}+(?:type|sensitive|description) *+= [^\n]{1,200}+){0,3}"
-    r"(?:</\w++>)?[\s,+{<-]{1,80}+\"?(?i:(?:parameter)?value|default|body|(?<=<)string|secret-string)\"?"
+    r"(?:</\w++>)?[\s,+{<-]{1,80}+"
+    r"\"?(?i:(?:parameter)?value|default|body|(?<=<)string|secret-string)\"?"
     r"(?: *+[:=] *+| (?=[\"'])|(?<=[a-z])>|(?<=--value) |(?<=--body) |(?<=-string) ))",
+    # `getenv("PASSWORD", "x")`, `env.PASSWORD || "x"`
     r"(?P<default>(?:, ?(?:default(?:_value)? ?[=:] ?)?| (?:\|\||\?\?|\?:|or|\{) |\.unwrap_or\()"
     r"(?=[\"']))",
+    # `setPassword("x")`
     r"(?P<call>\((?=b?[\"']))",
+    # A formatter has moved the string to the next line.
     r"(?P<wrapped> ?=(?: \()?\r?\n\s{1,40}+(?=[\"']))",
+    # The value has a line of its own under the name.
     rf"(?P<below>(?:[:：]|(?=\r?\n\S)){_NEXT_LINE}(?:value: )?)",
+    # A sign after a space; `=` that is no comparison; `:` that is no `::`; an element's content.
     rf"{_TYPE}(?P<sign>[ \t]{{1,40}}+(?::=|=>|\?=|<-|=(?!=)|:)[ \t]{{0,40}}+"
     r"|=(?!==? |=[\"']?[a-z_]++[\"']?[:)]*+(?!\S))[ \t]*+"
-    r"|(?::-|:=|：|:(?!:[A-Za-z_]{3}))(?:\*\* )?[ \t]{0,40}+|>(?=[^\n]{1,200}?</))",
+    r"|(?::-|:=|：|:(?!:[A-Za-z_]{3}))(?:\*\* )?[ \t]{0,40}+"
+    r"|>(?=[^\n]{1,200}?</|[^\s<]{200}))",
+    # The next cell of a table's row, or simply the next word.
     r"(?P<cell> {0,40}+[|│] {0,40}+|\t++| ++|,(?=\S{1,80}+(?:\n|\Z)))",
 )
 _LINK = rf"{_NAME_END}(?:{'|'.join(_LINKS)})"
-# A quote inside a password closes nothing unless what follows could follow a string.
+_LINKING_WORDS = ("or", "value", "default", "string", "body", "type", "sensitive", "description")
+
+# A quote inside a password closes nothing unless one of these follows it.
+_AFTER_A_STRING = (
+    r"[,;.)\]}`]{0,4}+(?:\s|\Z|[^\x00-\u04ff])",  # the end of a word
+    r"[)\]}]{0,4}+, ?\\?[\"'{]\w++\\?[\"':]",  # the next key
+    r" ?/?>(?:\s|<[/a-z]{2}|\Z)",  # the end of a tag
+    r"[,;] ?[a-z_]{3,}+[=:]",  # the next argument
+    r"\)?\.[a-z]{2,}+[A-Za-z_]{0,12}+\((?![^\s]{0,20}?(?P=quote)[,;]?(?:\s|\Z))",  # a method
+    r"[)\]}]{1,4}+[\"'`](?:\s|\Z)",  # the end of an outer string
+)
 _QUOTED = (
-    r"(?:[bru@]|(?:Secret(?:Str)?|String::from|Some|\[\]byte)\()?(?P<quote>\\?[\"'`])"
-    r"(?P<text>[^\n]{0,2000}?)(?P=quote)"
-    r"(?=[,;.)\]}`]{0,4}+(?:\s|\Z|[^\x00-\u04ff])|[)\]}]{0,4}+, ?\\?[\"'{]\w++\\?[\"':]"
-    r"| ?/?>(?:\s|<[/a-z]{2}|\Z)"
-    r"|[,;] ?[a-z_]{3,}+[=:]"
-    r"|\)?\.[a-z]{2,}+[A-Za-z_]{0,12}+\((?![^\s]{0,20}?(?P=quote)[,;]?(?:\s|\Z))"
-    r"|[)\]}]{1,4}+[\"'`](?:\s|\Z))"
+    r"(?:[bru@]|(?:Secret(?:Str)?|String::from|Some|\[\]byte)\()?"
+    rf"(?P<quote>\\?[\"'`])(?P<text>[^\n]{{0,2000}}?)(?P=quote)(?={'|'.join(_AFTER_A_STRING)})"
 )
 _WHOLE_STRING = r"(?P<quote>\\?[\"'`])(?P<text>.*)(?P=quote)"
-# An empty string's method, a closing tag, a slot in a template, or a test of presence.
+
+# An unquoted value ends at a space, at an unspaced script, or where the next field starts.
+_WORD_END = r"[\s\u2e80-\uffff]|\Z"
+_CLOSING_TAG = r"</[\w:.-]{3,}+>"
+# By the character before the name: in a URL, whose string may end there, or a connection string.
+_NEXT_FIELD = {
+    **dict.fromkeys("?&", rf"&[a-z_]{{2,}}+=|[\"'`](?:[,;)\]}}>]|{_WORD_END})"),
+    ";": rf";[A-Za-z]{{4,}}+(?:=|{_WORD_END})",
+}
+# Code that starts where an unquoted value would.
 _NO_VALUE = (
-    r"(?:async|await|new|yield\*?)\Z|re\.compile\(|Option<[&A-Z]|\{[a-z]\}[\"']\)|"
-    r"[a-z]{1,12}\.[A-Z][A-Za-z]{0,20}(?:Key|Token|Secret|Password),?\Z|"
-    r"f?[\"'`](?:Bearer|Basic|Token)\Z|"
-    r"[\"']{2}\.[a-z]{3,}\(|</[a-z]+>|!![a-z]{2}[A-Za-z.]++,?\Z|"
-    r"(?:<[a-z]+>)?(?:\$?\{[a-z]{3}[A-Za-z_.]*+(?:\}|\(\Z)|\$\{[A-Z_]{3,}\}|<[a-z]{3}[a-z_-]++>)"
+    r"re\.compile\(|Option<[&A-Z]"
+    r"|[a-z]{1,12}\.[A-Z][A-Za-z]{0,20}(?:Key|Token|Secret|Password),?\Z"  # `s.APIKey,`
+    r"|f?[\"'`](?:Bearer|Basic|Token)\Z"  # a header's scheme
+    r"|[\"']{2}\.[a-z]{3,}\("  # `"".join(`
+    r"|</[a-z]+>"
+    r"|!![a-z]{2}[A-Za-z.]++,?\Z"  # a test of presence
+    # A slot in a template, and the end of the string or field around it.
+    r"|\{[a-z]\}[\"']\)"
+    r"|(?:<[a-z]+>)?(?:\$?\{[a-z]{3}[A-Za-z_.]*+(?:\}|\(\Z)|\$\{[A-Z_]{3,}\}|<[a-z]{3}[a-z_-]++>)"
     r"(?:[\"'`@&\\]|</|\Z)"
 )
-_BARE = r"[^\s\u2e80-\uffff]"
-_LINKING_WORDS = ("or", "value", "default", "string", "body", "type", "sensitive", "description")
+# What is no password even in a shell or an .env file: a constant, bare punctuation, or a lookup.
 _NOT_DATA = (
     r"(?i:true|false|none|null)\Z|[\"'`.]+\Z|"
     r"[a-z_.]{3,}[(\[]|(?:process|os|settings|config|self)\."
@@ -114,25 +142,29 @@ class _Assignment:
         return found or first
 
     def _bare(self, start: int) -> Span | None:
-        run = re.compile(rf"{_BARE}{{1,{_JUDGED_LENGTH}}}+").match(self.text, start)
-        if not run or re.match(_NO_VALUE, run[0]):
+        """Only a value's start is judged, but all of it goes."""
+        run = self._run(start, start + _JUDGED_LENGTH)
+        if not run or re.match(_NO_VALUE, run) or values.is_placeholder(run):
             return None
-        value = self._without_surroundings(run[0])
+        value = self._without_surroundings(start, run)
         rest = self.text[start + len(value) : start + 2 * _JUDGED_LENGTH].partition("\n")[0]
         if not self._is_secret(value, "" if rest.startswith("</") else rest):
             return None
-        if len(run[0]) == _JUDGED_LENGTH:
-            whole = re.compile(f"{_BARE}+").match(self.text, start) or run
-            value = self._without_surroundings(whole[0])
+        if len(run) == _JUDGED_LENGTH:
+            value = self._without_surroundings(start, self._run(start, len(self.text)))
         return start, start + len(value)
 
-    def _without_surroundings(self, run: str) -> str:
+    def _run(self, start: int, limit: int) -> str:
         """Only what surrounds the name can end its value early."""
-        opener = self.before[-1:]
-        if self.link[0].endswith(">") and "</" in run:
-            return re.split(r"</[\w:.-]{3,}>", run)[0]
-        if opener and opener in "?&;":
-            run = re.split(r";[A-Za-z]{4,}(?:=|\Z)" if opener == ";" else r"&[a-z_]{2,}=", run)[0]
+        is_element = self.link[0].endswith(">")
+        next_field = _CLOSING_TAG if is_element else _NEXT_FIELD.get(self.before[-1:])
+        ending = f"{next_field}|{_WORD_END}" if next_field else _WORD_END
+        return self.text[start : next(re.compile(ending).finditer(self.text, start, limit)).start()]
+
+    def _without_surroundings(self, start: int, run: str) -> str:
+        """Without the rest of a call, the brace of a default, or a sentence's punctuation."""
+        if self.text.startswith("</", start + len(run)):
+            return run
         argument = (
             re.match(r"[A-Za-z_.]++(?=[),])", run) if self.before.endswith(("(", ", ")) else None
         )
@@ -140,10 +172,9 @@ class _Assignment:
             return argument[0]
         if self.before.endswith("${"):
             return run.rpartition("}")[0] or run
-        closer = opener if opener and opener in "\"'`" else ""
-        return re.sub(
-            rf"(?<=.{{3}}){closer}?[.,;)]?[,;]?\Z" if closer else r"(?<=.{3})[.,;)]{1,2}\Z", "", run
-        )
+        quote = f"{self.before[-1]}?" if self.before.endswith(tuple("\"'`")) else ""
+        punctuation = f"{quote}[.,;)]?[,;]?" if quote else "[.,;)]{1,2}"
+        return re.sub(rf"(?<=.{{3}}){punctuation}\Z", "", run)
 
     def _is_secret(self, value: str, rest: str | None) -> bool:
         """`rest` is what follows on the line, or None after a quoted value."""
@@ -183,7 +214,8 @@ class _Assignment:
             is_token = re.fullmatch(r"[\w+/=.%-]+", value) and values.is_generated(value, 16)
             return is_setting and bool(is_base32 or is_token)
         is_setting = len(self.name) > 3 or self.before.endswith(("?", "&"))
-        if is_setting and re.fullmatch(r"(?:[A-Za-z]++\d++){2,}+[A-Za-z]*+", value):
+        alternates = re.fullmatch(r"(?:[A-Za-z]++\d++){2,}+[A-Za-z]*+", value)
+        if is_setting and alternates:
             return len(value) >= 12
         return values.is_generated(value, 16)
 
@@ -202,9 +234,8 @@ class _Assignment:
 
     def _is_in_a_list(self) -> bool:
         """`["password", "email2"]` gives no default, as `getenv("PASSWORD", "x")` does."""
-        if not self.link["default"] or not self.link["default"].startswith(",") or self.is_variable:
-            return False
-        if self.name.startswith("--"):
+        follows_comma = (self.link["default"] or "").startswith(",")
+        if not follows_comma or self.is_variable or self.name.startswith("--"):
             return False
         return self.name == "auth" or not re.search(r"\([\"'][\w.]*\Z", self.before)
 

@@ -5,13 +5,14 @@ import re
 from learning.privacy.credential_files import is_credential_file
 from learning.privacy.redaction import REDACTED, redact
 
-_WRITER = r"(?:>|\b(?:tee|(?i:Set-Content|Add-Content|Out-File))(?: -\w++)*+ )"
+_WRITER = r"(?:>|\b(?:tee|(?i:Set-Content|Add-Content|Out-File))(?: -\w++){0,9}+ )"
 _WRITTEN_FILE = rf"""{_WRITER} *+["']?([^\s"';|&<>()]++)"""
 _QUOTED = r""""(?:[^"\\]|\\.)*+"|'[^']*+'"""
-# What a shell can write: a here-document's lines, a quoted string, or the words after `echo`.
 _CONTENT = (
-    rf"(?s)(?P<kept>(?:<<-?|>) *+(?:{_QUOTED}))|(?<=\n).++|{_QUOTED}"
-    r"|(?:(?<=\becho )|(?<=\bprintf )|(?<=<<< ))[^\n>|;&\"']++"
+    rf"(?s)(?P<kept>(?:<<-?|>) *+(?:{_QUOTED}))"  # a file's name, or a here-document's mark
+    r"|(?<=\n).++"  # a here-document's lines
+    rf"|{_QUOTED}|[\"'].++"  # a string, even if it was cut short
+    r"|(?:(?<=\becho )|(?<=\bprintf )|(?<=<<< ))[^\n>|;&\"']++"  # unquoted words
 )
 
 

@@ -40,43 +40,67 @@ _TOKEN_FORMATS = {
     "atatt": r"ATATT[\w=-]{30,}+",
     "age-secret-key-": r"AGE-SECRET-KEY-1[0-9A-Z]{40,}+",
     ".atlasv1.": r"[A-Za-z0-9]{14}\.atlasv1\.[\w=-]{40,}+",
-    ".": r"[MNO][DTjz][\w-]{10,26}+\.[\w-]{6,7}+\.(?=[\w-]{0,40}\d)[\w-]{20,}+",
-    ":aa": r"(?:bot)?\d{8,10}:AA[\w-]{30,}+",
-    "gt": r"gt[a-z]?_(?=[\w-]{0,60}[0-9A-Z])[\w-]{32,}+",
+    ".": r"[MNO][DTjz][\w-]{10,26}+\.[\w-]{6,7}+\.(?=[\w-]{0,40}\d)[\w-]{20,}+",  # Discord
+    ":aa": r"(?:bot)?\d{8,10}:AA[\w-]{30,}+",  # Telegram
+    "gt": r"gt[a-z]?_(?=[\w-]{0,60}[0-9A-Z])[\w-]{32,}+",  # GeneTree
 }
 
+# Between the lines of a key, even in a string, a quotation or a diff.
 _GAP = r"(?:[\s\"',>]|\\[nr]|(?<=\n)[+-](?!-)){0,40}+"
 # The rest of a command up to an option, over continued lines.
 _OPTIONS = r"(?:[^\n]|(?<=\\)\n){0,200}?(?<= )"
 _ORACLE_LOGIN = r"\b(?:sqlplus|expdp|impdp) (?:-\w+ )?\w{1,60}/(\S{1,200})@"
+# One word of a shell, quoted or not.
 _ARGUMENT = r"(?:\"[^\"\n]{1,200}+\"|'[^'\n]{1,200}+'|\S*[^\s\"'`])"
 
 # Lower-case cue -> a pattern whose first group is secret because of where it stands.
 _POSITIONS = {
+    # Key files: PEM, PuTTY and kubeconfig.
     "private key": (
         r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY(?: BLOCK)?-----"
         rf"((?:{_GAP}(?:(?:Proc-Type|DEK-Info|Version|Comment): [^\n\\]{{0,99}}+"
         r"|[\w+/=]{16,}+))++"
         rf"(?:(?:{_GAP}[\w+/=]{{1,15}}+){{1,2}}(?={_GAP}-----END))?)"
     ),
+    "private-lines:": r"Private-Lines: \d++((?:\r?\n[\w+/=]{16,}+)++)",
+    "-data:": r"key-data: ([\w+/=]{20,}+)",
+    # A password's hash, as in /etc/shadow.
+    "$": r"(\$(?:2[aby]|apr1|argon2id?|[156y])\$[\w$./+=,]{20,}+)",
+    # Webhooks, endpoints and signed URLs.
     "hooks.slack.com": r"hooks\.slack\.com/(?:services|workflows)/([\w/]{20,}+)",
     "incomingwebhook/": r"/IncomingWebhook/(\w{20,}+)",
+    "/api/webhooks/": r"/api/webhooks/\d{10,25}/([\w-]{30,}+)",
     "infura.io/": r"infura\.io/(?:ws/)?v3/(\w{20,}+)",
     "alchemy.com/": r"alchemy\.com/v2/([\w-]{20,}+)",
-    "private-lines:": r"Private-Lines: \d++((?:\r?\n[\w+/=]{16,}+)++)",
-    "/api/webhooks/": r"/api/webhooks/\d{10,25}/([\w-]{30,}+)",
     "sig": r"(?i)[?&](?:sig|signature|x-amz-signature|x-goog-signature)=([\w%+/=-]{16,}+)",
+    # Headers.
     "bearer ": r"(?i:bearer) ((?=[\w.~+/-]{0,99}[0-9])[\w.~+/=-]{8,}+)",
     "authorization": (
         r"(?i:authorization[\"']?[:=] ?[\"']?"
         r"(?:basic|bearer|token|apikey|[a-z-]{2,20}+(?= \S{0,20}\d))) ([\w.~+/=-]{8,}+)"
     ),
     "cookie:": r"(?i:cookie): ?([\w-]{1,60}+=[^\n\"']{12,}+)",
-    "curl": rf"\bcurl {_OPTIONS}(?:-u|--user)[ =]?[\"']?[^\s:]{{1,100}}+:(\S*[^\s\"'])",
+    # Connection strings of Oracle and Go, a line of .pgpass, and SQL.
+    "@//": r"\w/([^\s/]{1,200})@//",
+    "jdbc:oracle": r"jdbc:oracle:\w{1,9}:\w{1,60}/(\S{1,200})@",
+    "@tcp(": r"(?<![\w.-])[\w.-]{1,60}+:(?!//)(\S{1,200})@tcp\(",
+    ":5432:": r":5432:[\w*-]{1,60}:[\w*-]{1,60}:(\S++)",
+    "identified ": (
+        r"(?i)\b(?:user|to) (?:if not exists )?\S{1,200}+ identified (?:with \w{1,40} )?by "
+        r"['\"]([^\n]{1,200}?)['\"](?![^\s;,\"])"
+    ),
+    "identified by": r"(?i)\buser \w{1,60}+ identified by ([\w#$]++)(?![^\s;])",
+    # Any program's `-u key:` and `-U name -P password`, and what is piped to one that asks.
     "-u ": r"-u ((?=\S*\d)[\w-]{16,200}+):(?!\S)",
+    " -p ": rf"(?<= )-[uU] \S{{1,100}}+ (?:-[A-Za-z] \S++ ){{0,3}}-P (?!\d++\b|-)({_ARGUMENT})",
+    "echo ": (
+        rf"\becho (?:-n )?({_ARGUMENT}) ?\|[^\n|]{{0,200}}?"
+        r"(?:-stdin|--with-token|chpasswd|sudo -S|secret (?:set|put|create))"
+    ),
+    # The arguments of known programs.
+    "curl": rf"\bcurl {_OPTIONS}(?:-u|--user)[ =]?[\"']?[^\s:]{{1,100}}+:(\S*[^\s\"'])",
     "lftp ": r"\blftp -u [^\s,]{1,100}+,(\S++)",
     "mariadb": rf"\bmariadb[\w-]{{0,8}} {_OPTIONS}-p({_ARGUMENT})",
-    " -p ": rf"(?<= )-[uU] \S{{1,100}}+ (?:-[A-Za-z] \S++ ){{0,3}}-P (?!\d++\b|-)({_ARGUMENT})",
     "openssl ": rf"\bopenssl {_OPTIONS}-k ({_ARGUMENT})",
     "snmp": rf"\bsnmp[a-z]{{3,8}} {_OPTIONS}-c ({_ARGUMENT})",
     "/user:": r"\bnet use [^\n]{0,200}?/user:\S++ (?![/*])(\S++)",
@@ -84,11 +108,6 @@ _POSITIONS = {
     "sshpass": rf"\bsshpass -p ?({_ARGUMENT})",
     "login": rf"\b(?:docker|podman|az|helm registry) login {_OPTIONS}-p ({_ARGUMENT})",
     "redis-cli": rf"\bredis-cli {_OPTIONS}(?:-a|AUTH) ({_ARGUMENT})",
-    "identified ": (
-        r"(?i)\b(?:user|to) (?:if not exists )?\S{1,200}+ identified (?:with \w{1,40} )?by "
-        r"['\"]([^\n]{1,200}?)['\"](?![^\s;,\"])"
-    ),
-    "identified by": r"(?i)\buser \w{1,60}+ identified by ([\w#$]++)(?![^\s;])",
     "mongo": rf"\bmongo\w{{0,8}} {_OPTIONS}-p ({_ARGUMENT})",
     "sqlcmd": rf"\bsqlcmd {_OPTIONS}-P ?({_ARGUMENT})",
     "ldap": rf"\bldap[a-z]{{3,8}} {_OPTIONS}-w ({_ARGUMENT})",
@@ -97,17 +116,7 @@ _POSITIONS = {
     "smb": r"\bsmb\w{3,8} [^\n]{0,200}?(?<= )-U ?[^\s%]{1,99}+%(\S++)",
     "sqlplus": _ORACLE_LOGIN,
     "pdp ": _ORACLE_LOGIN,
-    "@//": r"\w/([^\s/]{1,200})@//",
-    "jdbc:oracle": r"jdbc:oracle:\w{1,9}:\w{1,60}/(\S{1,200})@",
-    "@tcp(": r"(?<![\w.-])[\w.-]{1,60}+:(?!//)(\S{1,200})@tcp\(",
-    ":5432:": r":5432:[\w*-]{1,60}:[\w*-]{1,60}:(\S++)",
     "securestring": rf"(?i)ConvertTo-SecureString (?:-String )?(?!-)({_ARGUMENT})",
-    "echo ": (
-        rf"\becho (?:-n )?({_ARGUMENT}) ?\|[^\n|]{{0,200}}?"
-        r"(?:-stdin|--with-token|chpasswd|sudo -S|secret (?:set|put|create))"
-    ),
-    "$": r"(\$(?:2[aby]|apr1|argon2id?|[156y])\$[\w$./+=,]{20,}+)",
-    "-data:": r"key-data: ([\w+/=]{20,}+)",
 }
 
 # A password may hold any character, so it runs to the last @. A port and a path are no password.

@@ -16,26 +16,29 @@ from learning.privacy.values import (
     phrase_at,
 )
 
-_LINKS = (
+_VERBS = (
     r"is|was|are|be|to|now|es|era|será|é|ist|lautet|est|c'est|è|jest|är|er|on|je|là|adalah|"
     r"это|будет|теперь|هي|है"
 )
 _BARE = r"[!-~\xc0-\u024f\u0400-\u04ff]"
+# In any kind of quotes, or one word of Latin or Cyrillic letters, digits and symbols.
 _VALUE = (
-    r" {0,3}(?:\"(?P<a>[^\"\n]{1,200}+)\"(?![A-Za-z0-9])"
+    r" {0,3}(?:\"(?P<double>[^\"\n]{1,200}+)\"(?![A-Za-z0-9])"
     r"|'(?P<single>[^'\n]{1,200}+)'(?![A-Za-z0-9])"
-    r"|`(?P<c>[^`\n]{1,200}+)`(?![A-Za-z0-9])"
-    r"|[“«「‘„] ?(?P<d>[^”»」’“\n]{1,200}+)|(?P<bare>" + _BARE + "{1,80}+))"
+    r"|`(?P<backticks>[^`\n]{1,200}+)`(?![A-Za-z0-9])"
+    r"|[“«「‘„] ?(?P<curly>[^”»」’“\n]{1,200}+)"
+    rf"|(?P<bare>{_BARE}{{1,80}}+))"
 )
 # Between a label and its value, as in "the password for Y is X".
 _LINK = (
-    rf"(?:(?<= )(?:{_LINKS})(?: (?:now|still|just|ahora|jetzt))?:?\s"
+    rf"(?:(?<= )(?:{_VERBS})(?: (?:now|still|just|ahora|jetzt))?:?\s"
     r"|['’]s |[是为為はがを은는이가]|改成|设成|[:=] |[：—–→]| - |->)\s{0,3}"
 )
 # Russian needs no verb: "пароль от базы X".
 _OWNER = r" (?:for|от|для|к|de|do|für) \w{1,30}+(?= )"
 _CLAUSE_END = r"[\n;。!?,，]|\.(?!\w)"
 _AS = "is|as|es|como|ist|als|est|comme|é|как"
+# A value that ends just before its label, as in "X as the password".
 _BEFORE = rf"(?<!\S)([!-~]{{6,100}}+) (?:{_AS}) (?:\w{{1,15}} ){{0,3}}\Z"
 
 
@@ -155,8 +158,7 @@ class _Label:
             return None
         found = re.compile(_BEFORE).search(self.text, max(self.start - 160, 0), self.start)
         value = found[1].strip("\"'`") if found else ""
-        is_secret = found and looks_random(value)
-        return found.span(1) if found and is_secret else None
+        return found.span(1) if found and looks_random(value) else None
 
     def _is_adjacent(self, value: _Value) -> bool:
         if not self.is_strong:

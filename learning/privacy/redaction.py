@@ -1,7 +1,8 @@
 """Remove secrets from text before it is stored or sent anywhere.
 
 Hooks import this on every prompt, so the package uses only `re`, and a pattern is compiled only
-when the text holds one of its cues. Every repeat is bounded or possessive, which keeps it linear.
+when the text holds one of its cues. The work must stay linear: a pattern that fails, or
+a value that is kept, may cost only a bounded look ahead.
 """
 
 from __future__ import annotations

@@ -9,8 +9,9 @@ from learning.privacy.names import PASSWORD, SECRET, kind_of_name
 from learning.privacy.values import Span
 
 _SECTIONS = r"data|stringData|(?i:\w{0,40}(?:secrets|passwords|credentials))"
+# Lines of YAML or JSON, perhaps in a diff. The first group is the indentation.
 _DATA_HEADING = rf"[+-]?( *+)\"?(?P<name>{_SECTIONS})\"?: *+\{{?\s*\Z"
-_ENTRY = r"[+-]?( *+)(?:- )?(?:\"?[\w.-]++\"?: ++)?[\"']?(.*?)[\"']?,?\s*+\Z"
+_ENTRY = r"[+-]?( *+)(?:- )?(?:\"?[\w.-]++\"?: ++)?[\"']?(.*?)[\"']?,?\Z"
 _BASE64 = r"(?:[A-Za-z0-9+/]{4})++(?:[A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?"
 _LONGEST_LINE = 2000
 
@@ -30,9 +31,10 @@ def _secret_data_spans(text: str) -> Iterator[Span]:
     """A paste or a diff may lack the line that says `kind: Secret`; base64 then gives it away."""
     is_secret, depth, is_data = bool(re.search(r"kind\"?: \"?Secret\b", text)), None, False
     for line in re.finditer(r".+", text):
-        entry = re.match(_ENTRY, line[0][:_LONGEST_LINE]) if depth is not None else None
+        read = line[0][:_LONGEST_LINE]
+        entry = re.match(_ENTRY, read.rstrip() or read) if depth is not None else None
         if not (entry and depth is not None and len(entry[1]) > depth):
-            heading = re.match(_DATA_HEADING, line[0][:_LONGEST_LINE])
+            heading = re.match(_DATA_HEADING, read)
             depth = len(heading[1]) if heading else None
             is_data = bool(heading and heading["name"].endswith("ata"))
         elif _is_data(entry[2], is_secret=is_secret) if is_data else _is_listed_secret(entry[2]):

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from learning.privacy.labels import PASSWORD_LABELS, occurrences
+from learning.privacy.logins import CALL_CUES
 from learning.privacy.values import (
     Span,
     is_generated,
@@ -14,21 +15,18 @@ from learning.privacy.values import (
 )
 
 _SHORTEST_TOKEN = 24
-# Not a piece of a path, of a checksum or of longer base64.
+# A long word of up to three dotted parts. Not a piece of a path, a checksum or longer base64.
 _TOKEN = (
     r"(?:(?<![\w/+.,\\-])|(?<=\\n))(?<!h1:)(?!sha\d+-)"
     r"(?=[\w.+-]{24})[\w+-]{6,200}+(?:\.[\w-]{6,200}+){0,2}+"
     r"={0,2}+(?![\w/+=-]|\.\w)"
 )
-# In one case it could be a commit or a checksum, so its name must not say that.
+# `NAME=long-word`. In one case it could be a commit or a checksum, so its name must not say so.
 _VARIABLE = (
     r"(?m)^(?:export )?(?![A-Z0-9_]*(?:SHA|HASH|COMMIT|DIGEST|SUM|REV|REF|VERSION|TAG|ID|ADDRESS))"
     r"[A-Z][A-Z0-9_]{2,60}+=[\"']?((?!\w{8}-\w{4}-)[\w-]{24,200}+)[\"']?\r?$"
 )
-_LOGIN_WORDS = (
-    *("auth", "login", "log in", "cred", "connect", "user", "sign", "pdo", "mysql", "bind"),
-    *("account", "admin", "root", "pass", "tochar", " -p"),
-)
+_LOGIN_WORDS = (*CALL_CUES, "log in", "admin", "root", "pass", "tochar", " -p")
 # Both cases, a digit and a symbol, as password rules demand and as little else has.
 _COMPLEX_WORD = (
     r"(?<![^\s\"':=])(?=[\w!#$%&*@^+-]{8,40}+(?![^\s\"',;)]))"

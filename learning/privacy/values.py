@@ -8,36 +8,50 @@ REDACTED = "[REDACTED]"
 
 # Each is matched against a whole value: a password may well start like one of them.
 _PLACEHOLDER = (
-    r"\$(?:env:)?(?:[A-Z_]{3}[A-Z0-9_]*|[a-z_]{2,}(?:[A-Z][a-z]{2,})*|\d)|\$\(\w{2,}\)?|"
-    r"[$#]?\{\{?(?:[ .]*(?:[a-z_]{2,}|[A-Z][A-Z0-9]?_|[A-Z_]{2,})[\w.]*"
-    r"(?: .*|![rs]|:-|:\?.*|\(.*\)|\[.*\])? *(?:\}\}?))?|\{\}|\{%|<%=?|"
-    r"<[A-Za-z][a-z _-]{2,}>?|<[A-Z _-]{3,}>|%s|%\(\w+\)s|%[A-Z_]+%|[*•]{3,}|[xX]{3,}|"
-    r"[\w-]{0,12}(?:\.\.\.|…)|"
-    r"(?i:your[_-][a-z_-]+)|[a-z]{2,}://.*|(?:~|\.{1,2})?(?:/[a-z.][a-z0-9_.-]+){2,}/?|[~.]*/[a-z._-]*/?|![A-Za-z]{3,9}"
+    # `$PASSWORD`, `$env:dbPass`, `$1`, `$(command)`
+    r"\$(?:env:)?(?:[A-Z_]{3}[A-Z0-9_]*|[a-z_]{2,}(?:[A-Z][a-z]{2,})*|\d)|\$\(\w{2,}\)?"
+    # `${NAME}`, `{{ name | filter }}`, `{name!r}`, `{get(name)}`, or only the opening braces
+    r"|[$#]?\{\{?(?:[ .]*+(?:[a-z_]{2}|[A-Z][A-Z0-9]?_|[A-Z_]{2})[\w.]*+"
+    r"(?:(?: |:\?).*|(?:![rs]|:-|\(.*\)|\[.*\])? *+)\}\}?)?"
+    r"|\{\}|\{%|<%=?|%s|%\(\w+\)s|%[A-Z_]+%"  # other slots of templates
+    r"|<[A-Za-z][a-z _-]{2,}>?|<[A-Z _-]{3,}>|(?i:your[_-][a-z_-]+)"  # `<token>`, `your-key`
+    r"|[*•]{3,}|[xX]{3,}|[\w-]{0,12}(?:\.\.\.|…)"  # masked, or cut short
+    r"|[a-z]{2,}://.*"  # a URL
+    r"|(?:~|\.{1,2})?(?:/[a-z.][a-z0-9_.-]+){2,}/?|[~.]*/[a-z._-]*/?"  # a path
+    r"|![A-Za-z]{3,9}"  # a YAML tag
+    r"|async|await|new|yield\*?"  # the keyword of an expression
 )
+# Four groups of four letters, or 12 or 24 words.
 _PHRASE = (
     r" {0,3}[\"']?([a-z]{4}(?: [a-z]{4}){3}|[a-z]{3,8}(?: [a-z]{3,8}){11}(?:(?: [a-z]{3,8}){12})?)"
     r"(?=[\"']|\.? *+(?:[\r\n]|\Z))"
 )
+# The parts of an expression: `name`, `&self.config?.token`, and a string among arguments.
 _NAME = r"[A-Za-z_$@][\w$]*+"
 _PATH = rf"[!&*:(]?{_NAME}(?:(?:\.|::|->|[?!]\.){_NAME})*+"
 _STRING = r"(?<=[(\[{,=: ])[bf]?(?:\"[^\"]*+\"|'[^']*+'|`[^`]*+`)(?=[\s,.:)\]}])"
+# Digits that belong to a name in code: `sha256`, `b64`.
+_ALGORITHM = (
+    r"(?i:sha|md|aes|rsa|base|b|utf|oauth|argon|pbkdf|u?int|uuid|v|s|ec|auth|[iu])\d{1,3}\b"
+)
 _ACRONYM = r"OAuth|ID|UR[LI]|API|JW[TK]|DB|HTTPS?|SSH|SMTP|AWS|[CX]SRF|UUID|RSA|TLS|JSON|XML|SQL"
+# Capitals where camel case has none, or five consonants in a row.
 _IRREGULAR = (
     r"[A-Z]{2}_?[a-z]|[A-Z]{2}_[A-Z][a-z]|[a-z][A-Z][^a-z\]>]|"
     r"(?i:[^aeiouy\W\d_])[b-df-hj-np-tv-xz]{4}"
 )
-_ALGORITHM = (
-    r"(?i:sha|md|aes|rsa|base|b|utf|oauth|argon|pbkdf|u?int|uuid|v|s|ec|auth|[iu])\d{1,3}\b"
-)
 _TECHNICAL = (
-    r"(?i)(?:(?:sha|md|aes|rsa|hs|rs|es|ed|base|utf|oauth|argon|pbkdf|u?int|float|uuidv?|ipv|x|v|"
-    r"tls|http|iso|rfc|fido|p|s|ec|auth|bytes)-?[\d.]++(?:id|i|d|-[a-z]{3})?|\d++[.,]?\d*+-?"
-    r"(?:ms|s|m|h|d|k|[kmg]b|secs?|seconds?|mins?|minutes?|hours?|days?|bits?|bytes?|chars?|"
-    r"characters?|digits?)|[\w/.-]+\.(?:py|[jt]sx?|json|ya?ml|toml|env|txt|md|pem|go|rs|rb)|"
-    r"[a-z/_.-]+\.key|[~^]?\d{1,3}\.\d{1,3}\.[\dx]{1,3}(?:-[a-z]+\.?\d*)?|(?:required|nullable|sometimes)\|.*)\Z"
+    # An algorithm or a standard.
+    r"(?i)(?:sha|md|aes|rsa|hs|rs|es|ed|base|utf|oauth|argon|pbkdf|u?int|float|uuidv?|ipv|x|v|"
+    r"tls|http|iso|rfc|fido|p|s|ec|auth|bytes)-?[\d.]++(?:id|i|d|-[a-z]{3})?"
+    # A duration or a size.
+    r"|\d++[.,]?\d*+-?(?:ms|s|m|h|d|k|[kmg]b|secs?|seconds?|mins?|minutes?|hours?|days?|bits?|"
+    r"bytes?|chars?|characters?|digits?)"
+    r"|[\w/.-]+\.(?:py|[jt]sx?|json|ya?ml|toml|env|txt|md|pem|go|rs|rb)|[a-z/_.-]+\.key"  # a file
+    r"|[~^]?\d{1,3}\.\d{1,3}\.[\dx]{1,3}(?:-[a-z]+\.?\d*)?"  # a version
+    r"|(?:required|nullable|sometimes)\|.*"  # a form's validation rules
 )
-# Words that describe a password rather than being one.
+# Words that describe a password rather than being one: by their ending, or by name.
 _DESCRIPTIVE = (
     r"(?i)(?:.*(?:ed|ing|ly|[ai]ble|ive|ory|less|[ai]d[ao]s?|ée?s?|oire|ori[ao]|ória|lich|ig|iert|"
     r"ся|ный|ен|ан|ть)|str|string|text|bytes|int|bool|boolean|any|none|null|nil|undefined|true|false|"
@@ -110,13 +124,14 @@ def _brackets_fit(line: str) -> bool:
         elif opened and opened.pop() + bracket not in ("()", "[]", "{}"):
             return False
     if opened:
-        return bool(re.search(r"[a-z]{3}[(\[{]+\Z|^[(\[{]+\Z| .*[(\[{,]\Z", line))
+        stem = line.rstrip("([{")
+        ends_open = stem != line and re.fullmatch("[a-z]{3}|", stem[-3:])
+        return bool(ends_open) or (" " in line and line[-1] in "([{,")
     return bool(re.search(r"[)\]}>](?:\.\w++)*+[!?]?[,;:]?(?:\s|\Z)", line))
 
 
 def is_technical(value: str) -> bool:
-    """An algorithm, a size, a duration or a file's name."""
-    return bool(re.match(_TECHNICAL, value))
+    return bool(re.fullmatch(_TECHNICAL, value))
 
 
 def looks_random(value: str, shortest: int = 6) -> bool:
@@ -166,4 +181,6 @@ def is_plain_password(value: str) -> bool:
     """A word that could be a password, and is not a description of one or a name for one."""
     if len(value) < 4 or re.match(_DESCRIPTIVE, value) or is_technical(value):
         return False
-    return not re.search(r"(?i:passw|pwd)(?!.*\d)|^[A-Z]+_\w+\Z|[(\[<]|\w\.\w", value)
+    is_label = re.search(r"(?i)passw|pwd", re.split(r"\d", value)[-1])
+    is_name_in_code = re.search(r"^[A-Z]+_\w+\Z|[(\[<]|\w\.\w", value)
+    return not (is_label or is_name_in_code)

@@ -33,6 +33,7 @@ def test_any_other_file_loses_only_its_secrets(path):
         "echo canary | sudo tee -a .env",
         "cat > .env <<'EOF'\nA=1\nB=canary\nEOF",
         "sed -i 's/^STRIPE=.*/STRIPE=canary/' .env",
+        "cat > .env <<< 'STRIPE=canary and then it was cut short",
         "Add-Content .env 'STRIPE=canary'",
     ],
 )

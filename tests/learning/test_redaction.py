@@ -11,6 +11,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from learning.privacy.excerpts import safe_excerpt
 from learning.privacy.redaction import REDACTED, redact
 
 # Tokens are put together here, so that no scanner takes this file for a leak.
@@ -182,6 +183,11 @@ def test_a_token_that_is_a_urls_user_name_goes(token):
     assert redact(said.format(token)) == said.format(REDACTED)
 
 
+@pytest.mark.parametrize("frame", ['get("/a?q=1&appid={}").json()', "url = '/reset?token={}'"])
+def test_the_last_value_of_a_quoted_url_goes_and_its_quote_stays(frame):
+    assert redact(frame.format("0f1e2d3c4b5a6978" * 2)) == frame.format(REDACTED)
+
+
 def cases(name):
     return Path(__file__).with_name(name).read_text().partition("\n")[2]
 
@@ -210,7 +216,8 @@ def test_ordinary_rules_and_code_are_left_whole():
 
 
 def test_a_very_long_value_goes_whole():
-    assert redact(f"token={FILLER * 50} next") == f"token={REDACTED} next"
+    for frame in "token={} next", "/?token={}&page=2", "<token>{}</token>":
+        assert redact(frame.format(FILLER * 50)) == frame.format(REDACTED)
 
 
 @pytest.mark.parametrize("line_break", ["\n", "\r\n", "\\n", "\n+"])
@@ -278,6 +285,11 @@ def test_redacting_twice_changes_nothing(fragments, gap):
     assert redact(once) == once
 
 
+def cost(text):
+    # timeit holds off the collector, whose pauses in a long run dwarf this work.
+    return timeit.timeit(lambda: safe_excerpt("", text), timer=time.thread_time, number=1)
+
+
 @pytest.mark.parametrize(
     "piece",
     [
@@ -304,11 +316,21 @@ def test_redacting_twice_changes_nothing(fragments, gap):
     ],
 )
 def test_work_grows_in_step_with_the_text(piece):
-    def cost(repeats):
-        # timeit holds off the collector, whose pauses in a long run dwarf this work.
-        return timeit.timeit(lambda: redact(piece * repeats), timer=time.thread_time, number=1)
+    assert cost(piece * 4000) < 30 * cost(piece * 400) + 0.05
 
-    assert cost(4000) < 30 * cost(400) + 0.05
+
+@pytest.mark.parametrize(
+    ("start", "piece"),
+    [
+        ("mysql -p{", "a" * 5),
+        ("a,token\nb,{", "a" * 5),
+        ("?", "token=" + FILLER + "&"),
+        ("echo a > .env ", '\\"' * 2),
+        ("", "tee -"),
+    ],
+)
+def test_work_grows_in_step_with_one_long_word(start, piece):
+    assert cost(f"{start}{piece * 4000}#x") < 30 * cost(f"{start}{piece * 400}#x") + 0.05
 
 
 def test_importing_it_loads_only_the_standard_library():
