@@ -57,12 +57,8 @@ def holds_plain_rule(message: Utterance) -> bool:
 
 
 def _stated_rules(text: str) -> list[Rule]:
-    """One word is no rule, and neither are two that order nothing, such as "good morning"."""
-    rules, words = extract_rules(text), len(text.split())
-    if words > 2 or not text.isascii():  # Some scripts put no space between words.
-        return rules
-    orders = any(clause.role in (Role.BAN, Role.WANT) for rule in rules for clause in rule.clauses)
-    return rules if orders and words == 2 else []
+    """A lone word is no rule. Some scripts put no space between words."""
+    return [] if text.isascii() and len(text.split()) < 2 else extract_rules(text)
 
 
 def _plain_rules(

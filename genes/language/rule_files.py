@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from genes.language.parsing.clauses import LONGEST_CLAUSE
 from genes.language.parsing.grammar import opens_with, tokens
 from genes.language.parsing.markdown import strip_markup
 from genes.language.parsing.normalization import locale_of, normalize
@@ -19,7 +20,7 @@ _COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
 _ITEM = re.compile(r"\s*(?:[-*+•]|\d{1,3}[.)])\s+(?:\[[ xX]\]\s+)?")
 _HEADING = re.compile(r"\s{0,3}(#{1,6})\s+")
 _NOT_PROSE = re.compile(
-    r"\s*(?:\||[-=*_]{3,}\s*$|</?\w+[^>]*>\s*$|@\S+\s*$|!?\[[^\]]*\]\(\S*\)\s*$)"
+    r"\s*(?:\||[-=*_]{3,}\s*$|</?\w[^>]*>\s*$|@\S+\s*$|!?\[[^\]]*\]\(\S*\)\s*$)"
 )
 _FORBIDDING = re.compile(
     r"(?i)(?:(?:you (?:must|should) |things to |what )?(?:never|do not|don[’']?ts?|avoid|not to do)"
@@ -43,7 +44,8 @@ _NOT_A_RULE = re.compile(r"(?i)`[^`]+`\s*(?:[-–—:].*)?$|this (?:file|documen
 
 class _Block(NamedTuple):
     text: str
-    is_item: bool = False
+    indent: int = -1
+    """Of a list item. Any other block stands above every item."""
     level: int = 0
     """Of a heading."""
 
@@ -51,21 +53,25 @@ class _Block(NamedTuple):
 def rules_in(markdown: str) -> list[str]:
     """List items and paragraphs, each on one line, without headings, code, tables or repeats."""
     rules = []
-    forbidding = asking = False
+    # What the blocks above say of the items under them, by indentation.
+    lead_ins: dict[int, str] = {}
     labels: dict[int, str] = {}
     for block in _blocks(markdown):
         text = block.text
         if block.level:
             labels = {level: label for level, label in labels.items() if level < block.level}
             labels[block.level] = _label(text)
-        if not block.is_item:
-            forbidding = bool(_FORBIDDING.match(text.lstrip(_CROSSES)))
-            asking = bool(_ASKING.fullmatch(text))
-        elif asking:
+        lead_ins = {indent: each for indent, each in lead_ins.items() if indent < block.indent}
+        if own := _lead_in(text):
+            lead_ins[block.indent] = own
+            continue
+        lead_in = next(reversed(lead_ins.values()), "")
+        is_forbidden = lead_in == "never" and not text.startswith("✅")
+        if lead_in == "ask":
             text = f"Ask first: {text}"
-        elif (forbidding and not text.startswith("✅")) or _is_crossed_out(text):
+        elif is_forbidden or (block.indent >= 0 and _is_crossed_out(text)):
             text = _forbid(text.lstrip(_CROSSES))
-        if not block.level and _is_candidate(text) and not (asking and not block.is_item):
+        if not block.level and _is_candidate(text):
             rules.append("".join(labels.values()) + text)
     return list(dict.fromkeys(rules))
 
@@ -86,17 +92,24 @@ def front_matter_globs(markdown: str) -> list[str]:
 
 def is_instruction(line: str) -> bool:
     """Whether a line tells its reader what to do, as against describing the project."""
-    if not line.isascii() and locale_of(line) != locale_of("plain English"):
+    if not line.isascii() and locale_of(line) != "en":
         return True  # Left to the reviewer, since the cues below are English.
     parts = (part.lstrip("✅ ") for part in _SENTENCE_START.split(line))
     orders = (opens_with("order", part) and not _QUANTIFIED.match(part) for part in parts)
     return bool(_INSTRUCTING.search(line)) or any(orders)
 
 
+def _lead_in(text: str) -> str:
+    """Whether a block only says that the items under it are forbidden, or need asking."""
+    if _ASKING.fullmatch(text):
+        return "ask"
+    return "never" if _FORBIDDING.match(text.lstrip(_CROSSES)) else ""
+
+
 def _label(heading: str) -> str:
     """A heading that names a language or a path limits the rules under it."""
     place = tokens("<<heading_filler>>").sub("", heading).strip(" :&")
-    if _FILES_OWN_TITLE.match(place):
+    if len(place) > LONGEST_CLAUSE or _FILES_OWN_TITLE.match(place):
         return ""
     phrase = Phrase(place)
     scope = take_scope(phrase)
@@ -124,16 +137,17 @@ def _is_candidate(text: str) -> bool:
 
 
 def _blocks(markdown: str) -> Iterator[_Block]:
-    is_item, lines = False, list[str]()
+    indent, lines = -1, list[str]()
     for line in (*_prose_lines(markdown), ""):
         item, heading = _ITEM.match(line), _HEADING.match(line)
         if lines and (item or heading or not line.strip() or _ends_rule(lines[-1], line)):
-            yield _Block(_plain(" ".join(lines)), is_item)
+            yield _Block(_plain(" ".join(lines)), indent)
             lines = []
         if heading:
             yield _Block(_plain(line[heading.end() :]), level=len(heading[1]))
         elif line.strip():
-            is_item = is_item if lines else bool(item)
+            if not lines:
+                indent = len(line) - len(line.lstrip()) if item else -1
             lines.append(line[item.end() :] if item else line.lstrip("> "))
 
 

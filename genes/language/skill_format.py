@@ -3,6 +3,7 @@
 import hashlib
 import io
 import json
+import lzma
 import re
 import zipfile
 import zlib
@@ -17,6 +18,11 @@ from learning.errors import InvalidInput, TooLarge
 MAX_BYTES = 1_000_000
 MAX_FILES = 100
 MANIFEST = "SKILL.md"
+# Each way of compressing has errors of its own.
+_ZIP_FAULTS = (
+    *(zipfile.BadZipFile, RuntimeError, ValueError, EOFError),
+    *(zlib.error, lzma.LZMAError, OSError),
+)
 _NAME = re.compile(r"[a-z0-9]+(-[a-z0-9]+)*")
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\r?\n(.*?)\r?\n---", re.DOTALL)
 
@@ -46,8 +52,9 @@ def read_skill(upload: bytes) -> SkillPackage:
     files = {path: _text(path, content) for path, content in raw.items()}
     front = _FRONT_MATTER.match(files[MANIFEST])
     try:
-        fields = yaml.safe_load(front[1]) if front else None
-    except (yaml.YAMLError, RecursionError) as error:
+        # This loader makes only text, so no other field's date or number can be at fault.
+        fields = yaml.load(front[1], yaml.BaseLoader) if front else None
+    except (yaml.YAMLError, RecursionError, ValueError, OverflowError) as error:
         raise InvalidInput(f"The front matter of {MANIFEST} is not valid YAML: {error}") from None
     if not isinstance(fields, dict):
         raise InvalidInput(
@@ -60,7 +67,9 @@ def read_skill(upload: bytes) -> SkillPackage:
         )
     if not (isinstance(description, str) and 0 < len(description) <= 1024):
         raise InvalidInput("A skill's description is 1 to 1,024 characters.")
-    return SkillPackage(name, description, files)
+    # YAML's escapes can spell what no database stores.
+    stored = _text(MANIFEST, description.encode(errors="surrogatepass"))
+    return SkillPackage(name, stored, files)
 
 
 def _text(path: str, content: bytes) -> str:
@@ -85,7 +94,7 @@ def _unzip(upload: bytes) -> dict[str, bytes]:
                 raise TooLarge(f"A skill is at most {MAX_FILES} files and {MAX_BYTES:,} bytes.")
             folder = _skill_folder(list(members))
             return {str(p.relative_to(folder)): archive.read(m) for p, m in members.items()}
-    except (zipfile.BadZipFile, RuntimeError, zlib.error) as error:
+    except _ZIP_FAULTS as error:
         raise InvalidInput(f"The zip file cannot be read: {error}") from None
 
 

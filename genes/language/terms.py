@@ -19,12 +19,12 @@ _FUNCTION_WORDS = """
 STOP_WORDS = frozenset(_FUNCTION_WORDS.split())
 
 
-def words_in(text: str) -> list[str]:
-    return _WORD.findall(text)
+def terms_in(text: str) -> list[str]:
+    return [term for word in _WORD.findall(text) for term in _terms_of(word)]
 
 
 @lru_cache(maxsize=50_000)
-def terms_of(word: str) -> tuple[str, ...]:
+def _terms_of(word: str) -> tuple[str, ...]:
     """A word's stems: `fetchUsers` gives two, and unspaced scripts give pairs of characters."""
     if word.isascii() and word[1:].islower():
         return () if word.lower() in STOP_WORDS else (stem(word.lower()),)
@@ -35,10 +35,6 @@ def terms_of(word: str) -> tuple[str, ...]:
         elif piece.lower() not in STOP_WORDS:
             terms.append(stem(piece.lower()))
     return tuple(terms)
-
-
-def terms_in(text: str) -> list[str]:
-    return [term for word in words_in(text) for term in terms_of(word)]
 
 
 def stem(word: str) -> str:

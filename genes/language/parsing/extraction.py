@@ -194,7 +194,7 @@ def _starts_another(message: str, group: list[Run], run: Run) -> bool:
     if run[0].sentence == earlier[-1].sentence:
         return True
     gap = message[earlier[-1].end : run[0].start]
-    if re.search(r"\n\s*(?:[-*•]|\d+[.)])\s", gap):
+    if re.search(r"\n[^\S\n]*(?:[-*•]|\d+[.)])\s", gap):
         return not first.has(Role.ALLOW)
     if first.has(Role.ALLOW) or _leans_back(first):
         return False

@@ -65,6 +65,11 @@ def test_each_rule_reads_alone_as_it_did_in_the_file(text):
     ]
 
 
+def test_an_item_that_says_never_or_ask_first_governs_the_items_under_it():
+    text = "- **Never:**\n  - use pnpm\n- Ask first:\n\t- adding a package\n- Use tabs"
+    assert rules_in(text) == ["Do not use pnpm", "Ask first: adding a package", "Use tabs"]
+
+
 @pytest.mark.parametrize(
     ("front_matter", "globs"),
     [
