@@ -83,6 +83,8 @@ def _is_command(words: Words, phrase: Phrase, match: re.Match[str]) -> bool:
     ):
         return False
     if not _is_program(words[0], phrase, match):
+        if regex("<<subcommand>>").fullmatch(words[0]) and not _is_run(phrase, match):
+            return False  # In `commit --amend` and `apply -auto-approve`, the program is left out.
         has_flag = any(re.fullmatch(FLAG, word) for word in words[1:])
         return bool(re.fullmatch(r"[a-z][\w-]*", words[0])) and (has_flag or _is_run(phrase, match))
     is_word = regex(table("programs")["ambiguous"]).fullmatch(words[0]) and match[0][0] != "`"

@@ -103,7 +103,8 @@ def _runs_on(before: Clause, clause: Clause) -> bool:
 
 def _ends_ban(clause: Clause, earlier: Sequence[Clause]) -> bool:
     """In "never use `a`, `b`, or short tags", the pauses cut a list that is banned as a whole."""
-    is_last_item = clause.ends_list and clause.role is Role.REMARK
+    is_item = clause.role is Role.REMARK or regex("<<qualified_item>>").match(clause.text)
+    is_last_item = clause.ends_list and is_item
     holds_it = ", or " in clause.text and not mentions("direct_order", clause.text)
     if clause.is_aside or not (is_last_item or (holds_it and clause.role is Role.WANT)):
         return False
