@@ -28,6 +28,8 @@ _LEAD_INS = (Role.CONDITION, Role.SETTING, Role.PADDING)
 _BACKGROUND = 2
 # A longer sentence is a pasted list, and looking for a break in it takes quadratic time.
 _MOST_PIECES = 40
+# A sentence is compared with so many before it, since with all it would take quadratic time.
+_RUNS_COMPARED = 20
 _LONG_PARAGRAPH = 200
 
 
@@ -163,7 +165,7 @@ def _groups(message: str, runs: list[Run], background: bool) -> list[Run]:
     for run, following in zip(runs, [*runs[1:], None], strict=True):
         if _is_dropped(message, run, following, groups[-1]):
             groups.append([])
-        elif groups[-1] and _starts_another(message, groups[-1], run):
+        elif groups[-1] and _starts_another(message, groups[-1][-_RUNS_COMPARED:], run):
             groups.append([run])
         else:
             groups[-1].append(run)

@@ -184,7 +184,7 @@ def test_any_message_gives_sound_drafts(message):
             assert sample_objections(draft.definition, draft.violating, draft.compliant) == []
 
 
-@pytest.mark.parametrize("item", ["a, ", "\n" * 5])
+@pytest.mark.parametrize("item", ["a, ", "\n" * 5, "a/b, not c.d\nuse "])
 def test_a_pasted_list_is_read_in_linear_time(item):
     def seconds(items):
         # timeit holds off the collector, whose pauses in a long run dwarf this work.
