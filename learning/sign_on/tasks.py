@@ -20,14 +20,9 @@ def recheck_sign_ons(_: int) -> None:
     due = due.exclude(grant="").select_related("person").order_by("asked_at")
     if not (settings.OIDC_ISSUER and due.exists()):
         return
-    from learning.sign_on.provider import Provider
-    from learning.sign_on.recheck import recheck
+    from learning.sign_on.recheck import recheck_in_turn
 
     try:
-        provider = Provider()
-        while timezone.now() < now + ROUND and (identity := due.first()):
-            # First, so that someone at whom the provider always fails holds up nobody else.
-            Identity.objects.filter(pk=identity.pk).update(asked_at=timezone.now())
-            recheck(provider, identity)
+        recheck_in_turn(due, until=now + ROUND)
     except GeneTreeError as failure:
         raise RetryLater(str(failure), ROUND.total_seconds()) from None

@@ -55,7 +55,10 @@ def join(request: HttpRequest, secret: str) -> HttpResponse:
 def _join(request: HttpRequest, link: Link, secret: str) -> HttpResponse:
     assert link.project
     known = request.user if isinstance(request.user, User) else None
-    form = AccountForm(request.POST if request.method == "POST" and not known else None)
+    # Anyone can make a project and invite to it, which must not get round the provider.
+    has_sign_on = bool(settings.OIDC_ISSUER)
+    signs_up = request.method == "POST" and not (known or has_sign_on)
+    form = AccountForm(request.POST if signs_up else None)
     if link.used_by and form.is_bound and _is_repeat(request, form, link.used_by):
         sign_in(request, link.used_by)
         return redirect("tree", link.project.slug)
@@ -64,8 +67,9 @@ def _join(request: HttpRequest, link: Link, secret: str) -> HttpResponse:
         messages.info(request, f"You are already in {link.project}. The link stays unused.")
         return redirect("tree", link.project.slug)
     if request.method == "GET" or not (known or form.is_valid()):
-        context = {"link": link, "form": form, "has_sign_on": bool(settings.OIDC_ISSUER)}
-        return render(request, "account/join.html", context, status=422 if form.errors else 200)
+        context = {"link": link, "form": form, "has_sign_on": has_sign_on}
+        status = 200 if request.method == "GET" else 422
+        return render(request, "account/join.html", context, status=status)
     with transaction.atomic():
         person = known or form.save()
         invitations.redeem_join_link(person, secret)

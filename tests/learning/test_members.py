@@ -129,6 +129,15 @@ def test_a_member_who_opens_an_invitation_leaves_it_unused(cast):
     assert "You have joined" in Client().post(url, NEWCOMER, follow=True).text
 
 
+def test_with_single_sign_on_an_invitation_adds_an_account_but_makes_none(cast, settings):
+    settings.OIDC_ISSUER, url = "https://id.example.com", invitation(cast)
+    refused = Client().post(url, NEWCOMER)
+    assert (refused.status_code, "Use single sign-on" in refused.text) == (422, True)
+    assert not User.objects.filter(username="newcomer").exists()
+    cast.outsider.pages.post(url)
+    assert role_of(cast.outsider.actor, cast.project) == Role.MEMBER
+
+
 def test_someone_who_joins_a_further_project_is_told_to_connect_their_machine_again(cast):
     assert "connect --machine" in cast.outsider.pages.post(invitation(cast), follow=True).text
 

@@ -6,6 +6,7 @@ import re
 import shutil
 from datetime import timedelta
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import pytest
 import time_machine
@@ -263,6 +264,27 @@ def test_a_fault_of_the_client_or_the_provider_shuts_nobody_out(cast, provider, 
         ten_minutes_pass()
         assert cause in Job.objects.get().cause
         assert newcomer(cast).api.get("/me").status_code == 200
+
+
+def test_someone_at_whom_the_provider_fails_delays_nobodys_removal(cast, provider, sign_on):
+    issuer = f"http://127.0.0.1:{provider.port}"
+    # The provider calls an empty refresh token a bad request, which says nothing of the person.
+    grant = Grant("", {"sub": "other"}).encrypted()
+    Identity.objects.create(person=cast.viewer.user, issuer=issuer, subject="other", grant=grant)
+    sign_on()
+    api = newcomer(cast).api
+    provider.says(removed=True)
+    ten_minutes_pass()
+    assert api.get("/me").status_code == 403
+    assert Identity.objects.get(subject="other").grant == grant
+
+
+def test_an_invitation_leads_through_the_provider(cast, sign_on):
+    link = invitations.create_join_link(cast.admin.actor, cast.project, Role.ADMIN)
+    page = sign_on(urlsplit(link).path)
+    page.get_by_role("button", name="Join with the account newcomer").click()
+    expect(page.get_by_text("You have joined shop")).to_be_visible()
+    assert role_of(newcomer(cast).actor, cast.project) == Role.ADMIN
 
 
 def test_with_no_refresh_token_a_sign_in_holds_for_a_week(cast, provider, sign_on):
