@@ -18,12 +18,7 @@ from django.utils import timezone
 
 from learning import sql
 from learning.errors import NotAllowed, NotFound
-from learning.models import (
-    Identity,
-    Project,
-    Role,
-    Token,
-)
+from learning.models import Identity, Project, Role, Token
 
 # A role is its own permission and those of the roles below it.
 PERMISSION_OF = {

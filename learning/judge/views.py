@@ -4,14 +4,13 @@ from django.conf import settings
 from django.db.models import Count, F, FilteredRelation, Min, Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
-from django.views.decorators.http import require_http_methods
 
 from learning.accounts.access import Actor, visible_projects
 from learning.judge import budget
 from learning.judge.models import Probe
 from learning.judge.probing import configured_models, start_probes
 from learning.models import Job, Project
-from learning.views.pages import paginate, render_page
+from learning.views.pages import page_with_forms, paginate, render_page
 
 DELAYS_SHOWN = 20
 ROLES = {
@@ -34,7 +33,7 @@ ROLES = {
 }
 
 
-@require_http_methods(["GET", "POST"])
+@page_with_forms
 def model_settings(request: HttpRequest) -> HttpResponse:
     actor = Actor.of(request)
     if request.method == "POST":

@@ -130,6 +130,25 @@ class Migration(migrations.Migration):
                 ("issuer", models.CharField(max_length=500)),
                 ("subject", models.CharField(max_length=255)),
                 (
+                    "grant",
+                    models.TextField(
+                        blank=True, help_text="The provider's refresh token, encrypted."
+                    ),
+                ),
+                (
+                    "asked_at",
+                    models.DateTimeField(
+                        default=django.utils.timezone.now, help_text="When that was last used."
+                    ),
+                ),
+                (
+                    "valid_until",
+                    models.DateTimeField(
+                        default=django.utils.timezone.now,
+                        help_text="Their tokens stop then, unless the provider confirms them.",
+                    ),
+                ),
+                (
                     "person",
                     models.OneToOneField(
                         on_delete=django.db.models.deletion.CASCADE, to=settings.AUTH_USER_MODEL
@@ -195,28 +214,6 @@ class Migration(migrations.Migration):
             name="mailed",
             field=models.JSONField(
                 blank=True, default=list, help_text="The admins told that it waits."
-            ),
-        ),
-        migrations.AddField(
-            model_name="identity",
-            name="asked_at",
-            field=models.DateTimeField(
-                default=django.utils.timezone.now, help_text="When that was last used."
-            ),
-        ),
-        migrations.AddField(
-            model_name="identity",
-            name="grant",
-            field=models.TextField(
-                blank=True, help_text="The provider's refresh token, encrypted."
-            ),
-        ),
-        migrations.AddField(
-            model_name="identity",
-            name="valid_until",
-            field=models.DateTimeField(
-                default=django.utils.timezone.now,
-                help_text="Their tokens stop then, unless the provider confirms them.",
             ),
         ),
     ]

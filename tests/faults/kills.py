@@ -161,7 +161,7 @@ def survive_kills(*, team, kills=None, agents=8, upgrade=False, report=lambda li
             "rules followed": followed.made["followed gene switched on"],
             "canaries": canaries.rewards,
             "upgrades": upgrades.finished if upgrades else 0,
-            "jobs that raised": sum(server.output().count(" raised ") for server in rig.servers()),
+            "jobs that raised": sum(each.output().count(" on attempt ") for each in rig.servers()),
             "requests sent again": dict(sum((agent.outages for agent in crowd), Counter())),
         }
         problems = audit(rig, crowd, releaser)

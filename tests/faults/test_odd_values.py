@@ -1,9 +1,12 @@
 """A seeded sample of what `python -m tests.benchmarks.faults_fuzzing` tries."""
 
 import random
+from urllib.parse import parse_qsl, urlsplit
 
 import pytest
+from django.test import Client
 
+from learning.proof import PROOF_PATH, make_challenge
 from tests.faults import inputs
 from tests.faults.odd_values import faults_in, trials
 from tests.pages.world import build_world
@@ -34,7 +37,16 @@ def test_no_odd_value_in_a_form_or_a_query_string_meets_a_bug(cast):
     assert faults_in_sample(found) == []
 
 
+def test_no_odd_value_breaks_the_proof_which_the_description_leaves_out(cast):
+    url, _ = make_challenge("http://testserver", cast.admin.api.token)
+    query = dict(parse_qsl(urlsplit(url).query))
+    request = inputs.Request(Client(), "GET", PROOF_PATH, {"query": query}, "proof")
+    assert request.send().status_code == 200
+    assert faults_in(trials(inputs.Input(request, ("query", name), None) for name in query)) == []
+
+
 def test_a_refusal_that_quotes_half_a_surrogate_pair_is_still_a_refusal(cast):
     for assertion in "\ud800", {"type": "\ud800"}, {"type": "equals", "\ud800": 1}:
         case = {"input": "a", "assertions": [assertion]}
         assert cast.admin.api.post("targets/t/suite", {"cases": [case]}).status_code == 422
+    assert cast.admin.api.post("/projects", {"\ud800": 1}).status_code == 422

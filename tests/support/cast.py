@@ -86,9 +86,8 @@ def make_cast(slug="shop"):
         name: User.objects.get_or_create(username=name, email=f"{name}@example.com")[0]
         for name in ["admin", *roles, "outsider"]
     }
-    users["staff"] = User.objects.get_or_create(username="staff", is_staff=True, is_superuser=True)[
-        0
-    ]
+    rights = {"is_staff": True, "is_superuser": True}
+    users["staff"], _ = User.objects.get_or_create(username="staff", **rights)
     project = projects.create_project(Actor(users["admin"], Via.PAGE), slug)
     for name, role in roles.items():
         projects.set_role(SYSTEM, project, users[name], role)
