@@ -48,7 +48,7 @@ def read_skill(upload: bytes) -> SkillPackage:
     """Takes a SKILL.md, or a zip of the skill's folder."""
     if len(upload) > MAX_BYTES:
         raise TooLarge(f"A skill is at most {MAX_BYTES:,} bytes.")
-    raw = _unzip(upload) if zipfile.is_zipfile(io.BytesIO(upload)) else {MANIFEST: upload}
+    raw = _unzip(upload) if upload.startswith(b"PK") else {MANIFEST: upload}
     files = {path: _text(path, content) for path, content in raw.items()}
     front = _FRONT_MATTER.match(files[MANIFEST])
     try:
