@@ -66,7 +66,7 @@ def _in_message(check: Check, invocation: Invocation, line: Line) -> list[Report
     from genes.checks.shell.git import commit_message
 
     message = commit_message(invocation, line)
-    # Most messages lack the literals, and loading a regex engine takes a third of a hook's time.
+    # Most messages lack the literals, and loading a regex engine takes a fifth of a hook's time.
     if message is None or not Haystack(message).meets(check["needs"]):
         return []
     return _reports(check, Subject(CommitMessage(message)))
