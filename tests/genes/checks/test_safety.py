@@ -33,7 +33,7 @@ SLOW_THEN_QUICK = {1: slow_rule(), 2: {"calls": "print"}}
 
 
 def test_a_slow_rule_is_unchecked_while_other_guards_and_threads_carry_on(monkeypatch):
-    monkeypatch.setattr(isolation, "CHECK_CPU_SECONDS", 0.5)
+    monkeypatch.setattr(isolation, "CHECK_CPU_SECONDS", 1)
     ticks, done = [], threading.Event()
 
     def tick():

@@ -54,7 +54,7 @@ def test_a_folder_that_is_no_checkout_is_an_error(tmp_path):
 SCAN = """
 import json, sys
 from genes.checks import compiled, isolation, work_tree
-isolation.CHECK_CPU_SECONDS = 0.2
+isolation.CHECK_CPU_SECONDS = 1  # With room for the imports of a first check.
 if sys.argv[2] == "isolated":
     work_tree.run_forked = lambda *_: {}
 guards = compiled.compile_checks(dict(enumerate(json.load(sys.stdin), 1)))
